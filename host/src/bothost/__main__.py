@@ -1,0 +1,3 @@
+from bothost.cli import main
+
+main(prog_name="bothost")

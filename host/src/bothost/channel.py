@@ -1,0 +1,64 @@
+"""The parts that face the outside: channels for users, APIs for the bot's owner."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+
+from bothost.errors import Refusal, TooLarge
+from bothost.jsonio import JsonObject, dumps, loads_untrusted
+from bothost.messages import Reply
+from bothost.parts import Part
+
+if TYPE_CHECKING:
+    from bothost.bot import Bot
+
+MAX_BODY_BYTES = 2**20
+
+
+class Endpoint(Part):
+    def routes(self, bot: "Bot") -> Iterable[web.AbstractRouteDef]:
+        """The HTTP routes to mount. A handler may raise a `Refusal`."""
+        return ()
+
+    def refuse(self, refusal: Refusal) -> web.StreamResponse:
+        """Turn a `Refusal` into a response."""
+        return json_response({"error": str(refusal)}, refusal.status)
+
+
+class Channel(Endpoint):
+    """Turns what users send into `Incoming` messages for `bot.handle`, and renders the replies."""
+
+    output_name: str | None = None
+    """What a response's `channel:` must say to be chosen here, if not the channel's name."""
+
+    async def listen(self, bot: "Bot") -> None:
+        """Poll for messages until cancelled, on a medium that does not call the bot."""
+
+    async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:
+        """Send replies that no request is waiting for, such as a reminder's, if the medium can."""
+
+
+class Api(Endpoint):
+    """Routes that can read or change any conversation. The host checks the token."""
+
+    open_paths: frozenset[str] = frozenset()
+    """The routes that need no token."""
+
+
+async def read_json(request: web.Request) -> Any:
+    try:
+        return loads_untrusted(await request.read())
+    except web.HTTPRequestEntityTooLarge:
+        raise TooLarge(f"The request is larger than {MAX_BODY_BYTES:,} bytes.") from None
+
+
+async def read_object(request: web.Request) -> JsonObject:
+    body = await read_json(request)
+    if not isinstance(body, dict):
+        raise Refusal("The request should be a JSON object.")
+    return body
+
+
+def json_response(body: object, status: int = 200) -> web.Response:
+    return web.Response(body=dumps(body), status=status, content_type="application/json")

@@ -1,0 +1,47 @@
+"""The `bothost` command. Its modules import the rest of the host only when a command runs."""
+
+import logging
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import click
+
+from bothost.cli.authoring import init, plugins, train, validate
+from bothost.cli.running import serve, shell
+from bothost.errors import BotError
+from bothost.plugins import Registry
+
+
+class _Commands(click.Group):
+    """The host's commands, and those that plugins offer."""
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry()
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        working = []
+        for name in self.registry.names("commands"):
+            with suppress(BotError):  # `bothost plugins` tells of a broken one
+                self.registry.load("commands", name)
+                working.append(name)
+        return sorted({*self.commands, *working})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands and cmd_name in self.registry.names("commands"):
+            self.add_command(self.registry.load("commands", cmd_name), cmd_name)
+        return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        try:
+            return super().invoke(ctx)
+        except BotError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, commands=[init, validate, train, serve, shell, plugins])
+@click.version_option(package_name="bothost", prog_name="bothost")
+def main() -> None:
+    """Train and serve chatbots."""

@@ -1,0 +1,114 @@
+"""The commands for writing a bot: init, validate, train, plugins."""
+
+import json
+import shlex
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bothost.cli.options import report, show_warnings, takes_bot
+from bothost.errors import BotError
+from bothost.plugins import Registry
+
+if TYPE_CHECKING:
+    from bothost.project import Project
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", default=".", type=click.Path(path_type=Path))
+@click.option("--template", metavar="NAME", help="`bothost plugins` lists them.")
+def init(folder: Path, template: str | None) -> None:
+    """Write a small bot to start from."""
+    registry = Registry()
+    source: Path = registry.load(
+        "templates", template or [*registry.defaults("templates"), "basic"][0]
+    )
+    junk = shutil.ignore_patterns("__pycache__", ".bothost")
+    names = sorted(path.name for path in source.iterdir())
+    if taken := [n for n in names if (folder / n).exists() and n not in junk(source, names)]:
+        raise BotError(f"{folder} already has {', '.join(taken)}. Choose another folder.")
+    try:
+        shutil.copytree(
+            source, folder, ignore=junk, copy_function=shutil.copyfile, dirs_exist_ok=True
+        )
+    except OSError as error:
+        raise BotError(f"The bot cannot be written to {folder}: {error}") from error
+    click.echo(
+        f"Wrote a bot to {folder}. Talk to it with: bothost shell {shlex.quote(str(folder))}"
+    )
+
+
+@click.command()
+@takes_bot
+def validate(project: "Project") -> None:
+    """Report all of a bot's mistakes, without training it."""
+    from bothost.bot import connect_store
+    from bothost.model import Model
+    from bothost.server import connect_channels
+
+    problems = project.problems
+    model = Model.load(project) if project.source.model else Model.plan(project)
+    if not project.source.model and not problems.of("error"):
+        model.trainer(project).check()
+    connect_store(model.context)
+    connect_channels(model.context, with_defaults=False)
+    for note in problems.of("note"):
+        click.echo(f"Note: {note}")
+    show_warnings(project, limit=None)
+    problems.raise_errors()
+    click.echo("No mistakes found.")
+
+
+@click.command()
+@takes_bot
+@click.option("--force", is_flag=True, help="Use nothing from the cache.")
+@click.option(
+    "--graph", type=click.Choice(["train", "predict"]), help="Print a graph as Mermaid, and stop."
+)
+def train(project: "Project", force: bool, graph: str | None) -> None:
+    """Train the parts of a bot that have changed."""
+    from bothost.graph.recipe import mermaid
+    from bothost.model import Model
+
+    if project.source.model and not graph:
+        raise BotError("With --model nothing is trained. Leave it out, and copy the model after.")
+    started = time.perf_counter()
+    model = Model.load(project) if project.source.model else Model.plan(project)
+    project.problems.raise_errors()
+    if graph:
+        click.echo(mermaid(getattr(model.graph.plan, graph)))
+        return
+    outcome = model.trainer(project, report).train(force)
+    for name in [] if outcome.written else outcome.cached:
+        report(f"{name}: cached")
+    show_warnings(project)
+    state = "Wrote" if outcome.written else "Nothing has changed in"
+    counts = f"{len(outcome.trained)} trained, {len(outcome.cached)} cached"
+    click.echo(f"{state} {project.model_path} ({counts}, {time.perf_counter() - started:.1f} s)")
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def plugins(as_json: bool) -> None:
+    """List the installed plugins and what each provides."""
+    registry = Registry()
+    for kind in registry.kinds:
+        for name in registry.names(kind):
+            with suppress(BotError):  # loading it records any failure on its plugin
+                registry.load(kind, name)
+    listing = []
+    for plugin in registry.plugins:
+        provides = {k: names for k in registry.kinds if (names := registry.offered_by(plugin, k))}
+        listing.append({**vars(plugin), "provides": provides})
+        if not as_json:
+            click.secho(f"{plugin} {plugin.version}", bold=True)
+            if plugin.failure:
+                click.secho(f"  broken: {plugin.failure}", fg="red")
+            for kind, names in provides.items():
+                click.echo(f"  {kind}: {', '.join(names)}")
+    if as_json:
+        click.echo(json.dumps(listing, indent=2))

@@ -1,0 +1,209 @@
+"""Read YAML 1.2, keeping the line of every key and item."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bothost.errors import BotError
+
+MAX_BYTES = 256 * 2**20
+MAX_DEPTH = 100
+MAX_ALIASED_VALUES = 1_000_000
+
+
+class Where:
+    """A place in a bot's files. It is left out of fingerprints and archives."""
+
+    __slots__ = ("file", "line")
+
+    def __init__(self, file: str, line: int = 0) -> None:
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class DocumentError(BotError):
+    def __init__(self, where: Where | None, message: str) -> None:
+        super().__init__(f"{where}: {message}" if where else message)
+        self.where = where
+        self.message = message
+
+
+class Section(dict[Any, Any]):
+    """A mapping that knows where its keys were written."""
+
+    def __init__(self) -> None:
+        self.places: dict[Any, Where] = {}
+
+
+class Listing(list[Any]):
+    """A list that knows where its items were written."""
+
+    def __init__(self) -> None:
+        self.places: dict[Any, Where] = {}
+
+
+def locate(data: Any, *path: object) -> Where | None:
+    """The place of `data[path[0]][path[1]]...`, as far as that exists and was read from a file."""
+    found = None
+    for key in path:
+        if key in getattr(data, "places", ()):
+            found, data = data.places[key], data[key]
+    return found
+
+
+def read_yaml(path: Path, name: str) -> Section:
+    """Read a file whose top level is a mapping, or empty. Errors call the file `name`."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise DocumentError(Where(name), f"The file is over {MAX_BYTES >> 20} MB. Split it.")
+        content = _ESCAPED_PAIR.sub(_join_pair, path.read_bytes())
+        document = _Builder(content, name).document()
+    except OSError as error:
+        raise DocumentError(Where(name), f"The file cannot be read: {error.strerror}.") from error
+    except yaml.reader.ReaderError as error:
+        where = Where(name, content.count(b"\n", 0, error.position) + 1)
+        raise DocumentError(where, f"{error.reason}. Save the file as UTF-8 text.") from error
+    except yaml.MarkedYAMLError as error:
+        where = Where(name, error.problem_mark.line + 1 if error.problem_mark else 0)
+        advice = "Indent with spaces, and quote text that contains ': ' or starts with a symbol."
+        raise DocumentError(where, f"This is not valid YAML: {error.problem}. {advice}") from error
+    if document is None:
+        return Section()
+    if not isinstance(document, Section):
+        raise DocumentError(Where(name, 1), "The file should hold 'key: value' lines.")
+    return document
+
+
+def expand_variables(data: Any, where: Where | None = None) -> Any:
+    """Replace each `${VAR}` in connection settings by the environment's value."""
+
+    def value_of(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise DocumentError(where, f"The environment variable {match[1]} is not set. Set it.")
+        return os.environ[match[1]]
+
+    if isinstance(data, str):
+        return re.sub(r"\$\{(\w+)\}", value_of, data)
+    if isinstance(data, list):
+        return [expand_variables(item, locate(data, i) or where) for i, item in enumerate(data)]
+    if isinstance(data, dict):
+        expanded = Section()
+        expanded.places = getattr(data, "places", {})
+        for key, value in data.items():
+            expanded[key] = expand_variables(value, locate(data, key) or where)
+        return expanded
+    return data
+
+
+# Emoji pasted from JSON arrive as two escapes, which libyaml refuses.
+_ESCAPED_PAIR = re.compile(rb"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
+_WORDS = {
+    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+    **dict.fromkeys(["true", "True", "TRUE"], True),
+    **dict.fromkeys(["false", "False", "FALSE"], False),
+}
+_NUMBER = re.compile(
+    r"(?P<decimal>[-+]?[0-9]{1,1000})|(?P<prefixed>0o[0-7]{1,1000}|0x[0-9a-fA-F]{1,1000})"
+    r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
+)
+
+
+def _join_pair(match: re.Match[bytes]) -> bytes:
+    return bytes.fromhex((match[1] + match[2]).decode()).decode("utf-16-be").encode()
+
+
+def _plain_scalar(text: str) -> Any:
+    if text in _WORDS:
+        return _WORDS[text]
+    if number := _NUMBER.fullmatch(text):
+        return float(text) if number["float"] else int(text, 10 if number["decimal"] else 0)
+    return text
+
+
+class _Builder:
+    """Builds values from libyaml's events: its own composer has no limit on depth or aliases."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self._events: Iterator[Any] = yaml.parse(content, yaml.CSafeLoader)
+        self._name = name
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
+        self._aliased_values = 0
+
+    def document(self) -> Any:
+        document = None
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                if document is not None:
+                    raise self._error(event, "A second document starts here. Remove the '---'.")
+                document = self._value(next(self._events), 0)
+        return document
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        if depth > MAX_DEPTH:
+            raise self._error(event, f"This is nested more than {MAX_DEPTH} levels deep.")
+        before = self._values
+        self._values += 1
+        if isinstance(event, yaml.ScalarEvent):
+            is_text = event.style or event.tag == "tag:yaml.org,2002:str"
+            value = event.value if is_text else _plain_scalar(event.value)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self._listing(depth + 1)
+        else:
+            value = self._section(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - before
+        return value
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._error(event, f"There is no anchor '&{event.anchor}' before this alias.")
+        value, size = self._anchors[event.anchor]
+        self._values += size
+        self._aliased_values += size
+        if self._aliased_values > MAX_ALIASED_VALUES:
+            raise self._error(event, f"Aliases expand to over {MAX_ALIASED_VALUES:,} values.")
+        return value
+
+    def _listing(self, depth: int) -> Listing:
+        listing = Listing()
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            listing.places[len(listing)] = self._where(event)
+            listing.append(self._value(event, depth))
+        return listing
+
+    def _section(self, depth: int) -> Section:
+        section = Section()
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key = self._value(event, depth)
+            if isinstance(key, Section | Listing):
+                raise self._error(event, "A key must be plain text. Quote text that starts with {.")
+            if key in section:
+                first = section.places[key].line
+                raise self._error(event, f"'{key}' is already on line {first}. Keep one of them.")
+            section.places[key] = self._where(event)
+            section[key] = self._value(next(self._events), depth)
+        merged = section.pop("<<", [])
+        for source in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(source, Section):
+                raise DocumentError(section.places["<<"], "'<<' should name a mapping.")
+            for key in source:
+                section.setdefault(key, source[key])
+                section.places.setdefault(key, source.places[key])
+        section.places.pop("<<", None)
+        return section
+
+    def _where(self, event: Any) -> Where:
+        return Where(self._name, event.start_mark.line + 1)
+
+    def _error(self, event: Any, message: str) -> DocumentError:
+        return DocumentError(self._where(event), message)

@@ -1,0 +1,41 @@
+"""The errors that are shown without a traceback. Any other exception is a bug."""
+
+
+class BotError(Exception):
+    """A mistake that the bot's owner can fix. The message says how."""
+
+
+class Refusal(BotError):
+    """A request that was not carried out. Nothing of it was stored."""
+
+    status = 400
+
+
+class Unauthorized(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Conflict(Refusal):
+    """Another process appended to the conversation first."""
+
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Overloaded(Refusal):
+    status = 429
+
+
+class StoreUnavailable(Refusal):
+    status = 503

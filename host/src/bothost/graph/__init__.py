@@ -1,0 +1,1 @@
+"""The component graph: its nodes, the recipe that wires them, training, and the model archive."""

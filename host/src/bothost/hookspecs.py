@@ -1,0 +1,95 @@
+"""The contract between the host and its plugins.
+
+A plugin is a module named by an entry point in the group `bothost`. Its hooks are synchronous and
+run once, when the host first needs parts of that kind. Each returns a mapping from the name that
+bots use to the class that does the work. Give `"module:Class"` in place of the class and the module
+is imported only for a bot that uses it.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("bothost")
+hookimpl = pluggy.HookimplMarker("bothost")
+
+
+class Offer(NamedTuple):
+    """A part, with more to say about it than its class."""
+
+    target: object
+    default: bool = False
+    """Use it in a bot that does not ask for it. A channel is then on, on loopback only."""
+
+
+Offers = Mapping[str, object]
+"""Names, each with a class, a `"module:attribute"` string or an `Offer` of either."""
+
+
+@hookspec
+def register_channels() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.channel.Channel` classes, which carry messages in and replies out."""
+
+
+@hookspec
+def register_apis() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.channel.Api` classes. `--enable-api` mounts them all, behind its token."""
+
+
+@hookspec
+def register_trackers() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.dialogue.Tracker` classes, which fold events into state."""
+
+
+@hookspec
+def register_policies() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.dialogue.Policy` classes, which propose the next action or abstain."""
+
+
+@hookspec
+def register_actions() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.dialogue.Action` classes: single actions, or kinds of action with settings."""
+
+
+@hookspec
+def register_stores() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.store.Store` classes, which keep conversations."""
+
+
+@hookspec
+def register_knowledge() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.services.Knowledge` classes, which index sources and search them."""
+
+
+@hookspec
+def register_components() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.graph.nodes.Component` classes, the steps of understanding a message."""
+
+
+@hookspec
+def register_models() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.services.ChatModel` and `bothost.services.Embedder` classes."""
+
+
+@hookspec
+def register_layouts() -> Offers:  # type: ignore[empty-body]
+    """Offer `bothost.project.Layout` classes. Each is shown every bot, so keep its module light."""
+
+
+@hookspec
+def register_commands() -> Offers:  # type: ignore[empty-body]
+    """Offer `click` commands. `bothost --help` imports them all, so keep their modules light."""
+
+
+@hookspec
+def register_templates() -> Offers:  # type: ignore[empty-body]
+    """Offer folders, as `pathlib.Path`, for `bothost init` to copy."""
+
+
+@hookspec
+def register_hookspecs() -> object:
+    """Return a module or class of further `@hookspec`s, for other plugins to implement.
+
+    What a hook named `register_<kind>` offers is found with `registry.load("<kind>", name)`.
+    """

@@ -1,0 +1,73 @@
+"""The turn loop: choose an action, run it, record what it did, until the tracker says to stop."""
+
+from collections.abc import Awaitable
+
+from bothost import events
+from bothost.dialogue import ActionFailed, ActionRejected, Proposal, Tier
+from bothost.errors import BotError, StoreUnavailable
+from bothost.turn import Turn
+
+MAX_STEPS = 1_000
+"""A backstop. The tracker's own, lower limit is the one that bots meet."""
+
+_LISTEN = Proposal(events.LISTEN, reason="No policy proposed anything.")
+
+
+async def respond(turn: Turn, opening: Awaitable[bool | None]) -> None:
+    """Await what opens the turn, then act, unless that returned `False`."""
+    tracker = turn.model.tracker
+    try:
+        if await opening is False:
+            return
+        for _ in range(MAX_STEPS):
+            if tracker.is_over(turn):
+                return
+            await execute(turn, *await choose(turn))
+        raise turn.failure(tracker.name, BotError(f"The turn took over {MAX_STEPS} steps."))
+    except ActionFailed as failure:
+        await tracker.recover(turn, failure)
+
+
+async def choose(turn: Turn) -> tuple[Proposal, str | None]:
+    """The next action, and the name of the policy that proposed it."""
+    forced = turn.model.tracker.forced(turn)
+    if forced and forced.action not in turn.rejected:
+        return forced, None
+    held: tuple[Proposal, str] | None = None
+    for policy in turn.model.policies:
+        if held and policy.tier is Tier.FALLBACK:
+            break
+        try:
+            proposal = await policy.propose(turn)
+        except StoreUnavailable:
+            raise
+        except Exception as error:
+            raise turn.failure(policy.name, error) from error
+        if proposal is None or proposal.action in turn.rejected:
+            continue
+        if proposal.last_resort:
+            held = held or (proposal, policy.name)
+        elif (
+            not held or policy.tier is Tier.GENERATIVE or proposal.confidence >= held[0].confidence
+        ):
+            return proposal, policy.name
+    return held or (_LISTEN, None)
+
+
+async def execute(turn: Turn, proposal: Proposal, policy: str | None = None) -> None:
+    """Run an action, and record it with its events, or else its rejection."""
+    name = proposal.action
+    stage = await turn.fork(*proposal.events) if proposal.events else turn
+    try:
+        results = await stage.perform(name)
+    except ActionRejected:
+        results = [events.rejection(name, policy, proposal.confidence)]
+    if any(event["event"] == "action_execution_rejected" for event in results):
+        turn.rejected.add(name)
+    else:
+        turn.rejected.clear()
+        turn.actions_run.append(name)
+        ran = events.action(name, policy, proposal.confidence, proposal.hidden)
+        await turn.record(*proposal.events, ran)
+    await turn.record(*results)
+    await turn.model.tracker.after_action(turn, results)

@@ -1,0 +1,166 @@
+"""What all parts have in common: how they are named, configured, built and stopped."""
+
+import inspect
+import sys
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, field
+from pydantic import BaseModel, ConfigDict
+
+from bothost.documents import Where, expand_variables, locate
+from bothost.domain import Domain
+from bothost.errors import BotError
+from bothost.hints import did_you_mean
+from bothost.plugins import Registry
+from bothost.problems import Problems
+
+if TYPE_CHECKING:
+    from aiohttp import ClientSession
+
+STATE_FOLDER = ".bothost"
+
+
+class Settings(BaseModel):
+    """A part's settings. An unknown key is a mistake."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+
+class LenientSettings(Settings):
+    """Settings among which an unknown key is reported as having no effect."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Spec(Struct):
+    """A request for a part: the name under which a plugin offers it, and its settings."""
+
+    type: str
+    settings: Any = field(default_factory=dict)
+    where: Where | None = None
+    description: str = ""
+    """Of an action: what it is for."""
+
+
+class Blueprint(Struct):
+    """How a bot behaves. It goes into the model archive, so it holds no secrets."""
+
+    name: str = "bot"
+    language: str = "en"
+    domain: Domain = field(default_factory=Domain)
+    tracker: Spec | None = None
+    pipeline: list[Spec] = []
+    policies: list[Spec] = []
+    actions: dict[str, Spec] = {}
+
+
+class Connections(Struct):
+    """What a bot is connected to. These settings may hold `${VAR}`, and are not archived."""
+
+    store: Spec | None = None
+    channels: dict[str, Spec] = {}
+    services: dict[str, dict[str, Spec]] = {}
+    """By kind (`models`, `knowledge`, or a plugin's own), then by the name that the bot gave it."""
+
+
+class Part:
+    """Anything that a plugin offers and a bot configures.
+
+    Annotate `settings` with your own `Settings` class to take settings. Keep `__init__` cheap, and
+    raise `BotError` from it for a mistake: `bothost validate` builds every part and starts none.
+    """
+
+    settings: Settings
+
+    def __init__(self, name: str, settings: Any, context: "Context", where: Where | None) -> None:
+        self.name = name
+        self.settings = settings
+        self.context = context
+        self.where = where
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Work out from the settings and the context whatever can be known without I/O."""
+
+    async def start(self) -> None:
+        """Open connections. It runs before the first turn."""
+
+    async def stop(self) -> None:
+        """Close what `start` opened."""
+
+
+class Context:
+    """What parts may know of the bot that they belong to."""
+
+    def __init__(
+        self,
+        root: Path,
+        registry: Registry,
+        problems: Problems,
+        blueprint: Blueprint,
+        connections: Connections,
+    ) -> None:
+        self.root = root
+        self.registry = registry
+        self.problems = problems
+        self.blueprint = blueprint
+        self.connections = connections
+        self.domain = blueprint.domain
+        self.state_folder = root / STATE_FOLDER
+        self._services: dict[str, dict[str, Any]] = {}
+
+    @cached_property
+    def http(self) -> "ClientSession":
+        """The bot's one HTTP client. Give each call a timeout."""
+        from aiohttp import ClientSession, DummyCookieJar, TCPConnector
+
+        # No cookies: what a server tells one conversation must not be sent for another.
+        return ClientSession(connector=TCPConnector(limit=0), cookie_jar=DummyCookieJar())
+
+    async def close_http(self) -> None:
+        if session := vars(self).pop("http", None):
+            await session.close()
+
+    def services(self, kind: str) -> dict[str, Any]:
+        """The bot's models, knowledge bases or other services, by name, in the order configured."""
+        if kind not in self._services:
+            built = self._services[kind] = {}
+            for name, spec in self.connections.services.get(kind, {}).items():
+                if service := self.connect(kind, spec, name):
+                    built[name] = service
+        return self._services[kind]
+
+    def connect(self, kind: str, spec: Spec, name: str | None = None) -> Any:
+        """Like `build`, with `${VAR}` expanded."""
+        with self.problems.collecting(spec.where):
+            settings = expand_variables(spec.settings, spec.where)
+            return self.build(kind, Spec(spec.type, settings, spec.where), name)
+        return None
+
+    def build(self, kind: str, spec: Spec, name: str | None = None) -> Any:
+        """Build a part. If that fails, record the mistake and return `None`."""
+        with self.problems.collecting(spec.where):
+            part_class = self.registry.load(kind, spec.type)
+            if not (isinstance(part_class, type) and issubclass(part_class, Part)):
+                raise BotError(f"What is offered as '{spec.type}' is not a bothost class.")
+            schema = _settings_class(part_class)
+            settings = self.problems.parse(schema, spec.settings or {}, spec.where)
+            if settings is None:
+                return None
+            for key in settings.model_extra or ():
+                hint = did_you_mean(key, schema.model_fields, " ")
+                message = f"{spec.type}: the option '{key}' has no effect. {hint}"
+                self.problems.note(locate(spec.settings, key) or spec.where, message)
+            return part_class(name or spec.type, settings, self, spec.where)
+        return None
+
+
+@cache
+def _settings_class(part_class: type[Part]) -> type[Settings]:
+    owner = next(c for c in part_class.__mro__ if "settings" in inspect.get_annotations(c))
+    annotation = inspect.get_annotations(owner)["settings"]
+    if isinstance(annotation, str):  # the module postpones its annotations
+        annotation = {**vars(sys.modules[owner.__module__]), **vars(owner)}[annotation]
+    return annotation  # type: ignore[no-any-return]

@@ -1,0 +1,105 @@
+"""Collect what is wrong with a bot, so that it is all reported at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from bothost.documents import DocumentError, Where, locate
+from bothost.errors import BotError
+from bothost.hints import did_you_mean
+
+Level = Literal["error", "warning", "note"]
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Problem:
+    level: Level
+    where: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.message}" if self.where else self.message
+
+
+class Problems:
+    """Errors stop a bot. Warnings are shown at each start, notes by `bothost validate` alone."""
+
+    def __init__(self) -> None:
+        self._found: dict[Problem, None] = {}
+
+    def error(self, where: Where | None, message: str) -> None:
+        self._add("error", where, message)
+
+    def warning(self, where: Where | None, message: str) -> None:
+        self._add("warning", where, message)
+
+    def note(self, where: Where | None, message: str) -> None:
+        self._add("note", where, message)
+
+    def of(self, level: Level) -> list[Problem]:
+        return [problem for problem in self._found if problem.level == level]
+
+    @contextmanager
+    def collecting(self, where: Where | None) -> Iterator[None]:
+        """Record a `BotError` raised in the block, and go on after it."""
+        try:
+            yield
+        except DocumentError as error:
+            self.error(error.where, error.message)
+        except BotError as error:
+            self.error(where, str(error))
+
+    def parse(self, schema: type[Schema], data: object, where: Where | None) -> Schema | None:
+        """Check `data` against a model, and record each mismatch at its own line."""
+        try:
+            return schema.model_validate(data)
+        except ValidationError as failure:
+            for error in failure.errors():
+                self.error(locate(data, *error["loc"]) or where, _explain(error, schema))
+            return None
+
+    def raise_errors(self) -> None:
+        if errors := self.of("error"):
+            count = f"{len(errors)} mistakes" if len(errors) > 1 else "a mistake"
+            raise BotError("\n".join([f"The bot has {count}:", *(f"  {e}" for e in errors)]))
+
+    def _add(self, level: Level, where: Where | None, message: str) -> None:
+        self._found[Problem(level, str(where or ""), message.strip())] = None
+
+
+def _explain(error: Any, schema: type[BaseModel]) -> str:
+    keys = [part for part in error["loc"] if isinstance(part, str)]
+    key = keys[-1] if keys else ""
+    match error["type"]:
+        case "missing":
+            return f"'{key}' is missing here. Add it."
+        case "extra_forbidden":
+            hint = did_you_mean(key, _keys_at(schema, keys[:-1]), "Remove it.")
+            return f"There is no setting '{key}' here. {hint}"
+        case "model_type" | "dict_type":
+            expected = "should hold 'key: value' lines"
+        case "value_error":
+            expected = f"is wrong: {error['ctx']['error']}"
+            return f"'{key}' {expected}" if key else str(error["ctx"]["error"])
+        case _:
+            expected = error["msg"].removeprefix("Input ").removeprefix("String ")
+    # The value is left out: it may be a password.
+    return f"'{key}' {expected}." if key else f"This {expected}."
+
+
+def _keys_at(schema: type[BaseModel], path: list[str]) -> list[str]:
+    for key in path:
+        if field := schema.model_fields.get(key):
+            schema = next(_models_in(field.annotation), schema)
+    return [field.alias or name for name, field in schema.model_fields.items()]
+
+
+def _models_in(annotation: object) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

@@ -1,0 +1,92 @@
+"""Where conversations are kept."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+from msgspec import Struct
+
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.parts import Part
+
+
+class Job(Struct):
+    """Work that waits in the store: a timer, or a message still to be handled or sent."""
+
+    conversation_id: str
+    name: str
+    """Unique within the conversation. Scheduling a name again replaces the job."""
+    kind: str
+    due: float
+    """Unix time."""
+    payload: JsonObject = {}
+
+
+class Commit(Struct):
+    """All that one turn changes. A store keeps the whole of it or none."""
+
+    conversation_id: str
+    expected_version: int
+    """A conversation's version is the number of its events."""
+    events: list[Event]
+    """At least one."""
+    channel: str | None = None
+    """The channel that owns the conversation from now on."""
+    message_id: str | None = None
+    snapshot: JsonObject | None = None
+    """The tracker's state after `events`. It replaces the previous snapshot."""
+    cancel: list[str] = []
+    """The names of jobs to delete, before `schedule` is added."""
+    schedule: list[Job] = []
+
+
+class Stored(Struct):
+    """What it takes to carry a conversation on. The default is one that does not exist yet."""
+
+    channel: str | None = None
+    snapshot: JsonObject | None = None
+    snapshot_version: int = 0
+    events: list[Event] = []
+    """Those after the snapshot."""
+
+
+class Store(Part, ABC):
+    """Any method raises `StoreUnavailable` while the store cannot be reached or written."""
+
+    shared = False
+    """Whether other processes may write to it, so that a remembered state must be checked."""
+
+    def describe(self) -> str:
+        """Where the data is, with no secrets."""
+        return self.name
+
+    def lock(self, conversation_id: str) -> AbstractAsyncContextManager[object]:
+        """Keep other processes out of a conversation. The host orders this process's own turns."""
+        return nullcontext()
+
+    @abstractmethod
+    async def load(self, conversation_id: str) -> Stored: ...
+
+    @abstractmethod
+    async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
+        """The log without its first `since` events."""
+
+    @abstractmethod
+    async def commit(self, commit: Commit) -> None:
+        """Return once the commit is durable. Raise `Conflict` if the version is another."""
+
+    @abstractmethod
+    async def answer(self, conversation_id: str, message_id: str) -> list[Event] | None:
+        """The events that were committed under this message id, if any were."""
+
+    @abstractmethod
+    async def claim(self, kind: str, now: float, lease: float, limit: int) -> list[Job]:
+        """Take jobs that are due, the oldest first, and hide them for `lease` seconds."""
+
+    @abstractmethod
+    async def schedule(self, job: Job) -> None:
+        """Add a job outside a turn, and return once it is durable."""
+
+    @abstractmethod
+    async def finish(self, job: Job) -> None:
+        """Delete a claimed job outside a turn, unless another with its name has replaced it."""

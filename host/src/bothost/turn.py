@@ -1,0 +1,129 @@
+"""One turn's working copy of a conversation. Nothing in it is stored until the commit."""
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Any
+
+from bothost.dialogue import ActionFailed, ActionRejected, ReplayNeeded, State, Tracker
+from bothost.errors import BotError, StoreUnavailable
+from bothost.events import Event
+from bothost.jsonio import JsonObject, dumps
+from bothost.messages import Incoming, Listener, Reply, replies_in
+from bothost.store import Job, Store
+
+if TYPE_CHECKING:
+    from bothost.model import Model
+
+logger = logging.getLogger("bothost")
+
+
+class Turn:
+    def __init__(
+        self, conversation_id: str, model: "Model", store: Store, state: State, version: int
+    ) -> None:
+        self.conversation_id = conversation_id
+        self.model = model
+        self.state = state
+        self.version = version
+        """How many events were stored before this turn."""
+        self.new_events: list[Event] = []
+        self.message: Incoming | None = None
+        self.channel: str | None = None
+        """The channel that owns the conversation."""
+        self.output_name: str | None = None
+        self.listener: Listener | None = None
+        self.actions_run: list[str] = []
+        self.rejected: set[str] = set()
+        self.jobs: dict[str, Job | None] = {}
+        """Jobs to schedule with the commit, by name. `None` cancels one."""
+        self._store = store
+
+    @property
+    def replies(self) -> list[Reply]:
+        return replies_in(self.new_events)
+
+    async def events(self, since: int = 0) -> list[Event]:
+        """The whole log, this turn included, without its first `since` events."""
+        if since >= self.version:
+            return self.new_events[since - self.version :]
+        stored = await self._store.events(self.conversation_id, since)
+        return stored[: self.version - since] + self.new_events
+
+    async def record(self, *events: Event) -> None:
+        """Append events. This is for the loop and the tracker; an action returns its events."""
+        tracker = self.model.tracker
+        for event in events:
+            if not event.get("timestamp"):
+                event = {**event, "timestamp": time.time()}
+            position = self.version + len(self.new_events)
+            self.new_events.append(event)
+            try:
+                self.state = tracker.advance(self.state, event, position)
+            except ReplayNeeded:
+                self.state = fold(tracker, tracker.initial(), await self.events())
+            if self.listener and event["event"] == "bot":
+                self.listener.reply(Reply.of(event))
+
+    async def fork(self, *events: Event) -> "Turn":
+        """A scratch copy in which `events` have happened, to show to another action."""
+        fork = copy(self)
+        fork.new_events, fork.jobs, fork.listener = list(self.new_events), {}, None
+        await fork.record(*events)
+        fork.listener = self.listener and _DeltasOnly(self.listener)
+        return fork
+
+    def stream(self, text: str) -> None:
+        """Show the user a piece of a reply that is still being written, where the channel can."""
+        if self.listener:
+            self.listener.delta(text)
+
+    async def understand(self, text: str) -> JsonObject:
+        try:
+            return await self.model.understanding.parse(text)
+        except Exception as error:
+            raise self.failure("understanding", error) from error
+
+    async def perform(self, name: str) -> Sequence[Event]:
+        """Run an action by name and return its events, without recording anything."""
+        try:
+            if name not in self.model.actions:
+                raise BotError("The bot has no such action.")
+            events = await self.model.actions[name].run(self)
+            _check_storable(events)
+        except (ActionRejected, ActionFailed, StoreUnavailable):
+            raise
+        except Exception as error:
+            raise self.failure(name, error) from error
+        return events
+
+    def failure(self, name: str, error: Exception) -> ActionFailed:
+        """Log why a part failed. Only a bug gets a traceback."""
+        trace = None if isinstance(error, BotError) else error
+        cause = str(error) or type(error).__name__
+        logger.error("%s failed in %r: %s", name, self.conversation_id, cause, exc_info=trace)
+        return ActionFailed(name)
+
+
+def fold(tracker: Tracker, state: State, events: Iterable[Event], start: int = 0) -> State:
+    for position, event in enumerate(events, start):
+        state = tracker.advance(state, event, position)
+    return state
+
+
+def _check_storable(events: Any) -> None:
+    is_list = isinstance(events, list | tuple)
+    if not (is_list and all(isinstance(e, dict) and "event" in e for e in events)):
+        raise BotError("An action should return a list of events.")
+    dumps(events)
+
+
+class _DeltasOnly:
+    """A fork's replies are heard when the real turn records them, not before."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.delta = listener.delta
+
+    def reply(self, reply: Reply) -> None:
+        pass

@@ -1,0 +1,34 @@
+"""The names that have a meaning of their own in a dialogue."""
+
+SESSION_START = "action_session_start"
+DEFAULT_FALLBACK = "action_default_fallback"
+TWO_STAGE_FALLBACK = "action_two_stage_fallback"
+EXTRACT_SLOTS = "action_extract_slots"
+VALIDATE_SLOT_MAPPINGS = "action_validate_slot_mappings"
+BUILT_IN_ACTIONS = (
+    "action_listen",
+    "action_restart",
+    "action_back",
+    "action_deactivate_loop",
+    "action_default_ask_affirmation",
+    "action_default_ask_rephrase",
+    "action_unlikely_intent",
+    SESSION_START,
+    DEFAULT_FALLBACK,
+    TWO_STAGE_FALLBACK,
+    EXTRACT_SLOTS,
+)
+
+NLU_FALLBACK = "nlu_fallback"
+OUT_OF_SCOPE = "out_of_scope"
+COMMAND_INTENTS = {
+    "restart": "action_restart",
+    "back": "action_back",
+    "session_start": SESSION_START,
+}
+BUILT_IN_INTENTS = (*COMMAND_INTENTS, NLU_FALLBACK, OUT_OF_SCOPE)
+
+REQUESTED_SLOT = "requested_slot"
+SESSION_METADATA_SLOT = "session_started_metadata"
+
+APOLOGY = "utter_internal_error"
