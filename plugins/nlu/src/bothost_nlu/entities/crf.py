@@ -1,0 +1,24 @@
+"""The entity tagger as a component of its own."""
+
+from bothost import Component, Message
+from bothost.graph.nodes import Files, TrainingData
+from bothost_nlu.entities.tagger import EntityTagger
+
+
+class CRFEntityExtractor(Component):
+    needs = frozenset({"nlu"})
+    gives = frozenset({"entities"})
+
+    def train(self, data: TrainingData) -> Files:
+        return EntityTagger.train(data.messages(), data.nlu)
+
+    def load(self, files: Files) -> None:
+        self._tagger = EntityTagger(files)
+
+    def process(self, messages: list[Message]) -> None:
+        self._tagger.tag(messages, type(self).__name__)
+
+
+class MitieEntityExtractor(CRFEntityExtractor):
+    def prepare(self) -> None:
+        self.context.problems.note(self.where, f"{self.name}: CRFEntityExtractor stands in.")
