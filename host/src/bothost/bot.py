@@ -91,7 +91,7 @@ class Bot:
         def finished(task: asyncio.Task[None]) -> None:
             self._tasks.discard(task)
             if not task.cancelled() and (error := task.exception()):
-                logger.error("%s failed: %s", work.__qualname__, error, exc_info=error)
+                logger.error("Background work failed: %s", error, exc_info=error)
 
         task = asyncio.create_task(work)
         self._tasks.add(task)

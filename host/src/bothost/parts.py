@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -114,10 +114,14 @@ class Context:
     @cached_property
     def http(self) -> "ClientSession":
         """The bot's one HTTP client. Give each call a timeout."""
-        from aiohttp import ClientSession, DummyCookieJar, TCPConnector
+        from aiohttp import ClientSession, ClientTimeout, DummyCookieJar, TCPConnector
 
         # No cookies: what a server tells one conversation must not be sent for another.
-        return ClientSession(connector=TCPConnector(limit=0), cookie_jar=DummyCookieJar())
+        # Servers drop idle connections after 5 s or more, and a POST that races that is lost.
+        connector = TCPConnector(limit=0, keepalive_timeout=4)
+        return ClientSession(
+            connector=connector, cookie_jar=DummyCookieJar(), timeout=ClientTimeout()
+        )
 
     async def close_http(self) -> None:
         if session := vars(self).pop("http", None):
@@ -157,7 +161,6 @@ class Context:
         return None
 
 
-@cache
 def _settings_class(part_class: type[Part]) -> type[Settings]:
     owner = next(c for c in part_class.__mro__ if "settings" in inspect.get_annotations(c))
     annotation = inspect.get_annotations(owner)["settings"]

@@ -68,7 +68,7 @@ def build_app(bot: Bot, exposure: Exposure) -> web.Application:
         for route in endpoint.routes(bot):
             if isinstance(route, web.RouteDef):
                 guarded = isinstance(endpoint, Api) and route.path not in endpoint.open_paths
-                handler = _wrap(route.handler, endpoint, _guard(exposure) if guarded else None)  # type: ignore[arg-type]
+                handler = _wrap(route.handler, endpoint, _guard(exposure) if guarded else None)
                 route = web.RouteDef(route.method, route.path, handler, route.kwargs)
             app.router.add_routes([route])
     return app

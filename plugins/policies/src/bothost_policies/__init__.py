@@ -1,0 +1,12 @@
+"""Policies that choose the next action from a bot's rules and stories."""
+
+from bothost import Offers, hookimpl
+
+
+@hookimpl
+def register_policies() -> Offers:
+    return {
+        "RulePolicy": "bothost_policies.rules:RulePolicy",
+        "MemoizationPolicy": "bothost_policies.memoization:MemoizationPolicy",
+        "AugmentedMemoizationPolicy": "bothost_policies.memoization:AugmentedMemoizationPolicy",
+    }

@@ -1,0 +1,1 @@
+"""The kinds of action that a dialogue is made of."""

@@ -1,0 +1,91 @@
+"""Actions written for `rasa_sdk`, wherever they run."""
+
+import logging
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from bothost import Action, BotError, Turn, events
+from bothost.events import REPLY_PARTS, Event
+from bothost.jsonio import JsonObject, dumps
+from bothost.parts import Part
+from bothost_core_dst import wire
+from bothost_core_dst.responses import render
+from bothost_core_dst.tracker import tracker_of
+
+DEFAULT_TIMEOUT = 60.0
+
+logger = logging.getLogger("bothost")
+
+
+class Answer(msgspec.Struct):
+    events: list[Any] | None = None
+    responses: list[JsonObject] | None = None
+
+
+class ActionServer(Part, ABC):
+    _domain: msgspec.Raw | None = None
+
+    @abstractmethod
+    async def call(self, action: str, request: bytes) -> bytes:
+        """Exchange Rasa's JSON request for its JSON answer, or raise `ActionRejected`."""
+
+    async def run(self, action: str, turn: Turn) -> list[Event]:
+        if self._domain is None:
+            fields = {"session_expiration_time", "carry_over_slots_to_new_session"}
+            session = tracker_of(turn).settings.model_dump(include=fields)
+            self._domain = msgspec.Raw(dumps(wire.domain_json(self.context.blueprint, session)))
+        request = {
+            "next_action": action,
+            "sender_id": turn.conversation_id,
+            "tracker": await turn.model.tracker.describe(turn, "SESSION"),
+            "domain": self._domain,
+            "version": wire.RASA_VERSION,
+        }
+        content = await self.call(action, dumps(request))
+        try:
+            return events_of(turn, msgspec.json.decode(content, type=Answer))
+        except msgspec.DecodeError as error:
+            raise BotError(f"The action server's answer is malformed: {error}") from error
+
+
+class CustomAction(Action):
+    @cached_property
+    def _server(self) -> ActionServer | None:
+        return next(iter(self.context.services("action_servers").values()), None)
+
+    async def run(self, turn: Turn) -> list[Event]:
+        if self._server is None:
+            raise BotError(
+                "It is a custom action, and the bot has no action server. "
+                "Set action_endpoint in endpoints.yml, or pass --actions MODULE."
+            )
+        return await self._server.run(self.name, turn)
+
+
+def events_of(turn: Turn, answer: Answer) -> list[Event]:
+    """An action's messages and then its events, all checked."""
+    said = [event for response in answer.responses or [] if (event := _message(turn, response))]
+    accepted = [wire.accept_event(event) for event in [*said, *(answer.events or [])]]
+    for event in accepted:
+        if event["event"] == "slot" and event["name"] not in turn.model.context.domain.slots:
+            logger.warning("An action set the slot %r, which the domain lacks.", event["name"])
+    return accepted
+
+
+def _message(turn: Turn, response: JsonObject) -> Event | None:
+    standard = ("text", "response", "template", *REPLY_PARTS)
+    given = {key: value for key, value in response.items() if value or key not in standard}
+    draft: JsonObject = {}
+    if name := given.pop("response", None):
+        if (rendered := render(turn, name, given)) is None:
+            logger.warning("An action sent the response %r, which has nothing to say.", name)
+            return None
+        draft = rendered
+    if isinstance(buttons := given.get("buttons"), list):
+        given["buttons"] = [*(draft.get("buttons") or []), *buttons]
+    if "text" in given:
+        given["text"] = str(given["text"])
+    return events.bot(**{**draft, **given})

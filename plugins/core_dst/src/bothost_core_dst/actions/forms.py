@@ -1,0 +1,139 @@
+"""A form: a loop that asks for its required slots until each holds a valid value."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from bothost import Action, Settings, Turn, events
+from bothost.dialogue import ActionRejected
+from bothost.documents import locate
+from bothost.events import LISTEN, Event
+from bothost.hints import did_you_mean
+from bothost_core_dst.actions.slot_checks import SlotCheck
+from bothost_core_dst.mappings import overrule
+from bothost_core_dst.names import EXTRACT_SLOTS, REQUESTED_SLOT
+from bothost_core_dst.responses import fill, utter
+from bothost_core_dst.tracker import moment
+
+
+class FormSettings(Settings):
+    checks: dict[str, SlotCheck] = Field(default={}, alias="validate")
+
+
+class FormAction(Action):
+    settings: FormSettings
+
+    def prepare(self) -> None:
+        domain = self.context.domain
+        self.required_slots = domain.forms[self.name].required_slots
+        written = self.context.blueprint.actions[self.name].settings
+        for name, check in self.settings.checks.items():
+            where = locate(written, "validate", name) or self.where
+            if name not in domain.slots:
+                hint = did_you_mean(name, self.required_slots)
+                self.context.problems.error(where, f"There is no slot '{name}' to validate. {hint}")
+            if check.message.startswith("utter_") and check.message not in domain.responses:
+                hint = did_you_mean(check.message, domain.responses, "Add it under 'responses'.")
+                self.context.problems.error(
+                    where, f"There is no response '{check.message}'. {hint}"
+                )
+
+    async def run(self, turn: Turn) -> list[Event]:
+        state = moment(turn)
+        if state.loop is None or state.loop.name != self.name:
+            done = await self._activate(turn)
+        elif state.latest_action == LISTEN and not state.loop.interrupted:
+            done = await self._take_answer(turn)
+        else:
+            done = await self._validate(turn, {})
+        if _has_rejection(done):
+            return done
+        if not _is_finished(done):
+            done += await self._ask_next(turn, done)
+        return [*done, events.active_loop(None)] if _is_finished(done) else done
+
+    async def _activate(self, turn: Turn) -> list[Event]:
+        activation = events.active_loop(self.name)
+        turn = await turn.fork(activation)
+        extracted = [e for e in await turn.perform(EXTRACT_SLOTS) if e["event"] == "slot"]
+        turn = await turn.fork(*extracted)
+        slots = turn.state.slots
+        filled = {name: slots[name] for name in self.required_slots if slots.get(name) is not None}
+        return [activation, *overrule(extracted, await self._validate(turn, filled))]
+
+    async def _take_answer(self, turn: Turn) -> list[Event]:
+        state = moment(turn)
+        requested = state.slot(REQUESTED_SLOT)
+        ours = {*self.required_slots, requested}
+        answers = {name: state.slot(name) for name in state.lasting.displaced if name in ours}
+        verdicts = await self._validate(turn, answers)
+        found_any = any(e["event"] == "slot" and e["name"] != REQUESTED_SLOT for e in verdicts)
+        if requested and not (answers or found_any or _has_rejection(verdicts)):
+            raise ActionRejected
+        return verdicts
+
+    async def _validate(self, turn: Turn, candidates: dict[str, Any]) -> list[Event]:
+        """Apply the form's own checks, then show what passed them to `validate_<form>`."""
+        verdicts: list[Event] = []
+        passed = dict(candidates)
+        for name, check in self.settings.checks.items():
+            if (value := candidates.get(name)) is None:
+                continue
+            try:
+                passed[name] = check.accept(value)
+                verdicts.append(events.slot(name, passed[name]))
+            except ValueError:
+                del passed[name]
+                verdicts += [*_complaint(turn, check, value), events.slot(name, None)]
+        if f"validate_{self.name}" in turn.model.actions:
+            # rasa_sdk takes the slot events at the very end of the log as the ones to validate.
+            trailing = [events.slot(name, value) for name, value in passed.items()]
+            stage = await self._stage(await turn.fork(*verdicts), trailing)
+            verdicts += await stage.perform(f"validate_{self.name}")
+        return verdicts
+
+    async def _ask_next(self, turn: Turn, done: list[Event]) -> list[Event]:
+        stage = await self._stage(turn, done)
+        request = []
+        if not (slot := _last_value(done, "slot", REQUESTED_SLOT)):
+            state = moment(stage)
+            slot = next((name for name in self.required_slots if state.slot(name) is None), None)
+            request = [events.slot(REQUESTED_SLOT, slot)]
+        scopes = (f"{self.name}_{slot}", slot) if slot else ()
+        for question in (f"{kind}_ask_{scope}" for scope in scopes for kind in ("action", "utter")):
+            if question in turn.model.actions:
+                return [*request, *await stage.perform(question)]
+        return request
+
+    async def _stage(self, turn: Turn, following: Sequence[Event]) -> Turn:
+        """The conversation as a validator or a question sees it: with the form already running."""
+        state = moment(turn)
+        requested = state.slot(REQUESTED_SLOT) if state.active_loop == self.name else None
+        running = events.slot(REQUESTED_SLOT, requested), events.action(self.name)
+        return await turn.fork(*running, *following)
+
+
+_ABSENT = ""
+
+
+def _last_value(done: list[Event], kind: str, name: str | None = None) -> Any:
+    """What the last event of a kind set a slot or the loop to, or `_ABSENT`."""
+    for event in reversed(done):
+        if event["event"] == kind and name in (None, event.get("name")):
+            return event.get("value" if name else "name")
+    return _ABSENT
+
+
+def _has_rejection(done: list[Event]) -> bool:
+    return any(event["event"] == "action_execution_rejected" for event in done)
+
+
+def _is_finished(done: list[Event]) -> bool:
+    return None in (_last_value(done, "slot", REQUESTED_SLOT), _last_value(done, "active_loop"))
+
+
+def _complaint(turn: Turn, check: SlotCheck, value: Any) -> list[Event]:
+    if check.message in turn.model.context.domain.responses:
+        return utter(turn, check.message, {"value": value})
+    return [events.bot(fill(check.message, {**turn.state.slots, "value": value}))]

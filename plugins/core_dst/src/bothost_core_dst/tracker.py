@@ -1,0 +1,190 @@
+"""What a dialogue means: sessions, slot filling, forced actions, the end of a turn, failures."""
+
+import hashlib
+import logging
+import time
+import uuid
+from collections.abc import Sequence
+from functools import cached_property
+from typing import cast
+
+from msgspec.structs import replace
+from pydantic import NonNegativeFloat, PositiveInt
+
+from bothost import Incoming, Proposal, Settings, Turn, events
+from bothost.dialogue import ActionFailed, Tracker
+from bothost.events import LISTEN, Event
+from bothost.jsonio import JsonObject, dumps
+from bothost.loop import execute
+from bothost.store import Job
+from bothost.training_data import Rule, Story, StoryGraph
+from bothost_core_dst import names, reminders, snapshots, wire
+from bothost_core_dst.fold import Fold
+from bothost_core_dst.mappings import SlotMappings
+from bothost_core_dst.responses import utter
+from bothost_core_dst.state import Moment
+from bothost_core_dst.story_graph import Player
+
+SNAPSHOT_FORMAT = 1
+DEFAULT_APOLOGY = "Sorry, something went wrong on my side. Please try again."
+MESSAGES_IN_A_TURN = 10
+"""An action can speak for the user, which renews the action limit. This many times at most."""
+
+# With the followup, a later rewind stops here instead of resuming what was cut short.
+_START_LISTENING = (events.followup(LISTEN), events.action(LISTEN))
+# It changes nothing, but custom actions that count back through the events expect it.
+_FEATURIZATION = {"event": "user_featurization", "use_text_for_featurization": False}
+
+logger = logging.getLogger("bothost")
+
+
+class TrackerSettings(Settings):
+    session_expiration_time: NonNegativeFloat = 60
+    """Minutes. With 0, a session never expires."""
+    carry_over_slots_to_new_session: bool = True
+    store_entities_as_slots: bool = True
+    max_actions: PositiveInt = 10
+
+
+def moment(turn: Turn) -> Moment:
+    """The turn's state, with all that this tracker knows."""
+    return cast(Moment, turn.state)
+
+
+def tracker_of(turn: Turn) -> "DialogueTracker":
+    return cast(DialogueTracker, turn.model.tracker)
+
+
+class DialogueTracker(Tracker):
+    settings: TrackerSettings
+
+    def prepare(self) -> None:
+        self._fold = Fold(self.context.domain)
+        self._mappings = SlotMappings(self.context.domain)
+
+    def initial(self) -> Moment:
+        return self._fold.initial
+
+    def advance(self, state: Moment, event: Event, position: int) -> Moment:
+        return self._fold.advance(state, event, position)
+
+    def snapshot(self, state: Moment) -> JsonObject:
+        return {"for": self._snapshot_tag, **snapshots.write(state, self.horizon)}
+
+    def restore(self, snapshot: JsonObject) -> Moment | None:
+        fits = snapshot.get("for") == self._snapshot_tag
+        return snapshots.read(snapshot, self._fold.initial) if fits else None
+
+    @cached_property
+    def _snapshot_tag(self) -> str:
+        shape = replace(self.context.domain, responses={})
+        return hashlib.sha256(dumps([SNAPSHOT_FORMAT, self.horizon, shape])).hexdigest()[:16]
+
+    def story_graph(self, stories: list[Story], rules: list[Rule]) -> StoryGraph:
+        player = Player(self._fold, self.settings.store_entities_as_slots)
+        return StoryGraph(player.stories(stories), player.rules(rules))
+
+    async def describe(self, turn: Turn, include_events: str = "AFTER_RESTART") -> JsonObject:
+        return await wire.tracker_json(turn, moment(turn), include_events)
+
+    async def extract_slots(self, turn: Turn) -> list[Event]:
+        return await self._mappings.extract(turn, moment(turn))
+
+    async def open(self, turn: Turn, metadata: JsonObject | None = None) -> None:
+        state, minutes = moment(turn), self.settings.session_expiration_time
+        heard_at = state.lasting.heard_at
+        has_expired = minutes and heard_at and time.time() - heard_at > minutes * 60
+        if state.latest_action is None or has_expired:
+            if metadata:
+                await turn.record(events.slot(names.SESSION_METADATA_SLOT, metadata))
+            await execute(turn, Proposal(names.SESSION_START))
+            turn.actions_run.clear()
+
+    async def receive(self, turn: Turn, message: Incoming) -> None:
+        await self.open(turn, message.metadata)
+        parsed = message.parse_data or await turn.understand(message.text)
+        about = {"message_id": message.message_id or uuid.uuid4().hex, "metadata": message.metadata}
+        event = events.user(
+            message.text, {**parsed, **about}, input_channel=message.channel, **about
+        )
+        await self.hear(turn, event)
+
+    async def wake(self, turn: Turn, timer: Job) -> bool:
+        reminder = moment(turn).lasting.reminders.get(timer.payload["name"])
+        if reminder is None or reminder["date_time"] != timer.payload["date_time"]:
+            return False
+        # Committed with the turn, so a timer that is claimed twice still fires once.
+        await turn.record({"event": "cancel_reminder", "name": reminder["name"]})
+        await self.open(turn)
+        await self.hear(
+            turn, reminders.external_message(reminder["intent"], reminder.get("entities"))
+        )
+        return True
+
+    async def hear(self, turn: Turn, user_event: Event) -> None:
+        """Record a user event in an open session, and fill slots from it."""
+        state = moment(turn)
+        is_restart = user_event["parse_data"].get("intent", {}).get("name") == "restart"
+        if state.latest_action != LISTEN and (is_restart or not state.paused):
+            await turn.record(*_START_LISTENING)
+        await turn.record(user_event)
+        await turn.record(*await self.extract_slots(turn))
+        if not state.paused:
+            await turn.record(_FEATURIZATION)
+
+    def is_over(self, turn: Turn) -> bool:
+        state, ran = moment(turn), turn.actions_run
+        if ran and ran[-1] in (LISTEN, names.SESSION_START):
+            return True
+        if state.paused and state.message.intent != "restart":
+            return True
+        limit = self.settings.max_actions
+        if len(ran) < limit:
+            return False
+        last = [event["name"] for event in turn.new_events if event["event"] == "action"][-limit:]
+        if LISTEN in last and len(ran) < limit * MESSAGES_IN_A_TURN:
+            return False
+        logger.warning("%r was cut off after %d actions.", turn.conversation_id, len(ran))
+        return True
+
+    def forced(self, turn: Turn) -> Proposal | None:
+        state = moment(turn)
+        if state.followup in turn.model.actions:
+            return Proposal(state.followup, reason="A followup.")
+        if state.followup:
+            logger.error("The followup %r is not one of the bot's actions.", state.followup)
+        if state.latest_action == LISTEN and state.message.intent in names.COMMAND_INTENTS:
+            return Proposal(
+                names.COMMAND_INTENTS[state.message.intent], reason="A built-in intent."
+            )
+        loop = state.loop
+        # A conversation can outlive the form that it was in.
+        if loop and not loop.rejected and loop.name in turn.model.actions:
+            action = LISTEN if state.latest_action == loop.name else loop.name
+            return Proposal(action, reason="The active loop.", hidden=state.hiding)
+        return None
+
+    async def after_action(self, turn: Turn, events: Sequence[Event]) -> None:
+        kinds = {event["event"] for event in events}
+        if "reminder" in kinds:
+            turn.jobs.update(reminders.timers(turn.conversation_id, events))
+        if "user" in kinds:
+            await turn.record(*await self.extract_slots(turn))
+
+    async def recover(self, turn: Turn, failure: ActionFailed) -> None:
+        state = moment(turn)
+        text = turn.message.text if turn.message else None
+        await turn.record({"event": "core_dst.failure", "name": failure.name, "text": text})
+        if state.paused:
+            return
+        await turn.record(*(utter(turn, names.APOLOGY) or [events.bot(DEFAULT_APOLOGY)]))
+        if state.spoke and state.latest_action == LISTEN:
+            # Nothing has acted on the message: take it back, with the values that it gave.
+            await turn.record(events.rewind())
+            earlier, now = {**state.slots, **state.lasting.displaced}, turn.state.slots
+            lost = [
+                events.slot(name, value) for name, value in earlier.items() if now[name] != value
+            ]
+            await turn.record(*lost, *_START_LISTENING)
+        elif state.latest_action not in (None, LISTEN):
+            await turn.record(*_START_LISTENING)

@@ -1,0 +1,171 @@
+"""A conversation and a domain in the JSON that Rasa's clients and action servers know."""
+
+from typing import Any
+
+import msgspec
+
+from bothost import BotError, Turn
+from bothost.domain import Slot
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.parts import Blueprint
+from bothost_core_dst import reminders
+from bothost_core_dst.names import BUILT_IN_INTENTS, REQUESTED_SLOT, SESSION_METADATA_SLOT
+from bothost_core_dst.state import Moment
+
+RASA_VERSION = "3.6.21"
+"""The version whose protocol is spoken. `rasa_sdk` compares it with its own."""
+
+
+async def tracker_json(turn: Turn, state: Moment, include_events: str) -> JsonObject:
+    last = turn.version + len(turn.new_events) - 1
+    since = {"SESSION": state.lasting.session_position, "NONE": max(last, 0)}
+    log = await turn.events(since.get(include_events, 0))
+    latest_event_time = log[-1].get("timestamp") if log else None
+    if include_events == "AFTER_RESTART":
+        restarts = (n for n, event in enumerate(log, 1) if event["event"] == "restart")
+        log = log[max(restarts, default=0) :]
+    elif include_events == "APPLIED":
+        log = _applied(log)
+    loop = state.loop and {
+        "name": state.loop.name,
+        "is_interrupted": state.loop.interrupted,
+        "rejected": state.loop.rejected,
+        "trigger_message": state.loop.trigger_message,
+    }
+    return {
+        "sender_id": turn.conversation_id,
+        "slots": state.slots,
+        "latest_message": state.latest_message,
+        "latest_event_time": latest_event_time,
+        "followup_action": state.followup,
+        "paused": state.paused,
+        "events": None if include_events == "NONE" else log,
+        "latest_input_channel": state.lasting.input_channel,
+        "active_loop": loop or {},
+        "latest_action": {"action_name": state.latest_action} if state.latest_action else {},
+        "latest_action_name": state.latest_action,
+    }
+
+
+def domain_json(blueprint: Blueprint, session_config: JsonObject) -> JsonObject:
+    domain = blueprint.domain
+
+    def listed(things: dict[str, Any]) -> list[Any]:
+        described = {name: _non_defaults(thing) for name, thing in things.items()}
+        return [{name: details} if details else name for name, details in described.items()]
+
+    added_slots = (REQUESTED_SLOT, SESSION_METADATA_SLOT)
+    return {
+        "version": "3.1",
+        "intents": listed(
+            {n: i for n, i in sorted(domain.intents.items()) if n not in BUILT_IN_INTENTS}
+        ),
+        "entities": listed(domain.entities),
+        "slots": {n: _slot_json(s) for n, s in domain.slots.items() if n not in added_slots},
+        "forms": {
+            name: {"required_slots": form.required_slots, **_non_defaults(form)}
+            for name, form in domain.forms.items()
+        },
+        "actions": [n for n, a in blueprint.actions.items() if a.type in ("custom", "function")],
+        "responses": domain.responses,
+        "session_config": session_config,
+    }
+
+
+class _Named(msgspec.Struct):
+    name: str
+
+
+class _MaybeNamed(msgspec.Struct):
+    name: str | None = None
+
+
+class _Entity(msgspec.Struct):
+    entity: str
+    role: str | None = None
+    group: str | None = None
+
+
+class _ParseData(msgspec.Struct):
+    intent: _MaybeNamed
+    entities: list[_Entity]
+
+
+class _User(msgspec.Struct):
+    text: str | None
+    parse_data: _ParseData
+    input_channel: str | None = None
+    metadata: JsonObject | None = None
+
+
+class _Parts(msgspec.Struct):
+    buttons: list[JsonObject] | None = None
+    quick_replies: list[JsonObject] | None = None
+    elements: list[JsonObject] | None = None
+
+
+class _Bot(msgspec.Struct):
+    text: str | None = None
+    data: _Parts | None = None
+    metadata: JsonObject | None = None
+
+
+class _Reminder(msgspec.Struct):
+    intent: str
+    date_time: str
+    entities: list[_Entity] | JsonObject | None = None
+
+
+_SHAPES: dict[str, Any] = {
+    "user": _User,
+    "bot": _Bot,
+    "reminder": _Reminder,
+    **dict.fromkeys(["slot", "followup"], _Named),
+    **dict.fromkeys(["action", "active_loop", "action_execution_rejected"], _MaybeNamed),
+    **dict.fromkeys(["user_featurization", "entities", "export", "agent", "cancel_reminder"], Any),
+    **dict.fromkeys(["reset_slots", "restart", "session_started", "rewind", "undo"], Any),
+    **dict.fromkeys(["pause", "resume", "loop_interrupted"], Any),
+}
+
+
+def accept_event(event: Any) -> Event:
+    """Check an event that came from outside, so that no bad one enters a log."""
+    kind = event.get("event") if isinstance(event, dict) else None
+    if not isinstance(kind, str) or (kind not in _SHAPES and "." not in kind):
+        raise BotError(f"There is no event of type {kind!r}.")
+    event = {**event, "timestamp": None}
+    try:
+        if kind == "user":
+            given = {key: value for key, value in (event.get("parse_data") or {}).items() if value}
+            text = event.setdefault("text", None)
+            event["parse_data"] = {"intent": {}, "entities": [], "text": text, **given}
+        msgspec.convert(event, _SHAPES.get(kind, Any))
+        return reminders.complete(event) if kind == "reminder" else event
+    except (ValueError, AttributeError) as error:
+        raise BotError(f"The '{kind}' event is malformed: {error}") from error
+
+
+def _applied(log: list[Event]) -> list[Event]:
+    applied: list[Event] = []
+    taken_back = {"undo": ["action"], "rewind": ["user", "action"]}
+    for event in log:
+        if event["event"] in ("restart", "session_started"):
+            applied.clear()
+        elif event["event"] not in taken_back:
+            applied.append(event)
+        for kind in taken_back.get(event["event"], []):
+            while applied and applied.pop()["event"] != kind:
+                pass
+    return applied
+
+
+def _non_defaults(thing: Any) -> JsonObject:
+    plain = type(thing)()
+    fields = msgspec.structs.asdict(thing)
+    return {name: value for name, value in fields.items() if value != getattr(plain, name)}
+
+
+def _slot_json(slot: Slot) -> JsonObject:
+    always = {"type": slot.type, "influence_conversation": slot.influence_conversation}
+    return {**always, "mappings": slot.mappings, **_non_defaults(slot)}

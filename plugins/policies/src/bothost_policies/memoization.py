@@ -1,0 +1,124 @@
+"""Policies that repeat a story when the conversation's recent past is the same as the story's."""
+
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+from itertools import islice
+
+from msgspec import Struct
+from pydantic import PositiveInt
+
+from bothost import Policy, Proposal, Tier, View
+from bothost.graph.nodes import Files, TrainingData
+from bothost.jsonio import dumps, loads_as
+from bothost.parts import LenientSettings
+from bothost.training_data import Decision, Situation
+from bothost_policies.story_view import RuleOnly, story_proposal
+
+HORIZON_OF_ENDLESS_STORIES = 200
+
+
+class MemoizationSettings(LenientSettings):
+    max_history: PositiveInt | None = None
+
+
+class _Step(Struct, array_like=True):
+    situation: int
+    action: str
+    parents: list[int]
+    story: str
+
+
+class _Memory(Struct):
+    """The stories as an automaton that is read backwards, so their paths need not be listed."""
+
+    situations: list[Situation]
+    steps: list[_Step]
+    rule_only: RuleOnly
+    horizon: int
+
+
+class MemoizationPolicy(Policy):
+    settings: MemoizationSettings
+    tier = Tier.MEMOIZED
+    needs = frozenset({"stories"})
+
+    def train(self, data: TrainingData) -> Files:
+        decisions = data.stories.stories
+        numbers: dict[Situation, int] = {}
+        steps = [
+            _Step(numbers.setdefault(d.situation, len(numbers)), d.action, d.parents, d.source)
+            for d in decisions
+        ]
+        horizon = self.settings.max_history or _longest_path(decisions)
+        return {
+            "memory.json": dumps(_Memory([*numbers], steps, RuleOnly.find(data.stories), horizon))
+        }
+
+    def load(self, files: Files) -> None:
+        memory = loads_as(_Memory, files["memory.json"])
+        self.horizon = memory.horizon
+        self._steps = memory.steps
+        self._rule_only = memory.rule_only
+        self._numbers = {situation: number for number, situation in enumerate(memory.situations)}
+        # For each situation and each action taken in it, the steps at which that happens.
+        self._endings: list[dict[str, set[int]]] = [{} for _ in memory.situations]
+        for number, step in enumerate(memory.steps):
+            self._endings[step.situation].setdefault(step.action, set()).add(number)
+
+    async def propose(self, view: View) -> Proposal | None:
+        return self._recall(view, view.state.story_situations())
+
+    def _recall(self, view: View, past: Iterable[Situation]) -> Proposal | None:
+        steps = self._steps
+        alive: dict[str, set[int]] = {}
+        for depth, situation in enumerate(islice(past, self.horizon), 1):
+            number = self._numbers.get(self._rule_only.hide(situation._replace(text=None)))
+            if number is None:
+                return None
+            if depth == 1:
+                alive = self._endings[number]
+            else:
+                alive = {
+                    action: earlier
+                    for action, later in alive.items()
+                    if (
+                        earlier := {
+                            p
+                            for n in later
+                            for p in steps[n].parents
+                            if steps[p].situation == number
+                        }
+                    )
+                }
+            if not alive:
+                return None
+            if situation.action is None or depth == self.settings.max_history:
+                if len(alive) > 1:  # the stories disagree
+                    return None
+                [(action, matched)] = alive.items()
+                return story_proposal(view, action, 1.0, f"Story '{steps[min(matched)].story}'")
+        return None
+
+
+class AugmentedMemoizationPolicy(MemoizationPolicy):
+    """Also recalls a story that began in the middle of the conversation."""
+
+    async def propose(self, view: View) -> Proposal | None:
+        if proposal := await super().propose(view):
+            return proposal
+        for past in view.state.retellings(self.settings.max_history):
+            if proposal := self._recall(view, past):
+                return proposal
+        return None
+
+
+def _longest_path(decisions: list[Decision]) -> int:
+    lengths: dict[int, int] = {}
+    try:
+        for number in TopologicalSorter(
+            {n: d.parents for n, d in enumerate(decisions)}
+        ).static_order():
+            lengths[number] = 1 + max((lengths[p] for p in decisions[number].parents), default=0)
+    except CycleError:
+        return HORIZON_OF_ENDLESS_STORIES
+    return max(lengths.values(), default=0)

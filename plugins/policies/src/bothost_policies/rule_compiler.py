@@ -1,0 +1,127 @@
+"""Compile rules into a table, and find where they contradict each other or a story."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from bothost.events import LISTEN
+from bothost.problems import Problems
+from bothost.training_data import Decision, Pattern, Situation, StoryGraph
+from bothost_policies.rule_table import Detour, Entry, RuleTable
+
+PATHS_CHECKED = 64
+"""Of the paths through `or` steps and checkpoints that lead to one step of a story."""
+
+
+class RuleCompiler:
+    def __init__(self, graph: StoryGraph, problems: Problems) -> None:
+        self._graph = graph
+        self._problems = problems
+        self._origins: dict[Entry, Decision] = {}
+        for decision in graph.rules:
+            patterns = [earlier.pattern for earlier in self._lineage(decision)]
+            known = patterns[: patterns.index(None)] if None in patterns else patterns
+            if known and decision.situation.action is not None and decision.action != "...":
+                entry = Entry([p for p in known if p], decision.action, decision.source)
+                self._origins[entry] = decision
+        self._detours = [*dict.fromkeys([*_detours(graph.rules), *_detours(graph.stories)])]
+        self.table = self._tabulate()
+
+    def check_one_message_each(self) -> None:
+        for decision in self._graph.rules:
+            heard = [d for d in self._lineage(decision) if d.situation.action == LISTEN]
+            if len(heard) > 1 and heard[0] is decision:
+                self._problems.error(
+                    decision.where,
+                    f"The rule '{decision.source}' has more than one user message. Make it a "
+                    "story, or set 'restrict_rules: false' on RulePolicy.",
+                )
+
+    def check_rules(self) -> None:
+        for own, decision in self._origins.items():
+            past = [earlier.situation for earlier in self._lineage(decision)]
+            if not _loop_decides(decision) and (found := self.table.decide(past)):
+                entry, action = found
+                # Where two differ but weigh the same, neither is wrong.
+                is_tie = entry.precedence == own.precedence and entry.patterns != own.patterns
+                if action != decision.action and entry.action != own.action and not is_tie:
+                    self._contradiction("rule", decision, entry, action)
+
+    def check_stories(self) -> None:
+        """Also marks the entries that stories use."""
+        decisions = self._graph.stories
+        for decision in decisions:
+            candidates = self.table.candidates(decision.situation)
+            depth = max([2, *(len(entry.patterns) for entry in candidates)])
+            for past in islice(
+                _pasts(decisions, decision, depth), PATHS_CHECKED if candidates else 0
+            ):
+                while (found := self.table.decide(past)) and found[1] != decision.action:
+                    if _loop_decides(decision):
+                        break
+                    if not self._is_mere_ending(found[0]):
+                        self._contradiction("story", decision, *found)
+                        break
+                    del self._origins[found[0]]
+                    self.table = self._tabulate()
+                if found and found[1] == decision.action:
+                    found[0].hidden = False
+
+    def _tabulate(self) -> RuleTable:
+        distinct: dict[object, Entry] = {}
+        for entry in self._origins:
+            distinct.setdefault((*entry.patterns, entry.action), entry)
+        return RuleTable(list(distinct.values()), self._detours)
+
+    def _lineage(self, decision: Decision) -> list[Decision]:
+        lineage = [decision]
+        while lineage[-1].parents:
+            lineage.append(self._graph.rules[lineage[-1].parents[0]])
+        return lineage
+
+    def _is_mere_ending(self, entry: Entry) -> bool:
+        """A lone "listen after this" gives way to stories if another rule goes on from there."""
+        if entry.action != LISTEN or len(entry.patterns) > 1:
+            return False
+        action = entry.patterns[0].given.action
+        others = (other for other in self._origins if other.patterns != entry.patterns)
+        return any(other.patterns[-1].given.action == action for other in others)
+
+    def _contradiction(self, kind: str, decision: Decision, entry: Entry, action: str) -> None:
+        def deed(name: str) -> str:
+            return "waits for the user" if name == LISTEN else f"runs '{name}'"
+
+        advice = "Change one of them, or give the rule a condition that tells them apart."
+        if action == LISTEN:
+            advice = "If the rule should not end the turn, give it 'wait_for_user_input: false'."
+        self._problems.error(
+            decision.where,
+            f"The {kind} '{decision.source}' {deed(decision.action)} here, which contradicts the "
+            f"rule '{entry.rule}' ({self._origins[entry].where}): that {deed(action)}. {advice}",
+        )
+
+
+def _loop_decides(decision: Decision) -> bool:
+    """An active loop runs, and then listens, before any rule is asked."""
+    loop = decision.situation.loop
+    return loop is not None and loop in (decision.action, decision.situation.action)
+
+
+def _detours(decisions: list[Decision]) -> Iterator[Detour]:
+    for decision in decisions:
+        now = decision.situation
+        if now.loop and now.action != LISTEN and decision.action != now.loop:
+            for parent in decision.parents:
+                previous = decisions[parent].situation.action
+                yield Detour(
+                    None if previous == "..." else previous, decision.pattern or Pattern(now)
+                )
+
+
+def _pasts(decisions: list[Decision], last: Decision, depth: int) -> Iterator[list[Situation]]:
+    paths = [[last]]
+    while paths:
+        path = paths.pop()
+        if len(path) == depth or not path[-1].parents:
+            yield [decision.situation for decision in path]
+        else:
+            paths += ([*path, decisions[parent]] for parent in path[-1].parents)

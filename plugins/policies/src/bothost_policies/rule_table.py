@@ -1,0 +1,85 @@
+"""Rules, compiled so that only those that end like the conversation are tried."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from bothost.events import LISTEN
+from bothost.training_data import Pattern, Situation
+
+
+class Entry(Struct, eq=False):
+    """One step of a rule: after these patterns, the newest first, comes this action."""
+
+    patterns: list[Pattern]
+    action: str
+    rule: str
+    hidden: bool = True
+    """No story takes this step, so stories should not see it."""
+
+    @property
+    def precedence(self) -> tuple[bool, int]:
+        return self.patterns[0].given.text is not None, sum(p.weight for p in self.patterns)
+
+
+class Detour(Struct, frozen=True):
+    """A place inside a loop at which a story or a rule goes on without the loop."""
+
+    previous_action: str | None
+    pattern: Pattern
+
+
+class RuleTable:
+    def __init__(self, entries: list[Entry], detours: list[Detour]) -> None:
+        self.entries = sorted(entries, key=lambda entry: entry.precedence, reverse=True)
+        self.detours = detours
+        self.depth = max([2, *(len(entry.patterns) for entry in entries)])
+        self._by_ending: dict[tuple[str | None, str | None], list[Entry]] = {}
+        for entry in self.entries:
+            self._by_ending.setdefault(entry.patterns[0].given[:2], []).append(entry)
+        for (action, intent), specific in self._by_ending.items():
+            if intent and (general := self._by_ending.get((action, None))):
+                specific += general
+                specific.sort(key=lambda entry: entry.precedence, reverse=True)
+        self._detours: dict[str | None, list[Detour]] = {}
+        for detour in detours:
+            self._detours.setdefault(detour.pattern.given.action, []).append(detour)
+
+    def candidates(self, now: Situation) -> list[Entry]:
+        """The entries that could match, the strongest first."""
+        return self._by_ending.get(now[:2]) or self._by_ending.get((now.action, None), [])
+
+    def decide(self, past: Sequence[Situation]) -> tuple[Entry, str] | None:
+        """The entry that matches the situations, the newest first, and the action that follows."""
+        now = past[0]
+        for entry in self.candidates(now):
+            if len(entry.patterns) <= len(past) and all(map(_fits, entry.patterns, past)):
+                break
+        else:
+            return None
+        if now.loop and entry.action == LISTEN and not entry.patterns[0].given.loop:
+            # A rule that knows nothing of the loop has had its say, so the loop takes over again.
+            return None if self._is_detour(past) else (entry, now.loop)
+        return entry, entry.action
+
+    def _is_detour(self, past: Sequence[Situation]) -> bool:
+        previous = past[1].action if len(past) > 1 else None
+        return any(
+            detour.previous_action in (None, previous) and _fits(detour.pattern, past[0])
+            for detour in self._detours.get(past[0].action, [])
+        )
+
+
+def _fits(pattern: Pattern, situation: Situation) -> bool:
+    given = pattern.given
+    if given.action != situation.action:
+        return False
+    return given.action is None or (
+        given.intent in (None, situation.intent)
+        and given.text in (None, situation.text)
+        and (not given.entities or given.entities == situation.entities)
+        and given.slots <= situation.slots
+        and given.loop in (None, situation.loop)
+        and not (pattern.no_loop and situation.loop)
+        and not any(name in pattern.unset_slots for name, _ in situation.slots)
+    )

@@ -1,0 +1,83 @@
+"""The policy that follows rules, and names the fallback for when nothing else is confident."""
+
+from itertools import islice
+
+from msgspec import Struct
+from pydantic import Field
+
+from bothost import BotError, Policy, Proposal, Tier, View
+from bothost.events import LISTEN
+from bothost.graph.nodes import Files, TrainingData
+from bothost.hints import did_you_mean
+from bothost.jsonio import dumps, loads_as
+from bothost.parts import LenientSettings
+from bothost_policies.rule_compiler import RuleCompiler
+from bothost_policies.rule_table import Detour, Entry, RuleTable
+from bothost_policies.story_view import RESUME_LOOP
+
+
+class RuleSettings(LenientSettings):
+    core_fallback_threshold: float = Field(default=0.3, ge=0, le=1)
+    core_fallback_action_name: str = "action_default_fallback"
+    enable_fallback_prediction: bool = True
+    restrict_rules: bool = True
+    check_for_contradictions: bool = True
+
+
+class _Compiled(Struct):
+    entries: list[Entry]
+    detours: list[Detour]
+
+
+class RulePolicy(Policy):
+    settings: RuleSettings
+    tier = Tier.RULE
+    needs = frozenset({"stories"})
+
+    def prepare(self) -> None:
+        settings, actions = self.settings, self.context.blueprint.actions
+        name, threshold = settings.core_fallback_action_name, settings.core_fallback_threshold
+        self._fallback = None
+        if settings.enable_fallback_prediction:
+            if name not in actions:
+                hint = did_you_mean(name, actions, "Add it under 'actions'.")
+                raise BotError(f"The fallback action '{name}' is not in the domain. {hint}")
+            self._fallback = Proposal(name, threshold, "Nothing was confident.", last_resort=True)
+
+    def check(self, data: TrainingData) -> None:
+        self.train(data)
+
+    def train(self, data: TrainingData) -> Files:
+        compiler = RuleCompiler(data.stories, self.context.problems)
+        if self.settings.restrict_rules:
+            compiler.check_one_message_each()
+        if self.settings.check_for_contradictions:
+            compiler.check_rules()
+            compiler.check_stories()
+        else:
+            for entry in compiler.table.entries:
+                entry.hidden = False
+        return {"rules.json": dumps(_Compiled(compiler.table.entries, compiler.table.detours))}
+
+    def load(self, files: Files) -> None:
+        compiled = loads_as(_Compiled, files["rules.json"])
+        self._table = RuleTable(compiled.entries, compiled.detours)
+        self.horizon = self._table.depth
+
+    async def propose(self, view: View) -> Proposal | None:
+        past = list(islice(view.state.situations(), self.horizon))
+        found = self._table.decide(past)
+        if found is None or found[1] in view.rejected:
+            return self._fallback
+        entry, action = found
+        now = past[0]
+        answers_user = now.action == LISTEN
+        resumes_loop = answers_user and action == entry.patterns[0].given.loop
+        return Proposal(
+            action,
+            reason=f"Rule '{entry.rule}'",
+            # Knowledge or an LLM, where a bot has them, may understand what the NLU did not.
+            last_resort=answers_user and entry.patterns[0].given.intent == "nlu_fallback",
+            hidden=entry.hidden,
+            events=RESUME_LOOP if resumes_loop else (),
+        )
