@@ -1,0 +1,148 @@
+"""What the store asks of the database. Each function runs in a worker thread."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from bothost.errors import Conflict
+from bothost.events import Event
+from bothost.jsonio import JsonObject, dumps, loads
+from bothost.store import Commit, Job, Stored
+from bothost_stores.schema import commits, jobs
+
+_c, _j = commits.c, jobs.c
+_conversation = sa.bindparam("conversation", type_=sa.Text)
+_mine = _c.conversation_id == _conversation
+
+
+def _latest(column: sa.Column[int], *conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
+    """A column of the conversation's last commit that meets the conditions, or else 0."""
+    last = sa.select(column).where(_mine, *conditions).order_by(_c.from_version.desc())
+    only = last.limit(sa.literal_column("1")).offset(sa.literal_column("0")).correlate(None)
+    return sa.func.coalesce(only.scalar_subquery(), sa.literal_column("0"))
+
+
+_new = {column.name: sa.bindparam(column.name, type_=column.type) for column in _c}
+_new["conversation_id"] = _conversation
+_APPEND = (
+    commits.insert()
+    .from_select(
+        list(_new), sa.select(*_new.values()).where(_latest(_c.to_version) == _new["from_version"])
+    )
+    .execution_options(preserve_rowcount=True)
+)
+_FROM_SNAPSHOT = (
+    sa.select(_c.to_version, _c.channel, _c.snapshot, _c.events)
+    .where(_mine, _c.from_version >= _latest(_c.from_version, _c.snapshot.is_not(None)))
+    .order_by(_c.from_version)
+)
+_since = sa.bindparam("since", type_=sa.Integer)
+_SINCE = (
+    sa.select(_c.from_version, _c.events)
+    .where(_mine, _c.from_version >= _latest(_c.from_version, _c.from_version <= _since))
+    .where(_c.to_version > _since)
+    .order_by(_c.from_version)
+)
+_ANSWER = (
+    sa.select(_c.events)
+    .where(_mine, _c.message_id == sa.bindparam("message"))
+    .order_by(_c.from_version)
+    .limit(1)
+)
+_that_job = (_j.conversation_id == _conversation) & (_j.name == sa.bindparam("job"))
+_CANCEL = jobs.delete().where(_that_job)
+
+
+class Change(NamedTuple):
+    """A write as rows. It is encoded before it joins a group, so that bad JSON fails alone."""
+
+    append: JsonObject | None = None
+    cancel: Sequence[JsonObject] = ()
+    schedule: Sequence[JsonObject] = ()
+
+    @classmethod
+    def of(cls, commit: Commit) -> "Change":
+        row = {
+            "conversation": commit.conversation_id,
+            "from_version": commit.expected_version,
+            "to_version": commit.expected_version + len(commit.events),
+            "channel": commit.channel,
+            "message_id": commit.message_id,
+            "snapshot": None if commit.snapshot is None else dumps(commit.snapshot),
+            "events": dumps(commit.events),
+        }
+        cancel = [{"conversation": commit.conversation_id, "job": name} for name in commit.cancel]
+        return cls(row, cancel, [job_row(job) for job in commit.schedule])
+
+
+def job_row(job: Job) -> JsonObject:
+    return {
+        "conversation_id": job.conversation_id,
+        "name": job.name,
+        "kind": job.kind,
+        "due": job.due,
+        "payload": dumps(job.payload),
+    }
+
+
+def apply(connection: sa.Connection, changes: list[Change]) -> None:
+    rows = [change.append for change in changes if change.append]
+    try:
+        appended = connection.execute(_APPEND, rows).rowcount if rows else 0
+    except sa.exc.IntegrityError:
+        appended = 0
+    if appended != len(rows):
+        raise Conflict("Another process has just added to this conversation. Send it again.")
+    for change in changes:
+        if change.cancel:
+            connection.execute(_CANCEL, change.cancel)
+        for row in change.schedule:
+            connection.execute(_SCHEDULE, row)
+
+
+_SCHEDULE = sa.text(
+    "INSERT INTO bothost_jobs (conversation_id, name, kind, due, payload) "
+    "VALUES (:conversation_id, :name, :kind, :due, :payload) "
+    "ON CONFLICT (conversation_id, name) DO UPDATE SET "
+    "kind = excluded.kind, due = excluded.due, payload = excluded.payload, hidden_until = NULL"
+)
+
+
+def load(connection: sa.Connection, conversation_id: str) -> Stored:
+    rows = connection.execute(_FROM_SNAPSHOT, {"conversation": conversation_id}).all()
+    if not rows:
+        return Stored()
+    first, channel = rows[0], rows[-1].channel
+    if first.snapshot is None:
+        return Stored(channel, events=_events_in(rows))
+    return Stored(channel, loads(first.snapshot), first.to_version, _events_in(rows[1:]))
+
+
+def events(connection: sa.Connection, conversation_id: str, since: int) -> list[Event]:
+    rows = connection.execute(_SINCE, {"conversation": conversation_id, "since": since}).all()
+    return _events_in(rows)[since - rows[0].from_version :] if rows else []
+
+
+def answer(connection: sa.Connection, conversation_id: str, message_id: str) -> list[Event] | None:
+    found = connection.execute(_ANSWER, {"conversation": conversation_id, "message": message_id})
+    return _events_in(found.all()) or None
+
+
+def claim(connection: sa.Connection, kind: str, now: float, lease: float, limit: int) -> list[Job]:
+    visible = _j.hidden_until.is_(None) | (_j.hidden_until <= now)
+    due = jobs.select().where(_j.kind == kind, _j.due <= now, visible).order_by(_j.due)
+    rows = connection.execute(due.limit(limit).with_for_update(skip_locked=True)).all()
+    if rows:
+        keys = [{"conversation": row.conversation_id, "job": row.name} for row in rows]
+        connection.execute(jobs.update().where(_that_job).values(hidden_until=now + lease), keys)
+    return [Job(r.conversation_id, r.name, r.kind, r.due, loads(r.payload)) for r in rows]
+
+
+def finish(connection: sa.Connection, job: Job) -> None:
+    unchanged = (_j[name] == value for name, value in job_row(job).items())
+    connection.execute(jobs.delete().where(_j.hidden_until.is_not(None), *unchanged))
+
+
+def _events_in(rows: Sequence[Any]) -> list[Event]:
+    return [event for row in rows for event in loads(row.events)]
