@@ -1,0 +1,13 @@
+"""Channels for a bot's users, and HTTP APIs for its owner."""
+
+from bothost import Offer, Offers, hookimpl
+
+
+@hookimpl
+def register_channels() -> Offers:
+    return {"rest": Offer("bothost_channels.rest:RestChannel", default=True)}
+
+
+@hookimpl
+def register_apis() -> Offers:
+    return {"rasa": "bothost_channels.rasa_api:RasaApi"}
