@@ -42,6 +42,7 @@ class Bot:
     ) -> None:
         self.model = model
         self.store = store
+        model.context.bot = self
         self.channels = channels or {}
         self._conversations = Conversations(model, store)
         self._running = AsyncExitStack()

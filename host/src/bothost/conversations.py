@@ -56,6 +56,7 @@ class Conversations:
                 turn = Turn(conversation_id, self._model, self._store, head.state, head.version)
                 turn.channel = head.channel
                 yield turn
+                await turn.record(*turn.remarks)
                 self._heads[conversation_id] = await self._commit(turn, head)
                 if len(self._heads) > REMEMBERED_CONVERSATIONS:
                     self._heads.popitem(last=False)

@@ -36,7 +36,10 @@ class State(Protocol):
 
     @property
     def notes(self) -> Mapping[str, Event]:
-        """The last event of each `<plugin>.<what>` type that is still in force."""
+        """The last event of each `<plugin>.<what>` type that is still in force.
+
+        A rewind, a restart or a new session ends one, unless it has `"lasting": true`.
+        """
 
     def situations(self) -> Iterator[Situation]:
         """Now, then before each earlier action, back to the start or the policies' horizon."""
@@ -62,7 +65,11 @@ class View(Protocol):
         """The actions that have just refused to run. Proposing one is the same as abstaining."""
 
     async def events(self, since: int = 0) -> list[Event]:
-        """The log so far. Unlike the rest, this costs more as the conversation grows."""
+        """The log so far, or with a negative `since`, only that many of its last events."""
+
+    @property
+    def remarks(self) -> list[Event]:
+        """Append an event here to have it recorded as the turn ends, even if an action fails."""
 
 
 class Tier(IntEnum):

@@ -19,6 +19,8 @@ from bothost.problems import Problems
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
+    from bothost.bot import Bot
+
 STATE_FOLDER = ".bothost"
 
 
@@ -93,6 +95,9 @@ class Part:
 
 class Context:
     """What parts may know of the bot that they belong to."""
+
+    bot: "Bot"
+    """The running bot. It is there from `Part.start` on."""
 
     def __init__(
         self,

@@ -29,6 +29,7 @@ class Turn:
         self.version = version
         """How many events were stored before this turn."""
         self.new_events: list[Event] = []
+        self.remarks: list[Event] = []
         self.message: Incoming | None = None
         self.channel: str | None = None
         """The channel that owns the conversation."""
@@ -45,7 +46,9 @@ class Turn:
         return replies_in(self.new_events)
 
     async def events(self, since: int = 0) -> list[Event]:
-        """The whole log, this turn included, without its first `since` events."""
+        """The log, this turn included, as `log[since:]`."""
+        if since < 0:
+            since = max(0, self.version + len(self.new_events) + since)
         if since >= self.version:
             return self.new_events[since - self.version :]
         stored = await self._store.events(self.conversation_id, since)

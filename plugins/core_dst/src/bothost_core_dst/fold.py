@@ -45,12 +45,14 @@ class Fold:
         if effect := self._effects.get(kind):
             return effect(state, event)
         if kind == "session_started":
-            kept = state.lasting
-            lasting = Lasting(position, None, kept.input_channel, reminders=kept.reminders)
+            lasting = replace(state.lasting, session_position=position, **_AFRESH)
             return replace(self.initial, lasting=lasting)
-        if "." in kind:
-            return replace(state, notes={**state.notes, kind: event})
-        return state
+        if "." not in kind:
+            return state
+        if event.get("lasting"):
+            notes = {**state.lasting.notes, kind: event}
+            return replace(state, lasting=replace(state.lasting, notes=notes))
+        return replace(state, passing_notes={**state.passing_notes, kind: event})
 
     def _action(self, state: Moment, event: Event) -> Moment:
         name = event.get("name") or event.get("action_text")
@@ -92,11 +94,12 @@ class Fold:
         entities = entity_features(self.domain, intent, parsed["entities"])
         heard = Heard(intent, entities, event.get("text"), state.index, parsed)
         past = state.lasting
-        lasting = Lasting(
-            past.session_position,
-            event.get("timestamp"),
-            event.get("input_channel") or past.input_channel,
-            (intent, *past.recent_intents[:2]),
+        lasting = replace(
+            past,
+            heard_at=event.get("timestamp"),
+            input_channel=event.get("input_channel") or past.input_channel,
+            recent_intents=(intent, *past.recent_intents[:2]),
+            displaced={},
             reminders=reminders.after(past.reminders, event),
         )
         return replace(
@@ -161,8 +164,8 @@ class Fold:
         return replace(state, lasting=replace(state.lasting, reminders=pending))
 
     def _restart(self, state: Moment, event: Event) -> Moment:
-        kept = Lasting(state.lasting.session_position, input_channel=state.lasting.input_channel)
-        return replace(self.initial, followup=SESSION_START, lasting=kept)
+        lasting = replace(state.lasting, reminders={}, **_AFRESH)
+        return replace(self.initial, followup=SESSION_START, lasting=lasting)
 
     def _rewind(self, state: Moment, event: Event) -> Moment:
         lasting = replace(state.lasting, recent_intents=(None, *state.lasting.recent_intents[:2]))
@@ -176,6 +179,7 @@ class Fold:
         return replace(moment, message=moment.heard, lasting=lasting)
 
 
+_AFRESH: dict[str, Any] = {"heard_at": None, "recent_intents": (), "displaced": {}}
 _HISTORY = ("heard", "before", "story_before", "story_action", "story_heard", "hiding")
 
 

@@ -86,5 +86,5 @@ def _seal(moment: Moment, brief: dict[int, Heard]) -> Moment:
         loop=moment.loop and replace(moment.loop, trigger_message=_EMPTY),
         filled=_EMPTY,
         carried=_EMPTY,
-        notes=_EMPTY,
+        passing_notes=_EMPTY,
     )

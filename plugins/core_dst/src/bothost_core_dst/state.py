@@ -51,6 +51,7 @@ class Lasting(Struct, frozen=True):
     displaced: dict[str, Any] = {}
     """The slots set since the last message, each with the value that it had before."""
     reminders: dict[str, Event] = {}
+    notes: dict[str, Event] = {}
 
 
 NOTHING_HEARD = Heard()
@@ -65,7 +66,7 @@ class Moment(Struct, frozen=True, eq=False):
     latest_action: str | None = None
     followup: str | None = LISTEN
     paused: bool = False
-    notes: dict[str, Event] = {}
+    passing_notes: dict[str, Event] = {}
 
     message: Heard = NOTHING_HEARD
     heard: Heard = NOTHING_HEARD
@@ -100,6 +101,10 @@ class Moment(Struct, frozen=True, eq=False):
     @property
     def slots(self) -> Mapping[str, Any]:
         return self.defaults.slots | self.filled
+
+    @property
+    def notes(self) -> Mapping[str, Event]:
+        return self.lasting.notes | self.passing_notes
 
     def slot(self, name: str) -> Any:
         return self.filled[name] if name in self.filled else self.defaults.slots.get(name)

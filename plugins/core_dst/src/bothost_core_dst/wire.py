@@ -18,8 +18,7 @@ RASA_VERSION = "3.6.21"
 
 
 async def tracker_json(turn: Turn, state: Moment, include_events: str) -> JsonObject:
-    last = turn.version + len(turn.new_events) - 1
-    since = {"SESSION": state.lasting.session_position, "NONE": max(last, 0)}
+    since = {"SESSION": state.lasting.session_position, "NONE": -1}
     log = await turn.events(since.get(include_events, 0))
     latest_event_time = log[-1].get("timestamp") if log else None
     if include_events == "AFTER_RESTART":

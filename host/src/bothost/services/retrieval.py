@@ -1,7 +1,7 @@
-"""Services that plugins share without importing each other: `context.services(kind)` finds them."""
+"""Embedders, found among the `models`, and knowledge bases, which are the `knowledge` services."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -11,33 +11,6 @@ from bothost.parts import Part
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-
-@dataclass(frozen=True)
-class ChatRequest:
-    messages: list[JsonObject]
-    """In OpenAI's chat format."""
-    schema: JsonObject | None = None
-    """A JSON schema that the answer should follow."""
-    tools: list[JsonObject] = field(default_factory=list)
-    options: JsonObject = field(default_factory=dict)
-    """Such as `max_tokens` and `temperature`."""
-
-
-@dataclass(frozen=True)
-class ChatAnswer:
-    text: str
-    tool_calls: list[JsonObject] = field(default_factory=list)
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-
-class ChatModel(Part, ABC):
-    @abstractmethod
-    async def chat(
-        self, request: ChatRequest, on_delta: Callable[[str], None] | None = None
-    ) -> ChatAnswer:
-        """Answer, passing each piece of text to `on_delta` as it arrives."""
 
 
 class Embedder(Part, ABC):
