@@ -1,0 +1,71 @@
+"""`credentials.yml` and `endpoints.yml`: channels, the store and the action server."""
+
+import re
+
+from bothost.documents import Section, locate
+from bothost.parts import Spec
+from bothost.project import Project
+from bothost_core_dst.layout.shapes import Entry, entries, merged, settings_of
+
+ENDPOINT_KEYS = ("action_endpoint", "tracker_store", "lock_store")
+RASA_X = "rasa"
+"""`rasa init` puts this stub into every project's credentials."""
+
+
+def read_channels(project: Project) -> None:
+    bot_file, problems = project.bot_file, project.problems
+    path = project.find("credentials", project.source.credentials)
+    in_credentials = _entries(project.read(path)) if path else []
+    offered = project.registry.names("channels")
+    in_bot_file = [entry for entry in _entries(bot_file) if entry.name in offered]
+    in_bot_file += entries(bot_file, "channels", problems)
+    # A file named on the command line outranks `bot.yml`, which outranks the folder's own.
+    overridden = project.source.credentials is not None
+    for entry in in_bot_file + in_credentials if overridden else in_credentials + in_bot_file:
+        name = re.sub(r"^rasa\.core\.channels\.(\w+)\.\w+$", r"\1", entry.name)
+        if name != RASA_X:
+            project.connections.channels[name] = Spec(
+                name, settings_of(entry, problems), entry.where
+            )
+
+
+def read_store(project: Project) -> None:
+    where = locate(project.endpoints, "tracker_store")
+    if store := _endpoint(project, "tracker_store"):
+        if not store.get("type"):
+            project.problems.error(where, "'tracker_store' needs a type, such as 'type: sql'.")
+            return
+        kind = re.sub(r"^rasa\.core\.tracker_store\.(\w+)TrackerStore$", r"\1", str(store["type"]))
+        settings = merged(store, without=["type"])
+        project.connections.store = Spec(kind if "." in kind else kind.lower(), settings, where)
+
+
+def refuse_lock_store(project: Project) -> None:
+    lock_store = _endpoint(project, "lock_store")
+    if str(kind := lock_store.get("type") or "in_memory").lower() != "in_memory":
+        message = (
+            f"bothost cannot use the lock_store '{kind}'. Remove it: the store does the locking."
+        )
+        project.problems.error(locate(lock_store, "type"), message)
+
+
+def read_action_server(project: Project) -> None:
+    where = locate(project.endpoints, "action_endpoint")
+    settings = _endpoint(project, "action_endpoint")
+    if module := project.source.actions or settings.get("actions_module"):
+        timeout = merged(settings, without=settings.keys() - {"timeout"})
+        spec = Spec("in_process", merged({"module": module}, timeout), where)
+    elif settings:
+        spec = Spec("http", settings, where)
+    else:
+        return
+    project.connections.services.setdefault("action_servers", {})["action_server"] = spec
+
+
+def _entries(section: Section) -> list[Entry]:
+    return [Entry(str(key), body, locate(section, key)) for key, body in section.items()]
+
+
+def _endpoint(project: Project, key: str) -> Section:
+    entry = Entry(key, project.endpoints.get(key), locate(project.endpoints, key))
+    return settings_of(entry, project.problems)

@@ -1,0 +1,175 @@
+"""The layout itself: the order in which a project is read, and what every bot gets."""
+
+from bothost.documents import Section
+from bothost.domain import Entity, Intent, Slot
+from bothost.parts import Spec
+from bothost.project import Layout, Project
+from bothost_core_dst import names, register_actions
+from bothost_core_dst.layout import connections
+from bothost_core_dst.layout.actions import described, read_action
+from bothost_core_dst.layout.config import CONFIG_KEYS, read_config
+from bothost_core_dst.layout.definitions import Definitions
+from bothost_core_dst.layout.domain import (
+    expand_form,
+    read_entity,
+    read_form,
+    read_intent,
+    read_tracker,
+)
+from bothost_core_dst.layout.files import DATA_KEYS, DOMAIN_KEYS, YAML, Files, find_domain
+from bothost_core_dst.layout.nlu import NluReader
+from bothost_core_dst.layout.references import References
+from bothost_core_dst.layout.responses import read_response
+from bothost_core_dst.layout.shapes import MIGRATE, Entry, as_list
+from bothost_core_dst.layout.slots import expand_slot, implied_mappings, read_slot
+from bothost_core_dst.layout.stories import StoryReader
+
+KNOWLEDGE_BASE_ACTION = "action_query_knowledge_base"
+KNOWLEDGE_BASE_SLOTS = (
+    "knowledge_base_listed_objects",
+    "knowledge_base_last_object",
+    "knowledge_base_last_object_type",
+)
+
+
+class RasaLayout(Layout):
+    """A Rasa 3 project, a `bot.yml` with the same keys, or both in one folder."""
+
+    sections = frozenset(
+        {"version", "channels", "max_actions", connections.RASA_X}
+        | {*CONFIG_KEYS, *DOMAIN_KEYS, *DATA_KEYS}
+    )
+    endpoint_sections = frozenset(connections.ENDPOINT_KEYS)
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        # Channels may stand at the top of `bot.yml`, and plugins decide what their names are.
+        self.sections |= set(project.registry.names("channels"))  # type: ignore[misc]
+        self._defined: dict[str, list[Entry]] = {}
+
+    def recognises(self) -> bool:
+        project, source = self.project, self.project.source
+        if source.path.is_file() and source.path.suffix not in YAML:
+            return False
+        return bool(source.data or project.find("config", source.config) or find_domain(project))
+
+    def read_connections(self) -> None:
+        connections.read_channels(self.project)
+        connections.read_store(self.project)
+        connections.refuse_lock_store(self.project)
+        connections.read_action_server(self.project)
+
+    def read(self) -> None:
+        project = self.project
+        if not (self.recognises() or project.bot_file):
+            return
+        files = Files(project)
+        if project.source.path.is_dir() or project.source.path.suffix in YAML:
+            project.blueprint.name = project.root.name
+            files.gather()
+        definitions = Definitions(files.domain.values(), project.bot_file, project.problems)
+        self._read_vocabulary(definitions)
+        self._read_examples(files)
+        self._read_responses(definitions, files)
+        self._read_forms(definitions)
+        self._read_slots(definitions)
+        self._read_listed_actions(definitions)
+        self._read_stories([*files.data.values(), project.bot_file], definitions)
+        read_config(project, files.config, self.recognises())
+        if (tracker := read_tracker(definitions)).settings:
+            project.blueprint.tracker = tracker
+
+    def complete(self) -> None:
+        blueprint = self.project.blueprint
+        domain = blueprint.domain
+        for name in names.BUILT_IN_INTENTS:
+            domain.intents.setdefault(name, Intent())
+        text_slots = [names.REQUESTED_SLOT] if domain.forms else []
+        text_slots += KNOWLEDGE_BASE_SLOTS if KNOWLEDGE_BASE_ACTION in blueprint.actions else ()
+        for name in text_slots:
+            domain.slots.setdefault(name, Slot("text"))
+        domain.slots.setdefault(names.SESSION_METADATA_SLOT, Slot("any"))
+        for name in names.BUILT_IN_ACTIONS:
+            blueprint.actions.setdefault(name, Spec(name))
+        blueprint.tracker = blueprint.tracker or Spec("dialogue")
+
+    def check(self) -> None:
+        References(self.project, self._defined).check()
+
+    def _read_vocabulary(self, definitions: Definitions) -> None:
+        domain, problems = self.project.blueprint.domain, self.project.problems
+        self._defined["intents"] = definitions.of("intents")
+        for entry in self._defined["intents"]:
+            domain.intents[entry.name] = read_intent(entry, problems)
+        for entry in definitions.of("entities"):
+            domain.entities[entry.name] = read_entity(entry, problems)
+
+    def _read_examples(self, files: Files) -> None:
+        project, domain = self.project, self.project.blueprint.domain
+        reader = NluReader(project.problems, project.nlu)
+        for document in files.data.values():
+            reader.read(document)
+        # Examples declare their own names, unless a Rasa domain is there to do it.
+        first_declaring = len(project.nlu.examples) if files.domain else 0
+        reader.read(project.bot_file)
+        for example in project.nlu.examples[first_declaring:]:
+            domain.intents.setdefault(example.intent, Intent())
+            for found in example.entities:
+                entity = domain.entities.setdefault(found["entity"], Entity())
+                for key, labels in [("role", entity.roles), ("group", entity.groups)]:
+                    if key in found and found[key] not in labels:
+                        labels.append(found[key])
+
+    def _read_responses(self, definitions: Definitions, files: Files) -> None:
+        project, blueprint = self.project, self.project.blueprint
+        # As in Rasa, the last data file outranks the others, and they outrank the domain.
+        in_data = [document for path, document in files.data.items() if path not in files.domain]
+        found = definitions.in_files("responses", [*reversed(in_data), *definitions.domain])
+        found |= definitions.in_files("responses", [project.bot_file])
+        self._defined["responses"] = list(found.values())
+        for name, entry in found.items():
+            blueprint.domain.responses[name] = read_response(entry, project.problems)
+            blueprint.actions[name] = Spec("response", where=entry.where)
+        for example in project.nlu.examples:
+            if example.response_key:
+                blueprint.domain.intents.setdefault(example.intent, Intent())
+                blueprint.actions[f"utter_{example.intent}"] = Spec("retrieval", {}, example.where)
+
+    def _read_forms(self, definitions: Definitions) -> None:
+        blueprint = self.project.blueprint
+        self._defined["forms"] = definitions.of("forms", expand_form)
+        for entry in self._defined["forms"]:
+            blueprint.domain.forms[entry.name], settings = read_form(entry, self.project.problems)
+            blueprint.actions[entry.name] = described("form", settings, entry.where)
+
+    def _read_slots(self, definitions: Definitions) -> None:
+        domain, problems = self.project.blueprint.domain, self.project.problems
+        in_bot_file = definitions.in_files("slots", [self.project.bot_file])
+        for entry in definitions.of("slots", expand_slot):
+            slot = domain.slots[entry.name] = read_slot(entry, problems)
+            if isinstance(entry.body, dict) and "mappings" in entry.body:
+                continue
+            if entry.name in in_bot_file:
+                slot.mappings = implied_mappings(entry.name, domain)
+            else:
+                message = f"The slot '{entry.name}' has no 'mappings', as in Rasa 2. Add them."
+                problems.error(entry.where, f"{message} {MIGRATE}")
+
+    def _read_listed_actions(self, definitions: Definitions) -> None:
+        project, actions = self.project, self.project.blueprint.actions
+        offered = set(project.registry.names("actions")) - set(register_actions())
+        for entry in definitions.of("actions"):
+            actions[entry.name] = read_action(
+                entry, actions.get(entry.name), offered, project.problems
+            )
+
+    def _read_stories(self, documents: list[Section], definitions: Definitions) -> None:
+        project = self.project
+        reader = StoryReader(project.blueprint.domain, project.problems)
+        for document in documents:
+            project.stories += reader.stories(document)
+            project.rules += reader.rules(document)
+        for document in [*definitions.domain, project.bot_file]:
+            reader.bot_texts |= dict.fromkeys(map(str, as_list(document.get("e2e_actions"))))
+        for text, where in reader.bot_texts.items():
+            project.blueprint.actions.setdefault(text, Spec("text", where=where))

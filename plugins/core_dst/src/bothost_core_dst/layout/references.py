@@ -1,0 +1,206 @@
+"""Check that every name which a bot uses is one that it defines.
+
+What stops Rasa from training is an error. What Rasa lets pass is a warning, or else a note.
+"""
+
+from collections.abc import Collection, Iterator
+
+from bothost.documents import Where, locate
+from bothost.hints import did_you_mean
+from bothost.jsonio import JsonObject
+from bothost.parts import Spec
+from bothost.project import Project
+from bothost.training_data import (
+    ActionStep,
+    AnyStep,
+    Checkpoint,
+    Example,
+    LoopStep,
+    OrStep,
+    Rule,
+    SlotStep,
+    Story,
+    UserStep,
+)
+from bothost_core_dst.layout.shapes import Entry, as_list, plain
+from bothost_core_dst.names import BUILT_IN_INTENTS
+
+MAX_HINTS = 100
+"""Each hint compares a name with all that are known, so their number is bounded."""
+
+
+class References:
+    def __init__(self, project: Project, defined: dict[str, list[Entry]]) -> None:
+        self._project = project
+        self._problems = project.problems
+        self._domain = domain = project.blueprint.domain
+        self._actions = project.blueprint.actions
+        self._defined = defined
+        self._hints: dict[tuple[str, str], str] = {}
+        self._known: dict[str, tuple[Collection[str], str]] = {
+            "intent": (domain.intents, "intents"),
+            "entity": (domain.entities, "entities"),
+            "slot": (domain.slots, "slots"),
+            "form": (domain.forms, "forms"),
+            "response": (domain.responses, "responses"),
+            "action": (self._actions, "actions"),
+        }
+
+    def check(self) -> None:
+        for slot in self._domain.slots.values():
+            slot.mappings = [plain(mapping) for mapping in slot.mappings if self._usable(mapping)]
+        self._check_forms()
+        self._check_responses()
+        self._check_examples()
+        self._check_steps()
+        self._check_checkpoints()
+        self._check_action_server()
+        self._note_unused_intents()
+
+    def _warn(self, kind: str, name: object, where: Where | None, effect: str = "") -> bool:
+        """Warn if the name is undefined, and say whether it was. Stories repeat names a lot."""
+        if str(name) in self._known[kind][0]:
+            return False
+        self._problems.warning(where, self._undefined(kind, str(name), effect))
+        return True
+
+    def _require(self, kind: str, name: object, where: Where | None) -> None:
+        if str(name) not in self._known[kind][0]:
+            self._problems.error(where, self._undefined(kind, str(name)))
+
+    def _undefined(self, kind: str, name: str, effect: str = "") -> str:
+        known, section = self._known[kind]
+        advice = f"Add it under '{section}:'."
+        if (kind, name) not in self._hints and len(self._hints) < MAX_HINTS:
+            self._hints[kind, name] = did_you_mean(name, known, advice)
+        return (
+            f"The {kind} '{name}' is not defined{effect}. {self._hints.get((kind, name), advice)}"
+        )
+
+    def _usable(self, mapping: JsonObject) -> bool:
+        for condition in mapping.get("conditions", ()):
+            if form := condition.get("active_loop"):
+                self._check_loop(str(form), locate(condition, "active_loop"))
+            if slot := condition.get("requested_slot"):
+                self._warn("slot", slot, locate(condition, "requested_slot"))
+        if action := mapping.get("action"):
+            where = locate(mapping, "action")
+            if self._warn("action", action, where, ", so the action server is asked for it"):
+                self._actions[str(action)] = Spec("custom", where=where)
+
+        skipped = ", so this mapping is skipped"
+        usable = mapping.get("type") != "from_entity" or not self._warn(
+            "entity", mapping.get("entity"), locate(mapping, "entity"), skipped
+        )
+        for key in ("intent", "not_intent"):
+            vital = key == "intent" and mapping.get("type") == "from_intent"
+            for name in filter(None, as_list(mapping.get(key))):
+                if self._warn("intent", name, locate(mapping, key), skipped if vital else ""):
+                    usable &= not vital
+        return usable
+
+    def _check_loop(self, name: str, where: Where | None) -> None:
+        # The two-stage fallback and plugins' actions are loops too.
+        action = self._actions.get(name)
+        if action is None or action.type == "response":
+            self._require("form", name, where)
+
+    def _check_forms(self) -> None:
+        for name, body, where in self._defined.get("forms", ()):
+            form = self._domain.forms[name]
+            for index, slot in enumerate(form.required_slots):
+                place = locate(body, "required_slots", index) or where
+                self._require("slot", slot, place)
+                questions = (
+                    f"{prefix}_ask_{subject}"
+                    for prefix in ("utter", "action")
+                    for subject in (slot, f"{name}_{slot}")
+                )
+                if slot in self._domain.slots and not any(q in self._actions for q in questions):
+                    message = f"'{name}' has no question for '{slot}'. Add 'utter_ask_{slot}'."
+                    self._problems.warning(place, message)
+            for intent in form.ignored_intents:
+                self._warn("intent", intent, locate(body, "ignored_intents"))
+
+    def _check_responses(self) -> None:
+        for name, spec in self._actions.items():
+            if spec.type == "response":
+                self._warn("response", name, spec.where, ", so says nothing")
+        for name, body, where in self._defined.get("responses", ()):
+            for index, variation in enumerate(self._domain.responses[name]):
+                for condition in variation.get("condition", ()):
+                    self._warn("slot", condition["name"], locate(body, index, "condition") or where)
+
+    def _check_examples(self) -> None:
+        """Each undefined name is reported at its first example."""
+        first_use: dict[tuple[str, str], Where | None] = {}
+        by_text: dict[str, Example] = {}
+        for example in self._project.nlu.examples:
+            first_use.setdefault(("intent", example.intent), example.where)
+            if example.response_key:
+                answer = f"utter_{example.intent}/{example.response_key}"
+                first_use.setdefault(("response", answer), example.where)
+            for entity in example.entities:
+                first_use.setdefault(("entity", entity["entity"]), example.where)
+            if (other := by_text.setdefault(example.text, example)).intent != example.intent:
+                message = f"This is also an example of '{other.intent}', at {other.where}."
+                self._problems.warning(example.where, f"{message} Keep one of them.")
+        for (kind, name), where in first_use.items():
+            self._warn(kind, name, where)
+
+    def _check_steps(self) -> None:
+        for step in self._all_steps():
+            match step:
+                case UserStep():
+                    if step.intent:
+                        self._warn("intent", step.intent, step.where)
+                    for entity in step.entities:
+                        self._warn("entity", entity["entity"], step.where)
+                case ActionStep() if step.name not in self._actions:
+                    kind = "response" if step.name.startswith("utter_") else "action"
+                    self._require(kind, step.name, step.where)
+                case SlotStep():
+                    self._warn("slot", step.name, step.where, ", so this step has no effect")
+                case LoopStep() if step.name:
+                    self._check_loop(step.name, step.where)
+                case Checkpoint():
+                    for name in step.slots:
+                        self._warn("slot", name, step.where)
+
+    def _check_checkpoints(self) -> None:
+        starts: dict[str, Where | None] = {}
+        ends: dict[str, Where | None] = {}
+        for story in self._project.stories:
+            found = starts
+            for step in story.steps:
+                if isinstance(step, Checkpoint):
+                    found.setdefault(step.name, step.where)
+                else:
+                    found = ends
+        for these, those, verb in [(starts, ends, "leads to"), (ends, starts, "starts at")]:
+            unmatched = [name for name in these if name not in those and name != "STORY_START"]
+            for number, name in enumerate(unmatched):
+                hint = did_you_mean(name, those if number < MAX_HINTS else (), "Add one that does.")
+                self._problems.warning(
+                    these[name], f"No story {verb} the checkpoint '{name}'. {hint}"
+                )
+
+    def _check_action_server(self) -> None:
+        custom = [name for name, spec in self._actions.items() if spec.type == "custom"]
+        if custom and not self._project.connections.services.get("action_servers"):
+            others = f" and {len(custom) - 1} more" if len(custom) > 1 else ""
+            message = f"No action server is set, so '{custom[0]}'{others} will fail."
+            advice = "Add 'action_endpoint' to endpoints.yml, or use --actions MODULE."
+            self._problems.warning(self._actions[custom[0]].where, f"{message} {advice}")
+
+    def _note_unused_intents(self) -> None:
+        taught = {example.intent for example in self._project.nlu.examples}
+        for name, _, where in self._defined.get("intents", ()):
+            if taught and name not in taught and name not in BUILT_IN_INTENTS:
+                self._problems.note(where, f"'{name}' has no examples, so only /{name} reaches it.")
+
+    def _all_steps(self) -> Iterator[AnyStep]:
+        stories: list[Story] = [*self._project.stories, *self._project.rules]
+        for story in stories:
+            for step in [*(story.condition if isinstance(story, Rule) else ()), *story.steps]:
+                yield from step.options if isinstance(step, OrStep) else [step]

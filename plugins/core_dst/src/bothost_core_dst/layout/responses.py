@@ -1,0 +1,71 @@
+"""Responses and their variations."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from bothost.documents import locate
+from bothost.jsonio import JsonObject
+from bothost.parts import LenientSettings, Settings
+from bothost.problems import Problems
+from bothost_core_dst.layout.shapes import Entry, OneOrMany, as_list, is_name, plain
+
+
+def _quoted(value: Any) -> Any:
+    if isinstance(value, dict | list | bool):
+        raise ValueError("it should be text. Put it in quotes.")
+    return value
+
+
+_Text = Annotated[str | None, BeforeValidator(_quoted)]
+
+
+class _Button(LenientSettings):
+    title: _Text = None
+    payload: _Text = None
+
+
+class _Condition(Settings):
+    type: str = "slot"
+    name: str
+    value: Any = None
+
+
+class _Variation(Settings):
+    text: _Text = None
+    image: _Text = None
+    buttons: Annotated[list[_Button], OneOrMany] = []
+    quick_replies: Annotated[list[_Button], OneOrMany] = []
+    custom: Any = None
+    attachment: Any = None
+    elements: Annotated[list[dict[Any, Any]], OneOrMany] = []
+    button_type: _Text = None
+    channel: _Text = None
+    condition: Annotated[list[_Condition], OneOrMany] = []
+    id: _Text = None
+    metadata: Any = None
+
+
+_CONTENT = {"text", "image", "buttons", "quick_replies", "custom", "attachment", "elements"}
+
+
+def read_response(entry: Entry, problems: Problems) -> list[JsonObject]:
+    """A response, or one of its variations, may be just a text."""
+    if entry.body is None:
+        problems.error(entry.where, f"'{entry.name}' says nothing. Add '- text: ...' below it.")
+    variations = []
+    listed = as_list(entry.body)
+    for index, item in enumerate(listed):
+        where = locate(listed, index) or entry.where
+        item = {"text": item} if is_name(item) else item
+        keys = problems.parse(_Variation, item, where)
+        if keys is None:
+            continue
+        given = plain(keys.model_dump(exclude_unset=True))
+        variation = {key: value for key, value in given.items() if value is not None}
+        if keys.condition:
+            variation["condition"] = [plain(condition.model_dump()) for condition in keys.condition]
+        if not variation.keys() & _CONTENT:
+            problems.error(where, f"This variation of '{entry.name}' says nothing. Add 'text:'.")
+        variations.append(variation)
+    return variations

@@ -1,0 +1,146 @@
+"""Slots and their mappings."""
+
+from typing import Annotated, Any
+
+from bothost.documents import Section, Where, locate
+from bothost.domain import Domain, Slot
+from bothost.hints import did_you_mean
+from bothost.jsonio import JsonObject
+from bothost.parts import LenientSettings, Settings
+from bothost.problems import Problems
+from bothost_core_dst.layout.shapes import (
+    MIGRATE,
+    Entry,
+    Names,
+    OneOrMany,
+    as_list,
+    merged,
+    plain,
+    settings_of,
+    warn_of_unknown_keys,
+)
+
+_TYPES = ("text", "bool", "categorical", "float", "list", "any")
+_CLASSES = {
+    f"rasa.shared.core.slots.{'Boolean' if name == 'bool' else name.title()}Slot": name
+    for name in _TYPES
+}
+# Each type of mapping, with the key that it cannot do without.
+_MAPPING_TYPES = {
+    "from_entity": "entity",
+    "from_text": "type",
+    "from_intent": "value",
+    "from_trigger_intent": "value",
+    "custom": "type",
+}
+
+
+class _SlotKeys(Settings):
+    type: str = "text"
+    influence_conversation: bool | None = None
+    initial_value: Any = None
+    values: Annotated[list[Any], OneOrMany] = []
+    min_value: float = 0.0
+    max_value: float = 1.0
+    mappings: Any = None
+    value_reset_delay: Any = None
+
+
+class _Condition(Settings):
+    active_loop: str | None = None
+    requested_slot: str | None = None
+
+
+class _Mapping(LenientSettings):
+    type: str
+    entity: str | None = None
+    role: str | None = None
+    group: str | None = None
+    intent: Names = []
+    not_intent: Names = []
+    value: Any = None
+    action: str | None = None
+    conditions: Annotated[list[_Condition], OneOrMany] = []
+
+
+def expand_slot(entry: Entry) -> Entry:
+    """A slot may be just its type."""
+    return entry._replace(body={"type": entry.body}) if isinstance(entry.body, str) else entry
+
+
+def read_slot(entry: Entry, problems: Problems) -> Slot:
+    """The mappings keep their places, until `check_mappings` has used them."""
+    settings = settings_of(entry, problems)
+    if "auto_fill" in settings or settings.get("type") == "unfeaturized":
+        problems.error(entry.where, f"The slot '{entry.name}' is in Rasa 2's format. {MIGRATE}")
+        return Slot()
+    mappings = _read_mappings(settings, entry, problems)
+    keys = problems.parse(_SlotKeys, settings, entry.where)
+    if keys is None:
+        return Slot()
+
+    def place(key: str) -> Where | None:
+        return locate(settings, key) or entry.where
+
+    kind = _CLASSES.get(keys.type, keys.type.lower())
+    if kind not in _TYPES:
+        what = "cannot run the slot class" if "." in kind else "has no slot type"
+        problems.error(place("type"), f"bothost {what} '{keys.type}'. {did_you_mean(kind, _TYPES)}")
+        return Slot()
+    if kind == "any" and keys.influence_conversation:
+        message = "A slot of type 'any' cannot influence the conversation. Choose another type."
+        problems.error(place("influence_conversation"), message)
+    if kind == "float" and keys.min_value >= keys.max_value:
+        message = f"'max_value' ({keys.max_value:g}) should be above 'min_value'."
+        problems.error(place("max_value"), message)
+    if None in keys.values:
+        message = "null means that a slot is unset, and is no value. Quote it, or remove it."
+        problems.warning(place("values"), message)
+    return Slot(
+        type=kind,
+        influence_conversation=kind != "any" and keys.influence_conversation is not False,
+        initial_value=plain(keys.initial_value),
+        values=[plain(value) for value in keys.values if value is not None],
+        min_value=keys.min_value,
+        max_value=keys.max_value,
+        mappings=mappings,
+    )
+
+
+def implied_mappings(name: str, domain: Domain) -> list[JsonObject]:
+    """For a slot of `bot.yml` that has none: its namesake entity, then the answer to a form."""
+    mappings: list[JsonObject] = []
+    if name in domain.entities:
+        mappings.append({"type": "from_entity", "entity": name})
+    if conditions := [
+        {"active_loop": form_name, "requested_slot": name}
+        for form_name, form in domain.forms.items()
+        if name in form.required_slots
+    ]:
+        mappings.append({"type": "from_text", "conditions": conditions})
+    return mappings
+
+
+def _read_mappings(settings: Section, slot: Entry, problems: Problems) -> list[JsonObject]:
+    mappings: list[JsonObject] = []
+    listed = as_list(settings.get("mappings"))
+    for index, item in enumerate(listed):
+        where = locate(listed, index) or locate(settings, "mappings")
+        item = {"type": item} if isinstance(item, str) else item
+        keys = problems.parse(_Mapping, item, where)
+        if keys is None:
+            continue
+        warn_of_unknown_keys(item, _Mapping.model_fields, problems)
+        if keys.type not in _MAPPING_TYPES:
+            hint = did_you_mean(keys.type, _MAPPING_TYPES)
+            problems.error(
+                locate(item, "type") or where, f"There is no mapping '{keys.type}'. {hint}"
+            )
+        elif item.get(needed := _MAPPING_TYPES[keys.type]) is None:
+            problems.error(where, f"This {keys.type} mapping of '{slot.name}' needs '{needed}:'.")
+        else:
+            mapping = merged(item, without=[key for key in item if item[key] is None])
+            if "conditions" in mapping:
+                mapping["conditions"] = as_list(mapping["conditions"])
+            mappings.append(mapping)
+    return mappings
