@@ -1,16 +1,23 @@
-"""Embedders, found among the `models`, and knowledge bases, which are the `knowledge` services."""
+"""Embedders, found among the `models`; knowledge bases, the `knowledge` services; and readers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Literal
 
+from bothost.errors import BotError
 from bothost.jsonio import JsonObject
 from bothost.parts import Part
+from bothost.plugins import Registry
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+SearchMode = Literal["mixed", "embedding", "fulltext"]
+Progress = Callable[[str, int, int], None]
+"""Told what is under way, how many of its steps are done, and how many there are."""
 
 
 class Embedder(Part, ABC):
@@ -27,16 +34,88 @@ class Embedder(Part, ABC):
 @dataclass(frozen=True)
 class Passage:
     text: str
+    """A piece of a document, or the answer of a question-answer pair."""
     source: str
     score: float
+    """What the results are ordered by. It compares the passages of one search only."""
     metadata: JsonObject = field(default_factory=dict)
+    """`heading`, `page` and `question` where they apply, and whatever the source was given."""
+    relevance: float = 1.0
+    """From 0 to 1, how well it fits the query. It means the same for every query and mode."""
+    id: str = ""
+    tokens: int = 0
+    """An estimate of what it costs in a prompt."""
+
+    @property
+    def citation(self) -> str:
+        """Where a person would look it up."""
+        page = self.metadata.get("page")
+        parts = [self.source, self.metadata.get("heading"), page and f"page {page}"]
+        return ", ".join(filter(None, parts))
 
 
 class Knowledge(Part, ABC):
     @abstractmethod
-    async def sync(self) -> None:
-        """Bring the index up to date with the sources."""
+    async def sync(self, progress: Progress | None = None) -> None:
+        """Bring the index up to date with the sources. It needs no running bot."""
 
     @abstractmethod
-    async def search(self, query: str, limit: int = 5) -> list[Passage]:
-        """At most `limit` passages, the best first."""
+    async def search(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        mode: SearchMode | None = None,
+        filters: JsonObject | None = None,
+        max_tokens: int | None = None,
+        min_relevance: float | None = None,
+    ) -> list[Passage]:
+        """At most `limit` passages, the best first. `None` means the base's own setting.
+
+        `filters` gives `source` or other metadata keys a value, or a list of allowed values.
+        The first passage is kept even if it is over `max_tokens`. A query that no passage fits by
+        `min_relevance` finds nothing; pass 0 to get the nearest passages whatever they are worth.
+        """
+
+
+@dataclass(frozen=True)
+class Block:
+    """A paragraph, heading or table of a document, or a question-answer pair."""
+
+    text: str
+    """A table is in Markdown. Of a pair, this is the answer."""
+    kind: Literal["text", "heading", "table", "code"] = "text"
+    level: int = 0
+    """Of a heading: 1 is the outermost."""
+    page: int | None = None
+    question: str = ""
+    metadata: JsonObject = field(default_factory=dict)
+
+
+Reader = Callable[[bytes], Iterable[Block]]
+"""Offered among the `readers` by suffix, such as `.pdf`. It raises `BotError` for a bad file."""
+
+
+def read_blocks(registry: Registry, filename: str, data: bytes) -> list[Block]:
+    """Read a file by its suffix, or raise `BotError`. This takes time: call it in a thread."""
+    suffix = PurePosixPath(filename).suffix.lower()
+    if suffix not in (known := registry.names("readers")):
+        raise BotError(f"No plugin reads this type of file. Known: {', '.join(known) or 'none'}.")
+    reader: Reader = registry.load("readers", suffix)
+    try:
+        return list(reader(data))
+    except BotError:
+        raise
+    except Exception as error:  # parsers raise all sorts of things for a damaged file
+        raise BotError(f"It is not a readable {suffix} file ({error}).") from error
+
+
+def read_text(registry: Registry, filename: str, data: bytes) -> str:
+    """`read_blocks`, as one Markdown text."""
+
+    def markdown(block: Block) -> str:
+        if block.kind == "heading":
+            return f"{'#' * block.level} {block.text}"
+        return f"{block.question}\n{block.text}" if block.question else block.text
+
+    return "\n\n".join(map(markdown, read_blocks(registry, filename, data)))
