@@ -1,0 +1,177 @@
+"""What the host relies on in a store."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pytest
+
+from bothost.errors import Conflict
+from bothost.events import Event, slot
+from bothost.parts import Spec
+from bothost.plugins import Registry
+from bothost.project import Project, Source
+from bothost.store import Commit, Job, Store, Stored
+from bothost.testing.contracts.base import Contract
+
+
+def _events(*values: Any) -> list[Event]:
+    return [slot("n", value) for value in values]
+
+
+class StoreContract(Contract):
+    """Ids are random, so the tests can share a server's database."""
+
+    durable: ClassVar[bool] = True
+    """Whether a second store with the same settings finds the same data."""
+
+    @pytest.fixture(autouse=True)
+    def _fresh_place(self, tmp_path: Path) -> None:
+        self.folder = tmp_path
+        self.id = uuid.uuid4().hex
+
+    @asynccontextmanager
+    async def open_store(self) -> AsyncIterator[Store]:
+        project = Project(Source(self.folder), Registry(self.plugins, self.extra))
+        store: Store = project.context().connect("stores", Spec(self.part, self.settings))
+        project.problems.raise_errors()
+        await store.start()
+        try:
+            yield store
+        finally:
+            await store.stop()
+
+    def job(self, name: str, due: float, **payload: Any) -> Job:
+        return Job(self.id, name, self.id, due, payload)
+
+    async def test_an_unknown_conversation_is_empty(self) -> None:
+        async with self.open_store() as store:
+            assert await store.load(self.id) == Stored()
+            assert await store.events(self.id) == []
+            assert await store.answer(self.id, "m") is None
+
+    async def test_the_log_can_be_read_from_any_position(self) -> None:
+        log = _events(*range(6))
+        async with self.open_store() as store:
+            for start, end in [(0, 3), (3, 4), (4, 6)]:
+                await store.commit(Commit(self.id, start, log[start:end]))
+            for since in range(8):
+                assert await store.events(self.id, since) == log[since:]
+
+    async def test_values_come_back_exactly(self) -> None:
+        values = [True, 1, 1.0, 0.1, 10**30, None, "", "nul\0 '\" 你好 🙂", {"b": [], "a": {}}]
+        async with self.open_store() as store:
+            await store.commit(Commit(self.id, 0, _events(*values)))
+            assert repr([event["value"] for event in await store.events(self.id)]) == repr(values)
+
+    async def test_similar_ids_are_different_conversations(self) -> None:
+        ids = [self.id + end for end in ("", "a", "A", "a ", "á", "%", "'", "/a", "🙂" * 200)]
+        async with self.open_store() as store:
+            await asyncio.gather(*(store.commit(Commit(id_, 0, _events(id_))) for id_ in ids))
+            for id_ in ids:
+                assert await store.events(id_) == _events(id_)
+
+    async def test_loading_starts_at_the_latest_snapshot(self) -> None:
+        async with self.open_store() as store:
+            await store.commit(Commit(self.id, 0, _events(0)))
+            assert await store.load(self.id) == Stored(events=_events(0))
+            await store.commit(Commit(self.id, 1, _events(1), "web", snapshot={"at": 2}))
+            await store.commit(Commit(self.id, 2, _events(2, 3), "web", snapshot={"at": 4}))
+            assert await store.load(self.id) == Stored("web", {"at": 4}, 4, [])
+            await store.commit(Commit(self.id, 4, _events(4), "sms"))
+            assert await store.load(self.id) == Stored("sms", {"at": 4}, 4, _events(4))
+            assert await store.events(self.id) == _events(*range(5))
+
+    async def test_a_wrong_version_is_a_conflict_that_changes_nothing(self) -> None:
+        kept = self.job("kept", 1)
+        async with self.open_store() as store:
+            await store.commit(Commit(self.id, 0, _events(0, 1), "web", schedule=[kept]))
+            for version in (0, 1, 3):
+                rest: Any = ("sms", "m", {"at": 9}, ["kept"], [self.job("new", 1)])
+                with pytest.raises(Conflict):
+                    await store.commit(Commit(self.id, version, _events(9), *rest))
+            assert await store.load(self.id) == Stored("web", events=_events(0, 1))
+            assert await store.answer(self.id, "m") is None
+            assert await store.claim(self.id, 5, 1, 10) == [kept]
+
+    async def test_one_of_racing_commits_wins(self) -> None:
+        async with self.open_store() as store:
+            racers = (store.commit(Commit(self.id, 0, _events(*range(n)))) for n in range(1, 9))
+            results = await asyncio.gather(*racers, return_exceptions=True)
+            assert sum(isinstance(result, Conflict) for result in results) == 7
+            assert await store.events(self.id) == _events(*range(results.index(None) + 1))
+
+    async def test_a_bad_commit_fails_alone(self) -> None:
+        commits = [Commit(f"{self.id}{n}", 0, _events(n)) for n in range(8)]
+        commits[2].expected_version = 5
+        commits[5].schedule = [self.job("bad", 1, not_json=object())]
+        async with self.open_store() as store:
+            results = await asyncio.gather(*map(store.commit, commits), return_exceptions=True)
+            for n, commit in enumerate(commits):
+                assert (results[n] is not None) == (n in (2, 5))
+                expected = [] if results[n] else commit.events
+                assert await store.events(commit.conversation_id) == expected
+
+    async def test_a_message_id_finds_its_own_commit(self) -> None:
+        async with self.open_store() as store:
+            await store.commit(Commit(self.id, 0, _events(0), message_id="m"))
+            await store.commit(Commit(self.id, 1, _events(1, 2), message_id="M"))
+            assert await store.answer(self.id, "m") == _events(0)
+            assert await store.answer(self.id, "M") == _events(1, 2)
+            assert await store.answer(f"{self.id}2", "m") is None
+
+    async def test_due_jobs_are_leased_oldest_first(self) -> None:
+        now = 1_800_000_000.25
+        first, second, later = (self.job(str(n), now + n, n=n) for n in (-2, -1, 100))
+        async with self.open_store() as store:
+            for job in (later, second, first, Job(self.id, "other", f"{self.id}2", 0)):
+                await store.schedule(job)
+            assert await store.claim(self.id, now, 10, 1) == [first]
+            assert await store.claim(self.id, now, 10, 5) == [second]
+            assert await store.claim(self.id, now + 9, 10, 5) == []
+            await store.finish(second)
+            assert await store.claim(self.id, now + 11, 10, 5) == [first]
+
+    async def test_a_commit_cancels_jobs_and_then_schedules(self) -> None:
+        old, new = [self.job("a", 1), self.job("b", 1)], self.job("b", 2)
+        async with self.open_store() as store:
+            await store.commit(Commit(self.id, 0, _events(0), schedule=old))
+            await store.commit(Commit(self.id, 1, _events(1), cancel=["a", "b"], schedule=[new]))
+            assert await store.claim(self.id, 5, 1, 10) == [new]
+
+    async def test_finishing_spares_a_job_that_was_scheduled_again(self) -> None:
+        async with self.open_store() as store:
+            await store.schedule(self.job("a", 1))
+            [claimed] = await store.claim(self.id, 5, 100, 10)
+            await store.schedule(self.job("a", 1))
+            await store.finish(claimed)
+            assert await store.claim(self.id, 5, 100, 10) == [claimed]
+
+    async def test_data_outlives_the_store(self) -> None:
+        if not self.durable:
+            pytest.skip("this store is not durable")
+        job = self.job("a", 1)
+        async with self.open_store() as store:
+            await store.commit(Commit(self.id, 0, _events(0), "web", "m", {"at": 1}, [], [job]))
+        async with self.open_store() as store:
+            assert await store.load(self.id) == Stored("web", {"at": 1}, 1, [])
+            assert await store.answer(self.id, "m") == _events(0)
+            assert await store.claim(self.id, 5, 1, 10) == [job]
+
+    async def test_two_stores_on_the_same_data_say_so_and_agree(self) -> None:
+        if not self.durable:
+            pytest.skip("this store is not durable")
+        async with self.open_store() as one, self.open_store() as two:
+            assert one.shared
+            assert two.shared
+            jobs = [self.job(str(n), n) for n in range(6)]
+            await one.commit(Commit(self.id, 0, _events(0), schedule=jobs))
+            racers = (store.commit(Commit(self.id, 1, _events(1))) for store in (one, two))
+            results = await asyncio.gather(*racers, return_exceptions=True)
+            assert {type(result) for result in results} == {Conflict, type(None)}
+            assert await two.events(self.id) == _events(0, 1)
+            claims = await asyncio.gather(*(s.claim(self.id, 9, 9, 4) for s in (one, two)))
+            assert sorted([*claims[0], *claims[1]], key=lambda job: job.due) == jobs
