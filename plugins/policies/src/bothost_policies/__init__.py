@@ -9,4 +9,6 @@ def register_policies() -> Offers:
         "RulePolicy": "bothost_policies.rules:RulePolicy",
         "MemoizationPolicy": "bothost_policies.memoization:MemoizationPolicy",
         "AugmentedMemoizationPolicy": "bothost_policies.memoization:AugmentedMemoizationPolicy",
+        "TEDPolicy": "bothost_policies.learned.policy:LearnedPolicy",
+        "UnexpecTEDIntentPolicy": "bothost_policies.learned.policy:UnexpectedIntentPolicy",
     }

@@ -1,0 +1,61 @@
+"""Draw training conversations from the stories, as written and as users would bend them."""
+
+import random
+from collections.abc import Iterator
+
+from bothost.events import LISTEN
+from bothost.training_data import Decision, Situation
+from bothost_policies.learned.clues import WINDOW, Past
+
+BENT_COPIES = 6
+BENT_WEIGHT = 0.5 / BENT_COPIES
+
+
+class Examples:
+    def __init__(self, decisions: list[Decision]) -> None:
+        self._decisions = decisions
+        self._random = random.Random(0)
+        endings = [d for d in decisions if d.action == LISTEN and d.situation.action is not None]
+        self._finished = [self._path_to(decision) for decision in endings]
+        # A turn that can open a story can be slipped into any other.
+        self._asides = [past[:-1] for past in self._finished if _turns(past) == 1]
+
+    def leading_to(self, decision: Decision) -> Iterator[tuple[Past, float]]:
+        """Pasts that should end in this decision, each with its weight."""
+        yield self._path_to(decision), 1.0
+        for _ in range(BENT_COPIES):
+            past = self._path_to(decision)
+            bend = self._random.choice([self._after_another, self._with_aside])
+            yield bend(past)[:WINDOW], BENT_WEIGHT
+
+    def _path_to(self, decision: Decision) -> list[Situation]:
+        past = [decision.situation]
+        while decision.parents and len(past) < WINDOW:
+            decision = self._decisions[self._random.choice(decision.parents)]
+            past.append(decision.situation)
+        return past
+
+    def _after_another(self, past: list[Situation]) -> list[Situation]:
+        """The same story, begun where some other one stopped."""
+        if past[-1].action is not None or not self._finished:
+            return past
+        other = self._random.choice(self._finished)
+        if other[0].loop:
+            return past
+        inherited = dict(other[0].slots - past[-1].slots)
+        told = [s._replace(slots=frozenset((inherited | dict(s.slots)).items())) for s in past[:-1]]
+        return told + other
+
+    def _with_aside(self, past: list[Situation]) -> list[Situation]:
+        """The same story, with an unrelated turn before one of its last messages."""
+        messages = [n for n, s in enumerate(past[:-1], 1) if s.action == LISTEN][:2]
+        if not (messages and self._asides):
+            return past
+        at = self._random.choice(messages)
+        slots, loop = past[at].slots, past[at].loop
+        aside = [s._replace(slots=slots, loop=loop) for s in self._random.choice(self._asides)]
+        return past[:at] + aside + past[at:]
+
+
+def _turns(past: Past) -> int:
+    return sum(situation.action == LISTEN for situation in past) if past[-1].action is None else 0
