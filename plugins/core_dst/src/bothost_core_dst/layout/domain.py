@@ -102,7 +102,7 @@ def read_tracker(definitions: Definitions) -> Spec:
     """As in Rasa, the first file that departs from the default session counts."""
     problems, bot_file = definitions.problems, definitions.bot_file
     usual = {"session_expiration_time": 60, "carry_over_slots_to_new_session": True}
-    documents = sorted(reversed(definitions.domain), key=lambda d: d.get("session_config") != usual)
+    documents = sorted(definitions.domain[::-1], key=lambda d: d.get("session_config") != usual)
     settings: dict[str, Any] = {}
     for document in [*documents, bot_file]:
         for key, schema in [("session_config", _SessionKeys), ("config", _ConfigKeys)]:

@@ -58,7 +58,7 @@ class References:
         self._note_unused_intents()
 
     def _warn(self, kind: str, name: object, where: Where | None, effect: str = "") -> bool:
-        """Warn if the name is undefined, and say whether it was. Stories repeat names a lot."""
+        """Warn if the name is undefined, and say whether it was."""
         if str(name) in self._known[kind][0]:
             return False
         self._problems.warning(where, self._undefined(kind, str(name), effect))
@@ -93,10 +93,12 @@ class References:
             "entity", mapping.get("entity"), locate(mapping, "entity"), skipped
         )
         for key in ("intent", "not_intent"):
-            vital = key == "intent" and mapping.get("type") == "from_intent"
-            for name in filter(None, as_list(mapping.get(key))):
-                if self._warn("intent", name, locate(mapping, key), skipped if vital else ""):
-                    usable &= not vital
+            where = locate(mapping, key)
+            for name in map(str, filter(None, as_list(mapping.get(key)))):
+                if (mapping.get("type"), key) == ("from_intent", "intent"):
+                    usable &= not self._warn("intent", name, where, skipped)
+                elif name not in self._domain.intents:
+                    self._problems.note(where, self._undefined("intent", name))
         return usable
 
     def _check_loop(self, name: str, where: Where | None) -> None:
@@ -108,6 +110,9 @@ class References:
     def _check_forms(self) -> None:
         for name, body, where in self._defined.get("forms", ()):
             form = self._domain.forms[name]
+            # A validator may fill a slot, or ask for it, by itself.
+            validated = f"validate_{name}" in self._actions
+            report = self._problems.note if validated else self._problems.warning
             for index, slot in enumerate(form.required_slots):
                 place = locate(body, "required_slots", index) or where
                 self._require("slot", slot, place)
@@ -118,7 +123,7 @@ class References:
                 )
                 if slot in self._domain.slots and not any(q in self._actions for q in questions):
                     message = f"'{name}' has no question for '{slot}'. Add 'utter_ask_{slot}'."
-                    self._problems.warning(place, message)
+                    report(place, message)
             for intent in form.ignored_intents:
                 self._warn("intent", intent, locate(body, "ignored_intents"))
 
@@ -149,6 +154,7 @@ class References:
             self._warn(kind, name, where)
 
     def _check_steps(self) -> None:
+        openers = {id(rule.steps[0]) for rule in self._project.rules if rule.steps}
         for step in self._all_steps():
             match step:
                 case UserStep():
@@ -158,7 +164,10 @@ class References:
                         self._warn("entity", entity["entity"], step.where)
                 case ActionStep() if step.name not in self._actions:
                     kind = "response" if step.name.startswith("utter_") else "action"
-                    self._require(kind, step.name, step.where)
+                    if id(step) in openers and not step.name.startswith("action_"):
+                        self._warn(kind, step.name, step.where, ", so this rule never applies")
+                    else:
+                        self._require(kind, step.name, step.where)
                 case SlotStep():
                     self._warn("slot", step.name, step.where, ", so this step has no effect")
                 case LoopStep() if step.name:

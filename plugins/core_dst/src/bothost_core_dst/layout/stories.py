@@ -113,10 +113,9 @@ class StoryReader:
 
     def _step(self, step: Any, where: Where | None, setting: str) -> list[AnyStep]:
         kind = _kind_of(step, setting)
-        if kind is None or (kind != "active_loop" and step[kind] in (None, "", [])):
-            if not (kind == "intent" and step.get("user")):
-                self._problems.warning(where, "This step is skipped. Complete it, or remove it.")
-                return []
+        if kind != "active_loop" and (kind is None or not (step[kind] or step.get("user"))):
+            self._problems.warning(where, "This step is skipped. Complete it, or remove it.")
+            return []
         match kind:
             case "intent" | "user":
                 return [self._user_step(step, where)]
