@@ -102,10 +102,11 @@ def read_tracker(definitions: Definitions) -> Spec:
     """As in Rasa, the first file that departs from the default session counts."""
     problems, bot_file = definitions.problems, definitions.bot_file
     usual = {"session_expiration_time": 60, "carry_over_slots_to_new_session": True}
-    documents = sorted(definitions.domain[::-1], key=lambda d: d.get("session_config") != usual)
+    by_rank = sorted(definitions.domain, key=lambda d: d.get("session_config") == usual)
+    schemas: dict[str, type[Settings]] = {"session_config": _SessionKeys, "config": _ConfigKeys}
     settings: dict[str, Any] = {}
-    for document in [*documents, bot_file]:
-        for key, schema in [("session_config", _SessionKeys), ("config", _ConfigKeys)]:
+    for document in [*reversed(by_rank), bot_file]:
+        for key, schema in schemas.items():
             if document.get(key) is not None:
                 keys = _parse(schema, Entry(key, document[key], locate(document, key)), problems)
                 settings |= keys.model_dump(include=set(schema.model_fields), exclude_none=True)

@@ -17,6 +17,7 @@ from bothost_core_dst.layout.domain import (
     read_tracker,
 )
 from bothost_core_dst.layout.files import DATA_KEYS, DOMAIN_KEYS, YAML, Files, find_domain
+from bothost_core_dst.layout.json_nlu import read_json_nlu
 from bothost_core_dst.layout.nlu import NluReader
 from bothost_core_dst.layout.references import References
 from bothost_core_dst.layout.responses import read_response
@@ -46,6 +47,7 @@ class RasaLayout(Layout):
         # Channels may stand at the top of `bot.yml`, and plugins decide what their names are.
         self.sections |= set(project.registry.names("channels"))  # type: ignore[misc]
         self._defined: dict[str, list[Entry]] = {}
+        self._files = Files(project)
 
     def recognises(self) -> bool:
         project, source = self.project, self.project.source
@@ -60,13 +62,13 @@ class RasaLayout(Layout):
         connections.read_action_server(self.project)
 
     def read(self) -> None:
-        project = self.project
+        project, files = self.project, self._files
         if not (self.recognises() or project.bot_file):
             return
-        files = Files(project)
         if project.source.path.is_dir() or project.source.path.suffix in YAML:
-            project.blueprint.name = project.root.name
             files.gather()
+        if project.source.path.is_file() and project.source.path.suffix in YAML:
+            project.blueprint.name = project.root.name
         definitions = Definitions(files.domain.values(), project.bot_file, project.problems)
         self._read_vocabulary(definitions)
         self._read_examples(files)
@@ -94,7 +96,11 @@ class RasaLayout(Layout):
         blueprint.tracker = blueprint.tracker or Spec("dialogue")
 
     def check(self) -> None:
-        References(self.project, self._defined).check()
+        errors = self.project.problems.of("error")
+        lost_bot_file = not self.project.bot_file and any(e.where[:5] == "bot.y" for e in errors)
+        # With a file of definitions unread, every use of them would be reported too.
+        if not (lost_bot_file or self._files.lost_definitions):
+            References(self.project, self._defined).check()
 
     def _read_vocabulary(self, definitions: Definitions) -> None:
         domain, problems = self.project.blueprint.domain, self.project.problems
@@ -109,6 +115,8 @@ class RasaLayout(Layout):
         reader = NluReader(project.problems, project.nlu)
         for document in files.data.values():
             reader.read(document)
+        for document in files.json_nlu.values():
+            read_json_nlu(document, reader, project.problems)
         # Examples declare their own names, unless a Rasa domain is there to do it.
         first_declaring = len(project.nlu.examples) if files.domain else 0
         reader.read(project.bot_file)

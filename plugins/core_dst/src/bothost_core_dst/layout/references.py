@@ -4,6 +4,7 @@ What stops Rasa from training is an error. What Rasa lets pass is a warning, or 
 """
 
 from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 
 from bothost.documents import Where, locate
 from bothost.hints import did_you_mean
@@ -72,7 +73,7 @@ class References:
         known, section = self._known[kind]
         advice = f"Add it under '{section}:'."
         if (kind, name) not in self._hints and len(self._hints) < MAX_HINTS:
-            self._hints[kind, name] = did_you_mean(name, known, advice)
+            self._hints[kind, name] = did_you_mean(name, _alike(name, known), advice)
         return (
             f"The {kind} '{name}' is not defined{effect}. {self._hints.get((kind, name), advice)}"
         )
@@ -213,3 +214,13 @@ class References:
         for story in stories:
             for step in [*(story.condition if isinstance(story, Rule) else ()), *story.steps]:
                 yield from step.options if isinstance(step, OrStep) else [step]
+
+
+def _alike(name: str, known: Collection[str]) -> list[str]:
+    """The names near this one, where a shared `action_` or `utter_` counts for nothing."""
+
+    def stem(full: str) -> str:
+        return full.lower().removeprefix("action_").removeprefix("utter_")
+
+    near = get_close_matches(stem(name), map(stem, known), cutoff=0.7)
+    return [other for other in known if stem(other) in near]

@@ -1,0 +1,52 @@
+rules:
+  - rule: greet
+    steps:
+      - intent: greet
+      - action: utter_greet
+
+  - rule: say what the bot can do
+    steps:
+      - intent: help
+      - action: utter_help
+
+  - rule: answer a common question
+    steps:
+      - intent: faq
+      - action: utter_faq
+
+  - rule: answer thanks
+    steps:
+      - intent: thanks
+      - action: utter_welcome
+
+  - rule: say goodbye
+    steps:
+      - intent: goodbye
+      - action: utter_goodbye
+
+  - rule: decline other topics
+    steps:
+      - intent: out_of_scope
+      - action: utter_default
+
+  - rule: start a ticket
+    steps:
+      - or:
+          - intent: open_ticket
+          - intent: report_problem
+      - action: ticket_form
+      - active_loop: ticket_form
+
+  - rule: submit the ticket
+    condition:
+      - active_loop: ticket_form
+    steps:
+      - action: ticket_form
+      - active_loop: null
+      - action: open_ticket
+
+  - rule: drop the ticket, and forget its answers
+    steps:
+      - intent: cancel
+      - action: utter_cancelled
+      - action: action_restart
