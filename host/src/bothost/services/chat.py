@@ -1,12 +1,30 @@
 """Chat models, found among `context.services("models")`. The first is the bot's default."""
 
+import ast
+import json
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from bothost.dialogue import View
-from bothost.jsonio import JsonObject
-from bothost.parts import Part
+from bothost.errors import BotError
+from bothost.hints import did_you_mean
+from bothost.jsonio import JsonObject, dumps, loads_untrusted
+from bothost.parts import Context, Part
+
+T = TypeVar("T")
+OnDelta = Callable[[str], None]
+
+ANY_OBJECT: JsonObject = {"type": "object"}
+USAGE = "llm.usage"
+"""The event that records one call: `model`, `input_tokens`, `output_tokens`."""
+
+
+class ChatFailed(BotError):
+    """No usable answer could be had. Retries are already spent."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +44,65 @@ class ChatRequest:
 class ChatAnswer:
     text: str
     tool_calls: list[JsonObject] = field(default_factory=list)
+    """In OpenAI's format."""
     input_tokens: int = 0
     output_tokens: int = 0
+    reasoning: str = ""
+    """What a reasoning model thought first. It is in neither `text` nor the deltas."""
 
 
 class ChatModel(Part, ABC):
     @abstractmethod
-    async def chat(
-        self, request: ChatRequest, on_delta: Callable[[str], None] | None = None
-    ) -> ChatAnswer:
-        """Answer, passing each piece of text to `on_delta` as it arrives."""
+    async def chat(self, request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
+        """Answer, passing each piece of text to `on_delta` as it arrives, or raise `ChatFailed`."""
+
+    async def ask(
+        self, request: ChatRequest, read: Callable[[str], T], on_delta: OnDelta | None = None
+    ) -> T:
+        """Answer through `read`. If that raises `ValueError`, tell the model why, once."""
+        answer = await self.chat(request, on_delta)
+        try:
+            return read(answer.text)
+        except ValueError as error:
+            correction = [
+                {"role": "assistant", "content": answer.text or "(nothing)"},
+                {"role": "user", "content": f"That answer cannot be used. {error} Answer again."},
+            ]
+        answer = await self.chat(replace(request, messages=[*request.messages, *correction]))
+        try:
+            return read(answer.text)
+        except ValueError as error:
+            raise ChatFailed(f"The model '{self.name}' answered badly twice. {error}") from None
+
+
+def chat_model(context: Context, name: str | None = None) -> ChatModel:
+    """The chat model with this name, or else the bot's first."""
+    models = {n: m for n, m in context.services("models").items() if isinstance(m, ChatModel)}
+    if not models:
+        raise BotError("This needs a chat model. Add one under 'llms'.")
+    if name is not None and name not in models:
+        raise BotError(f"There is no chat model '{name}' in 'llms'. {did_you_mean(name, models)}")
+    return models[name or next(iter(models))]
+
+
+def json_object_in(text: str) -> JsonObject:
+    """Read the object in a model's answer, whatever fences or prose surround it."""
+    start = -1
+    for _ in range(8):  # prose may have braces of its own
+        if (start := text.find("{", start + 1)) < 0:
+            break
+        with suppress(ValueError, RecursionError, BotError):
+            return _plain(json.JSONDecoder(strict=False).raw_decode(text, start)[0])
+        # As Python, it may have single quotes and trailing commas.
+        mistakes = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, BotError)
+        with suppress(*mistakes), warnings.catch_warnings(action="ignore"):
+            return _plain(ast.literal_eval(text[start : text.rfind("}") + 1]))
+        if text[start + 1 :].lstrip().startswith('"'):  # what follows is only a part of this one
+            break
+    raise ValueError("It should be one complete JSON object.")
+
+
+def _plain(value: object) -> JsonObject:
+    if not isinstance(plain := loads_untrusted(dumps(value)), dict):
+        raise ValueError
+    return plain

@@ -1,0 +1,106 @@
+"""Prompts for chat models: sandboxed templates, and as much history as a budget allows."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, Protocol, runtime_checkable
+
+from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from bothost.dialogue import View
+from bothost.errors import BotError
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.parts import Context
+
+HISTORY_TURNS = 12
+HISTORY_TOKENS = 2_500
+_EVENTS_IN_A_TURN = 25
+_BYTES_IN_A_TOKEN = 3
+
+_SANDBOX = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+_SANDBOX.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+
+
+@runtime_checkable
+class PromptSource(Protocol):
+    """A part of a bot that has values for the variables of other parts' prompts."""
+
+    async def prompt_values(self, wanted: Set[str], view: View, action: str) -> Mapping[str, Any]:
+        """Those of the wanted variables that it knows, for a prompt of this action."""
+
+
+class Prompt:
+    """A Jinja2 template. Values are inserted as text, and never evaluated."""
+
+    def __init__(self, template: str) -> None:
+        try:
+            tree = _SANDBOX.parse(template)
+            self.variables = frozenset(meta.find_undeclared_variables(tree))
+            self._template = _SANDBOX.from_string(tree)
+        except TemplateSyntaxError as error:
+            raise BotError(f"Line {error.lineno} of the prompt is wrong: {error.message}") from None
+        self._sources: list[PromptSource] | None = None
+
+    def render(self, **values: Any) -> str:
+        try:
+            return self._template.render(values)
+        except TemplateError as error:
+            raise BotError(f"The prompt cannot be filled in: {error}.") from None
+
+    async def fill(self, context: Context, view: View, action: str, /, **values: Any) -> str:
+        """Render, taking each missing value from the first `PromptSource` that has something."""
+        if self._sources is None:
+            self._sources = [p for p in context.bot.model.parts if isinstance(p, PromptSource)]
+        wanted = self.variables - values.keys()
+        for source in self._sources:
+            if wanted:
+                found = await source.prompt_values(wanted, view, action)
+                values.update(found)
+                wanted -= {name for name in found if found[name]}
+        return self.render(**values)
+
+
+def count_tokens(text: str) -> int:
+    """An estimate that errs on the high side, in any script."""
+    return -(-len(text.encode(errors="replace")) // _BYTES_IN_A_TOKEN)
+
+
+def clip(text: str, tokens: int) -> str:
+    kept = text.encode(errors="replace")[: tokens * _BYTES_IN_A_TOKEN].decode(errors="ignore")
+    return text if len(kept) == len(text) else f"{kept}…"
+
+
+async def recent_events(
+    view: View, turns: int = HISTORY_TURNS, tokens: int = HISTORY_TOKENS
+) -> list[Event]:
+    """The session's last turns, the oldest first. The one under way is there whatever its size."""
+    log = await view.events(-_EVENTS_IN_A_TURN * (turns + 4))
+    start = None
+    for position in reversed(range(len(log))):
+        event = log[position]
+        if event["event"] in ("restart", "session_started"):
+            return log[position + 1 :]
+        tokens -= sum(count_tokens(str(event[k])) for k in ("text", "thought") if event.get(k))
+        if start is not None and (tokens < 0 or not turns):
+            return log[start:]
+        if event["event"] == "user":
+            start, turns = position, turns - 1
+    return log
+
+
+def chat_messages(events: Iterable[Event]) -> list[JsonObject]:
+    """What the user and the bot said, in OpenAI's format."""
+    roles = {"user": "user", "bot": "assistant"}
+    said = (event for event in events if event["event"] in roles and event.get("text"))
+    return [{"role": roles[event["event"]], "content": event["text"]} for event in said]
+
+
+def user_message(text: str, view: View) -> JsonObject:
+    """A message for a model, with any pictures that came with the user's last one."""
+    images = (view.state.latest_message.get("metadata") or {}).get("images")
+    parts = [
+        {"type": "image_url", "image_url": {"url": url}}
+        for url in (images if isinstance(images, list) else ())
+        if isinstance(url, str) and url.startswith(("data:image/", "https://", "http://"))
+    ]
+    return {"role": "user", "content": [{"type": "text", "text": text}, *parts] if parts else text}
