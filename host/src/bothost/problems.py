@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 
 from bothost.documents import DocumentError, Where, locate
 from bothost.errors import BotError
@@ -93,9 +94,13 @@ def _explain(error: Any, schema: type[BaseModel]) -> str:
 
 def _keys_at(schema: type[BaseModel], path: list[str]) -> list[str]:
     for key in path:
-        if field := schema.model_fields.get(key):
+        if field := _fields(schema).get(key):
             schema = next(_models_in(field.annotation), schema)
-    return [field.alias or name for name, field in schema.model_fields.items()]
+    return list(_fields(schema))
+
+
+def _fields(schema: type[BaseModel]) -> dict[str, FieldInfo]:
+    return {field.alias or name: field for name, field in schema.model_fields.items()}
 
 
 def _models_in(annotation: object) -> Iterator[type[BaseModel]]:

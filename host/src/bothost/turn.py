@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from bothost.dialogue import ActionFailed, ActionRejected, ReplayNeeded, State, Tracker
 from bothost.errors import BotError, StoreUnavailable
 from bothost.events import Event
+from bothost.graph.understanding import ComponentFailed
 from bothost.jsonio import JsonObject, dumps
 from bothost.messages import Incoming, Listener, Reply, replies_in
 from bothost.store import Job, Store
@@ -85,8 +86,8 @@ class Turn:
     async def understand(self, text: str) -> JsonObject:
         try:
             return await self.model.understanding.parse(text)
-        except Exception as error:
-            raise self.failure("understanding", error) from error
+        except ComponentFailed as error:
+            raise self.failure(str(error), error.__cause__ or error) from error
 
     async def perform(self, name: str) -> Sequence[Event]:
         """Run an action by name and return its events, without recording anything."""
@@ -101,7 +102,7 @@ class Turn:
             raise self.failure(name, error) from error
         return events
 
-    def failure(self, name: str, error: Exception) -> ActionFailed:
+    def failure(self, name: str, error: BaseException) -> ActionFailed:
         """Log why a part failed. Only a bug gets a traceback."""
         trace = None if isinstance(error, BotError) else error
         cause = str(error) or type(error).__name__

@@ -2,7 +2,9 @@
 
 import asyncio
 import inspect
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import groupby
 
 from bothost.graph.nodes import Component
@@ -12,6 +14,10 @@ from bothost.messages import Message
 MAX_BATCH = 64
 
 Request = tuple[str, asyncio.Future[JsonObject]]
+
+
+class ComponentFailed(Exception):
+    """Names the component. What it raised is the cause."""
 
 
 class Understanding:
@@ -60,10 +66,20 @@ class Understanding:
                 continue
             for component in components:
                 if unsettled := [message for message in messages if not message.settled]:
-                    await component.process(unsettled)  # type: ignore[misc]
+                    with _blaming(component):
+                        await component.process(unsettled)  # type: ignore[misc]
 
 
 def _run(components: list[Component], messages: list[Message]) -> None:
     for component in components:
         if messages := [message for message in messages if not message.settled]:
-            component.process(messages)
+            with _blaming(component):
+                component.process(messages)
+
+
+@contextmanager
+def _blaming(component: Component) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ComponentFailed(component.name) from error

@@ -72,7 +72,8 @@ class MemoizationPolicy(Policy):
         steps = self._steps
         alive: dict[str, set[int]] = {}
         for depth, situation in enumerate(islice(past, self.horizon), 1):
-            number = self._numbers.get(self._rule_only.hide(situation._replace(text=None)))
+            text = None if situation.intent else situation.text
+            number = self._numbers.get(self._rule_only.hide(situation._replace(text=text)))
             if number is None:
                 return None
             if depth == 1:

@@ -1,0 +1,73 @@
+import pytest
+
+from bothost import BotError
+from bothost.testing import open_bot
+
+DOMAIN = """
+intents: [a, b, set]
+entities: [item]
+slots:
+  items: {type: list, mappings: [{type: from_entity, entity: item}]}
+responses:
+  utter_one: [text: one]
+  utter_two: [text: two]
+  utter_default: [text: default]
+"""
+RULE_A = "- {rule: first, steps: [intent: a, action: utter_one]}\n"
+
+
+def bot_with(data, policy="{name: RulePolicy}"):
+    config = f"pipeline: []\npolicies: [{policy}, name: MemoizationPolicy]"
+    return open_bot({"domain.yml": DOMAIN, "data/data.yml": data, "config.yml": config})
+
+
+@pytest.mark.parametrize(
+    ("more", "complaint"),
+    [
+        (
+            "- {rule: second, steps: [intent: a, action: utter_two]}",
+            "rule 'second' runs 'utter_two'",
+        ),
+        (
+            "stories:\n- {story: tale, steps: "
+            "[intent: b, action: utter_two, intent: a, action: utter_two]}",
+            "story 'tale' runs 'utter_two'",
+        ),
+        (
+            "stories:\n- {story: tale, steps: [intent: a, action: utter_one, action: utter_two]}",
+            "story 'tale' .* 'wait_for_user_input: false'",
+        ),
+        (
+            "- {rule: long, steps: [intent: b, action: utter_one, intent: set, action: utter_two]}",
+            "rule 'long' has more than one user message",
+        ),
+    ],
+)
+async def test_contradictions_are_reported_with_their_lines(more, complaint):
+    with pytest.raises(BotError, match=rf"data/data\.yml:[34]: The {complaint}"):
+        async with bot_with(f"rules:\n{RULE_A}{more}"):
+            pass
+
+
+async def test_the_check_can_be_turned_off():
+    data = f"rules:\n{RULE_A}stories:\n- {{story: tale, steps: [intent: a, action: utter_two]}}"
+    async with bot_with(data, "{name: RulePolicy, check_for_contradictions: false}") as bot:
+        assert await bot.say("/a") == ["one"]
+
+
+async def test_null_on_a_list_slot_means_unset():
+    data = """
+rules:
+- {rule: none, condition: [slot_was_set: [items: null]], steps: [intent: a, action: utter_one]}
+- {rule: some, condition: [slot_was_set: [items: [x]]], steps: [intent: a, action: utter_two]}
+"""
+    async with bot_with(data) as bot:
+        assert await bot.say("/a") == ["one"]
+        assert await bot.say('/a{"item": "x"}') == ["two"]
+
+
+async def test_an_unknown_fallback_action_is_a_mistake():
+    policy = "{name: RulePolicy, core_fallback_action_name: utter_defualt}"
+    with pytest.raises(BotError, match=r"config\.yml:2: .*Did you mean 'utter_default'"):
+        async with bot_with(f"rules:\n{RULE_A}", policy):
+            pass
