@@ -40,7 +40,7 @@ class RestChannel(Channel):
         sender = id_field(body, "sender")
         return Incoming(
             "default" if sender is None else sender,
-            text_field(body, "message"),
+            text_field(body, "message").strip(),
             self.name,
             object_field(body, "metadata"),
             id_field(body, "message_id"),

@@ -45,6 +45,8 @@ def _url(settings: SqlSettings) -> sa.URL:
             url = sa.make_url(given)
         else:
             server = urlsplit(f"//{given}")
+            if server.username:
+                raise ValueError
             host = given if given.startswith("/") else server.hostname
             url = sa.URL.create(settings.dialect, host=host, port=server.port)
         # The rest of a password with a bare @ would be shown as the host's name.
@@ -69,7 +71,7 @@ def _file(url: sa.URL, settings: SqlSettings, context: Context) -> Path:
         raise BotError(
             "SQLite takes only 'db', the name of a file. For a server, add 'dialect: postgresql'."
         )
-    if url.database == ":memory:":
+    if url.database == ":memory:" or (settings.url and not url.database):
         raise BotError("A database in memory would lose conversations. Give 'db' a file's name.")
     if not url.database:
         return context.state_folder / DEFAULT_FILE

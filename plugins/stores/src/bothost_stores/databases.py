@@ -49,10 +49,7 @@ class Database(ABC):
     def explain(self, error: Exception) -> str:
         """The driver's own words, without the statement and its values."""
         cause = getattr(error, "orig", error)
-        text = str(cause).partition("\n")[0] or type(cause).__name__
-        for secret in filter(None, [self.engine.url.password]):
-            text = text.replace(secret, "***")
-        return text
+        return str(cause).partition("\n")[0] or type(cause).__name__
 
 
 class Sqlite(Database):

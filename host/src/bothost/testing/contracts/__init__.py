@@ -6,7 +6,9 @@ class TestMyStore(StoreContract):
 
 import pytest
 
-pytest.register_assert_rewrite(__name__)
+pytest.register_assert_rewrite(
+    *(f"{__name__}.{suite}" for suite in ("channels", "dialogue", "stores", "texts"))
+)
 
 from bothost.testing.contracts.channels import ChannelContract  # noqa: E402
 from bothost.testing.contracts.dialogue import (  # noqa: E402

@@ -113,7 +113,7 @@ class TrackerContract(_DialogueContract):
 
 
 class PolicyContract(_DialogueContract):
-    """The part is the bot's only policy. Set `bot` and `messages` so that it has something to say."""
+    """The part is the bot's only policy. It must propose something in `messages`."""
 
     def install(self, project: Project) -> None:
         project.blueprint.policies = [self.spec]

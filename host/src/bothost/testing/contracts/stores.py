@@ -62,7 +62,17 @@ class StoreContract(Contract):
                 assert await store.events(self.id, since) == log[since:]
 
     async def test_values_come_back_exactly(self) -> None:
-        values = [True, 1, 1.0, 0.1, 10**30, None, "", "nul\0 '\" 你好 🙂", {"b": [], "a": {}}]
+        values: list[Any] = [
+            True,
+            1,
+            1.0,
+            0.1,
+            10**30,
+            None,
+            "",
+            "nul\0 '\" 你好 🙂",
+            {"b": [], "a": {}},
+        ]
         async with self.open_store() as store:
             await store.commit(Commit(self.id, 0, _events(*values)))
             assert repr([event["value"] for event in await store.events(self.id)]) == repr(values)
