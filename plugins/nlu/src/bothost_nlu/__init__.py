@@ -6,4 +6,10 @@ from bothost_nlu import entities, intents
 
 @hookimpl
 def register_components() -> Offers:
-    return {**entities.OFFERS, **intents.OFFERS}
+    encoder = {"Encoder": "bothost_nlu.encoders.component:Encoder"}
+    return {**entities.OFFERS, **intents.OFFERS, **encoder}
+
+
+@hookimpl
+def register_models() -> Offers:
+    return {"onnx": "bothost_nlu.encoders.embedder:OnnxEmbedder"}

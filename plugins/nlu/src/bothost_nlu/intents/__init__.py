@@ -1,18 +1,21 @@
 """The featurizers and intent classifiers on offer, under Rasa's names."""
 
-_HOMES = {
-    "CountVectorsFeaturizer": "featurizers:BuiltInFeaturizer",
-    "LexicalSyntacticFeaturizer": "featurizers:BuiltInFeaturizer",
-    "RegexFeaturizer": "featurizers:BuiltInFeaturizer",
-    "LanguageModelFeaturizer": "featurizers:BuiltInFeaturizer",
-    "ConveRTFeaturizer": "featurizers:BuiltInFeaturizer",
-    "SpacyFeaturizer": "featurizers:BuiltInFeaturizer",
-    "MitieFeaturizer": "featurizers:BuiltInFeaturizer",
-    "MitieNLP": "featurizers:BuiltInFeaturizer",
+LEARNED = {
     "DIETClassifier": "classifiers:DIETClassifier",
     "SklearnIntentClassifier": "classifiers:IntentClassifier",
     "LogisticRegressionClassifier": "classifiers:IntentClassifier",
     "MitieIntentClassifier": "classifiers:IntentClassifier",
+}
+_HOMES = {
+    "RegexFeaturizer": "featurizers:RegexFeaturizer",
+    "CountVectorsFeaturizer": "featurizers:NgramStandIn",
+    "LexicalSyntacticFeaturizer": "featurizers:NgramStandIn",
+    "LanguageModelFeaturizer": "featurizers:EncoderStandIn",
+    "ConveRTFeaturizer": "featurizers:EncoderStandIn",
+    "SpacyFeaturizer": "featurizers:EncoderStandIn",
+    "MitieFeaturizer": "featurizers:EncoderStandIn",
+    "MitieNLP": "featurizers:EncoderStandIn",
+    **LEARNED,
     "KeywordIntentClassifier": "keywords:KeywordIntentClassifier",
     "FallbackClassifier": "fallback:FallbackClassifier",
     "ResponseSelector": "selector:ResponseSelector",

@@ -1,42 +1,58 @@
-"""The learned intent classifier."""
+"""The learned intent classifier, which serves under the names of all of Rasa's."""
 
-from bothost import Component, Message
+from bothost import Message
 from bothost.graph.nodes import Files, TrainingData
-from bothost.parts import LenientSettings
 from bothost_nlu.entities.tagger import EntityTagger
-from bothost_nlu.intents.model import TextModel, fit
+from bothost_nlu.intents.learner import Learner, LearnerSettings
 
 
-class ClassifierSettings(LenientSettings):
-    ranking_length: int = 10
-
-
-class IntentClassifier(Component):
-    settings: ClassifierSettings
-    needs = frozenset({"nlu", "tokens"})
+class IntentClassifier(Learner):
     gives = frozenset({"intent"})
-    suppliers = {"tokens": "WhitespaceTokenizer"}
+
+    def prepare(self) -> None:
+        stand_in = "a kernel classifier on n-grams and the Encoder's vectors stands in"
+        self.context.problems.note(self.where, f"{self.name}: for intents, {stand_in}.")
 
     def train(self, data: TrainingData) -> Files:
-        return fit(data.messages(), [example.intent for example in data.nlu.examples])
+        return self.learn_intents(data.messages())
 
-    def load(self, files: Files) -> None:
-        self._model = TextModel(files)
+    def learn_intents(self, messages: list[Message]) -> dict[str, bytes]:
+        return self.learn([(m, m.example.intent) for m in messages if m.example])
 
     def process(self, messages: list[Message]) -> None:
-        for message in messages:
-            ranked = self._model.rank(message, self.settings.ranking_length)
+        guesses = self.guess(messages)
+        self.refine(guesses)
+        for message, guess in guesses:
+            ranked = guess.ranking(self.settings.ranking_length or None)
             ranking = [{"name": name, "confidence": confidence} for name, confidence in ranked]
-            if ranking:
-                message.intent = dict(ranking[0])
+            message.intent = dict(ranking[0])
             message.output["intent_ranking"] = ranking
 
 
+class DIETSettings(LearnerSettings):
+    intent_classification: bool = True
+    entity_recognition: bool = True
+
+
 class DIETClassifier(IntentClassifier):
+    settings: DIETSettings
+    needs = Learner.needs | {"tokens"}
     gives = frozenset({"intent", "entities"})
 
+    def prepare(self) -> None:
+        if self.settings.intent_classification:
+            super().prepare()
+        else:
+            self.needs = frozenset({"nlu", "tokens"})
+        if self.settings.entity_recognition:
+            self.context.problems.note(self.where, f"{self.name}: for entities, a CRF stands in.")
+
     def train(self, data: TrainingData) -> Files:
-        return {**super().train(data), **EntityTagger.train(data.messages(), data.nlu)}
+        messages = data.messages()
+        files = self.learn_intents(messages) if self.settings.intent_classification else {}
+        if self.settings.entity_recognition:
+            files |= EntityTagger.train(messages, data.nlu)
+        return files
 
     def load(self, files: Files) -> None:
         super().load(files)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile
 
 import regex
 
@@ -10,8 +11,8 @@ from bothost import Component, Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads
 from bothost.parts import LenientSettings
-
-TIMEOUT = 0.05
+from bothost_nlu.entities.patterns import TIMEOUT_SECONDS
+from bothost_nlu.intents import LEARNED
 
 _WORD = regex.compile(r"\w+")
 _CERTAIN_WORD = regex.compile(r"(\w+)(?: (?![?*{])[^|]*)?")
@@ -25,6 +26,16 @@ class KeywordIntentClassifier(Component):
     settings: KeywordSettings
     needs = frozenset({"nlu"})
     gives = frozenset({"intent"})
+
+    def prepare(self) -> None:
+        later = dropwhile(lambda spec: spec.where != self.where, self.context.blueprint.pipeline)
+        for spec in later:
+            if spec.type in LEARNED and (spec.settings or {}).get("intent_classification", True):
+                self.context.problems.note(
+                    self.where,
+                    f"{self.name} has no effect, as in Rasa: {spec.type} comes later and replaces "
+                    "its intent. For keywords to win, swap the two.",
+                )
 
     def train(self, data: TrainingData) -> Files:
         intents: dict[str, set[str]] = defaultdict(set)
@@ -71,7 +82,7 @@ class _Index:
         words = {"", *map(str.casefold, _WORD.findall(text))}
         for _, keyword in sorted(k for word in words for k in self._by_word.get(word, ())):
             with suppress(TimeoutError):
-                if self._pattern(keyword).search(text, timeout=TIMEOUT):
+                if self._pattern(keyword).search(text, timeout=TIMEOUT_SECONDS):
                     yield keyword
 
     def _pattern(self, keyword: str) -> regex.Pattern[str]:

@@ -1,42 +1,106 @@
-"""Kernel ridge regression on character n-grams."""
+"""A trained text classifier: it scores each label by a text's likeness to stored examples.
+
+There are two heads. The quick one compares n-grams alone, and answers when its lead is wide. The
+full one also compares the encoder's vectors.
+"""
 
 import io
-from collections import Counter
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
-from bothost import Message
 from bothost.graph.nodes import Files
-from bothost.jsonio import dumps, loads
+from bothost.jsonio import dumps, loads_as
+from bothost_nlu.encoders.vectors import Vectors
+from bothost_nlu.intents.calibration import confidences
+from bothost_nlu.intents.ngrams import NgramIndex
+
+Encode = Callable[[Sequence[str]], Vectors]
 
 
-def _grams(text: str) -> set[str]:
-    words = [f" {word} " for word in text.lower().split()]
-    return {w[i : i + n] for w in words for n in (2, 3, 4) for i in range(len(w) - n + 1)}
+def likeness(cosines: Vectors, steepness: float = 1) -> Vectors:
+    """The kernel: 0 for unrelated texts, 1 for equal ones, and rising ever faster between."""
+    scaled: Vectors = np.expm1(steepness * cosines) / math.expm1(steepness)
+    return scaled
 
 
-def fit(messages: list[Message], labels: list[str]) -> dict[str, bytes]:
-    names = sorted(set(labels))
-    counts = Counter(gram for m in messages for gram in sorted(_grams(m.text)))
-    columns = {gram: i for i, gram in enumerate(counts)}
-    x = np.zeros((len(messages), len(columns)), np.float32)
-    for row, message in zip(x, messages, strict=True):
-        grams = _grams(message.text)
-        row[[columns[gram] for gram in grams]] = max(len(grams), 1) ** -0.5
-    y = np.float32(np.array(labels)[:, None] == np.array(names))
-    weights = io.BytesIO()
-    np.save(weights, x.T @ np.linalg.solve(x @ x.T + 0.3 * np.eye(len(x), dtype="f4"), y))
-    return {"names.json": dumps([names, columns]), "weights.npy": weights.getvalue()}
+def blend(by_ngrams: Vectors, vector_cosines: Vectors, encoder_share: float) -> Vectors:
+    return (1 - encoder_share) * by_ngrams + encoder_share * likeness(vector_cosines, 2)
 
 
+class Tuning(Struct):
+    """What training chose for this bot, from examples that it held out."""
+
+    labels: list[str]
+    encoder_share: float
+    sharpness: list[float]
+    """Of each head's confidence."""
+    sure_lead: float
+    """The lead over the runner-up from which the quick head answers alone."""
+
+
+@dataclass
 class TextModel:
-    def __init__(self, files: Files) -> None:
-        self._names, self._columns = loads(files["names.json"])
-        self._weights = np.load(io.BytesIO(files["weights.npy"]))
+    tuning: Tuning
+    index: NgramIndex
+    vectors: Vectors
+    heads: Vectors
+    """The weights, by head, stored example and label."""
 
-    def rank(self, message: Message, limit: int) -> list[tuple[str, float]]:
-        grams = _grams(message.text)
-        rows = sorted(self._columns[gram] for gram in grams if gram in self._columns)
-        odds = np.exp(12 * self._weights[rows].sum(0) / max(len(grams), 1) ** 0.5)
-        odds /= odds.sum() + 8
-        return [(self._names[i], float(odds[i])) for i in np.argsort(-odds)[:limit]]
+    def files(self) -> dict[str, bytes]:
+        arrays = {"ends": self.index.ends, "rows": self.index.rows}
+        arrays |= {"vectors": self.vectors, "heads": self.heads}  # type: ignore[dict-item]
+        files = {"tuning.json": dumps(self.tuning), "ngrams.json": dumps(self.index.ngrams)}
+        for name, array in arrays.items():
+            np.save(buffer := io.BytesIO(), array)
+            files[f"{name}.npy"] = buffer.getvalue()
+        return files
+
+    @classmethod
+    def load(cls, files: Files) -> "TextModel | None":
+        if "tuning.json" not in files:
+            return None
+        ends, rows, vectors, heads = (
+            np.load(io.BytesIO(files[f"{name}.npy"]), allow_pickle=False)
+            for name in ("ends", "rows", "vectors", "heads")
+        )
+        index = NgramIndex(loads_as(list[str], files["ngrams.json"]), ends, rows)
+        return cls(loads_as(Tuning, files["tuning.json"]), index, vectors, heads)
+
+    def guess(self, ngrams: set[str]) -> "Guess":
+        return Guess(self, likeness(self.index.cosines(ngrams)))
+
+
+class Guess:
+    """The scores of one text. Texts are never stacked, so a batch cannot change the rounding."""
+
+    def __init__(self, model: TextModel, by_ngrams: Vectors) -> None:
+        self._model = model
+        self._by_ngrams = by_ngrams
+        self._score(0, by_ngrams)
+
+    @property
+    def needs_vector(self) -> bool:
+        tuning = self._model.tuning
+        if not tuning.encoder_share:
+            return False
+        best, runner_up, *_ = *self._scores[self._order[:2]].tolist(), 0.0
+        return bool(best - max(runner_up, 0) < tuning.sure_lead)
+
+    def refine(self, vector: Vectors) -> None:
+        model = self._model
+        self._score(1, blend(self._by_ngrams, model.vectors @ vector, model.tuning.encoder_share))
+
+    def ranking(self, limit: int | None) -> list[tuple[str, float]]:
+        tuning, best = self._model.tuning, self._order[:limit]
+        shares = confidences(self._scores, tuning.sharpness[self._head])[best]
+        rounded = shares.astype(float).round(4).tolist()
+        return [(tuning.labels[i], share) for i, share in zip(best.tolist(), rounded, strict=True)]
+
+    def _score(self, head: int, alike: Vectors) -> None:
+        self._head = head
+        self._scores: Vectors = alike @ self._model.heads[head]
+        self._order = (-self._scores).argsort(kind="stable")

@@ -1,32 +1,80 @@
-"""Choose among the responses of a retrieval intent."""
+"""Choose among the responses of retrieval intents."""
 
-from bothost import Component, Message
+from bothost import Message
 from bothost.graph.nodes import Files, TrainingData
-from bothost.parts import LenientSettings
-from bothost_nlu.intents.model import TextModel, fit
+from bothost.hints import did_you_mean
+from bothost.jsonio import JsonObject, dumps, loads
+from bothost.training_data import NluData
+from bothost_nlu.intents.learner import Learner, LearnerSettings
+
+INTENTS = "retrieval_intents.json"
 
 
-class SelectorSettings(LenientSettings):
+class SelectorSettings(LearnerSettings):
     retrieval_intent: str | None = None
 
 
-class ResponseSelector(Component):
+class ResponseSelector(Learner):
+    """Every message gets a choice, since any story may go on to a retrieval action.
+
+    Only one that has a retrieval intent is worth the encoder's time and the room for a ranking.
+    """
+
     settings: SelectorSettings
-    needs = frozenset({"nlu"})
+
+    def check(self, data: TrainingData) -> None:
+        wanted, known = self.settings.retrieval_intent, _retrieval_intents(data.nlu)
+        if wanted and wanted not in known:
+            hint = did_you_mean(wanted, known, f"Name their intents '{wanted}/<topic>'.")
+            message = f"{self.name}: the retrieval intent '{wanted}' has no examples. {hint}"
+            self.context.problems.warning(self.where, message)
 
     def train(self, data: TrainingData) -> Files:
-        wanted = self.settings.retrieval_intent
-        examples = [e for e in data.nlu.examples if e.response_key and wanted in (None, e.intent)]
-        labels = [f"{e.intent}/{e.response_key}" for e in examples]
-        return fit([Message(e.text) for e in examples], labels)
+        known, wanted = _retrieval_intents(data.nlu), self.settings.retrieval_intent
+        labelled = [
+            (message, f"{example.intent}/{example.response_key}")
+            for message in (data.messages() if known else ())
+            if (example := message.example) and example.response_key
+            if not wanted or example.intent == wanted
+        ]
+        return {INTENTS: dumps(known), **self.learn(labelled)}
 
     def load(self, files: Files) -> None:
-        self._model = TextModel(files)
+        super().load(files)
+        self._all: list[str] = loads(files[INTENTS])
+        self._own = [name for name in self._all if self.settings.retrieval_intent in (None, name)]
 
     def process(self, messages: list[Message]) -> None:
-        for message in messages:
-            for key, confidence in self._model.rank(message, 1):
-                response = {"intent_response_key": key, "confidence": confidence}
-                response["utter_action"] = f"utter_{key}"
-                selected = message.output.setdefault("response_selector", {})
-                selected[self.settings.retrieval_intent or "default"] = {"response": response}
+        guesses = self.guess(messages)
+        self.refine([(message, guess) for message, guess in guesses if self._intent_of(message)])
+        for message, guess in guesses:
+            if intent := self._intent_of(message):
+                # The answer must belong to the intent that the dialogue goes by.
+                ranked = [pair for pair in guess.ranking(None) if pair[0].startswith(f"{intent}/")]
+                choice = self._in_full(ranked[: self.settings.ranking_length or None])
+            else:
+                choice = {"response": _response(*guess.ranking(1)[0]), "ranking": []}
+            selectors = message.output.setdefault("response_selector", {})
+            selectors["all_retrieval_intents"] = list(self._all)
+            selectors[self.settings.retrieval_intent or "default"] = choice
+
+    def _intent_of(self, message: Message) -> str | None:
+        """The message's intent, or the one that a fallback replaced, if this selector serves it."""
+        name: str | None = message.intent["name"]
+        if name == "nlu_fallback" and (others := message.output["intent_ranking"][1:]):
+            name = others[0]["name"]
+        return name if name in self._own else None
+
+    def _in_full(self, ranked: list[tuple[str, float]]) -> JsonObject:
+        response = _response(*ranked[0])
+        response["responses"] = self.context.domain.responses.get(response["utter_action"], [])
+        ranking = [{"confidence": share, "intent_response_key": key} for key, share in ranked]
+        return {"response": response, "ranking": ranking}
+
+
+def _response(key: str, confidence: float) -> JsonObject:
+    return {"confidence": confidence, "intent_response_key": key, "utter_action": f"utter_{key}"}
+
+
+def _retrieval_intents(nlu: NluData) -> list[str]:
+    return sorted({example.intent for example in nlu.examples if example.response_key})

@@ -1,0 +1,153 @@
+"""The graph node that holds a bot's encoder. Classifiers ask it for the vectors they need."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from bothost import Component, Message
+from bothost.documents import expand_variables
+from bothost.graph.nodes import Files, TrainingData
+from bothost.parts import LenientSettings
+from bothost_nlu.encoders.endpoint import Endpoint
+from bothost_nlu.encoders.onnx import OnnxEncoder
+from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
+from bothost_nlu.encoders.vectors import Unavailable, Vectors, unit_length
+
+CENTRE = "centre.f32"
+UNRELATED_TEXTS = (
+    "The glacier retreated during the last century",
+    "can I swap these shoes for a larger size",
+    "Whisk two eggs with a pinch of salt",
+    "my cousin plays the trombone",
+    "Parliament votes on the budget tomorrow",
+    "why does the compiler reject this loop",
+    "Take one tablet before going to bed",
+    "who won the marathon",
+)
+
+
+class EncoderSettings(OnnxSettings, LenientSettings):
+    # These settings are archived, so a key under a misspelt name must not be let through.
+    model_config = {"extra": "forbid"}
+
+    enabled: bool = True
+    apibase: str | None = None
+    key: str | None = None
+    timeout: float = Field(10, gt=0)
+
+    @field_validator("key")
+    @classmethod
+    def _is_variable(cls, key: str | None) -> str | None:
+        if key and not (key.startswith("${") and key.endswith("}")):
+            raise ValueError(
+                "the pipeline is copied into the model. Put the key in an environment variable, "
+                'and write key: "${ITS_NAME}".'
+            )
+        return key
+
+
+class Encoder(Component):
+    settings: EncoderSettings
+    gives = frozenset({"encoder"})
+
+    def prepare(self) -> None:
+        self._source = OnnxSource(self.settings, self.context.root)
+        self._failure_mark = self.context.state_folder / f"{self.name}.unavailable"
+        self._just_failed = False
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def circumstances(self) -> object:
+        """Look outside only after a training that had to do without the encoder."""
+        missing = self._just_failed or (self._failure_mark.exists() and not self._is_reachable())
+        return missing, self._source.stamp() if self._is_onnx else None
+
+    def check(self, data: TrainingData) -> None:
+        if self._is_onnx:
+            self._source.local_paths()
+
+    def train(self, data: TrainingData) -> Files:
+        if not self.settings.enabled:
+            return {}
+        try:
+            files = self._source.read(data.report) if self._is_onnx else {}
+            files[CENTRE] = _centre(self._open(files)(UNRELATED_TEXTS)).tobytes()
+        except Unavailable as error:
+            data.report(
+                f"{error} Training goes on with n-grams alone, which understand fewer "
+                "paraphrases. The next training tries again."
+            )
+            self._just_failed = True
+            with suppress(OSError):  # without the mark, the next training tries again all the same
+                self._failure_mark.parent.mkdir(exist_ok=True)
+                self._failure_mark.touch()
+            return {}
+        self._failure_mark.unlink(missing_ok=True)
+        return files
+
+    def load(self, files: Files) -> None:
+        self.is_ready = CENTRE in files
+        if self.is_ready:
+            self._centre = np.frombuffer(files[CENTRE], np.float32)
+            self._encode = self._open(files)
+        elif self.settings.enabled:
+            advice = f"The next training that can reach {self.settings.model} adds it."
+            self.context.problems.warning(None, f"The model has no encoder. {advice}")
+
+    async def start(self) -> None:
+        self._loop = asyncio.get_running_loop()
+
+    def process(self, messages: list[Message]) -> None:
+        """Nothing: a message is encoded only if a classifier turns out to need it."""
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """One row of unit length for each text. It blocks, and may raise `Unavailable`."""
+        return unit_length(self._encode(texts) - self._centre)
+
+    @property
+    def _is_onnx(self) -> bool:
+        return self.settings.enabled and not self.settings.apibase
+
+    @cached_property
+    def _endpoint(self) -> Endpoint:
+        named = [self.settings.apibase, self.settings.model, self.settings.key]
+        apibase, model, key = expand_variables(named, self.where)
+        return Endpoint(apibase, model, key, self.settings.timeout)
+
+    def _open(self, files: Files) -> Callable[[Sequence[str]], Vectors]:
+        if self._is_onnx:
+            return OnnxEncoder(files, self.settings.pooling).encode
+        endpoint = self._endpoint
+
+        async def ask(texts: Sequence[str]) -> Vectors:
+            try:
+                return await endpoint.encode(texts, self.context.http)
+            finally:
+                if self._loop is None:
+                    await self.context.close_http()
+
+        def encode(texts: Sequence[str]) -> Vectors:
+            if self._loop is None:  # training has no loop of its own
+                return asyncio.run(ask(texts))
+            return asyncio.run_coroutine_threadsafe(ask(texts), self._loop).result()
+
+        return encode
+
+    def _is_reachable(self) -> bool:
+        try:
+            if self.settings.apibase:
+                self._open({})(UNRELATED_TEXTS[:1])
+            elif self.settings.enabled:
+                self._source.probe()
+        except Unavailable:
+            return False
+        return True
+
+
+def _centre(unrelated: Vectors) -> Vectors:
+    """What to subtract so that unrelated texts are not alike, as some encoders make them."""
+    mean: Vectors = unrelated.mean(axis=0)
+    return mean if mean @ mean > 0.35 else np.zeros_like(mean)

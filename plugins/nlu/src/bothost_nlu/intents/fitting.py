@@ -1,0 +1,132 @@
+"""Train a `TextModel` by kernel ridge regression, which has a closed form.
+
+At most `MAX_STORED` examples are stored, and all examples set their weights (Nyström's method), so
+time grows in line with the data. The score that an example would get had it been left out has a
+closed form too, so every choice is made on held-out scores without giving up an example.
+"""
+
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from bothost_nlu.encoders.vectors import Vectors
+from bothost_nlu.intents.calibration import Labels, best_sharpness, error, sure_lead
+from bothost_nlu.intents.model import Encode, TextModel, Tuning, blend, likeness
+from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, words_of
+
+RIDGE = 0.03
+MAX_STORED = 3500
+MAX_HELD_OUT = 1500
+MAX_TRIAL = 800
+CHUNK = 1000
+ENCODER_SHARES = (0.75, 0.5, 0.2, 0.0)
+
+
+class Sample(NamedTuple):
+    text: str
+    label: str
+    marks: tuple[str, ...] = ()
+    is_name: bool = False
+
+    def ngrams(self) -> set[str]:
+        return ngrams_of(self.text, self.marks)
+
+
+def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
+    samples = _take_turns(sorted({*examples, *_names_as_examples(examples)}))
+    vectors, share = np.empty((len(samples), 0), np.float32), 0.0
+    if encode:
+        vectors = encode([sample.text for sample in samples])
+        share = _earned_share(samples, vectors)
+    if not share:
+        vectors = vectors[:, :0]
+    problem = _Problem(samples, vectors)
+    heads, held_out = problem.solve([0.0, share] if share else [0.0])
+    sharpness = [best_sharpness(scores, problem.truth) for scores in held_out]
+    lead = sure_lead(held_out[0], held_out[-1], problem.truth)
+    tuning = Tuning(problem.labels, share, sharpness, lead)
+    return TextModel(tuning, problem.index, problem.stored_vectors, np.stack(heads))
+
+
+def _names_as_examples(examples: Sequence[Sample]) -> list[Sample]:
+    """`checkBalance` says what its examples mean, unless it reads like another name or example."""
+    texts = {}
+    for label in {example.label for example in examples}:
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label.rpartition("/")[2])
+        texts[label] = " ".join(word for word in words_of(spaced) if word.isalpha())
+    uses = Counter([*texts.values(), *(example.text.casefold() for example in examples), ""])
+    return [Sample(text, label, is_name=True) for label, text in texts.items() if uses[text] == 1]
+
+
+def _take_turns(samples: list[Sample]) -> list[Sample]:
+    """Shuffle so that the labels take turns: any first part then covers them evenly."""
+    random.Random(0).shuffle(samples)
+    by_label = defaultdict(list)
+    for sample in samples:
+        by_label[sample.label].append(sample)
+    return [sample for turn in zip_longest(*by_label.values()) for sample in turn if sample]
+
+
+def _earned_share(samples: list[Sample], vectors: Vectors) -> float:
+    """The encoder's weight, by trial on a part of the data. Where all do alike, it is a half."""
+    labels = set(list(dict.fromkeys(sample.label for sample in samples))[: MAX_TRIAL // 10])
+    rows = [row for row, sample in enumerate(samples) if sample.label in labels][:MAX_TRIAL]
+    trial = _Problem([samples[row] for row in rows], vectors[rows])
+    _, held_out = trial.solve(ENCODER_SHARES)
+    costs = [
+        error(scores, trial.truth) + abs(share - 0.5) / len(rows)
+        for share, scores in zip(ENCODER_SHARES, held_out, strict=True)
+    ]
+    return ENCODER_SHARES[costs.index(min(costs))]
+
+
+class _Problem:
+    def __init__(self, samples: list[Sample], vectors: Vectors) -> None:
+        self._samples, self._vectors = samples, vectors
+        self.labels = sorted({sample.label for sample in samples})
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        self._targets: Labels = np.array([numbers[sample.label] for sample in samples])
+        self._size = min(len(samples), max(MAX_STORED, len(self.labels)))
+        self.index = NgramIndex.of([sample.ngrams() for sample in samples[: self._size]])
+        self.stored_vectors = vectors[: self._size]
+        examples = [row for row, sample in enumerate(samples) if not sample.is_name]
+        self._held_out = random.Random(0).sample(examples, min(len(examples), MAX_HELD_OUT))
+        self.truth: Labels = self._targets[self._held_out]
+
+    def solve(self, shares: Sequence[float]) -> tuple[list[Vectors], list[Vectors]]:
+        """For each share of the encoder: the weights, and the scores of the held-out examples."""
+        size, count = self._size, len(self.labels)
+        normal = np.zeros((len(shares), size, size))
+        totals = np.zeros((len(shares), size, count))
+        for start in range(0, len(self._samples), CHUNK):
+            rows = range(start, min(start + CHUNK, len(self._samples)))
+            wanted = self._wanted(rows)
+            for head, kernel in enumerate(self._kernels(rows, shares)):
+                alike = kernel.astype(float)
+                normal[head] += alike.T @ alike
+                normal[head, start : start + CHUNK] += RIDGE * alike[: max(size - start, 0)]
+                totals[head] += alike.T @ wanted
+        weights, scores = [], []
+        wanted = self._wanted(self._held_out)
+        for head, kernel in enumerate(self._kernels(self._held_out, shares)):
+            normal[head].flat[:: size + 1] += 1e-5  # two texts may have the same n-grams
+            solved = np.linalg.solve(normal[head], np.hstack([totals[head], kernel.T]))
+            leverage = np.einsum("ij,ji->i", kernel, solved[:, count:])[:, None]
+            missed = (wanted - kernel @ solved[:, :count]) / np.maximum(1 - leverage, 1e-3)
+            weights.append(solved[:, :count].astype(np.float32))
+            scores.append((wanted - missed).astype(np.float32))
+        return weights, scores
+
+    def _wanted(self, rows: Sequence[int]) -> Vectors:
+        return (self._targets[rows][:, None] == np.arange(len(self.labels))).astype(np.float32)
+
+    def _kernels(self, rows: Sequence[int], shares: Sequence[float]) -> list[Vectors]:
+        cosines = [self.index.cosines(self._samples[row].ngrams()) for row in rows]
+        by_ngrams = likeness(np.stack(cosines))
+        by_vectors = self._vectors[rows] @ self.stored_vectors.T
+        return [blend(by_ngrams, by_vectors, share) if share else by_ngrams for share in shares]

@@ -1,0 +1,67 @@
+"""What intent classifiers and response selectors share: a `TextModel` and its encoder."""
+
+import logging
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from bothost import Component, Message
+from bothost.graph.nodes import Files
+from bothost.parts import LenientSettings
+from bothost_nlu.encoders.component import Encoder
+from bothost_nlu.encoders.vectors import Unavailable
+from bothost_nlu.intents.fitting import Sample, fit
+from bothost_nlu.intents.model import Guess, TextModel
+from bothost_nlu.intents.ngrams import ngrams_of
+
+logger = logging.getLogger(__name__)
+
+
+class LearnerSettings(LenientSettings):
+    ranking_length: int = Field(10, ge=0)
+
+
+class Learner(Component):
+    settings: LearnerSettings
+    needs = frozenset({"nlu", "encoder", "features"})
+    suppliers = {"encoder": "Encoder", "tokens": "WhitespaceTokenizer"}
+
+    def load(self, files: Files) -> None:
+        self.model = TextModel.load(files)
+
+    def learn(self, labelled: Sequence[tuple[Message, str]]) -> dict[str, bytes]:
+        if not labelled:
+            return {}
+        samples = [Sample(message.text, label, _marks(message)) for message, label in labelled]
+        return fit(samples, self._encoder.encode if self._encoder.is_ready else None).files()
+
+    def guess(self, messages: list[Message]) -> list[tuple[Message, Guess]]:
+        """The quick head's scores, for each message that says anything."""
+        if self.model is None:
+            return []
+        guess = self.model.guess
+        return [(m, guess(ngrams_of(m.text, _marks(m)))) for m in messages if m.text.strip()]
+
+    def refine(self, guesses: list[tuple[Message, Guess]]) -> None:
+        """Bring in the encoder where the quick head is unsure. A message is encoded only once."""
+        unsure = [(message, guess) for message, guess in guesses if guess.needs_vector]
+        if not unsure:
+            return
+        encoder = self._encoder
+        try:
+            if new := [message for message, _ in unsure if encoder.name not in message.scratch]:
+                for message, vector in zip(new, encoder.encode([m.text for m in new]), strict=True):
+                    message.scratch[encoder.name] = vector
+        except Unavailable as error:
+            logger.warning("%s N-grams alone were used.", error)
+            return
+        for message, guess in unsure:
+            guess.refine(message.scratch[encoder.name])
+
+    @property
+    def _encoder(self) -> Encoder:
+        return next(feed for feed in reversed(self.upstream) if isinstance(feed, Encoder))
+
+
+def _marks(message: Message) -> tuple[str, ...]:
+    return tuple(message.scratch.get("features", ()))

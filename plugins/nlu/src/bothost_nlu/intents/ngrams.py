@@ -1,0 +1,68 @@
+"""A text as a set of n-grams, and an index that compares it with many texts at once."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from bothost_nlu.encoders.vectors import Vectors
+
+MARK_WEIGHT = 12
+"""A featurizer's mark counts for as many n-grams as a short word has."""
+
+_SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}"
+_WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_SYLLABIC}]]+|\d+|\S")
+_IS_SYLLABLE = regex.compile(f"[{_SYLLABIC}]").match
+
+
+def words_of(text: str) -> list[str]:
+    """Chinese, Japanese and Korean go by the character, so they need no word list."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
+    """Parts of words, words and pairs of words. What is added twice weighs double."""
+    words = words_of(text)
+    found = {f"{left}\t{right}" for left, right in pairwise(["", *words, ""])}
+    for word in words:
+        found.add(f"\n{word}")
+        found.add(f"\r{word}")
+        if word.isdigit():
+            found.update(("\0", "\0\0", "\0number", f"\0{len(word)}", f"\0\0{len(word)}"))
+        elif len(word) > 1 or not _IS_SYLLABLE(word):
+            padded = f" {word} "
+            found.update([padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)])
+    found.update(f"\1{copy} {mark}" for mark in marks for copy in range(MARK_WEIGHT))
+    return found
+
+
+class NgramIndex:
+    """For each n-gram, the rows that hold it: `rows[ends[i - 1]:ends[i]]`."""
+
+    def __init__(self, ngrams: list[str], ends: NDArray[np.int64], rows: NDArray[np.int32]) -> None:
+        self.ngrams, self.ends, self.rows = ngrams, ends, rows
+        content, edges = rows.tobytes(), [0, *(ends * rows.itemsize).tolist()]
+        # Joining bytes is several times faster than joining small arrays.
+        self._rows = {g: content[a:b] for g, (a, b) in zip(ngrams, pairwise(edges), strict=True)}
+        self._scale = (np.bincount(rows) ** -0.5).astype(np.float32)
+
+    @classmethod
+    def of(cls, texts: Sequence[set[str]]) -> "NgramIndex":
+        holders = defaultdict(list)
+        for row, found in enumerate(texts):
+            for ngram in found:
+                holders[ngram].append(row)
+        ngrams = sorted(holders)
+        ends = np.cumsum([len(holders[ngram]) for ngram in ngrams], dtype=np.int64)
+        return cls(ngrams, ends, np.array([r for g in ngrams for r in holders[g]], np.int32))
+
+    def cosines(self, ngrams: set[str]) -> Vectors:
+        rows = np.frombuffer(b"".join(filter(None, map(self._rows.get, ngrams))), np.int32)
+        shared = np.bincount(rows, minlength=len(self._scale)).astype(np.float32)
+        shared *= self._scale
+        shared *= len(ngrams) ** -0.5
+        return shared
