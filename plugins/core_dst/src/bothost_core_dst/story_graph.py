@@ -1,14 +1,14 @@
 """Play stories and rules through the fold, to find the situation in which each action is taken."""
 
 import json
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from bothost import events
 from bothost.documents import DocumentError, Where
-from bothost.events import LISTEN
+from bothost.events import LISTEN, Event
 from bothost.jsonio import dumps
 from bothost.training_data import (
     ActionStep,
@@ -34,7 +34,7 @@ MAX_BRANCHES = 500_000
 
 
 @dataclass(eq=False)
-class _Block:
+class Block:
     """The steps between checkpoints."""
 
     story: Story
@@ -53,7 +53,7 @@ class _Trail(NamedTuple):
 
 
 class _Walk(NamedTuple):
-    block: _Block
+    block: Block
     position: int
     state: Moment
     trail: _Trail | None
@@ -71,22 +71,19 @@ class Player:
         ]
 
     def stories(self, stories: list[Story]) -> list[Decision]:
-        return self._play([block for story in stories for block in _blocks(story)], merge=True)
+        return self._play([block for story in stories for block in blocks_of(story)], merge=True)
 
     def rules(self, rules: list[Rule]) -> list[Decision]:
         blocks = []
         for rule in rules:
             opening = [] if rule.conversation_start else [ActionStep(ANYTHING, where=rule.where)]
             steps = [*rule.condition, *opening, *rule.steps]
-            blocks.append(_Block(rule, [], steps, listens_at_end=rule.wait_for_user_input))
+            blocks.append(Block(rule, [], steps, listens_at_end=rule.wait_for_user_input))
         return self._play(blocks, merge=False)
 
-    def _play(self, blocks: list[_Block], merge: bool) -> list[Decision]:
+    def _play(self, blocks: list[Block], merge: bool) -> list[Decision]:
         """With `merge`, paths that reach one place in one situation share all that follows."""
-        entrances: dict[str, list[tuple[Checkpoint, _Block]]] = {}
-        for block in blocks:
-            for entry in block.entries:
-                entrances.setdefault(entry.name, []).append((entry, block))
+        ways_on = junctions(blocks)
         tested = sorted({name for b in blocks for entry in b.entries for name in entry.slots})
         decisions: list[Decision] = []
         known: dict[Hashable, int] = {}
@@ -106,8 +103,8 @@ class Player:
                 message = f"The stories have over {MAX_BRANCHES:,} different steps. {advice}"
                 raise DocumentError(block.story.where, message)
 
-            onward = [way for exit_ in block.exits for way in entrances.get(exit_.name, [])]
-            if due := _action_due(walk, ends_here=not onward):
+            onward = ways_on[block]
+            if due := action_due(block, position, state, ends_here=not onward):
                 action, where, next_position = due
                 number = known.setdefault(place, len(decisions)) if merge else len(decisions)
                 if number == len(decisions):
@@ -119,11 +116,11 @@ class Player:
                 if parent is not None:
                     decisions[number].parents.append(parent)
             elif position < len(block.steps):
-                for outcome in reversed(list(self._outcomes(state, block.steps[position]))):
-                    walks.append(_Walk(block, position + 1, outcome, trail))
+                for option in reversed(options_of(block.steps[position])):
+                    walks.append(_Walk(block, position + 1, self.after(state, option), trail))
             else:
                 for entry, following in reversed(onward):
-                    if all(state.slot(name) == value for name, value in entry.slots.items()):
+                    if admits(entry, state):
                         walks.append(_Walk(following, 0, state, trail))
         return decisions
 
@@ -135,26 +132,29 @@ class Player:
             trail = trail.earlier
         return _Walk(walk.block, next_position, after, trail)
 
-    def _outcomes(self, state: Moment, step: AnyStep) -> Iterator[Moment]:
-        advance = self._fold.advance
+    def after(self, state: Moment, step: AnyStep) -> Moment:
+        for event in self.events_of(step):
+            state = self._fold.advance(state, event)
+        return state
+
+    def events_of(self, step: AnyStep) -> list[Event]:
+        """What a step adds to a conversation. A message is followed by the slots that it fills."""
         match step:
-            case OrStep():
-                for option in step.options:
-                    yield from self._outcomes(state, option)
+            case ActionStep():
+                return [events.action(step.name)]
             case SlotStep():
-                yield advance(state, events.slot(step.name, step.value))
+                return [events.slot(step.name, step.value)]
             case LoopStep():
-                yield advance(state, events.active_loop(step.name))
+                return [events.active_loop(step.name)]
             case UserStep():
                 text = None if step.intent else step.text
                 parsed = {"text": text, "intent": {"name": step.intent}, "entities": step.entities}
-                state = advance(state, events.user(text, parsed))
+                found = [events.user(text, parsed)]
                 for name, is_list, wanted in self._entity_mappings if step.entities else ():
                     if values := entity_values(step.entities, wanted):
-                        state = advance(state, events.slot(name, values if is_list else values[-1]))
-                yield state
-            case _:
-                yield state
+                        found.append(events.slot(name, values if is_list else values[-1]))
+                return found
+        return []
 
     def _pattern(self, state: Moment) -> Pattern | None:
         if state.latest_action == ANYTHING:
@@ -183,8 +183,8 @@ class Player:
         return len(json.dumps({name: part for name, part in present.items() if part})) + len(", ")
 
 
-def _blocks(story: Story) -> list[_Block]:
-    blocks: list[_Block] = []
+def blocks_of(story: Story) -> list[Block]:
+    blocks: list[Block] = []
     entries: list[Checkpoint] = []
     for _, run in groupby(story.steps, lambda step: isinstance(step, Checkpoint)):
         steps = list(run)
@@ -193,13 +193,31 @@ def _blocks(story: Story) -> list[_Block]:
             if blocks:
                 blocks[-1].exits = checkpoints
         else:
-            blocks.append(_Block(story, entries, steps))
+            blocks.append(Block(story, entries, steps))
     return blocks
 
 
-def _action_due(walk: _Walk, ends_here: bool) -> tuple[str, Where | None, int] | None:
+def junctions(blocks: list[Block]) -> dict[Block, list[tuple[Checkpoint, Block]]]:
+    """For each block, those that can follow it, each with the checkpoint that it is entered by."""
+    entrances: dict[str, list[tuple[Checkpoint, Block]]] = {}
+    for block in blocks:
+        for entry in block.entries:
+            entrances.setdefault(entry.name, []).append((entry, block))
+    return {b: [way for exit_ in b.exits for way in entrances.get(exit_.name, [])] for b in blocks}
+
+
+def admits(entry: Checkpoint, state: Moment) -> bool:
+    return all(state.slot(name) == value for name, value in entry.slots.items())
+
+
+def options_of(step: AnyStep) -> list[AnyStep]:
+    return [*step.options] if isinstance(step, OrStep) else [step]
+
+
+def action_due(
+    block: Block, position: int, state: Moment, ends_here: bool
+) -> tuple[str, Where | None, int] | None:
     """The action to take now, written or implied, its place, and the position after it."""
-    block, position, state, _ = walk
     is_listening = state.latest_action == LISTEN and not state.spoke
     if position == len(block.steps):
         implied = ends_here and block.listens_at_end and not is_listening
@@ -208,7 +226,6 @@ def _action_due(walk: _Walk, ends_here: bool) -> tuple[str, Where | None, int] |
     step = block.steps[position]
     if isinstance(step, ActionStep):
         return step.name, step.where, position + 1
-    options = step.options if isinstance(step, OrStep) else [step]
-    if not is_listening and any(isinstance(option, UserStep) for option in options):
+    if not is_listening and any(isinstance(option, UserStep) for option in options_of(step)):
         return LISTEN, step.where, position
     return None
