@@ -1,0 +1,8 @@
+"""Tools to test and inspect a bot."""
+
+from bothost import Offers, hookimpl
+
+
+@hookimpl
+def register_commands() -> Offers:
+    return {"test": "bothost_workbench.testing.command:test"}

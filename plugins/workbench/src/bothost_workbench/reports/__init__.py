@@ -1,0 +1,1 @@
+"""The results of `bothost test`, for a terminal, a CI server and a browser."""

@@ -1,0 +1,1 @@
+"""`bothost test`: test stories, conversation tests and NLU tests."""

@@ -1,0 +1,57 @@
+"""Run conversation tests through real turns."""
+
+import random
+import time
+import uuid
+from collections.abc import Iterator
+from itertools import dropwhile
+
+from bothost import Bot, Incoming, events
+from bothost.events import Event
+from bothost.messages import replies_in
+from bothost_workbench.testing.expectations import Difference, describe, differences
+from bothost_workbench.testing.results import Case, Line, Mismatch, Suite, place
+from bothost_workbench.testing.script import Script
+from bothost_workbench.testing.stubs import StubbedError, Stubber
+
+
+async def run_conversations(bot: Bot, scripts: list[Script], real_actions: bool) -> Suite:
+    stubber = Stubber(bot.model, real_actions)
+    return Suite.of([await _run(bot, script, stubber) for script in scripts])
+
+
+async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
+    test, started = script.test, time.perf_counter()
+    conversation_id = f"test-{uuid.uuid4().hex}"  # new to a real action server too
+    random.seed(0)  # for the choice among a response's variations
+    lines: list[Line] = []
+    version = 0
+    for number, step in enumerate(test.steps):
+        stubber.stubs, stubber.failures = test.stubs | step.stubs, {}
+        if number == 0 and test.slots:
+            async with bot.conversation(conversation_id) as turn:
+                await turn.record(events.action(events.LISTEN))
+                await turn.record(*(events.slot(name, value) for name, value in test.slots.items()))
+        await bot.handle(Incoming(conversation_id, step.user, test.channel, step.metadata))
+        async with bot.conversation(conversation_id) as turn:
+            logged, version = await turn.events(version), turn.version
+        happened = list(dropwhile(lambda event: event["event"] != "user", logged))
+
+        found = list(_failures(logged, stubber)) or list(differences(step, happened, turn.state))
+        lines.append(Line("user", step.user))
+        lines += [Line("bot", describe(reply)) for reply in replies_in(logged)]
+        lines[-1].mismatches = [
+            Mismatch(what, expected, got, place(script.where_is("steps", number, *path)))
+            for path, what, expected, got in found
+        ]
+        if found:
+            break
+    return Case.of(test.conversation, script.where, lines, time.perf_counter() - started)
+
+
+def _failures(logged: list[Event], stubber: Stubber) -> Iterator[Difference]:
+    for name in (event["name"] for event in logged if event["event"] == "core_dst.failure"):
+        error = stubber.failures.get(name)
+        if not isinstance(error, StubbedError):
+            cause = (str(error) or type(error).__name__) if error else "The log says why."
+            yield Difference((), "error", "none", f"{name} failed: {cause}")

@@ -1,0 +1,91 @@
+"""Find a bot's test files and read them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bothost.documents import Section, locate
+from bothost.hints import did_you_mean
+from bothost.parts import Blueprint
+from bothost.project import Project
+from bothost.training_data import Example, Story
+from bothost_core_dst.layout import read_nlu, read_stories
+from bothost_workbench.testing.script import Script, read_scripts
+
+_KINDS = ("conversations", "stories", "nlu")
+_KEYS = (*_KINDS, "stubs", "version")
+
+
+@dataclass(frozen=True)
+class Tests:
+    stories: list[Story]
+    scripts: list[Script]
+    examples: list[Example]
+
+
+def find_documents(project: Project, paths: Sequence[Path]) -> list[Section]:
+    """The files that hold tests. A test file's misspelt key is a mistake, lest it pass unrun."""
+    files = [file for path in paths for file in _yaml_files(path)] or (
+        [] if paths else _own_test_files(project)
+    )
+    documents = []
+    for file in {file.resolve(): file for file in files}.values():
+        document = project.read(file)
+        has_tests = bool(document.keys() & _KINDS)
+        for key in document:
+            if key in _KEYS:
+                continue
+            message = f"'{key}' is no kind of test."
+            if hint := did_you_mean(key, _KEYS, " ").strip():
+                project.problems.error(locate(document, key), f"{message} {hint}")
+            elif has_tests or file in paths:
+                message += f" Use one of: {', '.join(_KINDS)}."
+                project.problems.warning(locate(document, key), message)
+        if has_tests:
+            documents.append(document)
+    return documents
+
+
+def read_tests(documents: list[Section], blueprint: Blueprint, project: Project) -> Tests:
+    problems, domain = project.problems, blueprint.domain
+    tests = Tests(
+        [story for document in documents for story in read_stories(document, domain, problems)],
+        [
+            script
+            for document in documents
+            for script in read_scripts(document, blueprint, problems)
+        ],
+        read_nlu(documents, problems).examples,
+    )
+    for example in {example.intent: example for example in reversed(tests.examples)}.values():
+        if example.intent not in domain.intents:
+            hint = did_you_mean(example.intent, domain.intents, " ")
+            problems.warning(example.where, f"The bot has no intent '{example.intent}'. {hint}")
+    return tests
+
+
+def _own_test_files(project: Project) -> list[Path]:
+    root = project.root
+    # A bot that is one file may lie in any folder, among other things.
+    near = sorted(root.glob("*.y*ml")) if project.source.path.is_file() else _yaml_files(root)
+    learnt: list[Example | Story] = [*project.nlu.examples, *project.stories, *project.rules]
+    training = {root / name for name in {item.where.file for item in learnt if item.where}}
+    named = [file for file in near if file.name.startswith("test_") and file not in training]
+    return [*_yaml_files(root / "tests"), *named]
+
+
+def _yaml_files(start: Path) -> Iterator[Path]:
+    if start.is_file():
+        yield start
+    for parent, folders, files in os.walk(start):
+        folders[:] = sorted(name for name in folders if not _is_foreign(Path(parent, name)))
+        for name in sorted(files):
+            if name.lower().endswith((".yml", ".yaml")) and not name.startswith("."):
+                yield Path(parent, name)
+
+
+def _is_foreign(folder: Path) -> bool:
+    """Hidden, or installed: packages bring test files of their own."""
+    installed = ("node_modules", "site-packages")
+    return folder.name.startswith(".") or folder.name in installed

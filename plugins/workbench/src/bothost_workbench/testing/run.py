@@ -1,0 +1,83 @@
+"""Train a bot if need be, and run its tests."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from bothost import BotError
+from bothost.graph.archive import open_archive
+from bothost.graph.training import Report
+from bothost.model import Model, ready_model
+from bothost.parts import Blueprint
+from bothost.project import Project
+from bothost_workbench.testing.conversations import run_conversations
+from bothost_workbench.testing.cross_validation import cross_validate
+from bothost_workbench.testing.discovery import Tests, find_documents, read_tests
+from bothost_workbench.testing.isolation import isolated, without_services
+from bothost_workbench.testing.nlu import evaluate, understand
+from bothost_workbench.testing.results import Results
+from bothost_workbench.testing.stories import run_stories
+
+
+@dataclass(frozen=True)
+class Options:
+    paths: tuple[Path, ...] = ()
+    dialogue_only: bool = False
+    folds: int | None = None
+    min_score: float | None = None
+    real_actions: bool = False
+
+
+def run_tests(project: Project, options: Options, report: Report = lambda line: None) -> Results:
+    """Mistakes in the bot or in its tests raise `BotError`, and so does having no tests."""
+    project.problems.raise_errors()
+    blueprint = _blueprint(project)
+    results = Results(blueprint.name)
+    if options.folds:
+        parsed = cross_validate(project, options.folds, report)
+        results.cross_validation = evaluate(parsed, options.min_score or 0.0)
+    else:
+        tests = read_tests(find_documents(project, options.paths), blueprint, project)
+        project.problems.raise_errors()
+        if options.dialogue_only:
+            tests = Tests(tests.stories, [], [])
+        if not (options.real_actions or any(script.has_real_actions for script in tests.scripts)):
+            project = without_services(project, "action_servers")
+        if tests.stories or tests.scripts or tests.examples:
+            asyncio.run(_run(ready_model(project, report), tests, options, results))
+    if not (results.evaluations or any(suite.total for suite in results.suites.values())):
+        raise BotError(_nothing_found(project, options))
+    results.passed = all(not suite.failed for suite in results.suites.values()) and all(
+        evaluation.passed for evaluation in results.evaluations.values()
+    )
+    return results
+
+
+async def _run(model: Model, tests: Tests, options: Options, results: Results) -> None:
+    async with isolated(model) as bot:
+        if tests.stories:
+            results.stories = await run_stories(bot, tests.stories, not options.dialogue_only)
+        if tests.scripts:
+            results.conversations = await run_conversations(
+                bot, tests.scripts, options.real_actions
+            )
+        if tests.examples:
+            min_score = 1.0 if options.min_score is None else options.min_score
+            results.nlu = evaluate(await understand(model, tests.examples), min_score)
+
+
+def _blueprint(project: Project) -> Blueprint:
+    if project.source.model is None:
+        return project.blueprint
+    with open_archive(project.model_path) as archive:
+        return archive.manifest.blueprint
+
+
+def _nothing_found(project: Project, options: Options) -> str:
+    searched = ", ".join(map(str, options.paths)) or f"{project.root / 'tests'} or any test_*.yml"
+    if options.dialogue_only:
+        return f"There are no test stories in {searched}. Add a file with 'stories:'."
+    return (
+        f"There are no tests in {searched}. Add a file with 'conversations:', 'stories:' or "
+        "'nlu:', or test the training examples with --cross-validate 5."
+    )
