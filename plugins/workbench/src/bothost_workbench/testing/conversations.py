@@ -6,8 +6,10 @@ import uuid
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from bothost import Bot, Incoming, events
+from bothost import Bot, Incoming, Turn, events
 from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.loop import respond
 from bothost.messages import replies_in
 from bothost_workbench.testing.expectations import Difference, describe, differences
 from bothost_workbench.testing.results import Case, Line, Mismatch, Suite, place
@@ -30,8 +32,7 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
         stubber.stubs, stubber.failures = test.stubs | step.stubs, {}
         if number == 0 and test.slots:
             async with bot.conversation(conversation_id) as turn:
-                await turn.record(events.action(events.LISTEN))
-                await turn.record(*(events.slot(name, value) for name, value in test.slots.items()))
+                await respond(turn, _open_with_slots(turn, test.slots))
         await bot.handle(Incoming(conversation_id, step.user, test.channel, step.metadata))
         async with bot.conversation(conversation_id) as turn:
             logged, version = await turn.events(version), turn.version
@@ -47,6 +48,12 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
         if found:
             break
     return Case.of(test.conversation, script.where, lines, time.perf_counter() - started)
+
+
+async def _open_with_slots(turn: Turn, slots: JsonObject) -> bool:
+    await turn.model.tracker.open(turn)
+    await turn.record(*(events.slot(name, value) for name, value in slots.items()))
+    return False
 
 
 def _failures(logged: list[Event], stubber: Stubber) -> Iterator[Difference]:

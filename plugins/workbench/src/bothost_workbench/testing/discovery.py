@@ -8,6 +8,7 @@ from pathlib import Path
 from bothost.documents import Section, locate
 from bothost.hints import did_you_mean
 from bothost.parts import Blueprint
+from bothost.problems import Problems
 from bothost.project import Project
 from bothost.training_data import Example, Story
 from bothost_core_dst.layout import read_nlu, read_stories
@@ -25,26 +26,27 @@ class Tests:
 
 
 def find_documents(project: Project, paths: Sequence[Path]) -> list[Section]:
-    """The files that hold tests. A test file's misspelt key is a mistake, lest it pass unrun."""
-    files = [file for path in paths for file in _yaml_files(path)] or (
-        [] if paths else _own_test_files(project)
-    )
-    documents = []
-    for file in {file.resolve(): file for file in files}.values():
-        document = project.read(file)
-        has_tests = bool(document.keys() & _KINDS)
-        for key in document:
-            if key in _KEYS:
-                continue
-            message = f"'{key}' is no kind of test."
-            if hint := did_you_mean(key, _KEYS, " ").strip():
-                project.problems.error(locate(document, key), f"{message} {hint}")
-            elif has_tests or file in paths:
-                message += f" Use one of: {', '.join(_KINDS)}."
-                project.problems.warning(locate(document, key), message)
-        if has_tests:
-            documents.append(document)
-    return documents
+    """The files that hold tests, among `paths` or else among the bot's own."""
+    given = [file for path in paths for file in _yaml_files(path)]
+    files = given if paths else _own_test_files(project)
+    documents = [project.read(file) for file in {file.resolve(): file for file in files}.values()]
+    for document in documents:
+        _check_keys(document, project.problems)
+    return [document for document in documents if document.keys() & _KINDS]
+
+
+def _check_keys(document: Section, problems: Problems) -> None:
+    """A misspelt key is an error, lest its tests pass unrun. Another tool's file is let be."""
+    has_tests = bool(document.keys() & _KINDS)
+    unknown = [key for key in document if key not in _KEYS]
+    for key in unknown:
+        hint = did_you_mean(key, _KEYS, " ").strip()
+        message = f"'{key}' is no kind of test"
+        if hint and (has_tests or isinstance(document[key], list)):
+            problems.error(locate(document, key), f"{message}. {hint}")
+        elif key == unknown[0]:
+            advice = f"Use one of: {', '.join(_KINDS)}."
+            problems.warning(locate(document, key), f"{message}, and is skipped. {advice}")
 
 
 def read_tests(documents: list[Section], blueprint: Blueprint, project: Project) -> Tests:

@@ -34,7 +34,7 @@ def _pattern(pattern: str) -> str:
 
 
 def _reply(value: object) -> object:
-    if value == {}:
+    if isinstance(value, dict) and all(part in (None, "") for part in value.values()):
         raise ValueError("this reply is empty, so nothing would be checked.")
     return value if isinstance(value, dict) else {"text": _text(value)}
 
@@ -141,6 +141,7 @@ class _Names:
         domain = blueprint.domain
         self._known: dict[str, Collection[str]] = {
             "intent": domain.intents,
+            "entity": domain.entities,
             "slot": domain.slots,
             "response": domain.responses,
             "action": blueprint.actions,
@@ -154,6 +155,9 @@ class _Names:
             self.check_stubs(step.stubs, *path)
             self._check_keys("slot", step.slots, *path, "slots")
             self._check("intent", step.intent.partition("/")[0], *path, "intent")
+            # A found entity may be undeclared, but a misspelt one would be "not found" for ever.
+            absent = [name for name, value in step.entities.items() if value in ([], None)]
+            self._check_keys("entity", absent, *path, "entities")
             self._check("action", step.active_loop, *path, "active_loop")
             for index, name in enumerate(step.actions):
                 self._check("action", name, *path, "actions", index)
