@@ -5,7 +5,10 @@ from bothost import Offer, Offers, hookimpl
 
 @hookimpl
 def register_channels() -> Offers:
-    return {"rest": Offer("bothost_channels.rest:RestChannel", default=True)}
+    return {
+        "rest": Offer("bothost_channels.rest:RestChannel", default=True),
+        "openai": Offer("bothost_channels.openai:OpenAiChannel", default=True),
+    }
 
 
 @hookimpl

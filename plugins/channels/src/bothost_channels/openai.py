@@ -24,7 +24,6 @@ from bothost_channels.openai_wire import (
     Said,
     buttons_of,
     error_body,
-    reply_text,
     usage_in,
 )
 from bothost_channels.requests import id_field

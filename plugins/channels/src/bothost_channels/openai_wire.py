@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Any
 
 from aiohttp import web
@@ -200,9 +199,8 @@ class Narrator:
             rest = draft.removeprefix(text).lstrip()
             self._draft = [rest] if rest else []
         elif text:
-            continues = bool(draft) and text.startswith(draft.rstrip())
-            shown = len(commonprefix([text, draft])) if continues else 0
-            self._add(text[shown:], continues)
+            continues = bool(draft) and text.startswith(draft)
+            self._add(text[len(draft) :] if continues else text, continues)
             self._draft = []
 
     def _add(self, text: str, continues: bool) -> None:

@@ -1,0 +1,131 @@
+from contextlib import asynccontextmanager
+
+import openai
+import pytest
+
+from bothost import Reply
+from bothost.testing import open_bot
+from bothost_channels.openai_wire import Narrator
+
+BOT = """
+intents: [order, small, greet]
+slots: {name: text}
+forms:
+  order_form: {required_slots: [name]}
+responses:
+  utter_hello: [{text: Hello., buttons: [{title: Order, payload: /order}]}]
+  utter_more: [{text: What now?}]
+  utter_ask_name: [{text: Your name?}]
+  utter_done: [{text: "Thanks, {name}."}]
+rules:
+  - rule: greet
+    steps: [{intent: greet}, {action: utter_hello}, {action: utter_more}]
+  - rule: start
+    steps: [{intent: order}, {action: order_form}, {active_loop: order_form}]
+  - rule: submit
+    condition: [{active_loop: order_form}]
+    steps: [{action: order_form}, {active_loop: null}, {action: utter_done}]
+pipeline: []
+policies: [{name: RulePolicy}]
+"""
+
+
+@asynccontextmanager
+async def served(key="any", **files):
+    async with open_bot({"bot.yml": BOT, **files}) as bot, bot.serve() as address:
+        client = openai.AsyncOpenAI(base_url=f"{address}/v1", api_key=key, max_retries=0)
+        async with client:
+            yield client, bot
+
+
+class Chat:
+    """A client that resends all that was said, as chat windows do."""
+
+    def __init__(self, client, stream=False):
+        self.client, self.stream, self.messages = client, stream, []
+
+    async def say(self, text, **fields):
+        self.messages.append({"role": "user", "content": text})
+        answer = await self.client.chat.completions.create(
+            model="any", messages=self.messages, stream=self.stream, **fields
+        )
+        if self.stream:
+            choices = [chunk.choices[0] async for chunk in answer]
+            assert (choices[0].delta.role, choices[-1].finish_reason) == ("assistant", "stop")
+            said = "".join(choice.delta.content or "" for choice in choices)
+        else:
+            said = answer.choices[0].message.content
+        self.messages.append({"role": "assistant", "content": said})
+        return said
+
+
+@pytest.mark.parametrize("stream", [False, True])
+async def test_chats_that_begin_alike_keep_their_own_forms(stream):
+    async with served() as (client, _):
+        chats = {"Ann": Chat(client, stream), "Bo": Chat(client, stream)}
+        for text, answer in [("/greet", "Hello.\n\n- Order\n\nWhat now?"), ("order", "Your name?")]:
+            assert [await chat.say(text) for chat in chats.values()] == [answer, answer]
+        for name, chat in chats.items():
+            assert await chat.say(name) == f"Thanks, {name}."
+
+
+async def test_user_names_a_conversation():
+    async with served() as (client, bot):
+        await Chat(client).say("/order", user="ann")
+        assert await Chat(client).say("Ann", user="ann") == "Thanks, Ann."
+        assert (await bot.state("ann")).slots["name"] == "Ann"
+
+
+async def test_unknown_history_is_kept_and_not_acted_on():
+    async with served() as (client, bot):
+        chat = Chat(client)
+        chat.messages = [
+            {"role": "user", "content": "/greet"},
+            {"role": "assistant", "content": "A"},
+        ]
+        assert await chat.say("/order", user="ann") == "Your name?"
+        texts = [event["text"] for event in await bot.events("ann") if "text" in event]
+        assert texts == ["/greet", "A", "/order", "Your name?"]
+        assert (await bot.actions("ann")).count("action_session_start") == 1
+
+
+async def test_a_configured_key_guards_both_routes():
+    async with served("right", **{"credentials.yml": "openai: {key: right}"}) as (client, _):
+        assert [model.id async for model in client.models.list()] == ["bot"]
+        stranger = client.with_options(api_key="wrong")
+        with pytest.raises(openai.AuthenticationError):
+            await stranger.models.list()
+        with pytest.raises(openai.AuthenticationError):
+            await Chat(stranger).say("/greet")
+
+
+async def test_bad_requests_are_refused_with_the_reason():
+    cases = {
+        "at least one": [],
+        "the user's": [{"role": "assistant", "content": "Hi"}],
+        "'role'": [{"content": "Hi"}],
+        "'content'": [{"role": "user", "content": 5}],
+        "longer than": [{"role": "user", "content": "x" * 30_000}],
+    }
+    async with served() as (client, _):
+        for reason, messages in cases.items():
+            with pytest.raises(openai.APIStatusError, match=reason):
+                await client.chat.completions.create(model="m", messages=messages, stream=True)
+
+
+@pytest.mark.parametrize(
+    ("deltas", "replies", "expected"),
+    [
+        (["He", "llo"], ["Hello!", "Next"], "Hello!\n\nNext"),
+        (["One\n", "Two"], ["One", "Two"], "One\nTwo"),
+        (["Cut o"], ["Sorry."], "Cut o\n\nSorry."),
+    ],
+)
+def test_streamed_text_is_not_repeated(deltas, replies, expected):
+    heard = []
+    narrator = Narrator(heard.append)
+    for delta in deltas:
+        narrator.delta(delta)
+    for text in replies:
+        narrator.reply(Reply(text))
+    assert "".join(heard) == narrator.text == expected
