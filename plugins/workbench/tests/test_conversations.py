@@ -76,9 +76,10 @@ conversations:
 
 
 def test_a_stub_steers_the_dialogue_and_the_nearest_wins(mismatches):
-    stubs = "{action_pay: {say: Wait, respond: utter_total, slots: {paid: true, total: 1}}}"
+    stubs = "{action_pay: {say: Wait, respond: utter_total, variables: {total: 2}, "
+    stubs += "slots: {paid: true, total: 1}}}"
     assert (
-        mismatches(conversation("{user: pay, bot: [Wait, That is 1., Thanks.]}", stubs=stubs)) == []
+        mismatches(conversation("{user: pay, bot: [Wait, That is 2., Thanks.]}", stubs=stubs)) == []
     )
     nearer = "{user: pay, stubs: {action_pay: {slots: {paid: false}}}, bot: Declined.}"
     assert mismatches(conversation(nearer, stubs=stubs)) == []

@@ -45,7 +45,10 @@ def test_every_score_must_reach_the_minimum(results, minimum, passes):
 
 def test_a_fallback_does_not_hide_the_best_intent_or_the_response(results):
     bot = """
-pipeline: [name: DIETClassifier, name: ResponseSelector, {name: FallbackClassifier, threshold: 1}]
+pipeline:
+- name: DIETClassifier
+- name: ResponseSelector
+- {name: FallbackClassifier, ambiguity_threshold: 2}
 intents: [greet, faq]
 responses: {utter_faq/hours: [text: Nine.], utter_faq/price: [text: Ten.]}
 nlu:

@@ -9,7 +9,7 @@ from bothost.jsonio import JsonObject
 from bothost.model import Model
 from bothost.training_data import Example
 from bothost_core_dst.names import NLU_FALLBACK
-from bothost_workbench.testing.parses import full_intent, selected_response
+from bothost_workbench.testing.parses import best_guess, full_intent, selected_response
 from bothost_workbench.testing.results import Evaluation, Mistake, place, spell
 from bothost_workbench.testing.scores import Choice, Span, classification, extraction
 
@@ -63,10 +63,7 @@ def evaluate(results: list[Parsed], min_score: float) -> Evaluation:
 
 
 def _intent(example: Example, parsed: JsonObject) -> Choice:
-    intent = parsed["intent"]
-    if intent.get("name") == NLU_FALLBACK != example.intent:
-        ranking = parsed.get("intent_ranking") or []
-        intent = next((other for other in ranking if other["name"] != NLU_FALLBACK), intent)
+    intent = parsed["intent"] if example.intent == NLU_FALLBACK else best_guess(parsed)
     return Choice(example.intent, intent.get("name") or "(none)", intent.get("confidence") or 0.0)
 
 

@@ -61,6 +61,7 @@ class ExpectedReply(Settings):
 class Stub(Settings):
     say: Annotated[list[Text], OneOrMany] = []
     respond: Annotated[list[str], OneOrMany] = []
+    variables: dict[str, Any] = {}
     slots: dict[str, Any] = {}
     events: Annotated[list[dict[str, Any]], OneOrMany] = []
     error: str | None = None

@@ -13,7 +13,7 @@ from bothost.training_data import ActionStep, AnyStep, LoopStep, SlotStep, Story
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.story_graph import Player
 from bothost_core_dst.tracker import DialogueTracker
-from bothost_workbench.testing.parses import full_intent, intent_like, selected_response
+from bothost_workbench.testing.parses import best_guess, full_intent, intent_like, selected_response
 from bothost_workbench.testing.results import Case, Line, Mismatch, Suite, place, spell
 from bothost_workbench.testing.story_paths import spell_out
 
@@ -127,7 +127,8 @@ def _misunderstandings(step: UserStep, parsed: JsonObject) -> list[Mismatch]:
     found, where = [], place(step.where)
     expected = full_intent(step.intent, step.response_key)
     if step.intent and (got := intent_like(expected, parsed)) != expected:
-        note = f"Confidence {parsed['intent'].get('confidence', 0):.2f}."
+        guess = best_guess(parsed)
+        note = f"Best guess: {guess.get('name')}, confidence {guess.get('confidence') or 0:.2f}."
         found.append(Mismatch("intent", expected, got or "none", where, note))
     wanted, extracted = _values(step.entities), _values(parsed["entities"])
     if wanted != extracted:

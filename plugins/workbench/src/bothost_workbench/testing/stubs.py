@@ -65,6 +65,6 @@ def _events(stub: Stub, turn: Turn) -> list[Event]:
     if stub.error is not None:
         raise StubbedError(stub.error)
     texts = [{"text": text} for text in stub.say]
-    responses = [{**stub.slots, "response": name} for name in stub.respond]
+    responses = [{**stub.variables, "response": name} for name in stub.respond]
     slots = [events.slot(name, value) for name, value in stub.slots.items()]
     return events_of(turn, Answer([*slots, *stub.events], [*texts, *responses]))
