@@ -28,7 +28,7 @@ def offered(kind, *plugins):
 def each(parts):
     """Runs a suite once for each of the parts."""
 
-    @pytest.fixture(autouse=True, params=parts)
+    @pytest.fixture(autouse=True, params=list(parts))
     def choose(self, request):
         self.part = request.param
         vars(self).update(getattr(self, "special", {}).get(self.part, {}))
@@ -41,7 +41,8 @@ class TestTracker(contracts.TrackerContract):
 
 
 class TestPolicies(contracts.PolicyContract):
-    choose = each(offered("policies", "policies"))
+    # UnexpecTEDIntentPolicy is accepted for Rasa's sake, and always abstains.
+    choose = each(p for p in offered("policies", "policies") if p != "UnexpecTEDIntentPolicy")
 
 
 class TestActions(contracts.ActionContract):

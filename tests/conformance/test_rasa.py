@@ -49,7 +49,7 @@ def test_the_corpus_is_complete():
     assert len(CONVERSATIONS) == 112
 
 
-@pytest.mark.parametrize(("server", "turns"), CONVERSATIONS, indirect=["server"])
+@pytest.mark.parametrize(("server", "turns"), CONVERSATIONS, indirect=["server"], scope="module")
 def test_conversation(server, turns):
     if mismatches := replay.check(replay.Client(server.url, TOKEN), turns):
         pytest.fail("\n".join([*mismatches, server.output()]), pytrace=False)

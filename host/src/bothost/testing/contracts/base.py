@@ -78,7 +78,7 @@ class BotContract(Contract):
     """A suite that puts the part into a bot."""
 
     bot: BotSource = {"bot.yml": SAMPLE_BOT}
-    messages: Sequence[str] = ("/greet", '/order{"drink": "tea"}', "one coffee please", "/greet")
+    messages: Sequence[str] = ('/order{"drink": "tea"}', "/greet", "/greet", "one coffee please")
     """A conversation with that bot."""
 
     def install(self, project: Project) -> None:

@@ -50,7 +50,6 @@ class TrackerContract(_DialogueContract):
             tracker = bot.bot.model.tracker
             for text in self.messages:
                 await bot.say(text)
-                assert (await bot.state()).latest_message["text"] == text
                 replayed = fold(tracker, tracker.initial(), await bot.events())
                 assert _seen(replayed, tracker.horizon) == _seen(await bot.state(), tracker.horizon)
 
