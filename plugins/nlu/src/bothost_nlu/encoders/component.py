@@ -5,29 +5,20 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-import numpy as np
 from pydantic import Field, field_validator
 
 from bothost import Component, Message
 from bothost.documents import expand_variables
 from bothost.graph.nodes import Files, TrainingData
+from bothost.jsonio import dumps, loads
 from bothost.parts import LenientSettings
 from bothost_nlu.encoders.endpoint import Endpoint
 from bothost_nlu.encoders.onnx import OnnxEncoder
 from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
-from bothost_nlu.encoders.vectors import Unavailable, Vectors, unit_length
+from bothost_nlu.encoders.vectors import Unavailable, Vectors
 
-CENTRE = "centre.f32"
-UNRELATED_TEXTS = (
-    "The glacier retreated during the last century",
-    "can I swap these shoes for a larger size",
-    "Whisk two eggs with a pinch of salt",
-    "my cousin plays the trombone",
-    "Parliament votes on the budget tomorrow",
-    "why does the compiler reject this loop",
-    "Take one tablet before going to bed",
-    "who won the marathon",
-)
+SIZE = "size.json"
+PROBE = ["hello"]
 
 
 class EncoderSettings(OnnxSettings, LenientSettings):
@@ -74,7 +65,7 @@ class Encoder(Component):
             return {}
         try:
             files = self._source.read(data.report) if self._is_onnx else {}
-            files[CENTRE] = _centre(self._open(files)(UNRELATED_TEXTS)).tobytes()
+            files[SIZE] = dumps(self._open(files)(PROBE).shape[1])
         except Unavailable as error:
             data.report(
                 f"{error} Training goes on with n-grams alone, which understand fewer "
@@ -89,9 +80,9 @@ class Encoder(Component):
         return files
 
     def load(self, files: Files) -> None:
-        self.is_ready = CENTRE in files
+        self.is_ready = SIZE in files
         if self.is_ready:
-            self._centre = np.frombuffer(files[CENTRE], np.float32)
+            self._size = loads(files[SIZE])
             self._encode = self._open(files)
         elif self.settings.enabled:
             advice = f"The next training that can reach {self.settings.model} adds it."
@@ -105,7 +96,11 @@ class Encoder(Component):
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One row of unit length for each text. It blocks, and may raise `Unavailable`."""
-        return unit_length(self._encode(texts) - self._centre)
+        vectors = self._encode(texts)
+        if vectors.shape[1] != self._size:
+            advice = "Train again with: bothost train --force"
+            raise Unavailable(f"{self.settings.model} now gives vectors of another size. {advice}.")
+        return vectors
 
     @property
     def _is_onnx(self) -> bool:
@@ -113,9 +108,8 @@ class Encoder(Component):
 
     @cached_property
     def _endpoint(self) -> Endpoint:
-        named = [self.settings.apibase, self.settings.model, self.settings.key]
-        apibase, model, key = expand_variables(named, self.where)
-        return Endpoint(apibase, model, key, self.settings.timeout)
+        apibase, key = expand_variables([self.settings.apibase, self.settings.key], self.where)
+        return Endpoint(apibase, self.settings.model, key, self.settings.timeout)
 
     def _open(self, files: Files) -> Callable[[Sequence[str]], Vectors]:
         if self._is_onnx:
@@ -139,15 +133,9 @@ class Encoder(Component):
     def _is_reachable(self) -> bool:
         try:
             if self.settings.apibase:
-                self._open({})(UNRELATED_TEXTS[:1])
+                self._open({})(PROBE)
             elif self.settings.enabled:
                 self._source.probe()
         except Unavailable:
             return False
         return True
-
-
-def _centre(unrelated: Vectors) -> Vectors:
-    """What to subtract so that unrelated texts are not alike, as some encoders make them."""
-    mean: Vectors = unrelated.mean(axis=0)
-    return mean if mean @ mean > 0.35 else np.zeros_like(mean)

@@ -18,7 +18,7 @@ MANY_TEXTS = 100
 class OnnxEncoder:
     def __init__(self, files: Files, pooling: str) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is on by default, and read once
-        import onnxruntime
+        import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer, Truncation
 
         options = onnxruntime.SessionOptions()
@@ -36,7 +36,7 @@ class OnnxEncoder:
             self._inputs = [given.name for given in self._session.get_inputs()]
             outputs = [output.name for output in self._session.get_outputs()]
             self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-            self._pooling = pooling
+            self._pooled = slice(1) if pooling == "cls" else slice(self._leading_markers(), None)
             self._size = len(self._encode("hello"))
         except Exception as error:  # ONNX Runtime's errors have no common base
             raise BotError(f"The encoder's files are not a usable text model: {error}") from error
@@ -56,6 +56,10 @@ class OnnxEncoder:
                 list(pool.map(fill, range(threads)))
         return unit_length(vectors)
 
+    def _leading_markers(self) -> int:
+        """1 if texts open with a marker such as [CLS]. Intents are told apart better without it."""
+        return int(self._tokenizer.encode("").ids[:1] == self._tokenizer.encode("a").ids[:1])
+
     def _encode(self, text: str) -> Vectors:
         # One text a run: a quantised model scales a batch as a whole, so its texts would colour
         # each other, and on a CPU a batch is hardly faster.
@@ -63,7 +67,5 @@ class OnnxEncoder:
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         feed["token_type_ids"] = np.zeros_like(ids)
         [[states]] = self._session.run([self._output], {name: feed[name] for name in self._inputs})
-        if states.ndim == 2:
-            states = states[0] if self._pooling == "cls" else states.sum(axis=0)
-        vector: Vectors = states
+        vector: Vectors = states[self._pooled].sum(axis=0) if states.ndim == 2 else states
         return vector

@@ -98,7 +98,7 @@ class OnnxSource:
 
 def _progress(report: Callable[[str], None]) -> Any:
     """A progress bar class that reports each quarter as a line, and draws nothing."""
-    from tqdm import tqdm
+    from tqdm import tqdm  # type: ignore[import-untyped]
 
     class Progress(tqdm):  # type: ignore[misc]
         def __init__(self, **options: Any) -> None:

@@ -13,9 +13,9 @@ from bothost_nlu.encoders.vectors import Vectors
 Labels = NDArray[np.intp]
 
 USUAL_SHARPNESS = 14.0
-SCOPE_STEEPNESS = 28
+SCOPE_STEEPNESS = 24
 MIN_SURE_LEAD = 0.3
-TOLERATED_LOSS = 0.004
+TOLERATED_LOSS = 0.001
 
 
 def confidences(scores: Vectors, sharpness: float) -> Vectors:
@@ -32,7 +32,7 @@ def scope_edge(label_count: int) -> float:
 
     The more labels there are, the higher the best of them scores by chance.
     """
-    return float(np.interp(math.log(label_count), np.log([30, 150]), [0.27, 0.39]))
+    return float(np.interp(math.log(label_count), np.log([30, 150]), [0.28, 0.34]))
 
 
 def error(scores: Vectors, truth: Labels, sharpness: float = USUAL_SHARPNESS) -> float:
@@ -59,7 +59,7 @@ def sure_lead(quick: Vectors, full: Vectors, truth: Labels) -> float:
     runner_up, best = np.sort(np.hstack([quick, floor]))[:, -2:].T
     lost = (quick.argmax(axis=1) != truth) & (full.argmax(axis=1) == truth)
     leads = np.sort((best - runner_up)[lost])[::-1]
-    tolerated = int(TOLERATED_LOSS * len(truth))
+    tolerated = 1 + int(TOLERATED_LOSS * len(truth))
     # With few held-out examples, that none is lost proves little.
     least = MIN_SURE_LEAD + 0.4 / (1 + len(truth) / 30)
     return max([least, *leads[tolerated:].tolist()])

@@ -5,6 +5,7 @@ time grows in line with the data. The score that an example would get had it bee
 closed form too, so every choice is made on held-out scores without giving up an example.
 """
 
+import math
 import random
 import re
 from collections import Counter, defaultdict
@@ -14,17 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bothost_nlu.encoders.vectors import Vectors
+from bothost_nlu.encoders.vectors import Vectors, unit_length
 from bothost_nlu.intents.calibration import Labels, best_sharpness, error, sure_lead
 from bothost_nlu.intents.model import Encode, TextModel, Tuning, blend, likeness
 from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, words_of
 
-RIDGE = 0.03
-MAX_STORED = 3500
+RIDGE = 0.01
+MAX_STORED = 3000
 MAX_HELD_OUT = 1500
 MAX_TRIAL = 800
 CHUNK = 1000
 ENCODER_SHARES = (0.75, 0.5, 0.2, 0.0)
+UNRELATED_COSINE = 0.15
 
 
 class Sample(NamedTuple):
@@ -39,18 +41,17 @@ class Sample(NamedTuple):
 
 def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
     samples = _take_turns(sorted({*examples, *_names_as_examples(examples)}))
-    vectors, share = np.empty((len(samples), 0), np.float32), 0.0
-    if encode:
-        vectors = encode([sample.text for sample in samples])
-        share = _earned_share(samples, vectors)
-    if not share:
-        vectors = vectors[:, :0]
-    problem = _Problem(samples, vectors)
+    texts = [sample.text for sample in samples]
+    vectors = encode(texts) if encode else np.empty((len(texts), 0), np.float32)
+    centre = _common_part(samples[:MAX_TRIAL], vectors[:MAX_TRIAL])
+    vectors = unit_length(vectors - centre)
+    share = _earned_share(samples, vectors) if encode else 0.0
+    problem = _Problem(samples, vectors if share else vectors[:, :0])
     heads, held_out = problem.solve([0.0, share] if share else [0.0])
     sharpness = [best_sharpness(scores, problem.truth) for scores in held_out]
     lead = sure_lead(held_out[0], held_out[-1], problem.truth)
     tuning = Tuning(problem.labels, share, sharpness, lead)
-    return TextModel(tuning, problem.index, problem.stored_vectors, np.stack(heads))
+    return TextModel(tuning, problem.index, centre, problem.stored_vectors, np.stack(heads))
 
 
 def _names_as_examples(examples: Sequence[Sample]) -> list[Sample]:
@@ -70,6 +71,20 @@ def _take_turns(samples: list[Sample]) -> list[Sample]:
     for sample in samples:
         by_label[sample.label].append(sample)
     return [sample for turn in zip_longest(*by_label.values()) for sample in turn if sample]
+
+
+def _common_part(samples: list[Sample], vectors: Vectors) -> Vectors:
+    """What to take off so that texts of different labels are no more alike than unrelated ones.
+
+    To an encoder that does not know their language, all texts are alike, out-of-scope ones too.
+    """
+    labels = np.array([sample.label for sample in samples])
+    across = (vectors @ vectors.T)[labels[:, None] != labels]
+    mean: Vectors = vectors.mean(axis=0)
+    if not across.size or across.mean() <= UNRELATED_COSINE:
+        return np.zeros_like(mean)
+    excess = float(across.mean() - UNRELATED_COSINE) / (1 - UNRELATED_COSINE)
+    return mean * (1 - math.sqrt(max(1 - excess / float(mean @ mean), 0)))
 
 
 def _earned_share(samples: list[Sample], vectors: Vectors) -> float:
@@ -123,7 +138,9 @@ class _Problem:
         return weights, scores
 
     def _wanted(self, rows: Sequence[int]) -> Vectors:
-        return (self._targets[rows][:, None] == np.arange(len(self.labels))).astype(np.float32)
+        wanted = np.zeros((len(rows), len(self.labels)), np.float32)
+        wanted[np.arange(len(rows)), self._targets[rows]] = 1
+        return wanted
 
     def _kernels(self, rows: Sequence[int], shares: Sequence[float]) -> list[Vectors]:
         cosines = [self.index.cosines(self._samples[row].ngrams()) for row in rows]

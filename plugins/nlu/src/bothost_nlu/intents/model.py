@@ -8,15 +8,19 @@ import io
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from bothost.graph.nodes import Files
 from bothost.jsonio import dumps, loads_as
-from bothost_nlu.encoders.vectors import Vectors
+from bothost_nlu.encoders.vectors import Vectors, unit_length
 from bothost_nlu.intents.calibration import confidences
 from bothost_nlu.intents.ngrams import NgramIndex
+
+ARRAYS = ("ends", "rows", "centre", "vectors", "heads")
 
 Encode = Callable[[Sequence[str]], Vectors]
 
@@ -46,15 +50,17 @@ class Tuning(Struct):
 class TextModel:
     tuning: Tuning
     index: NgramIndex
+    centre: Vectors
+    """What all the bot's vectors have in common. It is taken off before they are compared."""
     vectors: Vectors
     heads: Vectors
     """The weights, by head, stored example and label."""
 
     def files(self) -> dict[str, bytes]:
-        arrays = {"ends": self.index.ends, "rows": self.index.rows}
-        arrays |= {"vectors": self.vectors, "heads": self.heads}  # type: ignore[dict-item]
+        arrays: list[NDArray[Any]] = [self.index.ends, self.index.rows]
+        arrays += [self.centre, self.vectors, self.heads]
         files = {"tuning.json": dumps(self.tuning), "ngrams.json": dumps(self.index.ngrams)}
-        for name, array in arrays.items():
+        for name, array in zip(ARRAYS, arrays, strict=True):
             np.save(buffer := io.BytesIO(), array)
             files[f"{name}.npy"] = buffer.getvalue()
         return files
@@ -63,12 +69,11 @@ class TextModel:
     def load(cls, files: Files) -> "TextModel | None":
         if "tuning.json" not in files:
             return None
-        ends, rows, vectors, heads = (
-            np.load(io.BytesIO(files[f"{name}.npy"]), allow_pickle=False)
-            for name in ("ends", "rows", "vectors", "heads")
+        ends, rows, centre, vectors, heads = (
+            np.load(io.BytesIO(files[f"{name}.npy"]), allow_pickle=False) for name in ARRAYS
         )
         index = NgramIndex(loads_as(list[str], files["ngrams.json"]), ends, rows)
-        return cls(loads_as(Tuning, files["tuning.json"]), index, vectors, heads)
+        return cls(loads_as(Tuning, files["tuning.json"]), index, centre, vectors, heads)
 
     def guess(self, ngrams: set[str]) -> "Guess":
         return Guess(self, likeness(self.index.cosines(ngrams)))
@@ -87,12 +92,13 @@ class Guess:
         tuning = self._model.tuning
         if not tuning.encoder_share:
             return False
-        best, runner_up, *_ = *self._scores[self._order[:2]].tolist(), 0.0
-        return bool(best - max(runner_up, 0) < tuning.sure_lead)
+        best, *others = self._scores[self._order[:2]].tolist()
+        return bool(best - max([0.0, *others]) < tuning.sure_lead)
 
     def refine(self, vector: Vectors) -> None:
         model = self._model
-        self._score(1, blend(self._by_ngrams, model.vectors @ vector, model.tuning.encoder_share))
+        cosines = model.vectors @ unit_length(vector - model.centre)
+        self._score(1, blend(self._by_ngrams, cosines, model.tuning.encoder_share))
 
     def ranking(self, limit: int | None) -> list[tuple[str, float]]:
         tuning, best = self._model.tuning, self._order[:limit]

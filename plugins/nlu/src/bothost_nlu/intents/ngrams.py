@@ -25,15 +25,20 @@ def words_of(text: str) -> list[str]:
 
 
 def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
-    """Parts of words, words and pairs of words. What is added twice weighs double."""
+    """Pairs of words, words (twice, to weigh double), and their parts or number of digits.
+
+    The control characters keep these kinds apart.
+    """
     words = words_of(text)
     found = {f"{left}\t{right}" for left, right in pairwise(["", *words, ""])}
     for word in words:
         found.add(f"\n{word}")
+        if len(word) == 1 and _IS_SYLLABLE(word):
+            continue
         found.add(f"\r{word}")
         if word.isdigit():
             found.update(("\0", "\0\0", "\0number", f"\0{len(word)}", f"\0\0{len(word)}"))
-        elif len(word) > 1 or not _IS_SYLLABLE(word):
+        else:
             padded = f" {word} "
             found.update([padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)])
     found.update(f"\1{copy} {mark}" for mark in marks for copy in range(MARK_WEIGHT))
