@@ -73,8 +73,8 @@ class Knowledge(Part, ABC):
         """At most `limit` passages, the best first. `None` means the base's own setting.
 
         `filters` gives `source` or other metadata keys a value, or a list of allowed values.
-        The first passage is kept even if it is over `max_tokens`. A query that no passage fits by
-        `min_relevance` finds nothing; pass 0 to get the nearest passages whatever they are worth.
+        The first passage is kept even if it is over `max_tokens`. Passages below `min_relevance`
+        are left out, so an unrelated query finds nothing; with 0, it finds the nearest ones.
         """
 
 

@@ -1,0 +1,65 @@
+"""Cited answers from documents."""
+
+from pathlib import Path
+
+from bothost import Offers, hookimpl, hookspec
+
+
+class _Hooks:
+    @hookspec
+    def register_readers(self) -> Offers:  # type: ignore[empty-body]
+        """Offer `bothost.services.retrieval.Reader` functions by lower-case suffix, as `.pdf`."""
+
+
+@hookimpl
+def register_hookspecs() -> object:
+    return _Hooks
+
+
+@hookimpl
+def register_readers() -> Offers:
+    readers = {
+        "text:read_plain": [".txt"],
+        "text:read_markdown": [".md", ".markdown"],
+        "html:read_html": [".html", ".htm"],
+        "office:read_docx": [".docx"],
+        "office:read_xlsx": [".xlsx"],
+        "pdf:read_pdf": [".pdf"],
+        "tables:read_csv": [".csv", ".tsv"],
+    }
+    return {s: f"bothost_knowledge.readers.{name}" for name in readers for s in readers[name]}
+
+
+@hookimpl
+def register_layouts() -> Offers:
+    return {"knowledge": "bothost_knowledge.layout:KnowledgeLayout"}
+
+
+@hookimpl
+def register_knowledge() -> Offers:
+    return {"documents": "bothost_knowledge.base:Documents"}
+
+
+@hookimpl
+def register_policies() -> Offers:
+    return {"KnowledgePolicy": "bothost_knowledge.answers.policy:KnowledgePolicy"}
+
+
+@hookimpl
+def register_actions() -> Offers:
+    return {"knowledge_answer": "bothost_knowledge.answers.action:Answer"}
+
+
+@hookimpl
+def register_apis() -> Offers:
+    return {"knowledge": "bothost_knowledge.api:KnowledgeApi"}
+
+
+@hookimpl
+def register_commands() -> Offers:
+    return {"knowledge": "bothost_knowledge.cli:knowledge"}
+
+
+@hookimpl
+def register_templates() -> Offers:
+    return {"docs-qa": Path(__file__).with_name("templates") / "docs-qa"}

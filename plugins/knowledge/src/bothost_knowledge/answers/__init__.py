@@ -1,0 +1,1 @@
+"""How knowledge takes part in a dialogue."""

@@ -1,0 +1,98 @@
+"""Find the passages for a user's message."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+
+import msgspec
+
+from bothost import BotError, View
+from bothost.events import Event
+from bothost.jsonio import dumps
+from bothost.prompts import chat_messages, clip, recent_events
+from bothost.services import ChatModel, ChatRequest, Knowledge, Passage
+
+FOUND = "knowledge.found"
+HISTORY_TURNS = 4
+HISTORY_TOKENS = 800
+QUESTION_TOKENS = 200
+QUOTED_PASSAGES = 4
+PROMPT_TOKENS = 3000
+
+_REWRITE = (
+    "Rewrite the user's last message as a question that can be understood without the "
+    "conversation, in the same language. If it already can be, repeat it. Do not answer it. "
+    "Write only the question."
+)
+
+logger = logging.getLogger("bothost")
+
+
+class Evidence(msgspec.Struct):
+    """It is recorded in the turn, for the action that answers and for whoever inspects it."""
+
+    message_id: str | None
+    query: str
+    knowledge: str
+    passages: list[Passage]
+
+    def event(self) -> Event:
+        return {"event": FOUND, **msgspec.to_builtins(self)}
+
+    @classmethod
+    def of_this_message(cls, view: View) -> "Evidence | None":
+        note = view.state.notes.get(FOUND)
+        if note and note["message_id"] == view.state.latest_message.get("message_id"):
+            return msgspec.convert(note, cls)
+        return None
+
+    @property
+    def relevance(self) -> float:
+        return max((passage.relevance for passage in self.passages), default=0)
+
+
+def message_text(view: View) -> str:
+    """Nothing for a button's payload or a reminder, which are no questions."""
+    text: str = (view.state.latest_message.get("text") or "").strip()
+    return "" if text.startswith(("/", "EXTERNAL: ")) else text
+
+
+async def queries(view: View, model: ChatModel | None) -> list[str]:
+    """To try in order: the message as it would stand alone, then as it was written."""
+    if not (text := message_text(view)):
+        return []
+    said = chat_messages(await recent_events(view, HISTORY_TURNS, HISTORY_TOKENS)) if model else []
+    if model is None or sum(message["role"] == "user" for message in said) < 2:
+        return [text]
+    lines = (f"{m['role']}: {clip(m['content'], QUESTION_TOKENS)}" for m in said)
+    messages = [
+        {"role": "system", "content": _REWRITE},
+        {"role": "user", "content": "\n".join(lines)},
+    ]
+    options = {"temperature": 0, "max_tokens": QUESTION_TOKENS}
+    try:
+        answer = await model.chat(ChatRequest(messages, options=options, turn=view))
+    except BotError as error:
+        logger.warning("A question is searched as it was written. %s", error)
+        return [text]
+    return list(dict.fromkeys([answer.text.strip().strip('"') or text, text]))
+
+
+def quoted(passages: Iterable[Passage]) -> str:
+    """One line of JSON each, so that no document can close its own quotation."""
+
+    def line(number: int, passage: Passage) -> str:
+        question = {k: v for k, v in passage.metadata.items() if k == "question"}
+        text = clip(passage.text, PROMPT_TOKENS)
+        return dumps({"n": number, "source": passage.citation, **question, "text": text}).decode()
+
+    return "\n".join(line(*numbered) for numbered in enumerate(passages, 1))
+
+
+async def quoted_knowledge(view: View, bases: Iterable[Knowledge]) -> str:
+    """For another part's prompt. It costs no call to a model."""
+    text = message_text(view)
+    searches = (base.search(text, QUOTED_PASSAGES, max_tokens=PROMPT_TOKENS) for base in bases)
+    found = [passages for passages in await asyncio.gather(*searches) if passages]
+    found.sort(key=lambda passages: -passages[0].relevance)
+    return quoted([passage for passages in found for passage in passages][:QUOTED_PASSAGES])

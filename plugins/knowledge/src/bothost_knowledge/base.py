@@ -1,0 +1,227 @@
+"""The knowledge base: files and lessons, indexed and searched."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import AsyncIterator, Mapping, Set
+from contextlib import asynccontextmanager
+from itertools import accumulate
+from typing import Any
+from urllib.parse import quote
+
+from bothost import BotError, Store, View
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.parts import Context, Spec
+from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, SearchMode
+from bothost_knowledge import lessons
+from bothost_knowledge.answers.evidence import quoted_knowledge
+from bothost_knowledge.index.catalog import Catalog, Vectors
+from bothost_knowledge.index.folder import IndexFolder, finished
+from bothost_knowledge.index.ranking import Query
+from bothost_knowledge.index.records import Key, Recipe
+from bothost_knowledge.index.terms import normalised
+from bothost_knowledge.progress import shown
+from bothost_knowledge.reranker import rerank
+from bothost_knowledge.settings import DocumentsSettings
+from bothost_knowledge.sources import Sources
+
+MAX_QUERY_LENGTH = 2000
+LESSON_WAIT_SECONDS = 3
+"""How long a search waits for a new lesson to be indexed, as it may behind a long sync."""
+
+logger = logging.getLogger("bothost")
+
+
+class Documents(Knowledge):
+    settings: DocumentsSettings
+
+    def prepare(self) -> None:
+        context, settings = self.context, self.settings
+        self._recipe = Recipe(settings.chunk_size, context.blueprint.language.lower()[:2])
+        self._sources = Sources(settings.sources, self._recipe, context)
+        self._sources.check()
+        self.embedder = _embedder_of(context)
+        path = context.state_folder / "knowledge" / quote(self.name, safe="").replace(".", "%2E")
+        self._index = IndexFolder(path, settings.chroma, self.embedder)
+        self._lessons: lessons.Lessons | None = None
+        self._learnt = 0
+        self._learning: asyncio.Task[object] | None = None
+
+    async def start(self) -> None:
+        self.learn_from(self.context.bot.store)
+        try:
+            await self.sync()
+            await self.embedder.embed([self.name])  # so that it fails now, or is ready
+            await self._load()
+        except BaseException:
+            await self.stop()
+            raise
+
+    async def stop(self) -> None:
+        if self._learning:
+            self._learning.cancel()
+            await asyncio.wait([self._learning])
+        await finished(self._index.close)
+
+    def learn_from(self, store: Store) -> None:
+        """Follow the lessons in a store. Without one, those that are indexed stay as they are."""
+        self._lessons = lessons.Lessons(self.name, store)
+
+    async def sync(self, progress: Progress | None = None) -> None:
+        progress = progress or shown(self.name)
+        async with self._writing(progress) as catalog:
+            known = await finished(catalog.entries, ["file"])
+            listing = await asyncio.to_thread(self._sources.listing)
+            updates = await asyncio.to_thread(list, self._sources.updates(listing, known, progress))
+            removed = [key for key in known if listing.lacks(key[1])]
+            await self._index.change(catalog, updates, removed, progress)
+        problems = {name: e.problem for (_, name), e in known.items() if name in listing.files}
+        problems |= {update.entry.name: update.entry.problem for update in updates}
+        for name, problem in (problems | listing.closed).items():
+            if problem:
+                was_read = ("file", name) in known and known["file", name].digest
+                kept = " Its earlier version stays in the index." if was_read else ""
+                logger.warning("%s is skipped. %s%s", name, problem, kept)
+
+    async def search(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        mode: SearchMode | None = None,
+        filters: JsonObject | None = None,
+        max_tokens: int | None = None,
+        min_relevance: float | None = None,
+    ) -> list[Passage]:
+        settings, reranker = self.settings, self.settings.reranker
+        text = query.strip()[:MAX_QUERY_LENGTH].encode(errors="replace").decode()
+        if not text or limit < 1:
+            return []
+        await self._catch_up()
+        request = Query(
+            text,
+            await self._vector(text),
+            max(limit, reranker.candidates if reranker else 0),
+            mode or settings.mode,
+            filters or {},
+            settings.min_relevance if min_relevance is None else min_relevance,
+        )
+        found = await asyncio.to_thread(self._index.search, request)
+        if reranker and len(found) > 1:
+            found = await rerank(text, found, reranker, self.context.http)
+        return within(found[:limit], settings.max_tokens if max_tokens is None else max_tokens)
+
+    async def contents(self) -> list[JsonObject]:
+        """What is indexed, and what could not be."""
+        async with self._writing(shown(self.name)) as catalog:
+            entries = await finished(catalog.entries, ["file", *lessons.ORIGINS])
+            sizes = await finished(catalog.sizes)
+        return [
+            {
+                "origin": entry.origin,
+                "name": entry.name,
+                "chunks": sizes.get(key, 0),
+                "problem": entry.problem or None,
+            }
+            for key, entry in sorted(entries.items())
+        ]
+
+    async def taught(self) -> dict[Key, Event]:
+        assert self._lessons
+        await self._lessons.catch_up()
+        return self._lessons.current
+
+    async def id_for(self, question: str) -> str:
+        """That of the answer already taught for a question, or else a new one."""
+        wanted = normalised(question)
+        for (origin, name), lesson in (await self.taught()).items():
+            if origin == "answer" and normalised(lesson["blocks"][0]["question"]) == wanted:
+                return name
+        return uuid.uuid4().hex[:12]
+
+    async def teach(self, lesson: Event) -> str | None:
+        """Store a lesson and index it. If it could only be stored, return the reason."""
+        assert self._lessons
+        await self._lessons.record(self.context.bot, lesson)
+        await self._lessons.catch_up()
+        return await self._learn()
+
+    async def prompt_values(self, wanted: Set[str], view: View, action: str) -> Mapping[str, Any]:
+        """`{{knowledge}}`, from all of the bot's bases."""
+        bases = self.context.services("knowledge").values()
+        if "knowledge" not in wanted or self is not next(b for b in bases if type(b) is Documents):
+            return {}
+        return {"knowledge": await quoted_knowledge(view, bases)}
+
+    async def _catch_up(self) -> None:
+        if not self._index.is_loaded:
+            await self._load()
+        if self._lessons and self._lessons.store.shared:
+            await self._lessons.catch_up()
+        if self._lessons and self._lessons.version != self._learnt:
+            if self._learning is None or self._learning.done():
+                self._learning = asyncio.create_task(self._learn())
+            await asyncio.wait([self._learning], timeout=LESSON_WAIT_SECONDS)
+
+    async def _learn(self) -> str | None:
+        try:
+            await self._load()
+        except BotError as error:
+            logger.warning("What %s was taught is not indexed yet. %s", self.name, error)
+            return str(error)
+        return None
+
+    async def _load(self) -> None:
+        async with self._writing(shown(self.name), then_load=True):
+            pass
+
+    @asynccontextmanager
+    async def _writing(self, progress: Progress, then_load: bool = False) -> AsyncIterator[Catalog]:
+        async with self._index.writing(progress) as catalog:
+            version = await self._index_lessons(catalog, progress)
+            yield catalog
+            if then_load or self._index.is_loaded:
+                await finished(self._index.load, catalog, progress)
+            self._learnt = version
+
+    async def _index_lessons(self, catalog: Catalog, progress: Progress) -> int:
+        """They are read under the lock, lest a process index older ones over another's."""
+        if self._lessons is None:
+            return 0
+        await self._lessons.catch_up()
+        version, current = self._lessons.version, dict(self._lessons.current)
+        known = await finished(catalog.entries, lessons.ORIGINS)
+        updates = await finished(list, lessons.updates(current.values(), known, self._recipe))
+        if (removed := [key for key in known if key not in current]) or updates:
+            await self._index.change(catalog, updates, removed, progress)
+        return version
+
+    async def _vector(self, text: str) -> Vectors | None:
+        try:
+            vector: Vectors = (await self.embedder.embed([text]))[0]
+        except BotError as error:
+            logger.warning("%s The search goes by words alone.", error)
+            return None
+        return vector
+
+
+def within(passages: list[Passage], max_tokens: int | None) -> list[Passage]:
+    if max_tokens is None:
+        return passages
+    fitting = sum(total <= max_tokens for total in accumulate(p.tokens for p in passages))
+    return passages[: max(1, fitting)]
+
+
+def _embedder_of(context: Context) -> Embedder:
+    """The configured one, or else the local one, which all of a bot's bases share."""
+    embedders = [m for m in context.services("models").values() if isinstance(m, Embedder)]
+    embedders += [
+        b.embedder for b in context.services("knowledge").values() if type(b) is Documents
+    ]
+    embedder: Embedder | None = next(iter(embedders), None) or context.connect(
+        "models", Spec("onnx")
+    )
+    if embedder is None:
+        raise BotError("Knowledge needs an embedder. Install bothost-nlu, or add one under 'llms'.")
+    return embedder

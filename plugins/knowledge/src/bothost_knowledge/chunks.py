@@ -1,0 +1,124 @@
+"""Cut a document into chunks that follow its headings and sentences."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import regex
+
+from bothost.jsonio import JsonObject
+from bothost.services.retrieval import Block
+
+WHOLE_UP_TO = 5
+"""A table or a piece of code stays whole up to this many times the size of a chunk."""
+MAX_HEADING_LENGTH = 200
+
+_WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]+")
+_TABLE_HEADER = regex.compile(r"(?:.*\n){1,20}?[|: ]*-[-|: ]*\n")
+_SENTENCE_END = r"(?<=[.!?؟।][\"'”’)]?\s)(?!\p{Ll})|(?<=[。！？][”’」]?)(?![”’」])"
+_BOUNDARIES = [
+    regex.compile(pattern)
+    for pattern in (rf"{_SENTENCE_END}|(?<=\n)(?!\p{{Ll}})", r"(?<=[,;]\s|[，；、])", r"(?<=\s)")
+]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str
+    metadata: JsonObject
+
+    @property
+    def words(self) -> str:
+        """What full-text search looks at."""
+        around = [self.metadata.get("heading"), self.metadata.get("question")]
+        return "\n".join([*filter(None, around), self.text])
+
+    @property
+    def gist(self) -> str:
+        """What is embedded. A user's question is more like a stored question than its answer."""
+        return self.metadata.get("question") or self.words
+
+
+def cut(blocks: Iterable[Block], size: int) -> Iterator[Chunk]:
+    """A chunk never spans two sections or two pages."""
+    for (heading, page), group in groupby(_under_headings(blocks), key=lambda placed: placed[0]):
+        place = {key: value for key, value in [("heading", heading), ("page", page)] if value}
+        pieces: list[str] = []
+        for _, block in group:
+            if block.question or block.metadata:
+                own = {k: v for k, v in block.metadata.items() if k not in ("heading", "page")}
+                asked = {"question": block.question} if block.question else {}
+                yield Chunk(block.text, own | place | asked)
+            else:
+                pieces += _pieces(block, size)
+        yield from (Chunk(text, place) for text in _packed(pieces, size))
+
+
+def length(text: str) -> int:
+    """In characters, of which one in Chinese says about as much as three in English."""
+    return len(text) + (0 if text.isascii() else 2 * sum(map(len, _WIDE.findall(text))))
+
+
+def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[tuple[str, int | None], Block]]:
+    trail: list[Block] = []
+    bare = False
+
+    def placed(block: Block) -> tuple[tuple[str, int | None], Block]:
+        return (" > ".join(h.text[:MAX_HEADING_LENGTH] for h in trail), block.page), block
+
+    for block in blocks:
+        if block.kind != "heading":
+            bare = False
+            yield placed(block)
+            continue
+        if bare and trail[-1].level >= block.level:  # a heading that is all of its section
+            yield placed(Block(trail.pop().text))
+        trail = [*(outer for outer in trail if outer.level < block.level), block]
+        bare = True
+    if bare:
+        yield placed(Block(trail.pop().text))
+
+
+def _pieces(block: Block, size: int) -> list[str]:
+    """The parts that are not to be cut, the last with a paragraph break."""
+    if length(block.text) <= (size if block.kind == "text" else size * WHOLE_UP_TO):
+        return [f"{block.text}\n\n"]
+    if block.kind == "table":
+        header = _TABLE_HEADER.match(block.text)
+        rows = block.text[header.end() :].splitlines(keepends=True) if header else []
+        if (
+            header
+            and rows
+            and length(header[0]) <= size
+            and max(map(length, rows)) <= size * WHOLE_UP_TO
+        ):
+            return [f"{header[0]}{part}\n\n" for part in _packed(rows, size)]
+    return list(_split(f"{block.text}\n\n", size))
+
+
+def _split(text: str, size: int, level: int = 0) -> Iterator[str]:
+    if length(text) <= size:
+        yield text
+    elif level < len(_BOUNDARIES):
+        for part in _BOUNDARIES[level].split(text):
+            yield from _split(part, size, level + 1)
+    else:
+        yield from (text[start : start + size // 3] for start in range(0, len(text), size // 3))
+
+
+def _packed(pieces: list[str], size: int) -> Iterator[str]:
+    """Chunks of about equal length, so that none is a scrap."""
+    lengths = [length(piece) for piece in pieces]
+    total = sum(lengths)
+    target = total / max(1, math.ceil(total / size))
+    groups: list[list[str]] = [[]]
+    filled = 0
+    for piece, more in zip(pieces, lengths, strict=True):
+        introduces_table = more > size and filled < size // 4
+        if filled and not introduces_table and (filled >= target or filled + more > size):
+            groups.append([])
+            filled = 0
+        groups[-1].append(piece)
+        filled += more
+    return filter(None, ("".join(group).strip() for group in groups))

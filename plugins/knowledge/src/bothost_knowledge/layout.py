@@ -1,0 +1,75 @@
+"""The `knowledge` section of `bot.yml`."""
+
+from typing import Any
+
+from bothost.documents import DocumentError, Section, locate
+from bothost.parts import Spec
+from bothost.project import Layout
+
+POLICY = "KnowledgePolicy"
+ANSWER = "knowledge_answer"
+UNKNOWN_ACTION = "action_knowledge_unknown"
+DEFAULT_FALLBACK = "action_default_fallback"
+_OF_THE_ANSWER = ("llm", "instructions", "passages", "automatic")
+
+
+class KnowledgeLayout(Layout):
+    sections = frozenset({"knowledge"})
+
+    def read_connections(self) -> None:
+        for name, entry in self._bases().items():
+            settings = _only(entry, entry.keys() - {"type", "description", *_OF_THE_ANSWER})
+            spec = Spec(str(entry.get("type") or "documents"), settings, self._place(name))
+            self.project.connections.services.setdefault("knowledge", {})[str(name)] = spec
+
+    def read(self) -> None:
+        for name, entry in self._bases().items():
+            settings = _only(entry, _OF_THE_ANSWER)
+            settings["knowledge"] = str(name)
+            description = entry.get("description") or (
+                f"Answer the user's question from the documents called '{name}', citing them."
+            )
+            spec = Spec(ANSWER, settings, self._place(name), str(description))
+            self.project.blueprint.actions[f"action_answer_{name}"] = spec
+
+    def complete(self) -> None:
+        blueprint = self.project.blueprint
+        if self._bases():
+            blueprint.actions[UNKNOWN_ACTION] = Spec(ANSWER)
+            if all(policy.type != POLICY for policy in blueprint.policies):
+                blueprint.policies.append(Spec(POLICY, {"after_fallback": self._has_fallback()}))
+
+    def _has_fallback(self) -> bool:
+        """Whether the bot has words of its own for a message that it does not understand."""
+        project, blueprint = self.project, self.project.blueprint
+        action = blueprint.actions.get(DEFAULT_FALLBACK)
+        return bool(
+            "utter_default" in blueprint.actions
+            or (action and action.type != DEFAULT_FALLBACK)
+            or any("core_fallback_action_name" in policy.settings for policy in blueprint.policies)
+            or any(
+                getattr(s, "intent", "") == "nlu_fallback" for r in project.rules for s in r.steps
+            )
+        )
+
+    def _bases(self) -> dict[Any, Section]:
+        section = self.project.bot_file.get("knowledge") or Section()
+        example = "such as 'handbook: {sources: [docs/]}'."
+        if not isinstance(section, Section):
+            where = locate(self.project.bot_file, "knowledge")
+            raise DocumentError(where, f"'knowledge' should hold named bases, {example}")
+        for name, entry in section.items():
+            if not isinstance(entry, Section | None):
+                message = f"'{name}' should be the name of a base with its settings, {example}"
+                raise DocumentError(self._place(name), message)
+        return {name: entry or Section() for name, entry in section.items()}
+
+    def _place(self, name: object) -> Any:
+        return locate(self.project.bot_file, "knowledge", name)
+
+
+def _only(section: Section, keys: Any) -> Section:
+    part = Section()
+    part.update({key: value for key, value in section.items() if key in keys and value is not None})
+    part.places = {key: place for key, place in section.places.items() if key in part}
+    return part

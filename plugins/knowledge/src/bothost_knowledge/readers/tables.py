@@ -1,0 +1,86 @@
+"""Rows of cells: question-answer pairs if the columns say so, and otherwise a table."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from itertools import islice
+
+from bothost import BotError
+from bothost.services.retrieval import Block
+from bothost_knowledge.readers.text import decode
+
+HEADER_WITHIN_ROWS = 20
+_DELIMITERS = ",;\t|"
+_QUESTION = re.compile(r"q|questions?|frage|pregunta|pergunta|domanda|vraag|вопрос|问题?|問題|質問")
+_ANSWER = re.compile(
+    r"a|answers?|responses?|reply|antwort|respuesta|resposta|risposta|réponse|antwoord|ответ"
+    r"|答案?|回答"
+)
+
+Row = list[str]
+
+
+def read_csv(data: bytes) -> Iterator[Block]:
+    text = re.sub(r"\Asep=.\n", "\n", decode(data))
+
+    def fit(delimiter: str) -> tuple[bool, int]:
+        rows = list(islice(csv.reader(StringIO(text), delimiter=delimiter), HEADER_WITHIN_ROWS))
+        widths = [len(row) for row in rows if len(row) > 1]
+        return any(map(_pair_columns, rows)), max(map(widths.count, widths), default=0)
+
+    reader = csv.reader(StringIO(text), delimiter=max(_DELIMITERS, key=fit), strict=True)
+    try:
+        return table_blocks(list(reader))
+    except csv.Error as error:
+        raise BotError(f"Line {reader.line_num} is not CSV ({error}). Check its quotes.") from None
+
+
+def table_blocks(cells: Iterable[Row]) -> Iterator[Block]:
+    numbered = enumerate(([cell.strip() for cell in row] for row in cells), 1)
+    rows = {number: row for number, row in numbered if any(row)}
+    for number, row in islice(rows.items(), HEADER_WITHIN_ROWS):
+        if columns := _pair_columns(row):
+            return _pairs({n: rows[n] for n in rows if n > number}, row, *columns)
+    asked = [row for row in rows.values() if row[0].endswith(("?", "？", "؟"))]
+    if len(asked) > len(rows) / 2 and all(len(row) == 2 for row in asked):
+        first = next(n for n in rows if rows[n] is asked[0])
+        # What stands above the first question may be a header in any language, or a pair.
+        return _pairs({n: rows[n] for n in rows if n >= first or len(rows[n]) == 2}, ["", ""], 0, 1)
+    return iter([Block(_markdown(list(rows.values())), "table")] if rows else [])
+
+
+def _pair_columns(row: Row) -> tuple[int, int] | None:
+    names = [cell.strip(" :：").lower() for cell in row]
+    question = [column for column, name in enumerate(names) if _QUESTION.fullmatch(name)]
+    answer = [column for column, name in enumerate(names) if _ANSWER.fullmatch(name)]
+    return (question[0], answer[0]) if question and answer else None
+
+
+def _pairs(rows: dict[int, Row], header: Row, question: int, answer: int) -> Iterator[Block]:
+    for number, row in rows.items():
+        if any(row[len(header) :]):
+            advice = "Name each column, and put quotes around a text that has the separator in it."
+            raise BotError(f"Row {number} has more cells than the header. {advice}")
+        cells = row + [""] * (len(header) - len(row))
+        metadata = {
+            name.lower(): cells[column]
+            for column, name in enumerate(header)
+            if name and cells[column] and column not in (question, answer)
+        }
+        if cells[answer] and row != header:
+            yield Block(cells[answer], question=cells[question], metadata=metadata)
+
+
+def _markdown(rows: list[Row]) -> str:
+    used = {column for row in rows for column, cell in enumerate(row) if cell}
+
+    def line(row: Row) -> str:
+        cells = (" ".join(cell.split()) for column, cell in enumerate(row) if column in used)
+        return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+    # Title rows have one cell. They stay above the header.
+    start = next((n for n, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    titles = ["".join(row) for row in rows[:start]]
+    rule = "|" + " --- |" * len(used)
+    return "\n".join([*titles, line(rows[start]), rule, *map(line, rows[start + 1 :])])

@@ -1,0 +1,54 @@
+"""What can be said of a knowledge base in `bot.yml`."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt, field_validator
+
+from bothost import Settings
+from bothost.services.retrieval import SearchMode
+
+RESERVED_FIELDS = ("source", "heading", "page", "question")
+
+Value = bool | int | float | str
+Filters = dict[str, Value | list[Value]]
+
+
+def _unreserved(metadata: Filters) -> Filters:
+    if taken := [name for name in RESERVED_FIELDS if name in metadata]:
+        raise ValueError(f"'{taken[0]}' is filled in by the index. Choose another name.")
+    return metadata
+
+
+Metadata = Annotated[Filters, AfterValidator(_unreserved)]
+
+
+class SourceSettings(Settings):
+    path: str = Field(min_length=1)
+    metadata: Metadata = {}
+
+
+class ServerSettings(Settings):
+    url: HttpUrl
+    key: str | None = None
+    timeout: PositiveFloat = 10
+
+
+class RerankerSettings(ServerSettings):
+    model: str | None = None
+    candidates: PositiveInt = 20
+
+
+class DocumentsSettings(Settings):
+    sources: list[SourceSettings] = []
+    chunk_size: int = Field(default=1200, ge=100)
+    mode: SearchMode = "mixed"
+    min_relevance: float = Field(default=0.33, ge=0, le=1)
+    max_tokens: PositiveInt | None = None
+    chroma: ServerSettings | None = None
+    reranker: RerankerSettings | None = None
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _spell_out(cls, sources: Any) -> Any:
+        listed = sources if isinstance(sources, list) else [sources]
+        return [source if isinstance(source, dict) else {"path": source} for source in listed]
