@@ -189,6 +189,22 @@ async def test_an_outage_is_logged_once_and_ends_by_itself(tmp_path, monkeypatch
     assert caplog.text.count("database is locked") == 1
 
 
+async def test_a_full_disk_loses_nothing_and_half_writes_nothing(tmp_path):
+    def limit_pages(count):
+        return lambda connection, *_: connection.execute(f"PRAGMA max_page_count = {count}")
+
+    large = [{"event": "slot", "value": "x" * 200_000}]
+    async with opened(tmp_path) as store:
+        await store.commit(Commit("a", 0, EVENTS))
+        sa.event.listen(store._database.engine, "checkout", limit_pages(20))
+        with pytest.raises(StoreUnavailable):
+            await store.commit(Commit("a", 1, EVENTS, schedule=[Job("a", "j", "k", 0, large[0])]))
+        assert await store.events("a") == EVENTS
+        sa.event.listen(store._database.engine, "checkout", limit_pages(2000))
+        await store.commit(Commit("a", 1, large))
+        assert await store.events("a") == EVENTS + large
+
+
 async def test_a_value_that_the_driver_refuses_fails_alone(tmp_path):
     async with opened(tmp_path) as store:
         commits = (store.commit(Commit(name, 0, EVENTS)) for name in ("a", "\ud800", "b"))

@@ -1,5 +1,6 @@
 """What differs between SQLite and PostgreSQL."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -71,6 +72,9 @@ class Sqlite(Database):
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):  # SQLite gives its side files the same mode
             self._path.touch(0o600, exist_ok=False)
+        # SQLite would find out too, but leave read-only side files that outlast the remedy.
+        if not os.access(self._path, os.W_OK):
+            raise BotError("The file is read-only.")
         with self._attendance.arriving(), self.writing() as connection:
             migrate(connection)
 
