@@ -88,9 +88,10 @@ def test_a_stub_steers_the_dialogue_and_the_nearest_wins(mismatches):
     ]
 
 
-def test_a_failure_that_was_asked_for_can_be_tested(mismatches):
+def test_a_failure_that_was_asked_for_can_be_tested(mismatches, caplog):
     step = "{user: pay, bot: {contains: something went wrong}, slots: {paid: null}}"
     assert mismatches(conversation(step, stubs="{action_pay: {error: down}}")) == []
+    assert not caplog.records
 
 
 def test_an_unstubbed_action_fails_the_test_and_reaches_no_server(mismatches, action_server):

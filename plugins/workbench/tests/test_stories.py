@@ -54,10 +54,10 @@ def test_text_is_checked_against_nlu_unless_dialogue_only(mismatches):
     assert mismatches(tests, "--dialogue-only") == []
 
 
-def test_a_rule_turn_does_not_hide_the_story_that_follows(mismatches):
+def test_rule_turns_stay_in_the_history_as_in_rasa(mismatches):
     paying = "intent: pay", "action: action_pay", "slot_was_set: [paid: true]"
     tests = story("intent: greet", "action: utter_greet", *paying, "action: utter_thanks")
-    assert mismatches(tests) == []
+    assert mismatches(tests)[0] == (7, "action", "action_pay", "action_default_fallback")
 
 
 @pytest.mark.parametrize(

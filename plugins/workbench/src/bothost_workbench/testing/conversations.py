@@ -1,6 +1,8 @@
 """Run conversation tests through real turns."""
 
+import logging
 import random
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -19,7 +21,17 @@ from bothost_workbench.testing.stubs import StubbedError, Stubber
 
 async def run_conversations(bot: Bot, scripts: list[Script], real_actions: bool) -> Suite:
     stubber = Stubber(bot.model, real_actions)
-    return Suite.of([await _run(bot, script, stubber) for script in scripts])
+    logger = logging.getLogger("bothost")
+    logger.addFilter(_is_unforeseen)
+    try:
+        return Suite.of([await _run(bot, script, stubber) for script in scripts])
+    finally:
+        logger.removeFilter(_is_unforeseen)
+
+
+def _is_unforeseen(record: logging.LogRecord) -> bool:
+    """A failure that a stub was asked for is no news. It is logged while it is being handled."""
+    return not isinstance(sys.exception(), StubbedError)
 
 
 async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:

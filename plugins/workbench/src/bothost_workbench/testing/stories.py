@@ -70,10 +70,8 @@ class _Play:
         turn = self._turn
         line = Line("action", step.name)
         name = self._action_named(step.name)
-        hidden = False
         if turn.state.latest_action is not None:  # nothing comes before the first to predict from
             proposal, policy = await self._predict(name)
-            hidden = proposal.hidden and proposal.action == name
             got = self._as_specific_as(step.name, name) if proposal.action == name else None
             if got != step.name:
                 note = self._explain(name, proposal, policy)
@@ -81,7 +79,8 @@ class _Play:
                 line.mismatches = [Mismatch("action", step.name, got, place(step.where), note)]
         turn.rejected.clear()
         turn.actions_run.append(name)
-        await turn.record(events.action(name, hidden=hidden))
+        # Never hidden, unlike a live rule turn: stories that pass in Rasa rely on that.
+        await turn.record(events.action(name))
         return line if line.mismatches or name != LISTEN else None
 
     async def _predict(self, expected: str) -> tuple[Proposal, str | None]:
