@@ -136,3 +136,14 @@ def test_a_mistake_has_its_line_and_a_suggestion(run, step, message):
     outcome = run(conversation(step))
     assert outcome.exit_code == 1
     assert any("test_it.yml:5: " in line and message in line for line in outcome.stderr.split("\n"))
+
+
+def test_a_function_needs_leave_too_and_its_prints_do_not_spoil_the_json(mismatches):
+    files = {
+        "bot.yml": "intents: [go]\nactions: {work: {function: worker.work}}\n"
+        "rules: [{rule: go, steps: [intent: go, action: work]}]",
+        "worker.py": "def work(call):\n    print('working')\n    return 'Done.'",
+    }
+    step = "{user: /go, bot: Done.}"
+    assert "It has no stub" in mismatches(conversation(step), files=files)[0][-1]
+    assert mismatches(conversation(step, stubs="{work: real}"), files=files) == []

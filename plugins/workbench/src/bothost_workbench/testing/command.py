@@ -1,5 +1,7 @@
 """The `bothost test` command. It imports the runner only when it runs."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +57,8 @@ def test(
     if options.folds and (options.paths or options.dialogue_only):
         raise click.UsageError("--cross-validate goes with neither --tests nor --dialogue-only.")
     try:
-        results = run_tests(project, options, report)
+        with redirect_stdout(sys.stderr):  # a bot's own prints must not spoil the JSON
+            results = run_tests(project, options, report)
     finally:
         show_warnings(project)
     click.echo(dumps(results) if as_json else terminal_text(results))
