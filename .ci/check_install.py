@@ -62,7 +62,8 @@ class Environment:
                 server.terminate()
 
     def start_a_bot(self):
-        assert not [plugin for plugin in self.plugins().values() if plugin["failure"]]
+        for name, plugin in self.plugins().items():
+            assert not plugin["failure"], f"{name} is broken: {plugin['failure']}"
         self.run("bothost", "init", "bot")
         with self.serving() as url:
             status, replies = fetch(f"{url}/webhooks/rest/webhook", b'{"message": "hello"}')
