@@ -86,7 +86,7 @@ async def test_limits():
         with pytest.raises(TooLarge):
             await bot.say("a" * 20_001)
         flood = await asyncio.gather(
-            *(bot.say("/other") for _ in range(260)), return_exceptions=True
+            *(bot.say("/other") for _ in range(132)), return_exceptions=True
         )
         assert sum(isinstance(outcome, Overloaded) for outcome in flood) == 4
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bothost.bot import Bot
 
 MAX_BODY_BYTES = 2**20
+ALLOWED_ORIGINS = web.AppKey("allowed_origins", tuple[str, ...])
 
 
 class Endpoint(Part):
@@ -21,9 +22,12 @@ class Endpoint(Part):
         """The HTTP routes to mount. A handler may raise a `Refusal`."""
         return ()
 
+    async def hang_up(self) -> None:
+        """Close long-lived connections. The server is stopping, and waits for their handlers."""
+
     def refuse(self, refusal: Refusal) -> web.StreamResponse:
         """Turn a `Refusal` into a response."""
-        return json_response({"error": str(refusal)}, refusal.status)
+        return refusal_response(refusal)
 
 
 class Channel(Endpoint):
@@ -31,6 +35,8 @@ class Channel(Endpoint):
 
     output_name: str | None = None
     """What a response's `channel:` must say to be chosen here, if not the channel's name."""
+    holds_sockets = False
+    """If so, `deliver` is called in every process, since any of them may hold the user's socket."""
 
     async def listen(self, bot: "Bot") -> None:
         """Poll for messages until cancelled, on a medium that does not call the bot."""
@@ -46,6 +52,13 @@ class Api(Endpoint):
     """The routes that need no token."""
 
 
+def origin_allowed(request: web.Request) -> bool:
+    """Whether the calling page is the bot's own or one that `--cors` names. Sockets must check."""
+    origin, allowed = request.headers.get("Origin"), request.app[ALLOWED_ORIGINS]
+    is_own = origin is None or origin.partition("://")[2] == request.host
+    return is_own or origin in allowed or "*" in allowed
+
+
 async def read_json(request: web.Request) -> Any:
     try:
         return loads_untrusted(await request.read())
@@ -58,6 +71,10 @@ async def read_object(request: web.Request) -> JsonObject:
     if not isinstance(body, dict):
         raise Refusal("The request should be a JSON object.")
     return body
+
+
+def refusal_response(refusal: Refusal) -> web.Response:
+    return json_response({"error": str(refusal)}, refusal.status)
 
 
 def json_response(body: object, status: int = 200) -> web.Response:

@@ -1,14 +1,17 @@
 """Open and commit conversations: one turn at a time for each, with recent states kept in memory."""
 
 import asyncio
+import logging
+import time
 from collections import OrderedDict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bothost.dialogue import ReplayNeeded, State
 from bothost.errors import Overloaded
+from bothost.limits import Limits
 from bothost.messages import check_id
 from bothost.model import Model
 from bothost.store import Commit, Store
@@ -16,7 +19,8 @@ from bothost.turn import Turn, fold
 
 REMEMBERED_CONVERSATIONS = 1_000
 EVENTS_BETWEEN_SNAPSHOTS = 128
-MAX_WAITING_TURNS = 256
+
+logger = logging.getLogger("bothost")
 
 
 class _Head(NamedTuple):
@@ -33,41 +37,59 @@ class _Queue:
 
 
 class Conversations:
-    def __init__(self, model: Model, store: Store) -> None:
-        self._model = model
+    def __init__(self, model: Model, store: Store, limits: Limits) -> None:
+        self.model = model
+        self.observers: list[Callable[[Turn], None]] = []
         self._store = store
+        self._limits = limits
         self._heads: OrderedDict[str, _Head] = OrderedDict()
         self._queues: dict[str, _Queue] = {}
+        self._admitted = 0
 
     @asynccontextmanager
     async def turn(self, conversation_id: str) -> AsyncIterator[Turn]:
         """Hold a conversation. What the block records is committed as it ends, unless it raises."""
-        check_id(conversation_id)
-        queue = self._queues.get(conversation_id) or self._queues.setdefault(
-            conversation_id, _Queue()
-        )
-        if queue.length >= MAX_WAITING_TURNS:
-            raise Overloaded(f"{MAX_WAITING_TURNS} messages already wait in this conversation.")
-        queue.length += 1
+        queue = self._admit(conversation_id)
         try:
             async with queue.lock, self._store.lock(conversation_id):
+                model, heads = self.model, self._heads
                 # Taken out of memory for the turn: after a failure, only the store knows the truth.
-                head = await self._open(conversation_id, self._heads.pop(conversation_id, None))
-                turn = Turn(conversation_id, self._model, self._store, head.state, head.version)
+                head = await self._open(conversation_id, model, heads.pop(conversation_id, None))
+                turn = Turn(conversation_id, model, self._store, head.state, head.version)
                 turn.channel = head.channel
                 yield turn
                 await turn.record(*turn.remarks)
-                self._heads[conversation_id] = await self._commit(turn, head)
-                if len(self._heads) > REMEMBERED_CONVERSATIONS:
-                    self._heads.popitem(last=False)
+                heads[conversation_id] = await self._commit(turn, head) if turn.new_events else head
+                if len(heads) > REMEMBERED_CONVERSATIONS:
+                    heads.popitem(last=False)
         finally:
+            self._admitted -= 1
             queue.length -= 1
             if not queue.length:
                 del self._queues[conversation_id]
 
-    async def _open(self, conversation_id: str, known: _Head | None) -> _Head:
-        store, tracker = self._store, self._model.tracker
-        if known and not (store.shared and await store.events(conversation_id, known.version)):
+    async def change_model(self, model: Model) -> None:
+        """Return once no turn uses the previous model."""
+        self.model, self._heads = model, OrderedDict()
+        for queue in list(self._queues.values()):
+            async with queue.lock:
+                pass
+
+    def _admit(self, conversation_id: str) -> _Queue:
+        check_id(conversation_id)
+        queue = self._queues.get(conversation_id) or _Queue()
+        if queue.length >= self._limits.waiting_turns:
+            raise Overloaded(f"{queue.length} messages already wait in this conversation.")
+        if self._admitted >= self._limits.concurrent_turns:
+            raise Overloaded("The bot is busy with too many messages. Try again.")
+        self._queues[conversation_id] = queue
+        self._admitted += 1
+        queue.length += 1
+        return queue
+
+    async def _open(self, conversation_id: str, model: Model, known: _Head | None) -> _Head:
+        store, tracker = self._store, model.tracker
+        if known and await store.is_current(conversation_id, known.version):
             return known
         stored = await store.load(conversation_id)
         start = stored.snapshot_version
@@ -80,9 +102,7 @@ class Conversations:
         return _Head(fold(tracker, tracker.initial(), log), len(log), 0, stored.channel)
 
     async def _commit(self, turn: Turn, head: _Head) -> _Head:
-        if not turn.new_events:
-            return head
-        tracker = self._model.tracker
+        tracker, started = turn.model.tracker, time.perf_counter()
         state, version = turn.state, turn.version + len(turn.new_events)
         snapshot, snapshot_version = None, head.snapshot_version
         if version - snapshot_version >= EVENTS_BETWEEN_SNAPSHOTS:
@@ -99,4 +119,10 @@ class Conversations:
             schedule=[job for job in turn.jobs.values() if job],
         )
         await self._store.commit(commit)
+        turn.spend("commit", started)
+        for observe in self.observers:
+            try:
+                observe(turn)
+            except Exception:  # the turn is stored, so it must still be acknowledged
+                logger.exception("The observer %r failed.", observe)
         return _Head(state, version, snapshot_version, turn.channel)

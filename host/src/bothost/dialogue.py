@@ -185,5 +185,10 @@ class Tracker(Part, ABC):
         """End a turn in which something failed, so that the next one works."""
 
     @abstractmethod
-    async def describe(self, turn: "Turn", include_events: str = "AFTER_RESTART") -> JsonObject:
-        """The state as JSON, with events: `ALL`, `AFTER_RESTART`, `SESSION`, `APPLIED`, `NONE`."""
+    async def describe(
+        self, turn: "Turn", include_events: str = "AFTER_RESTART", limit: int | None = None
+    ) -> JsonObject:
+        """The state as JSON, with at most `limit` of the last events.
+
+        They are those of `ALL`, `AFTER_RESTART`, `SESSION`, `APPLIED` or `NONE`.
+        """

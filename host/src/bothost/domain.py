@@ -28,6 +28,8 @@ class Slot(Struct):
     min_value: float = 0.0
     max_value: float = 1.0
     mappings: list[JsonObject] = []
+    secret: bool = False
+    """Its value is masked in logs and traces."""
 
 
 class Form(Struct):

@@ -1,5 +1,7 @@
 """The turn loop: choose an action, run it, record what it did, until the tracker says to stop."""
 
+import asyncio
+import time
 from collections.abc import Awaitable
 
 from bothost import events
@@ -15,17 +17,28 @@ _LISTEN = Proposal(events.LISTEN, reason="No policy proposed anything.")
 
 async def respond(turn: Turn, opening: Awaitable[bool | None]) -> None:
     """Await what opens the turn, then act, unless that returned `False`."""
-    tracker = turn.model.tracker
+    seconds = turn.model.context.connections.limits.turn_seconds
     try:
-        if await opening is False:
-            return
-        for _ in range(MAX_STEPS):
-            if tracker.is_over(turn):
-                return
-            await execute(turn, *await choose(turn))
-        raise turn.failure(tracker.name, BotError(f"The turn took over {MAX_STEPS} steps."))
+        async with asyncio.timeout(seconds):
+            if await opening is not False:
+                await _act(turn)
+    except TimeoutError:
+        cause = BotError(f"The turn took over {seconds:g} s, its limit ('limits: turn_seconds').")
+        await turn.model.tracker.recover(turn, turn.failure(turn.working, cause))
     except ActionFailed as failure:
-        await tracker.recover(turn, failure)
+        await turn.model.tracker.recover(turn, failure)
+
+
+async def _act(turn: Turn) -> None:
+    tracker, clock = turn.model.tracker, time.perf_counter()
+    for _ in range(MAX_STEPS):
+        if tracker.is_over(turn):
+            return
+        choice = await choose(turn)
+        clock = turn.spend("choose", clock)
+        await execute(turn, *choice)
+        clock = turn.spend("act", clock)
+    raise turn.failure(tracker.name, BotError(f"The turn took over {MAX_STEPS} steps."))
 
 
 async def choose(turn: Turn) -> tuple[Proposal, str | None]:
@@ -37,6 +50,7 @@ async def choose(turn: Turn) -> tuple[Proposal, str | None]:
     for policy in turn.model.policies:
         if held and policy.tier is Tier.FALLBACK:
             break
+        turn.working = policy.name
         try:
             proposal = await policy.propose(turn)
         except StoreUnavailable:
@@ -56,7 +70,7 @@ async def choose(turn: Turn) -> tuple[Proposal, str | None]:
 
 async def execute(turn: Turn, proposal: Proposal, policy: str | None = None) -> None:
     """Run an action, and record it with its events, or else its rejection."""
-    name = proposal.action
+    name = turn.working = proposal.action
     stage = await turn.fork(*proposal.events) if proposal.events else turn
     try:
         results = await stage.perform(name)

@@ -1,5 +1,6 @@
 """A bot's behaviour: built from a project to check and train, or from an archive to run."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from bothost.dialogue import Action, Policy, Tracker
@@ -9,7 +10,8 @@ from bothost.graph.nodes import Component
 from bothost.graph.recipe import Graph, plan_graph, rebuild_graph
 from bothost.graph.training import Report, Trainer
 from bothost.graph.understanding import Understanding
-from bothost.parts import Context, Part, Spec
+from bothost.parts import Blueprint, Context, Part, Spec
+from bothost.problems import Problems
 from bothost.project import Project
 
 
@@ -40,13 +42,24 @@ class Model:
         return cls(context, plan_graph(context))
 
     @classmethod
-    def load(cls, project: Project, path: Path | None = None) -> "Model":
-        """Open an archive. Only the connections are taken from the project."""
-        with open_archive(path or project.model_path) as archive:
+    def load(cls, project: Project) -> "Model":
+        """Open the project's archive. Only the connections are taken from the project itself."""
+        return cls._open(project.model_path, project.context)
+
+    def successor(self, path: Path) -> "Model":
+        """Open another archive with this model's connections, for `Bot.swap`."""
+        old = self.context
+        return self._open(
+            path, lambda new: Context(old.root, old.registry, Problems(), new, old.connections)
+        )
+
+    @classmethod
+    def _open(cls, path: Path, context_for: Callable[[Blueprint], Context]) -> "Model":
+        with open_archive(path) as archive:
             manifest = archive.manifest
-            context = project.context(manifest.blueprint)
+            context = context_for(manifest.blueprint)
             model = cls(context, rebuild_graph(manifest.plan, context), manifest.model_id)
-            project.problems.raise_errors()
+            context.problems.raise_errors()
             for name, node in model.graph.nodes.items():
                 node.load(archive.files(manifest.fingerprints.get(name, "")))
         model.tracker.horizon = max((policy.horizon for policy in model.policies), default=0)
@@ -68,10 +81,14 @@ def default_spec(context: Context, kind: str) -> Spec:
     raise BotError(" ".join([advice, *context.registry.failures()]))
 
 
-def ready_model(project: Project, report: Report = lambda line: None) -> Model:
-    """Train whatever is missing or stale, unless a model was named, and load the result."""
-    if project.source.model is None:
-        planned = Model.plan(project)
-        project.problems.raise_errors()
+def train(project: Project, report: Report = lambda line: None) -> None:
+    """Train whatever is missing or stale, unless a model was named."""
+    planned = None if project.source.model else Model.plan(project)
+    project.problems.raise_errors()
+    if planned:
         planned.trainer(project, report).train()
+
+
+def ready_model(project: Project, report: Report = lambda line: None) -> Model:
+    train(project, report)
     return Model.load(project)

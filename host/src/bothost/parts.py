@@ -2,17 +2,18 @@
 
 import inspect
 import sys
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, field
 from pydantic import BaseModel, ConfigDict
 
+from bothost.client import HttpClient
 from bothost.documents import Where, expand_variables, locate
 from bothost.domain import Domain
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
+from bothost.limits import Limits
 from bothost.plugins import Registry
 from bothost.problems import Problems
 
@@ -61,6 +62,9 @@ class Blueprint(Struct):
 class Connections(Struct):
     """What a bot is connected to. These settings may hold `${VAR}`, and are not archived."""
 
+    limits: Limits = field(default_factory=Limits.model_construct)
+    workers: int = 1
+    """How many processes `bothost serve` runs on this machine."""
     store: Spec | None = None
     channels: dict[str, Spec] = {}
     services: dict[str, dict[str, Spec]] = {}
@@ -114,23 +118,17 @@ class Context:
         self.connections = connections
         self.domain = blueprint.domain
         self.state_folder = root / STATE_FOLDER
+        self.client = HttpClient()
         self._services: dict[str, dict[str, Any]] = {}
 
-    @cached_property
+    @property
     def http(self) -> "ClientSession":
         """The bot's one HTTP client. Give each call a timeout."""
-        from aiohttp import ClientSession, ClientTimeout, DummyCookieJar, TCPConnector
-
-        # No cookies: what a server tells one conversation must not be sent for another.
-        # Servers drop idle connections after 5 s or more, and a POST that races that is lost.
-        connector = TCPConnector(limit=0, keepalive_timeout=4)
-        return ClientSession(
-            connector=connector, cookie_jar=DummyCookieJar(), timeout=ClientTimeout()
-        )
+        return self.client.session
 
     async def close_http(self) -> None:
-        if session := vars(self).pop("http", None):
-            await session.close()
+        """For work outside a running bot, which closes the client itself."""
+        await self.client.close()
 
     def services(self, kind: str) -> dict[str, Any]:
         """The bot's models, knowledge bases or other services, by name, in the order configured."""

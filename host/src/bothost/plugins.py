@@ -1,8 +1,9 @@
 """Find the plugins and look up what they offer. A broken one is remembered, not fatal."""
 
 import inspect
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
@@ -21,6 +22,7 @@ class Plugin:
     distribution: str = ""
     version: str = ""
     failure: str | None = None
+    disabled: bool = False
 
     def __str__(self) -> str:
         return f"{self.name} ({self.distribution})" if self.distribution else self.name
@@ -45,17 +47,38 @@ class Registry:
         self.plugins: list[Plugin] = []
         self._working: dict[str, Plugin] = {}
         self._claims: dict[str, dict[str, list[Claim]]] = {}
+        self._extended_by: set[str] = set()
         self._manager = pluggy.PluginManager("bothost")
         self._manager.add_hookspecs(hookspecs)
 
+        disabled = os.environ.get("BOTHOST_DISABLE_PLUGINS", "").replace(",", " ").split()
         wanted = None if only is None else set(only)
         for point in sorted(entry_points(group="bothost"), key=lambda point: point.name):
             if wanted is None or point.name in wanted:
                 origin = (point.dist.name, point.dist.version) if point.dist else ()
-                self._register(Plugin(point.name, *origin), point.value)
+                plugin = Plugin(point.name, *origin)
+                if point.name in disabled:
+                    self.plugins.append(replace(plugin, disabled=True))
+                else:
+                    self._register(plugin, point.value)
         for name, module in (extra or {}).items():
             self._register(Plugin(name), module)
         self._add_plugins_hooks()
+
+    def add(self, name: str, module: object) -> Plugin:
+        plugin = Plugin(name)
+        self._register(plugin, module)
+        self._add_plugins_hooks()
+        self._claims.clear()
+        return plugin
+
+    def disable(self, name: str) -> None:
+        for plugin in self.plugins:
+            if plugin.name == name:
+                plugin.disabled, plugin.failure = True, None
+        if self._manager.has_plugin(name):
+            self._manager.unregister(name=name)
+        self._claims.clear()
 
     @property
     def kinds(self) -> list[str]:
@@ -107,8 +130,13 @@ class Registry:
             self._drop(plugin.name, _describe(error))
 
     def _add_plugins_hooks(self) -> None:
-        for _, namespace in self._call("register_hookspecs"):
-            self._manager.add_hookspecs(namespace)
+        for plugin, namespace in self._call("register_hookspecs"):
+            if plugin.name not in self._extended_by:
+                self._extended_by.add(plugin.name)
+                try:
+                    self._manager.add_hookspecs(namespace)
+                except (ValueError, pluggy.PluginValidationError) as error:
+                    self._drop(plugin.name, _describe(error))
         hooks = vars(self._manager.hook)
         specified = [name for name, hook in hooks.items() if hook.has_spec()]
         for name in hooks.keys() - specified:
@@ -155,6 +183,7 @@ class Registry:
     def _explain_missing(self, kind: str, name: str) -> str:
         lines = [f"No plugin offers '{name}' among its {kind.replace('_', ' ')}."]
         lines.append(did_you_mean(name, self.names(kind)) or "Install one that does.")
+        lines += (f"The plugin {plugin} is disabled." for plugin in self.plugins if plugin.disabled)
         return " ".join([*lines, *self.failures()])
 
 

@@ -39,7 +39,9 @@ class Problems:
         self._add("warning", where, message)
 
     def note(self, where: Where | None, message: str) -> None:
-        self._add("note", where, message)
+        """Remark on what the bot's owner wrote. A default has no place, and gets no note."""
+        if where:
+            self._add("note", where, message)
 
     def of(self, level: Level) -> list[Problem]:
         return [problem for problem in self._found if problem.level == level]

@@ -7,6 +7,8 @@ from typing import ClassVar
 from bothost.documents import Section, locate, read_yaml
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
+from bothost.limits import Limits
+from bothost.local_plugins import PluginChoices, choose_plugins
 from bothost.parts import STATE_FOLDER, Blueprint, Connections, Context
 from bothost.plugins import Registry
 from bothost.problems import Problems
@@ -102,22 +104,32 @@ class Layout:
         """Check references across the finished project."""
 
 
+def open_project(source: Source, registry: Registry) -> Project:
+    """Read `bot.yml`, and settle which plugins the bot has."""
+    project = Project(source, registry)
+    project.blueprint.name = source.path.resolve().stem
+    if bot_file := project.find("bot"):
+        project.bot_file = project.read(bot_file)
+    choose_plugins(project.root, project.bot_file, registry, project.problems)
+    return project
+
+
 def read_project(source: Source, registry: Registry | None = None) -> Project:
     """Read a bot. Its mistakes are in `project.problems`."""
     if not source.path.exists():
         raise BotError(f"There is no bot at {source.path}. Make one with: bothost init")
-    project = Project(source, registry or Registry())
-    project.blueprint.name = source.path.resolve().stem
-    if bot_file := project.find("bot"):
-        project.bot_file = project.read(bot_file)
+    project = open_project(source, registry or Registry())
     if endpoints := project.find("endpoints", source.endpoints):
         project.endpoints = project.read(endpoints)
 
     layouts = _layouts(project)
-    if not (source.model or bot_file or any(layout.recognises() for layout in layouts)):
+    if not (source.model or project.find("bot") or any(layout.recognises() for layout in layouts)):
         advice = f"No installed plugin finds a bot at {source.path}. Make one with: bothost init"
         raise BotError(" ".join([advice, *project.registry.failures()]))
     _share_out_sections(project, layouts)
+    if limits := project.endpoints.get("limits"):
+        checked = project.problems.parse(Limits, limits, locate(project.endpoints, "limits"))
+        project.connections.limits = checked or project.connections.limits
     steps = ["read_connections"] + ([] if source.model else ["read", "complete", "check"])
     for step in steps:
         for layout in layouts:
@@ -138,13 +150,15 @@ def _layouts(project: Project) -> list[Layout]:
 
 def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
     """Move connections from `bot.yml` to the endpoints, and refuse what no layout reads."""
-    endpoint_keys = {key for layout in layouts for key in layout.endpoint_sections}
+    endpoint_keys = {"limits"}.union(*(layout.endpoint_sections for layout in layouts))
     for key in endpoint_keys & project.bot_file.keys():
         if project.source.endpoints is None or key not in project.endpoints:
             project.endpoints[key] = project.bot_file[key]
             project.endpoints.places[key] = project.bot_file.places[key]
 
-    bot_keys = endpoint_keys.union(*(layout.sections for layout in layouts))
+    bot_keys = endpoint_keys.union(
+        PluginChoices.model_fields, *(layout.sections for layout in layouts)
+    )
     for document, known in [(project.bot_file, bot_keys), (project.endpoints, endpoint_keys)]:
         for key, value in document.items():
             if key not in known and value is not None:

@@ -2,8 +2,9 @@
 
 import hmac
 import ipaddress
+import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -11,11 +12,21 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from bothost.bot import Bot
-from bothost.channel import MAX_BODY_BYTES, Api, Channel, Endpoint, json_response
+from bothost.channel import (
+    ALLOWED_ORIGINS,
+    MAX_BODY_BYTES,
+    Api,
+    Channel,
+    Endpoint,
+    json_response,
+    origin_allowed,
+    refusal_response,
+)
 from bothost.errors import BotError, Forbidden, Refusal, Unauthorized
 from bothost.parts import Context, Spec
 
 DRAIN_SECONDS = 30.0
+BACKLOG = 1024
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,8 @@ class Exposure:
     port: int = 5005
     enable_api: bool = False
     auth_token: str | None = None
+    cors: tuple[str, ...] = ()
+    """The web origins whose pages may use the channels."""
 
     def __post_init__(self) -> None:
         if self.enable_api and not self.auth_token and not is_loopback(self.host):
@@ -50,48 +63,102 @@ def connect_channels(context: Context, with_defaults: bool) -> dict[str, Channel
     return {name: context.connect("channels", spec, name) for name, spec in specs.items()}
 
 
-def build_app(bot: Bot, exposure: Exposure) -> web.Application:
+def bind(exposure: Exposure, count: int = 1) -> list[socket.socket]:
+    """Listening sockets on one address, among which the system shares out connections."""
+    host = exposure.host
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        # First alone, so that an address in use is never shared with a stranger.
+        first = socket.create_server((host, exposure.port), family=family, backlog=BACKLOG)
+        if count == 1:
+            return [first]
+        with first:
+            address = host, first.getsockname()[1]
+        return [
+            socket.create_server(address, family=family, backlog=BACKLOG, reuse_port=True)
+            for _ in range(count)
+        ]
+    except OSError as error:
+        advice = "Choose another address with --host and --port."
+        raise BotError(
+            f"Cannot listen on {host}:{exposure.port}: {error.strerror}. {advice}"
+        ) from error
+
+
+@asynccontextmanager
+async def listening(
+    bot: Bot, exposure: Exposure, listener: socket.socket | None = None
+) -> AsyncIterator[str]:
+    """Serve a started bot, and yield its address. Leaving the block lets running turns finish."""
+    async with AsyncExitStack() as stack:
+        apis = _build_apis(bot.model.context) if exposure.enable_api else []
+        await bot.start_parts(apis, stack)
+        app = _build_app(bot, exposure, [*bot.channels.values(), *apis])
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        await web.SockSite(runner, listener or bind(exposure)[0], backlog=BACKLOG).start()
+        yield str(URL.build(scheme="http", host=exposure.host, port=runner.addresses[0][1]))
+
+
+def _build_apis(context: Context) -> list[Api]:
+    names = [name for name in context.registry.names("apis") if _loads(context, "apis", name)]
+    if not names:
+        raise BotError("--enable-api needs a plugin that offers an API, and none is working.")
+    apis = [context.build("apis", Spec(name)) for name in names]
+    context.problems.raise_errors()
+    return apis
+
+
+def _build_app(bot: Bot, exposure: Exposure, endpoints: list[Endpoint]) -> web.Application:
     async def health(request: web.Request) -> web.Response:
         return json_response({"status": "ok"})
 
+    async def ready(request: web.Request) -> web.Response:
+        await bot.store.load("ready?")
+        return await health(request)
+
+    async def hang_up(app: web.Application) -> None:
+        for endpoint in endpoints:
+            await endpoint.hang_up()
+
     app = web.Application(client_max_size=MAX_BODY_BYTES)
+    app[ALLOWED_ORIGINS] = exposure.cors
+    app.on_shutdown.append(hang_up)
     app.router.add_get("/health", health)
-    context = bot.model.context
-    endpoints: list[Endpoint] = list(bot.channels.values())
-    if exposure.enable_api:
-        names = [name for name in context.registry.names("apis") if _loads(context, "apis", name)]
-        if not names:
-            raise BotError("--enable-api needs a plugin that offers an API, and none is working.")
-        endpoints += [context.build("apis", Spec(name)) for name in names]
-        context.problems.raise_errors()
+    app.router.add_get("/ready", _wrap(ready, refusal_response, None))
     for endpoint in endpoints:
         for route in endpoint.routes(bot):
             if isinstance(route, web.RouteDef):
                 guarded = isinstance(endpoint, Api) and route.path not in endpoint.open_paths
-                handler = _wrap(route.handler, endpoint, _guard(exposure) if guarded else None)
+                handler = _wrap(
+                    route.handler, endpoint.refuse, _guard(exposure) if guarded else None
+                )
                 route = web.RouteDef(route.method, route.path, handler, route.kwargs)
             app.router.add_routes([route])
+    if exposure.cors:
+        _allow_origins(app)
     return app
 
 
-@asynccontextmanager
-async def listening(bot: Bot, exposure: Exposure) -> AsyncIterator[str]:
-    """Serve a started bot, and yield its address. Leaving the block lets running turns finish."""
-    runner = web.AppRunner(
-        build_app(bot, exposure), access_log=None, shutdown_timeout=DRAIN_SECONDS
-    )
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, exposure.host, exposure.port, backlog=1024).start()
-        except OSError as error:
-            raise BotError(
-                f"Cannot listen on {exposure.host}:{exposure.port}: {error.strerror}. "
-                "Choose another address with --host and --port."
-            ) from error
-        yield str(URL.build(scheme="http", host=exposure.host, port=runner.addresses[0][1]))
-    finally:
-        await runner.cleanup()
+def _allow_origins(app: web.Application) -> None:
+    @web.middleware
+    async def answer_preflight(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.method == "OPTIONS" and "Access-Control-Request-Method" in request.headers:
+            asked = request.headers.get("Access-Control-Request-Headers", "")
+            allowed = {"Methods": "GET, POST, PUT, DELETE", "Headers": asked}
+            return web.Response(
+                headers={f"Access-Control-Allow-{k}": v for k, v in allowed.items()}
+            )
+        return await handler(request)
+
+    async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.add("Vary", "Origin")
+        if "Origin" in request.headers and origin_allowed(request):
+            response.headers["Access-Control-Allow-Origin"] = request.headers["Origin"]
+
+    app.middlewares.append(answer_preflight)
+    app.on_response_prepare.append(add_headers)
 
 
 def _loads(context: Context, kind: str, name: str) -> bool:
@@ -105,7 +172,9 @@ def _loads(context: Context, kind: str, name: str) -> bool:
 
 
 def _wrap(
-    handler: Handler, endpoint: Endpoint, guard: Callable[[web.Request], None] | None
+    handler: Handler,
+    refuse: Callable[[Refusal], web.StreamResponse],
+    guard: Callable[[web.Request], None] | None,
 ) -> Handler:
     async def wrapped(request: web.Request) -> web.StreamResponse:
         try:
@@ -113,7 +182,7 @@ def _wrap(
                 guard(request)
             return await handler(request)
         except Refusal as refusal:
-            return endpoint.refuse(refusal)
+            return refuse(refusal)
 
     return wrapped
 

@@ -1,6 +1,7 @@
 """Where conversations are kept."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from msgspec import Struct
@@ -55,6 +56,8 @@ class Store(Part, ABC):
 
     shared = False
     """Whether other processes may write to it, so that a remembered state must be checked."""
+    on_broadcast: Callable[[JsonObject], None] | None = None
+    """Set by the host. Call it, on the event loop, with each message that is broadcast."""
 
     def describe(self) -> str:
         """Where the data is, with no secrets."""
@@ -63,6 +66,15 @@ class Store(Part, ABC):
     def lock(self, conversation_id: str) -> AbstractAsyncContextManager[object]:
         """Keep other processes out of a conversation. The host orders this process's own turns."""
         return nullcontext()
+
+    async def is_current(self, conversation_id: str, version: int) -> bool:
+        """Whether a conversation that this process left at `version` is still just that."""
+        return not (self.shared and await self.events(conversation_id, version))
+
+    async def broadcast(self, message: JsonObject) -> None:
+        """Pass a message to `on_broadcast` in every process that is using the store right now."""
+        if self.on_broadcast:
+            self.on_broadcast(message)
 
     @abstractmethod
     async def load(self, conversation_id: str) -> Stored: ...

@@ -1,7 +1,9 @@
 """One turn's working copy of a conversation. Nothing in it is stored until the commit."""
 
+import hashlib
 import logging
 import time
+import traceback
 from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any
@@ -40,11 +42,29 @@ class Turn:
         self.rejected: set[str] = set()
         self.jobs: dict[str, Job | None] = {}
         """Jobs to schedule with the commit, by name. `None` cancels one."""
+        self.seconds: dict[str, float] = {}
+        """The time spent in each stage: understand, choose, act and commit."""
+        self.working = model.tracker.name
+        """The part that was last called, which is to blame if the turn runs out of time."""
         self._store = store
 
     @property
     def replies(self) -> list[Reply]:
         return replies_in(self.new_events)
+
+    @property
+    def idempotency_key(self) -> str:
+        """The same when a step is taken again because its turn was cut off before the commit."""
+        message = self.message
+        occasion = (message and message.message_id) or [self.version, message and message.text]
+        step = [self.conversation_id, occasion, len(self.actions_run), self.working]
+        return hashlib.sha256(dumps(step)).hexdigest()[:32]
+
+    def spend(self, stage: str, since: float) -> float:
+        """Add the time from a `perf_counter` reading until now to a stage, and return now."""
+        now = time.perf_counter()
+        self.seconds[stage] = self.seconds.get(stage, 0.0) + now - since
+        return now
 
     async def events(self, since: int = 0) -> list[Event]:
         """The log, this turn included, as `log[since:]`."""
@@ -84,13 +104,17 @@ class Turn:
             self.listener.delta(text)
 
     async def understand(self, text: str) -> JsonObject:
+        started, self.working = time.perf_counter(), "understanding"
         try:
             return await self.model.understanding.parse(text)
         except ComponentFailed as error:
             raise self.failure(str(error), error.__cause__ or error) from error
+        finally:
+            self.spend("understand", started)
 
     async def perform(self, name: str) -> Sequence[Event]:
         """Run an action by name and return its events, without recording anything."""
+        self.working = name
         try:
             if name not in self.model.actions:
                 raise BotError("The bot has no such action.")
@@ -102,11 +126,27 @@ class Turn:
             raise self.failure(name, error) from error
         return events
 
+    def mask(self, text: str) -> str:
+        """Hide the values of secret slots in a text that is meant for a log or a trace."""
+        secret = {name for name, slot in self.model.context.domain.slots.items() if slot.secret}
+        values = [self.state.slots.get(name) for name in secret]
+        values += (
+            e.get("value") for e in self.new_events if e["event"] == "slot" and e["name"] in secret
+        )
+        for value in sorted({str(v) for v in values if v not in (None, "")}, key=len, reverse=True):
+            for spelling in (value, repr(value)[1:-1], dumps(value).decode()[1:-1]):
+                text = text.replace(spelling, "***")
+        return text
+
     def failure(self, name: str, error: BaseException) -> ActionFailed:
         """Log why a part failed. Only a bug gets a traceback."""
-        trace = None if isinstance(error, BotError) else error
         cause = str(error) or type(error).__name__
-        logger.error("%s failed in %r: %s", name, self.conversation_id, cause, exc_info=trace)
+        if not isinstance(error, BotError):
+            cause += "\n" + "".join(traceback.format_exception(error)).rstrip()
+        about = {"conversation_id": self.conversation_id}
+        logger.error(
+            "%s failed in %r: %s", name, self.conversation_id, self.mask(cause), extra=about
+        )
         return ActionFailed(name)
 
 

@@ -92,10 +92,18 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
 
 
 @click.command()
+@click.argument(
+    "folder", metavar="[BOT]", default=".", type=click.Path(exists=True, path_type=Path)
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def plugins(as_json: bool) -> None:
-    """List the installed plugins and what each provides."""
-    registry = Registry()
+def plugins(folder: Path, as_json: bool) -> None:
+    """List the plugins, a bot's own included, and what each provides."""
+    from bothost.project import Source, open_project
+
+    project = open_project(Source(folder), Registry())
+    registry = project.registry
+    for problem in project.problems.of("error"):
+        click.echo(f"Error: {problem}", err=True)
     for kind in registry.kinds:
         for name in registry.names(kind):
             with suppress(BotError):  # loading it records any failure on its plugin
@@ -108,6 +116,8 @@ def plugins(as_json: bool) -> None:
             click.secho(f"{plugin} {plugin.version}", bold=True)
             if plugin.failure:
                 click.secho(f"  broken: {plugin.failure}", fg="red")
+            if plugin.disabled:
+                click.echo("  disabled")
             for kind, names in provides.items():
                 click.echo(f"  {kind}: {', '.join(names)}")
     if as_json:

@@ -3,15 +3,17 @@
 import asyncio
 import inspect
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from functools import partial
 from itertools import groupby
 
+from bothost.errors import BotError
 from bothost.graph.nodes import Component
 from bothost.jsonio import JsonObject
 from bothost.messages import Message
+from bothost.threads import Worker
 
 MAX_BATCH = 64
+BATCH_SECONDS = 20.0
 
 Request = tuple[str, asyncio.Future[JsonObject]]
 
@@ -24,7 +26,8 @@ class Understanding:
     def __init__(self, components: list[Component]) -> None:
         runs = groupby(components, lambda c: inspect.iscoroutinefunction(c.process))
         self._stages = [(is_async, list(run)) for is_async, run in runs]
-        self._worker = ThreadPoolExecutor(1, "bothost-understand")
+        self._worker = Worker()
+        self._working = ""
         self._waiting: list[Request] = []
         self._draining: asyncio.Task[None] | None = None
 
@@ -36,7 +39,7 @@ class Understanding:
         return await result
 
     def close(self) -> None:
-        self._worker.shutdown(wait=False)
+        self._worker.retire()
 
     async def _drain(self) -> None:
         while self._waiting:
@@ -59,27 +62,28 @@ class Understanding:
                 result.set_result(message.parse_data())
 
     async def _process(self, messages: list[Message]) -> None:
-        loop = asyncio.get_running_loop()
-        for is_async, components in self._stages:
-            if not is_async:
-                await loop.run_in_executor(self._worker, _run, components, messages)
-                continue
-            for component in components:
-                if unsettled := [message for message in messages if not message.settled]:
-                    with _blaming(component):
-                        await component.process(unsettled)  # type: ignore[misc]
+        try:
+            async with asyncio.timeout(BATCH_SECONDS) as limit:
+                for is_async, components in self._stages:
+                    if is_async:
+                        for component, unsettled in self._steps(components, messages):
+                            await component.process(unsettled)  # type: ignore[misc]
+                    else:
+                        await self._worker.run(partial(self._run, components, messages))
+        except Exception as error:
+            if not limit.expired():
+                raise ComponentFailed(self._working) from error
+            self._worker.retire()  # it may never come back
+            raise ComponentFailed(self._working) from BotError(f"It took over {BATCH_SECONDS:g} s.")
 
+    def _run(self, components: list[Component], messages: list[Message]) -> None:
+        for component, unsettled in self._steps(components, messages):
+            component.process(unsettled)
 
-def _run(components: list[Component], messages: list[Message]) -> None:
-    for component in components:
-        if messages := [message for message in messages if not message.settled]:
-            with _blaming(component):
-                component.process(messages)
-
-
-@contextmanager
-def _blaming(component: Component) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise ComponentFailed(component.name) from error
+    def _steps(
+        self, components: list[Component], messages: list[Message]
+    ) -> Iterator[tuple[Component, list[Message]]]:
+        for component in components:
+            if messages := [message for message in messages if not message.settled]:
+                self._working = component.name
+                yield component, messages

@@ -84,8 +84,10 @@ class DialogueTracker(Tracker):
         player = Player(self._fold, self.settings.store_entities_as_slots)
         return StoryGraph(player.stories(stories), player.rules(rules))
 
-    async def describe(self, turn: Turn, include_events: str = "AFTER_RESTART") -> JsonObject:
-        return await wire.tracker_json(turn, moment(turn), include_events)
+    async def describe(
+        self, turn: Turn, include_events: str = "AFTER_RESTART", limit: int | None = None
+    ) -> JsonObject:
+        return await wire.tracker_json(turn, moment(turn), include_events, limit)
 
     async def extract_slots(self, turn: Turn) -> list[Event]:
         return await self._mappings.extract(turn, moment(turn))

@@ -17,9 +17,12 @@ RASA_VERSION = "3.6.21"
 """The version whose protocol is spoken. `rasa_sdk` compares it with its own."""
 
 
-async def tracker_json(turn: Turn, state: Moment, include_events: str) -> JsonObject:
-    since = {"SESSION": state.lasting.session_position, "NONE": -1}
-    log = await turn.events(since.get(include_events, 0))
+async def tracker_json(
+    turn: Turn, state: Moment, include_events: str, limit: int | None
+) -> JsonObject:
+    length = turn.version + len(turn.new_events)
+    since = {"SESSION": state.lasting.session_position, "NONE": length - 1}.get(include_events, 0)
+    log = await turn.events(max(0, since, length - (limit or length)))
     latest_event_time = log[-1].get("timestamp") if log else None
     if include_events == "AFTER_RESTART":
         restarts = (n for n, event in enumerate(log, 1) if event["event"] == "restart")

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+from pydantic import Field, PositiveFloat
 
-from bothost import Action, BotError, Turn, events
+from bothost import Action, BotError, Settings, Turn, events
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.parts import Part
@@ -25,7 +26,14 @@ class Answer(msgspec.Struct):
     responses: list[JsonObject] | None = None
 
 
+class ServerSettings(Settings):
+    timeout: PositiveFloat = DEFAULT_TIMEOUT
+    max_events: int | None = Field(default=None, ge=20)
+    """How many of the session's last events an action is shown."""
+
+
 class ActionServer(Part, ABC):
+    settings: ServerSettings
     _domain: msgspec.Raw | None = None
 
     @abstractmethod
@@ -37,10 +45,13 @@ class ActionServer(Part, ABC):
             fields = {"session_expiration_time", "carry_over_slots_to_new_session"}
             session = tracker_of(turn).settings.model_dump(include=fields)
             self._domain = msgspec.Raw(dumps(wire.domain_json(self.context.blueprint, session)))
+        tracker = await turn.model.tracker.describe(turn, "SESSION", self.settings.max_events)
+        # The message is the one place where every version of the SDK shows an action a new key.
+        key = {"idempotency_key": turn.idempotency_key}
         request = {
             "next_action": action,
             "sender_id": turn.conversation_id,
-            "tracker": await turn.model.tracker.describe(turn, "SESSION"),
+            "tracker": {**tracker, "latest_message": {**tracker["latest_message"], **key}},
             "domain": self._domain,
             "version": wire.RASA_VERSION,
         }

@@ -11,8 +11,9 @@ from bothost import Action, BotError, Settings, Turn, events
 from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject, dumps, loads_as
+from bothost.threads import in_thread
 from bothost_core_dst.actions.custom import DEFAULT_TIMEOUT, Answer, events_of
-from bothost_core_dst.actions.user_code import import_from, in_thread, is_in_folder, time_limit
+from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
 
 
 class Call:
@@ -26,6 +27,7 @@ class Call:
         self.intent: str | None = message["intent"].get("name")
         self.entities: list[JsonObject] = deepcopy(message["entities"])
         self.metadata: JsonObject = deepcopy(message.get("metadata") or {})
+        self.idempotency_key = turn.idempotency_key
         self._steps: list[Answer] = []
 
     def say(self, text: str | None = None, **parts: Any) -> None:

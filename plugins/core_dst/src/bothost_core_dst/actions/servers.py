@@ -11,14 +11,14 @@ from typing import Any
 
 import aiohttp
 import msgspec
-from pydantic import PositiveFloat
 from yarl import URL
 
 from bothost import BotError, Settings
 from bothost.dialogue import ActionRejected
 from bothost.jsonio import dumps, loads
-from bothost_core_dst.actions.custom import DEFAULT_TIMEOUT, ActionServer
-from bothost_core_dst.actions.user_code import import_from, in_thread, time_limit
+from bothost.threads import in_thread
+from bothost_core_dst.actions.custom import ActionServer, ServerSettings
+from bothost_core_dst.actions.user_code import import_from, time_limit
 
 MAX_ANSWER_BYTES = 32 * 2**20
 
@@ -28,9 +28,8 @@ class BasicAuth(Settings):
     password: str
 
 
-class HttpSettings(Settings):
+class HttpSettings(ServerSettings):
     url: str
-    timeout: PositiveFloat = DEFAULT_TIMEOUT
     params: dict[str, str] = {}
     headers: dict[str, str] = {}
     basic_auth: BasicAuth | None = None
@@ -97,9 +96,8 @@ def _is_rejection(content: bytearray) -> bool:
     return False
 
 
-class InProcessSettings(Settings):
+class InProcessSettings(ServerSettings):
     module: str
-    timeout: PositiveFloat = DEFAULT_TIMEOUT
 
 
 class InProcessActionServer(ActionServer):

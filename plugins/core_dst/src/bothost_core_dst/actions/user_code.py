@@ -3,18 +3,13 @@
 import asyncio
 import importlib
 import sys
-import threading
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
 
 from bothost import BotError
-
-T = TypeVar("T")
 
 
 def is_in_folder(root: Path, module: str) -> bool:
@@ -37,23 +32,6 @@ def import_from(root: Path, module: str) -> ModuleType:
         return importlib.import_module(module)
     except (Exception, SystemExit) as error:
         raise BotError(f"'{module}' cannot be imported: {type(error).__name__}: {error}") from error
-
-
-async def in_thread(work: Callable[[], T]) -> T:
-    """Run work in a thread of its own, so that work that hangs holds up no pool and no exit."""
-    result: Future[T] = Future()
-
-    def run() -> None:
-        if result.set_running_or_notify_cancel():
-            try:
-                result.set_result(work())
-            except (SystemExit, StopIteration) as error:  # these would stop or hang the server
-                result.set_exception(RuntimeError(repr(error)))
-            except Exception as error:
-                result.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(result)
 
 
 @asynccontextmanager

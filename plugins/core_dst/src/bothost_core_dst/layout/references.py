@@ -222,5 +222,5 @@ def _alike(name: str, known: Collection[str]) -> list[str]:
     def stem(full: str) -> str:
         return full.lower().removeprefix("action_").removeprefix("utter_")
 
-    near = get_close_matches(stem(name), map(stem, known), cutoff=0.7)
+    near = get_close_matches(stem(name), map(stem, known), cutoff=0.65)
     return [other for other in known if stem(other) in near]

@@ -43,6 +43,7 @@ class _SlotKeys(Settings):
     min_value: float = 0.0
     max_value: float = 1.0
     mappings: Any = None
+    secret: bool = False
     value_reset_delay: Any = None
 
 
@@ -104,6 +105,7 @@ def read_slot(entry: Entry, problems: Problems) -> Slot:
         min_value=keys.min_value,
         max_value=keys.max_value,
         mappings=mappings,
+        secret=keys.secret,
     )
 
 
