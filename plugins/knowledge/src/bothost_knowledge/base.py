@@ -52,7 +52,6 @@ class Documents(Knowledge):
         self.learn_from(self.context.bot.store)
         try:
             await self.sync()
-            await self.embedder.embed([self.name])  # so that it fails now, or is ready
             await self._load()
         except BaseException:
             await self.stop()
@@ -107,7 +106,7 @@ class Documents(Knowledge):
             filters or {},
             settings.min_relevance if min_relevance is None else min_relevance,
         )
-        found = await asyncio.to_thread(self._index.search, request)
+        found = await self._index.search(request)
         if reranker and len(found) > 1:
             found = await rerank(text, found, reranker, self.context.http)
         return within(found[:limit], settings.max_tokens if max_tokens is None else max_tokens)
@@ -173,8 +172,9 @@ class Documents(Knowledge):
         return None
 
     async def _load(self) -> None:
-        async with self._writing(shown(self.name), then_load=True):
-            pass
+        async with self._writing(shown(self.name), then_load=True) as catalog:
+            if not self._index.is_loaded:
+                await self._index.check_embedder(catalog, shown(self.name))
 
     @asynccontextmanager
     async def _writing(self, progress: Progress, then_load: bool = False) -> AsyncIterator[Catalog]:

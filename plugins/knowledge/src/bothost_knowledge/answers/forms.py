@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from bothost import Action, Proposal, Turn, View
+from bothost import Action, Proposal, Turn, View, events
 from bothost.events import LISTEN, Event
 from bothost.prompts import chat_messages, recent_events
 from bothost_knowledge.answers.evidence import message_text
@@ -17,7 +17,7 @@ QUESTION = re.compile(
 
 
 class QuestionsFirst(Action):
-    """Stands in front of a form, and answers a question that the form would take for an answer."""
+    """Stands in front of a form, and rejects a question that the form would take for an answer."""
 
     def __init__(
         self, form: Action, find_answer: Callable[[View], Awaitable[Proposal | None]]
@@ -36,8 +36,7 @@ class QuestionsFirst(Action):
 
     async def run(self, turn: Turn) -> Sequence[Event]:
         if await self._is_side_question(turn) and (answer := await self._find_answer(turn)):
-            stage = await turn.fork(*answer.events)
-            return [*answer.events, *await stage.perform(answer.action)]
+            return [events.rejection(self.name), *answer.events, events.followup(answer.action)]
         return await self._form.run(turn)
 
     async def _is_side_question(self, turn: Turn) -> bool:

@@ -12,6 +12,7 @@ from bothost.services import Embedder
 FITTING = 0.55
 """What a question and its answer get on the common scale, where unrelated texts get 0."""
 PASS_SHARE = 0.8
+SAME_MODEL_SIMILARITY = 0.9
 
 _ANSWERS = [
     "Dogs should be fed twice a day, and always have fresh water in their bowl.",
@@ -53,6 +54,8 @@ class Calibration(Struct, frozen=True):
     unrelated: float = 0.0
     related: float = FITTING
     languages: frozenset[str] = frozenset()
+    sample: tuple[float, ...] = ()
+    """The vector of the first answer."""
 
     def understands(self, language: str) -> bool:
         return (language if language in _QUESTIONS else "others") in self.languages
@@ -68,6 +71,12 @@ async def calibrate(embedder: Embedder) -> Calibration:
     right = np.arange(len(_ANSWERS))
     passed = (name for name in tables if np.mean(tables[name].argmax(1) == right) >= PASS_SHARE)
     english, pairs = tables["en"], np.eye(len(_ANSWERS), dtype=bool)
-    return Calibration(
-        float(english[~pairs].mean()), float(english[pairs].mean()), frozenset(passed)
-    )
+    unrelated, related = float(english[~pairs].mean()), float(english[pairs].mean())
+    return Calibration(unrelated, related, frozenset(passed), tuple(answers[0].tolist()))
+
+
+async def still_fits(calibration: Calibration, embedder: Embedder) -> bool:
+    """A server may run another model under the same name."""
+    [now] = await embedder.embed(_ANSWERS[:1])
+    then = np.array(calibration.sample)
+    return now.shape == then.shape and bool(now @ then > SAME_MODEL_SIMILARITY)

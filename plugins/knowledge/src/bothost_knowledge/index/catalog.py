@@ -21,7 +21,7 @@ FORMAT = 1
 _STORED = np.float16
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
-CREATE TABLE state (json);
+CREATE TABLE state (revision, json);
 CREATE TABLE entries (origin, name, digest, stamp, problem, PRIMARY KEY (origin, name));
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, {", ".join(Record._fields[1:])});
 CREATE INDEX chunks_of_entry ON chunks (origin, name);
@@ -78,7 +78,11 @@ class Catalog:
 
     def set_state(self, state: State) -> None:
         with self._db:
-            self._db.execute("REPLACE INTO state (rowid, json) VALUES (1, ?)", [dumps(state)])
+            row = [state.revision, dumps(state)]
+            self._db.execute("REPLACE INTO state (rowid, revision, json) VALUES (1, ?, ?)", row)
+
+    def revision(self) -> int:
+        return int(self._db.execute("SELECT revision FROM state").fetchone()[0])
 
     def entries(self, origins: Sequence[str]) -> dict[Key, Entry]:
         rows = self._db.execute(f"SELECT * FROM entries WHERE origin {_AMONG}", [_json(origins)])

@@ -2,6 +2,8 @@
 
 import shutil
 import threading
+import time
+import uuid
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +17,8 @@ from bothost_knowledge.index.catalog import Vectors
 from bothost_knowledge.index.records import digest
 from bothost_knowledge.settings import ServerSettings
 
+PAUSE_SECONDS = 10
+
 
 class ChromaFailed(BotError):
     pass
@@ -25,6 +29,8 @@ class Chroma:
         self.place = digest(str(server.url) if server else "")
         self._folder = folder
         self._server = server
+        self.token = token
+        self._retry_at = 0.0
         self._name = f"bothost-{token}"
         self._client: Any = None
         self._collection: Any = None
@@ -70,10 +76,18 @@ class Chroma:
     def nearest(self, vector: Vectors, count: int, wanted: list[list[int]]) -> list[int]:
         """Among the chunks that have one facet of each list in `wanted`."""
         tests = [_joined("$or", [{f"f{key}": True} for key in keys]) for keys in wanted]
-        with self._working():
-            found = self._collection.query(
-                vector[None], n_results=count, where=_joined("$and", tests), include=[]
-            )
+        if time.monotonic() < self._retry_at:
+            raise ChromaFailed("Chroma failed a moment ago.")
+        try:
+            with self._working():
+                if self._server and self._collection is None:
+                    self.open()
+                found = self._collection.query(
+                    vector[None], n_results=count, where=_joined("$and", tests), include=[]
+                )
+        except ChromaFailed:
+            self._retry_at = time.monotonic() + PAUSE_SECONDS  # so that turns do not each wait
+            raise
         return [int(id) for id in found["ids"][0]]
 
     def _connect(self) -> Any:
@@ -82,7 +96,9 @@ class Chroma:
 
         settings = Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
         if not self._server:
-            return chromadb.PersistentClient(self._folder, settings)
+            # Chroma remembers a path that it failed to open, so a rebuilt one gets a new name.
+            path = next(self._folder.glob("db-*"), self._folder / f"db-{uuid.uuid4().hex[:8]}")
+            return chromadb.PersistentClient(path, settings)
         url, key = URL(str(self._server.url)), self._server.key
         client: Any = chromadb.HttpClient(
             str(url).rstrip("/"),

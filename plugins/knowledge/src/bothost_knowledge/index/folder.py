@@ -17,7 +17,7 @@ from bothost import BotError
 from bothost.jsonio import loads
 from bothost.services.retrieval import Embedder, Passage, Progress
 from bothost_knowledge.chunks import Chunk
-from bothost_knowledge.index.calibration import calibrate
+from bothost_knowledge.index.calibration import calibrate, still_fits
 from bothost_knowledge.index.catalog import Catalog, State
 from bothost_knowledge.index.chroma import Chroma, ChromaFailed
 from bothost_knowledge.index.ranking import Query, Ranking
@@ -50,6 +50,7 @@ class IndexFolder:
         self._server = server
         self._embedder = embedder
         self._writers = asyncio.Lock()
+        self._searchers = asyncio.Lock()
         self._searching = threading.Lock()
         self._reader: Catalog | None = None
         self._ranking: Ranking | None = None
@@ -111,6 +112,13 @@ class IndexFolder:
 
         await finished(commit)
 
+    async def check_embedder(self, catalog: Catalog, progress: Progress) -> None:
+        state = await finished(catalog.state)
+        if not await still_fits(state.calibration, self._embedder):
+            await finished(catalog.set_state, replace(state, embedder=""))
+            await finished(catalog.drop_unused_vectors, "")
+        await self.change(catalog, [], [], progress)
+
     def load(self, catalog: Catalog, progress: Progress) -> None:
         """Get ready to search. Call it while `writing`."""
         if self._ranking and self._ranking.state == catalog.state():
@@ -121,11 +129,14 @@ class IndexFolder:
         with self._searching:
             self._use(ranking)
 
-    def search(self, query: Query) -> list[Passage]:
+    async def search(self, query: Query) -> list[Passage]:
+        async with self._searchers:  # they wait here, and not each in a thread
+            return await asyncio.to_thread(self._search, query)
+
+    def _search(self, query: Query) -> list[Passage]:
         with self._searching:
             assert self._reader and self._ranking and self._chroma
-            state = self._reader.state()
-            if state.revision != self._ranking.state.revision:
+            if self._reader.revision() != self._ranking.state.revision:
                 self._follow_other_process(self._reader)
             if self._ranking.state.embedder != self._embedder.identity:
                 logger.warning("%s was built with another embedder. Restart the bot.", self._path)
@@ -157,7 +168,9 @@ class IndexFolder:
         return FileLock(self._path / "lock", thread_local=False)
 
     def _chroma_for(self, state: State) -> Chroma:
-        if self._chroma is None:
+        if self._chroma is None or self._chroma.token != state.token:
+            if self._chroma:
+                self._chroma.close()
             self._chroma = Chroma(self._path / "chroma", self._server, state.token)
         return self._chroma
 

@@ -44,9 +44,7 @@ def table_blocks(cells: Iterable[Row]) -> Iterator[Block]:
             return _pairs({n: rows[n] for n in rows if n > number}, row, *columns)
     asked = [row for row in rows.values() if row[0].endswith(("?", "？", "؟"))]
     if len(asked) > len(rows) / 2 and all(len(row) == 2 for row in asked):
-        first = next(n for n in rows if rows[n] is asked[0])
-        # What stands above the first question may be a header in any language, or a pair.
-        return _pairs({n: rows[n] for n in rows if n >= first or len(rows[n]) == 2}, ["", ""], 0, 1)
+        return _pairs(rows, ["", ""], 0, 1)
     return iter([Block(_markdown(list(rows.values())), "table")] if rows else [])
 
 

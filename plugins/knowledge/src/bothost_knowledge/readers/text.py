@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import webencodings  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from bothost import BotError
 from bothost.services.retrieval import Block
 
-_MARKDOWN = MarkdownIt("commonmark").enable("table")
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+_INLINE = MarkdownIt("commonmark")
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n){0,200}?---(?:\n|\Z)")
 
 
@@ -36,13 +36,13 @@ def read_markdown(data: bytes) -> Iterator[Block]:
 
 def markdown_blocks(text: str) -> Iterator[Block]:
     lines = text.split("\n")
-    tokens = _MARKDOWN.parse(text)
+    tokens = _BLOCKS.parse(text)
     for position, token in enumerate(tokens):
         if token.level or not token.map or token.type == "hr":
             continue
         written = "\n".join(line.rstrip() for line in lines[slice(*token.map)]).strip("\n")
         if token.type == "heading_open":
-            if title := _plain(tokens[position + 1]):
+            if title := _plain(tokens[position + 1].content):
                 yield Block(title, "heading", level=int(token.tag[1]))
         elif token.type == "table_open":
             yield Block(written, "table")
@@ -52,6 +52,7 @@ def markdown_blocks(text: str) -> Iterator[Block]:
             yield Block(written.strip())
 
 
-def _plain(inline: Token) -> str:
+def _plain(markdown: str) -> str:
+    [inline] = _INLINE.parseInline(markdown)
     parts = (c.content for c in inline.children or () if c.type in ("text", "code_inline"))
     return "".join(parts).strip()

@@ -1,0 +1,176 @@
+import io
+import zipfile
+
+import docx
+import openpyxl
+import pytest
+from fpdf import FPDF
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bothost import BotError
+from bothost.plugins import Registry
+from bothost.services.retrieval import Block, read_blocks, read_text
+from bothost_knowledge.chunks import cut, length
+
+REGISTRY = Registry()
+TABLE = "| Size | Price |\n| --- | --- |\n| S | 3 |\n| L | 5 |"
+
+
+def chunks(name, data, size=1200):
+    data = data.encode() if isinstance(data, str) else data
+    return [(c.text, c.metadata) for c in cut(read_blocks(REGISTRY, name, data), size)]
+
+
+def saved(save):
+    save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def pdf(*pages):
+    document = FPDF()
+    document.set_font("helvetica")
+    for heading, text in pages:
+        document.add_page()
+        if heading:
+            document.start_section(heading)
+            document.multi_cell(80, text=f"{heading}\n{text}")
+    return bytes(document.output())
+
+
+def word_document():
+    document = docx.Document()
+    document.add_heading("Menu", 1)
+    document.add_paragraph("We open at nine.")
+    document.add_heading("Prices", 2)
+    table = document.add_table(0, 2)
+    for texts in [("Size", "Price"), ("S", "3"), ("L", "5")]:
+        for cell, text in zip(table.add_row().cells, texts, strict=True):
+            cell.text = text
+    return saved(document.save)
+
+
+MARKDOWN = f"---\ntitle: x\n---\n# *Menu*\n\nWe open at nine.\n\nPrices\n---\n\n{TABLE}\n"
+HTML = """<title>t</title><nav>Home</nav><script>alert(1)</script><h1>Menu</h1>
+<p>We open at <a href="/x">nine</a>.</p><h2>Prices</h2>
+<table><tr><td>Size</td><td>Price</td></tr><tr><td>S</td><td>3</td></tr>
+<tr><td>L</td><td>5</td></tr></table>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.md", MARKDOWN),
+        ("A.MD", MARKDOWN.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("a.md", MARKDOWN.encode("utf-16")),
+        ("a.html", HTML),
+        ("a.docx", word_document()),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 9 else "",
+)
+def test_every_format_gives_the_same_sections(name, data):
+    assert chunks(name, data) == [
+        ("We open at nine.", {"heading": "Menu"}),
+        (TABLE, {"heading": "Menu > Prices"}),
+    ]
+
+
+def test_a_page_says_its_own_encoding():
+    page = '<meta charset="gbk"><p>退款需要五天</p>'.encode("gbk")
+    assert read_text(REGISTRY, "a.html", page) == "退款需要五天"
+
+
+def test_a_pdf_has_pages_and_headings_and_whole_sentences():
+    long = "A refund reaches your card within five working days of the return arriving here."
+    assert chunks("a.pdf", pdf(("Hours", "We open at nine."), ("Refunds", long))) == [
+        ("We open at nine.", {"heading": "Hours", "page": 1}),
+        (long, {"heading": "Refunds", "page": 2}),
+    ]
+
+
+PAIRS = [("Yes, in cash.", {"question": "Can I pay?"}), ("30", {"question": "How many days?"})]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'question,answer\nCan I pay?,"Yes, in cash."\nHow many days?,30\n',
+        "\ufeffFAQ;\r\n Answer ;QUESTION\r\nYes, in cash.;Can I pay?\r\n;\r\n30;How many days?",
+        "问题\t答案\nCan I pay?\tYes, in cash.\nHow many days?\t30\nNot answered yet?\t\n",
+        'Can I pay?,"Yes, in cash."\nHow many days?,30\n',
+    ],
+)
+def test_pairs_as_people_save_them(text):
+    assert chunks("faq.csv", text) == PAIRS
+
+
+def test_a_workbook_has_pairs_with_metadata_and_tables():
+    book = openpyxl.Workbook()
+    book.active.title = "FAQ"
+    for row in [["Our FAQ"], [], ["Q", "A", "Team"], ["How many days?", 30.0, "HR"]]:
+        book.active.append(row)
+    sheet = book.create_sheet("Prices")
+    for row in [["Size", "Price"], ["S", 3], ["L", 5]]:
+        sheet.append(row)
+    assert chunks("a.xlsx", saved(book.save)) == [
+        ("30", {"question": "How many days?", "team": "HR", "heading": "FAQ"}),
+        (TABLE, {"heading": "Prices"}),
+    ]
+
+
+def swollen(file):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("word/document.xml", bytes(65 * 2**20))
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("a.txt", lambda: "café".encode("cp1252"), "Save it as UTF-8"),
+        ("a.txt", lambda: "hello".encode("utf-16-le"), "Save it as UTF-8"),
+        ("a.pdf", lambda: pdf((None, None)), "no text"),
+        ("a.pdf", lambda: pdf(("A", "b"))[:200], "not a readable .pdf"),
+        ("a.docx", lambda: b"hello", "not a readable .docx"),
+        ("a.docx", lambda: saved(swollen), "over 64 MB"),
+        ("a.csv", lambda: b"q,a\nWhy?,Yes, sure\n", "Row 2 has more cells"),
+        ("a.csv", lambda: b'q,a\nWhy?,"Yes\nHow?,So\n', "Check its quotes"),
+        ("a.doc", lambda: b"", "No plugin reads"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(name, make, cause):
+    with pytest.raises(BotError, match=cause):
+        read_blocks(REGISTRY, name, make())
+
+
+@pytest.mark.parametrize(
+    "sentence", ["It costs 3.5 euros, e.g. on day {}. ", "第{}天的价格是三元，不贵。"]
+)
+def test_chunks_end_with_a_sentence(sentence):
+    found = chunks("a.txt", "".join(sentence.format(n) for n in range(40)), 200)
+    assert len(found) > 5
+    assert all(text.startswith(sentence[0]) and text.endswith((".", "。")) for text, _ in found)
+
+
+def test_a_table_stays_whole_or_else_repeats_its_header():
+    table = TABLE + "\n| M | 4 |" * 40
+    assert chunks("a.md", f"Prices:\n\n{table}", 200) == [(f"Prices:\n\n{table}", {})]
+    parts = [text for text, _ in chunks("a.md", TABLE + "\n| M | 4 |" * 400, 200)]
+    assert len(parts) > 10
+    assert all(part.startswith("| Size | Price |\n| --- | --- |\n") for part in parts)
+    assert sum(part.count("| M | 4 |") for part in parts) == 400
+
+
+def test_a_heading_with_nothing_under_it_is_not_lost():
+    assert [text for text, _ in chunks("a.md", "# Call 555\n# Hours\nNine.")] == [
+        "Call 555",
+        "Nine.",
+    ]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.text("aB .,\n。字", max_size=30), st.integers(1, 40)), max_size=5))
+def test_cutting_loses_nothing_and_keeps_to_the_size(repeats):
+    texts = [text * times for text, times in repeats]
+    found = [chunk.text for chunk in cut(map(Block, texts), 100)]
+    assert "".join("".join(found).split()) == "".join("".join(texts).split())
+    assert all(0 < length(text) <= 100 for text in found)
