@@ -46,10 +46,14 @@ class Encoder(Component):
     gives = frozenset({"encoder"})
 
     def prepare(self) -> None:
-        self._source = OnnxSource(self.settings, self.context.root)
+        self._source = OnnxSource(self.settings, self.context.root, self.where)
         self._failure_mark = self.context.state_folder / f"{self.name}.unavailable"
         self._just_failed = False
         self._loop: asyncio.AbstractEventLoop | None = None
+        configured = sum(spec.type == "Encoder" for spec in self.context.blueprint.pipeline)
+        if configured == 1 and self.name != "Encoder":  # the default was added before it
+            advice = "Move it above the classifiers and selectors."
+            self.context.problems.warning(self.where, f"The Encoder comes too late. {advice}")
 
     def circumstances(self) -> object:
         """Look outside only after a training that had to do without the encoder."""

@@ -18,7 +18,7 @@ class OnnxEmbedder(Embedder):
     settings: OnnxSettings
 
     def prepare(self) -> None:
-        self._source = OnnxSource(self.settings, self.context.root)
+        self._source = OnnxSource(self.settings, self.context.root, self.where)
         self._encoder: OnnxEncoder | None = None
         self._loading = threading.Lock()
 

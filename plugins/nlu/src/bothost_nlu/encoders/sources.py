@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-from bothost import BotError, Settings
+from bothost import Settings
+from bothost.documents import DocumentError, Where
 from bothost_nlu.encoders.vectors import Unavailable
 
 MODEL = "model.onnx"
@@ -23,7 +24,8 @@ class OnnxSettings(Settings):
 
 
 class OnnxSource:
-    def __init__(self, settings: OnnxSettings, root: Path) -> None:
+    def __init__(self, settings: OnnxSettings, root: Path, where: Where | None) -> None:
+        self._where = where
         self._name = settings.model
         self._folder = root / Path(settings.model).expanduser()
         self._candidates = [settings.file] if settings.file else USUAL_FILES
@@ -33,12 +35,12 @@ class OnnxSource:
         if not self._folder.is_dir():
             if _HUB_NAME.fullmatch(self._name):
                 return []
-            raise BotError(f"The encoder's folder {self._folder} does not exist.")
+            raise self._mistake("does not exist")
         found = []
         for names in (self._candidates, [TOKENIZER]):
             paths = [self._folder / name for name in names if (self._folder / name).is_file()]
             if not paths:
-                raise BotError(f"The encoder's folder {self._folder} has no {names[-1]}. Add it.")
+                raise self._mistake(f"has no {names[-1]}. Add it")
             found.append(paths[0])
         return found
 
@@ -90,6 +92,9 @@ class OnnxSource:
         except Exception as error:
             raise self._unavailable(error) from error
         return [Path(model), Path(tokenizer)]
+
+    def _mistake(self, fault: str) -> DocumentError:
+        return DocumentError(self._where, f"The encoder's folder {self._folder} {fault}.")
 
     def _unavailable(self, cause: object) -> Unavailable:
         reason = str(cause).partition("\n")[0].rstrip(".") or type(cause).__name__

@@ -1,6 +1,6 @@
 """Train a `TextModel` by kernel ridge regression, which has a closed form.
 
-At most `MAX_STORED` examples are stored, and all examples set their weights (Nyström's method), so
+Only a few thousand examples are stored, and all examples set their weights (Nyström's method), so
 time grows in line with the data. The score that an example would get had it been left out has a
 closed form too, so every choice is made on held-out scores without giving up an example.
 """
@@ -15,12 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bothost import BotError
 from bothost_nlu.encoders.vectors import Vectors, unit_length
 from bothost_nlu.intents.calibration import Labels, best_sharpness, error, sure_lead
 from bothost_nlu.intents.model import Encode, TextModel, Tuning, blend, likeness
 from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, words_of
 
 RIDGE = 0.01
+MAX_LABELS = 6000
 MAX_STORED = 3000
 MAX_HELD_OUT = 1500
 MAX_TRIAL = 800
@@ -40,6 +42,11 @@ class Sample(NamedTuple):
 
 
 def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
+    if (count := len({example.label for example in examples})) > MAX_LABELS:
+        raise BotError(
+            f"A classifier can tell {MAX_LABELS:,} intents or responses apart, not {count:,}. "
+            "Split them among retrieval intents, each with a ResponseSelector of its own."
+        )
     samples = _take_turns(sorted({*examples, *_names_as_examples(examples)}))
     texts = [sample.text for sample in samples]
     vectors = encode(texts) if encode else np.empty((len(texts), 0), np.float32)
@@ -68,7 +75,7 @@ def _take_turns(samples: list[Sample]) -> list[Sample]:
     """Shuffle so that the labels take turns: any first part then covers them evenly."""
     random.Random(0).shuffle(samples)
     by_label = defaultdict(list)
-    for sample in samples:
+    for sample in sorted(samples, key=lambda sample: sample.is_name):
         by_label[sample.label].append(sample)
     return [sample for turn in zip_longest(*by_label.values()) for sample in turn if sample]
 
@@ -106,7 +113,7 @@ class _Problem:
         self.labels = sorted({sample.label for sample in samples})
         numbers = {label: number for number, label in enumerate(self.labels)}
         self._targets: Labels = np.array([numbers[sample.label] for sample in samples])
-        self._size = min(len(samples), max(MAX_STORED, len(self.labels)))
+        self._size = min(len(samples), max(MAX_STORED, 3 * len(self.labels)), MAX_LABELS)
         self.index = NgramIndex.of([sample.ngrams() for sample in samples[: self._size]])
         self.stored_vectors = vectors[: self._size]
         examples = [row for row, sample in enumerate(samples) if not sample.is_name]
