@@ -30,8 +30,9 @@ def register_readers() -> Offers:
     return {s: f"bothost_knowledge.readers.{name}" for name in readers for s in readers[name]}
 
 
-@hookimpl
+@hookimpl(tryfirst=True)
 def register_layouts() -> Offers:
+    """The host reads offers in reverse call order, so this layout runs last."""
     return {"knowledge": "bothost_knowledge.layout:KnowledgeLayout"}
 
 

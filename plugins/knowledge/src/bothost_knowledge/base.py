@@ -3,19 +3,17 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import AsyncIterator, Mapping, Set
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import accumulate
-from typing import Any
 from urllib.parse import quote
 
-from bothost import BotError, Store, View
+from bothost import BotError, Store
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, Spec
 from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, SearchMode
 from bothost_knowledge import lessons
-from bothost_knowledge.answers.evidence import quoted_knowledge
 from bothost_knowledge.index.catalog import Catalog, Vectors
 from bothost_knowledge.index.folder import IndexFolder, finished
 from bothost_knowledge.index.ranking import Query
@@ -145,13 +143,6 @@ class Documents(Knowledge):
         await self._lessons.record(self.context.bot, lesson)
         await self._lessons.catch_up()
         return await self._learn()
-
-    async def prompt_values(self, wanted: Set[str], view: View, action: str) -> Mapping[str, Any]:
-        """`{{knowledge}}`, from all of the bot's bases."""
-        bases = self.context.services("knowledge").values()
-        if "knowledge" not in wanted or self is not next(b for b in bases if type(b) is Documents):
-            return {}
-        return {"knowledge": await quoted_knowledge(view, bases)}
 
     async def _catch_up(self) -> None:
         if not self._index.is_loaded:

@@ -5,11 +5,13 @@ from typing import Any
 from bothost.documents import DocumentError, Section, locate
 from bothost.parts import Spec
 from bothost.project import Layout
+from bothost.training_data import ActionStep, AnyStep, Rule, UserStep
 
 POLICY = "KnowledgePolicy"
 ANSWER = "knowledge_answer"
 UNKNOWN_ACTION = "action_knowledge_unknown"
 DEFAULT_FALLBACK = "action_default_fallback"
+NLU_FALLBACK = "nlu_fallback"
 _OF_THE_ANSWER = ("llm", "instructions", "passages", "automatic")
 
 
@@ -33,24 +35,35 @@ class KnowledgeLayout(Layout):
             self.project.blueprint.actions[f"action_answer_{name}"] = spec
 
     def complete(self) -> None:
+        """The policy comes last: an LLM selector or a workflow chooses for itself."""
         blueprint = self.project.blueprint
-        if self._bases():
-            blueprint.actions[UNKNOWN_ACTION] = Spec(ANSWER)
-            if all(policy.type != POLICY for policy in blueprint.policies):
-                blueprint.policies.append(Spec(POLICY, {"after_fallback": self._has_fallback()}))
+        if not self._bases():
+            return
+        blueprint.actions[UNKNOWN_ACTION] = Spec(ANSWER)
+        unclear_is_handled = self._mentions(NLU_FALLBACK)
+        if all(policy.type != POLICY for policy in blueprint.policies):
+            speaks = unclear_is_handled or self._core_fallback_speaks()
+            blueprint.policies.append(Spec(POLICY, {"after_fallback": speaks}))
+        if not unclear_is_handled and (fallback := self._core_fallback()):
+            # A learned policy would otherwise guess, and knowledge would not be asked.
+            steps: list[AnyStep] = [UserStep(intent=NLU_FALLBACK), ActionStep(name=fallback)]
+            self.project.rules.append(Rule("A message that knowledge may answer", steps))
 
-    def _has_fallback(self) -> bool:
-        """Whether the bot has words of its own for a message that it does not understand."""
-        project, blueprint = self.project, self.project.blueprint
-        action = blueprint.actions.get(DEFAULT_FALLBACK)
-        return bool(
-            "utter_default" in blueprint.actions
-            or (action and action.type != DEFAULT_FALLBACK)
-            or any("core_fallback_action_name" in policy.settings for policy in blueprint.policies)
-            or any(
-                getattr(s, "intent", "") == "nlu_fallback" for r in project.rules for s in r.steps
-            )
-        )
+    def _mentions(self, intent: str) -> bool:
+        stories = [*self.project.stories, *self.project.rules]
+        steps = (step for story in stories for step in story.steps)
+        options = (option for step in steps for option in getattr(step, "options", [step]))
+        return any(isinstance(step, UserStep) and step.intent == intent for step in options)
+
+    def _core_fallback(self) -> str | None:
+        policies = (spec for spec in self.project.blueprint.policies if spec.type == "RulePolicy")
+        names = (p.settings.get("core_fallback_action_name", DEFAULT_FALLBACK) for p in policies)
+        return next(names, None)
+
+    def _core_fallback_speaks(self) -> bool:
+        actions = self.project.blueprint.actions
+        action = actions.get(self._core_fallback() or "")
+        return "utter_default" in actions or bool(action and action.type != DEFAULT_FALLBACK)
 
     def _bases(self) -> dict[Any, Section]:
         section = self.project.bot_file.get("knowledge") or Section()

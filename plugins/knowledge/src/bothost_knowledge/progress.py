@@ -13,7 +13,7 @@ def shown(name: str) -> Progress:
 
     def show(doing: str, done: int, total: int) -> None:
         nonlocal last
-        if time.monotonic() - last >= SECONDS_BETWEEN_LINES:
+        if (done < total or not total) and time.monotonic() - last >= SECONDS_BETWEEN_LINES:
             last = time.monotonic()
             report(f"{name}: {doing}" + (f", {done:,} of {total:,}" if total else ""))
 

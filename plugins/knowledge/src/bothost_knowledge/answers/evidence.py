@@ -1,6 +1,5 @@
 """Find the passages for a user's message."""
 
-import asyncio
 import logging
 from collections.abc import Iterable
 
@@ -10,14 +9,13 @@ from bothost import BotError, View
 from bothost.events import Event
 from bothost.jsonio import dumps
 from bothost.prompts import chat_messages, clip, recent_events
-from bothost.services import ChatModel, ChatRequest, Knowledge, Passage
+from bothost.services import ChatModel, ChatRequest, Passage
 
 FOUND = "knowledge.found"
 HISTORY_TURNS = 4
 HISTORY_TOKENS = 800
 QUESTION_TOKENS = 200
-QUOTED_PASSAGES = 4
-PROMPT_TOKENS = 3000
+PASSAGE_TOKENS = 3000
 
 _REWRITE = (
     "Rewrite the user's last message as a question that can be understood without the "
@@ -83,16 +81,7 @@ def quoted(passages: Iterable[Passage]) -> str:
 
     def line(number: int, passage: Passage) -> str:
         question = {k: v for k, v in passage.metadata.items() if k == "question"}
-        text = clip(passage.text, PROMPT_TOKENS)
+        text = clip(passage.text, PASSAGE_TOKENS)
         return dumps({"n": number, "source": passage.citation, **question, "text": text}).decode()
 
     return "\n".join(line(*numbered) for numbered in enumerate(passages, 1))
-
-
-async def quoted_knowledge(view: View, bases: Iterable[Knowledge]) -> str:
-    """For another part's prompt. It costs no call to a model."""
-    text = message_text(view)
-    searches = (base.search(text, QUOTED_PASSAGES, max_tokens=PROMPT_TOKENS) for base in bases)
-    found = [passages for passages in await asyncio.gather(*searches) if passages]
-    found.sort(key=lambda passages: -passages[0].relevance)
-    return quoted([passage for passages in found for passage in passages][:QUOTED_PASSAGES])

@@ -46,9 +46,8 @@ class KnowledgePolicy(Policy):
         return Proposal(answer.name, best.relevance, reason, hidden=True, events=notes)
 
     def _give_up(self, view: View) -> Proposal | None:
-        policies = self.context.bot.model.policies
-        later = policies[policies.index(self) + 1 :]
-        if not self._answers or any(policy.tier is Tier.FALLBACK for policy in later):
+        tiers = {policy.tier for policy in self.context.bot.model.policies if policy is not self}
+        if not self._answers or Tier.FALLBACK in tiers:
             return None
         if view.state.active_loop and not QUESTION.search(message_text(view)):
             return None  # an answer that the form did not understand
@@ -56,7 +55,7 @@ class KnowledgePolicy(Policy):
             UNKNOWN_ACTION,
             0,
             "No passage fits.",
-            last_resort=bool(later) or self.settings.after_fallback,
+            last_resort=Tier.GENERATIVE in tiers or self.settings.after_fallback,
             hidden=True,
             events=[aside(view)],
         )
