@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import time
 import uuid
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from functools import cached_property
 from typing import cast
 
 from msgspec.structs import replace
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from bothost import Incoming, Proposal, Settings, Turn, events
 from bothost.dialogue import ActionFailed, Tracker
@@ -43,7 +44,11 @@ class TrackerSettings(Settings):
     """Minutes. With 0, a session never expires."""
     carry_over_slots_to_new_session: bool = True
     store_entities_as_slots: bool = True
-    max_actions: PositiveInt = 10
+    max_actions: PositiveInt = Field(
+        default_factory=lambda: os.environ.get("MAX_NUMBER_OF_PREDICTIONS") or 10,
+        validate_default=True,
+    )
+    """Rasa deployments set this limit in the environment."""
 
 
 def moment(turn: Turn) -> Moment:
