@@ -150,6 +150,24 @@ async def test_an_endpoint_is_asked_only_when_needed_and_may_fail(monkeypatch):
             assert await intent_of(bot, "see you") == "leave"
 
 
+async def test_an_encoder_that_earns_nothing_is_not_used(shared):
+    chance, asked = np.random.default_rng(0), []
+
+    async def noise(request):
+        texts = (await request.json())["input"]
+        asked.extend(texts)
+        return web.json_response(
+            {"data": [{"embedding": [*chance.normal(size=64)]} for _ in texts]}
+        )
+
+    nlu = shared("bench/bot/data/nlu.yml").read_text(encoding="utf-8")
+    async with serving(noise) as url:
+        async with open_bot(bot_files(f"apibase: '{url}'") | {"data/nlu.yml": nlu}) as bot:
+            asked.clear()
+            assert await intent_of(bot, "purple monkey") == "nlu_fallback"
+    assert asked == []
+
+
 async def test_the_onnx_embedder():
     async with open_bot(bot_files("enabled: false")) as bot:
         context = bot.bot.model.context

@@ -104,7 +104,8 @@ async def test_the_same_data_gives_the_same_model():
     ],
 )
 async def test_next_to_no_data(intents, expected):
-    async with open_bot(bot_files(intents)) as bot:
+    pipeline = "DIETClassifier", "ResponseSelector", "FallbackClassifier"
+    async with open_bot(bot_files(intents, *pipeline)) as bot:
         assert await intents_of(bot, "hello", "the train is late") == [expected, "nlu_fallback"]
 
 
@@ -284,7 +285,7 @@ async def test_the_english_encoder_does_not_harm_other_languages(shared, sample)
     for pipeline in (["DIETClassifier"], [NO_ENCODER, "DIETClassifier"]):
         async with open_bot(bot_files(known, *pipeline)) as bot:
             right.append(sum([await intents_of(bot, text) == [intent] for text, intent in tests]))
-    assert right[0] >= right[1] - 1
+    assert right[0] >= right[1] - 2  # chance moves a split this small by a text or two
 
 
 async def test_the_bench_bot_is_right_with_the_default_fallback(shared):

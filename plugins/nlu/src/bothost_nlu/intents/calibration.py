@@ -53,6 +53,13 @@ def best_sharpness(scores: Vectors, truth: Labels) -> float:
     return min((8.0, 10.0, 12.0, USUAL_SHARPNESS, 17.0, 20.0), key=cost)
 
 
+def blend_cost(scores: Vectors, truth: Labels, encoder_share: float) -> float:
+    """Misfit decides where every blend gets all right, and few examples favour a modest share."""
+    misfit = float(np.square(scores - np.eye(scores.shape[1])[truth]).sum())
+    doubt = 4 * (encoder_share - 0.35) ** 2
+    return error(scores, truth) + (misfit / 5 + doubt) / max(len(truth), 1)
+
+
 def sure_lead(quick: Vectors, full: Vectors, truth: Labels) -> float:
     """The smallest lead of the quick head above which the full one would put next to none right."""
     floor = np.zeros((len(quick), 1), np.float32)

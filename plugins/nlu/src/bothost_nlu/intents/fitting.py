@@ -17,7 +17,7 @@ import numpy as np
 
 from bothost import BotError
 from bothost_nlu.encoders.vectors import Vectors, unit_length
-from bothost_nlu.intents.calibration import Labels, best_sharpness, error, sure_lead
+from bothost_nlu.intents.calibration import Labels, best_sharpness, blend_cost, sure_lead
 from bothost_nlu.intents.model import Encode, TextModel, Tuning, blend, likeness
 from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, words_of
 
@@ -95,13 +95,13 @@ def _common_part(samples: list[Sample], vectors: Vectors) -> Vectors:
 
 
 def _earned_share(samples: list[Sample], vectors: Vectors) -> float:
-    """The encoder's weight, by trial on a part of the data. Where all do alike, it is a half."""
+    """The encoder's weight, by trial on a part of the data."""
     labels = set(list(dict.fromkeys(sample.label for sample in samples))[: MAX_TRIAL // 10])
     rows = [row for row, sample in enumerate(samples) if sample.label in labels][:MAX_TRIAL]
     trial = _Problem([samples[row] for row in rows], vectors[rows])
     _, held_out = trial.solve(ENCODER_SHARES)
     costs = [
-        error(scores, trial.truth) + abs(share - 0.5) / len(rows)
+        blend_cost(scores, trial.truth, share)
         for share, scores in zip(ENCODER_SHARES, held_out, strict=True)
     ]
     return ENCODER_SHARES[costs.index(min(costs))]
