@@ -43,7 +43,9 @@ async def test_an_edit_goes_live_and_a_bad_one_does_not(server, http):
         write_files(server.folder, {"bot.yml": BOT.replace("Hello", "Howdy")})
         while (reply := await say(http, "/hello")) != "Howdy":
             assert reply == "Hello"
-        write_files(server.folder, {"bot.yml": BOT + "- {rule: bad, steps: [action: utter_none]}"})
+        write_files(
+            server.folder, {"bot.yml": BOT + "- {rule: bad, steps: [intent: hello, action: none]}"}
+        )
         while "The previous model stays" not in server.output():
             assert await say(http, "/hello") == "Howdy"
     assert await say(http, "/hello") == "Howdy"

@@ -12,6 +12,8 @@ from bothost.model import ready_model
 from bothost.project import Project, Source, read_project
 from bothost.threads import in_thread
 
+Stamps = dict[Path, tuple[int, int]]
+
 POLL_SECONDS = 0.4
 _WATCHED_SUFFIXES = (".yml", ".yaml", ".json")
 _NOT_THE_BOTS = ("node_modules", "venv", "__pycache__")
@@ -19,7 +21,8 @@ _NOT_THE_BOTS = ("node_modules", "venv", "__pycache__")
 logger = logging.getLogger("bothost")
 
 
-async def reload_on_edits(bot: Bot, project: Project) -> None:
+async def reload_on_edits(bot: Bot, project: Project, seen: Stamps) -> None:
+    """`seen` is how the files stood before the running model was trained."""
     source, root, workers = project.source, project.root, project.connections.workers
 
     def read_again() -> Project:
@@ -27,10 +30,9 @@ async def reload_on_edits(bot: Bot, project: Project) -> None:
         edited.connections.workers = workers
         return edited
 
-    seen = await asyncio.to_thread(_stamps, source, root)
     while True:
         await asyncio.sleep(POLL_SECONDS)
-        if (stamps := await asyncio.to_thread(_stamps, source, root)) == seen:
+        if (stamps := await asyncio.to_thread(stamp_files, source, root)) == seen:
             continue
         seen = stamps
         try:
@@ -41,7 +43,7 @@ async def reload_on_edits(bot: Bot, project: Project) -> None:
             logger.error("The previous model stays. %s", error, exc_info=trace)
 
 
-def _stamps(source: Source, root: Path) -> dict[Path, tuple[int, int]]:
+def stamp_files(source: Source, root: Path) -> Stamps:
     named = [source.domain, source.config, source.endpoints, *source.data]
     paths = [source.model] if source.model else [root, *filter(None, named)]
     files = list(paths)

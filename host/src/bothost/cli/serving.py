@@ -19,7 +19,7 @@ import click
 
 from bothost.bot import Bot, connect_store
 from bothost.cli.options import report, show_warnings
-from bothost.cli.reloading import reload_on_edits
+from bothost.cli.reloading import reload_on_edits, stamp_files
 from bothost.errors import BotError
 from bothost.model import ready_model, train
 from bothost.project import Project, Source, read_project
@@ -66,6 +66,7 @@ def _run(
     announce: bool = True,
 ) -> None:
     exposure = serving.exposure
+    stamps = stamp_files(project.source, project.root) if serving.reload else {}
     bot = Bot(ready_model(project, report), connect_store(project.context()))
     bot.channels = connect_channels(bot.model.context, with_defaults=is_loopback(exposure.host))
     project.problems.raise_errors()
@@ -82,7 +83,7 @@ def _run(
         async with bot, listening(bot, exposure, listener) as address:
             gc.freeze()  # what was loaded stays, so the collector need not walk it again
             if serving.reload:
-                bot.spawn(reload_on_edits(bot, project))
+                bot.spawn(reload_on_edits(bot, project, stamps))
             if announce:
                 _show_loaded(bot, serving, address)
             if ready:
