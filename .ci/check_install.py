@@ -88,9 +88,9 @@ def check_git_url(scratch):
 def check_wheels(scratch):
     environment, clone, dist = Environment(scratch / "from-wheels"), scratch / "c", scratch / "dist"
     subprocess.run(["git", "clone", "-q", ROOT, clone], check=True)
-    environment.run("pip", "wheel", "--no-deps", "--wheel-dir", dist, clone)
+    environment.run("pip", "wheel", CONSTRAINTS, "--wheel-dir", dist, clone)
     shutil.rmtree(clone)
-    environment.install(*dist.glob("*.whl"))
+    environment.install(*dist.glob("bothost*.whl"))
     environment.start_a_bot()
     print("An install from wheels serves a new bot.")
 

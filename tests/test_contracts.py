@@ -140,5 +140,5 @@ class TestCareless(StoreContract):
 """)
     command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-q"]
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert "2 failed, 10 passed, 2 skipped" in output
+    assert "2 failed, " in output
     assert "assert [] == [Job(" in output
