@@ -160,11 +160,10 @@ async def test_an_encoder_that_earns_nothing_is_not_used(shared):
             {"data": [{"embedding": [*chance.normal(size=64)]} for _ in texts]}
         )
 
-    nlu = shared("bench/bot/data/nlu.yml").read_text(encoding="utf-8")
-    async with serving(noise) as url:
-        async with open_bot(bot_files(f"apibase: '{url}'") | {"data/nlu.yml": nlu}) as bot:
-            asked.clear()
-            assert await intent_of(bot, "purple monkey") == "nlu_fallback"
+    nlu = {"data/nlu.yml": shared("bench/bot/data/nlu.yml").read_text(encoding="utf-8")}
+    async with serving(noise) as url, open_bot(bot_files(f"apibase: '{url}'") | nlu) as bot:
+        asked.clear()
+        assert await intent_of(bot, "purple monkey") == "nlu_fallback"
     assert asked == []
 
 
