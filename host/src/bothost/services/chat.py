@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -21,6 +22,9 @@ OnDelta = Callable[[str], None]
 ANY_OBJECT: JsonObject = {"type": "object"}
 USAGE = "llm.usage"
 """The event that records one call: `model`, `input_tokens`, `output_tokens`."""
+_WHOLE_CHARACTERS = re.compile(
+    r'(?i)(?:[^"\\]|\\["\\/bfnrt]|\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u(?!d[89a-f])\w{4})*'
+)
 
 
 class ChatFailed(BotError):
@@ -100,6 +104,24 @@ def json_object_in(text: str) -> JsonObject:
         if text[start + 1 :].lstrip().startswith('"'):  # what follows is only a part of this one
             break
     raise ValueError("It should be one complete JSON object.")
+
+
+def field_deltas(key: str, on_delta: OnDelta, after: str = "") -> OnDelta:
+    """Of a JSON answer's deltas, pass on one text field, if the pattern `after` comes before it."""
+    opening = re.compile(rf'{after}(?<!\\)"{key}"\s*:\s*"', re.DOTALL)
+    unread, is_open = "", False
+
+    def read(piece: str) -> None:
+        nonlocal unread, is_open
+        unread += piece
+        if not is_open and (found := opening.search(unread)):
+            unread, is_open = unread[found.end() :], True
+        if is_open and (whole := _WHOLE_CHARACTERS.match(unread)) and whole[0]:
+            with suppress(ValueError):
+                on_delta(json.loads(f'"{whole[0]}"', strict=False))
+                unread = unread[whole.end() :]
+
+    return read
 
 
 def _plain(value: object) -> JsonObject:

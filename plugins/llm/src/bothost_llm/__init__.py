@@ -1,6 +1,23 @@
-"""Chat models, LLM actions and the layout of a COTA agent."""
+"""Chat models, the actions of an LLM agent, and the layouts of COTA's agents and tasks."""
 
-from bothost import Offers, hookimpl
+from pathlib import Path
+
+from bothost import Offers, hookimpl, hookspec
+
+
+class _Hooks:
+    @hookspec
+    def register_executers(self) -> Offers:  # type: ignore[empty-body]
+        """Offer `bothost_llm.executers.Executer` classes, which do the work of an agent's form."""
+
+    @hookspec
+    def register_agents(self) -> Offers:  # type: ignore[empty-body]
+        """Offer `bothost_llm.tasks.Member` classes, which take part in a task."""
+
+
+@hookimpl
+def register_hookspecs() -> object:
+    return _Hooks
 
 
 @hookimpl
@@ -15,4 +32,54 @@ def register_models() -> Offers:
 
 @hookimpl
 def register_layouts() -> Offers:
-    return {"llms": "bothost_llm.models.layout:ModelsLayout"}
+    return {
+        "llms": "bothost_llm.layout.models:ModelsLayout",
+        "agent": "bothost_llm.layout.agent:AgentLayout",
+        "task": "bothost_llm.layout.task:TaskLayout",
+    }
+
+
+@hookimpl
+def register_actions() -> Offers:
+    return {
+        "llm_reply": "bothost_llm.actions.replies:Reply",
+        "llm_question": "bothost_llm.actions.replies:Question",
+        "llm_fallback": "bothost_llm.actions.replies:GiveUp",
+        "llm_confirmation": "bothost_llm.actions.replies:AskConfirmation",
+        "llm_form": "bothost_llm.actions.forms:LlmForm",
+        "llm_execute": "bothost_llm.actions.execution:Execute",
+        "llm_user": "bothost_llm.actions.proxy:ProxyUser",
+        "llm_task": "bothost_llm.tasks:RunTask",
+    }
+
+
+@hookimpl
+def register_policies() -> Offers:
+    return {"OpeningPolicy": "bothost_llm.opening:OpeningPolicy"}
+
+
+@hookimpl
+def register_executers() -> Offers:
+    return {
+        "http": "bothost_llm.executers.http:HttpExecuter",
+        "python": "bothost_llm.executers.processes:PythonExecuter",
+        "script": "bothost_llm.executers.processes:ScriptExecuter",
+        "plugin": "bothost_llm.executers.plugin:PluginExecuter",
+        "mcp": "bothost_llm.executers.mcp:McpExecuter",
+        "mock": "bothost_llm.executers.mock:MockExecuter",
+    }
+
+
+@hookimpl
+def register_agents() -> Offers:
+    return {"folder": "bothost_llm.tasks:Member"}
+
+
+@hookimpl
+def register_commands() -> Offers:
+    return {"simulate": "bothost_llm.simulate:simulate"}
+
+
+@hookimpl
+def register_templates() -> Offers:
+    return {"agent": Path(__file__).with_name("templates") / "agent"}

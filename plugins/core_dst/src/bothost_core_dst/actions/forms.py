@@ -1,6 +1,6 @@
 """A form: a loop that asks for its required slots until each holds a valid value."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import Field
@@ -47,16 +47,29 @@ class FormAction(Action):
             done = await self._take_answer(turn)
         else:
             done = await self._validate(turn, {})
+        return await self._go_on(turn, done)
+
+    async def take(self, turn: Turn, values: Mapping[str, Any]) -> list[Event]:
+        """Run with values from another source than the slots' mappings. `None` empties a slot."""
+        given = [events.slot(name, value) for name, value in values.items()]
+        if turn.state.active_loop != self.name:
+            return await self._go_on(turn, await self._activate(turn, given))
+        candidates = {name: value for name, value in values.items() if value is not None}
+        verdicts = await self._validate(await turn.fork(*given), candidates)
+        return await self._go_on(turn, [*given, *verdicts])
+
+    async def _go_on(self, turn: Turn, done: list[Event]) -> list[Event]:
         if _has_rejection(done):
             return done
         if not _is_finished(done):
             done += await self._ask_next(turn, done)
         return [*done, events.active_loop(None)] if _is_finished(done) else done
 
-    async def _activate(self, turn: Turn) -> list[Event]:
+    async def _activate(self, turn: Turn, given: Sequence[Event] = ()) -> list[Event]:
         activation = events.active_loop(self.name)
         turn = await turn.fork(activation)
         extracted = [e for e in await turn.perform(EXTRACT_SLOTS) if e["event"] == "slot"]
+        extracted = overrule(extracted, given)
         turn = await turn.fork(*extracted)
         slots = turn.state.slots
         filled = {name: slots[name] for name in self.required_slots if slots.get(name) is not None}

@@ -1,0 +1,75 @@
+"""Executers do the work of an agent's form, once its slots are filled."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import PositiveFloat
+
+from bothost import BotError, Turn
+from bothost.errors import Refusal
+from bothost.jsonio import JsonObject, dumps, loads_untrusted
+from bothost.parts import LenientSettings, Part
+
+MAX_OUTPUT_BYTES = 2**20
+
+
+class ExecuterSettings(LenientSettings):
+    timeout: PositiveFloat = 30
+
+
+class Outcome(NamedTuple):
+    text: str
+    """For the model. The user does not see it."""
+    metadata: Any = None
+
+
+class Executer(Part, ABC):
+    settings: ExecuterSettings
+
+    @abstractmethod
+    async def execute(self, slots: JsonObject, turn: Turn) -> Outcome:
+        """It is cancelled at its timeout. The model is told of any exception."""
+
+    def without_secrets(self, message: str) -> str:
+        """Take out of an error whatever the environment put into the settings."""
+        written = self.context.connections.services["executers"][self.name].settings
+        for name in re.findall(r"\$\{(\w+)\}", str(written)):
+            if value := os.environ.get(name):
+                message = message.replace(value, "***")
+        return message
+
+    def find(self, path: str) -> Path:
+        """A file of the bot's. COTA looks in the working directory, so that comes second."""
+        found = next((p for p in (self.context.root / path, Path(path)) if p.is_file()), None)
+        if found is None:
+            message = f"There is no file '{path}', so '{self.name}' will fail. Correct the path."
+            self.context.problems.warning(self.where, message)
+        return (found or self.context.root / path).absolute()
+
+
+def outcome_of(output: bytes | str) -> Outcome:
+    """Read `{"text": ..., "metadata": ...}`. Anything else is the text itself."""
+    with suppress(Refusal):
+        answer = loads_untrusted(output)
+        if isinstance(answer, dict) and "text" in answer:
+            return Outcome(as_text(answer["text"]), answer.get("metadata"))
+        return Outcome(as_text(answer))
+    return Outcome((output if isinstance(output, str) else output.decode(errors="replace")).strip())
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else dumps(value).decode()
+
+
+async def read_output(read: Callable[[int], Awaitable[bytes]]) -> bytes:
+    output = bytearray()
+    while piece := await read(2**16):
+        output += piece
+        if len(output) > MAX_OUTPUT_BYTES:
+            raise BotError(f"Its output is larger than {MAX_OUTPUT_BYTES:,} bytes.")
+    return bytes(output)

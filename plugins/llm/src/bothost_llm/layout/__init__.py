@@ -1,0 +1,1 @@
+"""Read `llms`, agents and tasks into a bot. These modules are loaded for every bot."""

@@ -1,0 +1,97 @@
+"""A conversation as an agent sees it: who said what, what was thought, what actions returned."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.prompts import clip
+
+USER, REPLY, SELECTOR = "UserUtter", "BotUtter", "Selector"
+ASK_CONFIRMATION, GIVE_UP = "action_ask_confirmation", "action_agent_fallback"
+
+# The events that these policies share with an agent's actions. docs/llm.md lists their fields.
+CHOICE, RESULT, PENDING, SUSPENDED = "llm.choice", "llm.result", "llm.pending", "llm.suspended"
+
+_SLOT_TOKENS = 500
+
+
+@dataclass
+class Record:
+    kind: str
+    """The type of the event: `user`, `bot`, `CHOICE` or `RESULT`."""
+    name: str
+    text: str
+    slots: JsonObject = field(default_factory=dict)
+    failed: bool = False
+
+    def __str__(self) -> str:
+        if self.kind == CHOICE:
+            return f"thought:{self.text}"
+        slots = f"({clip(as_json(self.slots), _SLOT_TOKENS)})" if self.slots else ""
+        return f"{self.name}{slots}:{self.text}"
+
+
+def records_in(events: Iterable[Event]) -> list[Record]:
+    records: list[Record] = []
+    chosen = None
+    silent: Record | None = None
+    """A chosen action that has reported nothing so far, such as a custom one that sets slots."""
+    for event in events:
+        kind = event["event"]
+        if kind == "user":
+            records.append(Record(kind, USER, event.get("text") or ""))
+        elif kind == CHOICE:
+            chosen = event["action"]
+            records.append(Record(kind, SELECTOR, event.get("thought") or ""))
+        elif kind == "action":
+            silent = Record(RESULT, chosen, "Done.") if chosen and chosen == event["name"] else None
+            records += [silent] if silent else []
+            chosen = None
+        elif kind == "slot" and silent:
+            silent.slots[event["name"]] = event.get("value")
+        elif kind in ("bot", RESULT, PENDING):
+            if silent and records[-1] is silent:
+                records.pop()
+            if kind == RESULT:
+                about = event["action"], event["text"], event["slots"], "error" in event
+                records.append(Record(kind, *about))
+            elif kind == "bot" and event.get("text"):
+                name = (event.get("metadata") or {}).get("utter_action") or REPLY
+                records.append(Record(kind, name, str(event["text"])))
+    return records
+
+
+def short_log(events: Iterable[Event]) -> list[Record]:
+    return [record for record in records_in(events) if record.kind != CHOICE]
+
+
+def endings(log: Sequence[Record]) -> list[Sequence[Record]]:
+    """The log from each of the user's messages on, the longest first."""
+    return [log[start:] for start, record in enumerate(log) if record.kind == "user"]
+
+
+def since_last(events: Sequence[Event], *kinds: str) -> Sequence[Event]:
+    """From the last event of one of these types on, or nothing."""
+    start = next((n for n in reversed(range(len(events))) if events[n]["event"] in kinds), None)
+    return () if start is None else events[start:]
+
+
+def choice(action: str, **fields: Any) -> Event:
+    return {"event": CHOICE, "action": action, **fields}
+
+
+def result(action: str, text: str, slots: JsonObject) -> Event:
+    return {"event": RESULT, "action": action, "text": text, "slots": slots}
+
+
+def as_json(value: object, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def resolve(name: str, known: Iterable[str]) -> str | None:
+    """An action's name as it was defined, from any letter case."""
+    alike = [other for other in known if other.casefold() == name.casefold()]
+    return name if name in alike else next(iter(alike), None)

@@ -1,0 +1,167 @@
+"""The variables of an agent's prompts, under COTA's names."""
+
+from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+from bothost import BotError, View
+from bothost.documents import locate
+from bothost.events import Event
+from bothost.hints import did_you_mean
+from bothost.jsonio import JsonObject
+from bothost.parts import Context
+from bothost.prompts import Prompt, chat_messages, clip, recent_events
+from bothost_policies.agent.menu import Menu, SelectorSettings
+from bothost_policies.agent.records import (
+    CHOICE,
+    RESULT,
+    SELECTOR,
+    Record,
+    as_json,
+    endings,
+    records_in,
+)
+
+KNOWLEDGE_TOKENS = 2_000
+
+
+@dataclass
+class _Scene:
+    """What one prompt is about."""
+
+    settings: SelectorSettings
+    menu: Menu
+    view: View
+    action: str
+    events: list[Event]
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return records_in(self.events)
+
+    @cached_property
+    def latest(self) -> Record:
+        return self.records[-1] if self.records else Record("", "", "")
+
+    @cached_property
+    def outcome(self) -> Record:
+        """The last result of this turn."""
+        this_turn = (endings(self.records) or [[]])[-1]
+        return next((r for r in reversed(this_turn) if r.kind == RESULT), Record("", "", ""))
+
+    @cached_property
+    def form(self) -> str:
+        if self.action in self.menu.forms:
+            return self.action
+        return self.view.state.active_loop or self.outcome.name
+
+    def description(self, action: str) -> str:
+        return self.menu.descriptions.get(action, "")
+
+    def slot_descriptions(self) -> dict[str, str]:
+        return self.menu.forms.get(self.form, {})
+
+    def slot_values(self) -> JsonObject:
+        return self.menu.slot_values(self.form, self.view.state)
+
+    def history(self, thoughts: bool) -> str:
+        shown = (r for r in self.records if (r.text and thoughts) or r.kind != CHOICE)
+        return "\n".join(map(str, shown))
+
+    def messages(self) -> str:
+        senders = {"user": "default_user", "bot": self.settings.bot_name}
+        return "\n".join(f"{senders[r.kind]}:{r.text}" for r in self.records if r.kind in senders)
+
+    def form_messages(self) -> str:
+        start = heard = 0
+        for position, event in enumerate(self.events):
+            heard = position if event["event"] == "user" else heard
+            if event["event"] == "active_loop" and event["name"] == self.form:
+                start = heard
+        return _by_role(chat_messages(self.events[start:]))
+
+
+_VALUES: dict[str, Callable[[_Scene], object]] = {
+    "task_description": lambda s: s.settings.persona,
+    "agent_description": lambda s: s.settings.persona,
+    "history_messages": _Scene.messages,
+    "history_actions": lambda s: s.history(thoughts=False),
+    "history_actions_with_thoughts": lambda s: s.history(thoughts=True),
+    "action_names": lambda s: ",".join([*s.menu.descriptions, SELECTOR]),
+    "action_descriptions": lambda s: s.menu.describe(list(s.menu.descriptions)),
+    "current_action_name": lambda s: s.action,
+    "current_action_description": lambda s: s.description(s.action),
+    "latest_action_name": lambda s: s.latest.name,
+    "latest_action_description": lambda s: s.description(s.latest.name),
+    "latest_action_result": lambda s: s.latest.text,
+    "latest_action_state": lambda s: as_json(s.latest.slots),
+    "latest_user_query": lambda s: s.view.state.latest_message.get("text") or "",
+    "current_form_name": lambda s: s.form,
+    "current_form_description": lambda s: s.description(s.form),
+    "current_form_slot_names": lambda s: ",".join(s.slot_descriptions()),
+    "current_form_slot_descriptions": lambda s: "\n".join(
+        f"{name}:{text}" for name, text in s.slot_descriptions().items()
+    ),
+    "current_form_slot_states": lambda s: as_json(s.slot_values(), indent=4),
+    "current_form_execute_result": lambda s: s.outcome.text,
+    "current_form_messages": _Scene.form_messages,
+    "policies": lambda s: "",  # unless a policy that comes earlier has some
+}
+# COTA's own default prompts use these.
+_VALUES |= {
+    "bot_action_names_for_selector": lambda s: ",".join(s.menu.choices),
+    "bot_action_descriptions_for_selector": lambda s: s.menu.describe(s.menu.choices),
+    "history_actions_for_selector": _VALUES["history_actions"],
+    "history_actions_for_update": _VALUES["history_actions"],
+}
+
+
+class Variables:
+    def __init__(self, context: Context, settings: SelectorSettings, menu: Menu) -> None:
+        self._context, self._settings, self._menu = context, settings, menu
+        self._slots = {name for slots in settings.forms.values() for name in slots}
+        self._informants = [(source, Prompt(source.prompt)) for source in settings.knowledge]
+        for source, prompt in self._informants:
+            source.check(context)
+            _check(prompt, {"query", "history"})
+        for name in settings.prompted:
+            spec = context.blueprint.actions[name]
+            with context.problems.collecting(locate(spec.settings, "prompt") or spec.where):
+                self.check(Prompt(spec.settings["prompt"]))
+
+    def check(self, prompt: Prompt) -> None:
+        _check(prompt, {*_VALUES, *self._slots, "knowledge"})
+
+    async def values(self, wanted: Set[str], view: View, action: str) -> JsonObject:
+        scene = _Scene(self._settings, self._menu, view, action, await recent_events(view))
+        values: JsonObject = {name: view.state.slots[name] for name in wanted & self._slots}
+        values = {name: "" if value is None else value for name, value in values.items()}
+        values |= {name: _VALUES[name](scene) for name in wanted & _VALUES.keys()}
+        if "knowledge" in wanted:
+            values["knowledge"] = await self._knowledge(scene)
+        return values
+
+    async def _knowledge(self, scene: _Scene) -> str:
+        """Passages from the bot's documents, or else what the first informed model says."""
+        context, query = self._context, str(_VALUES["latest_user_query"](scene))
+        bases = context.services("knowledge").values()
+        if found := [passages for base in bases if (passages := await base.search(query))]:
+            found.sort(key=lambda passages: -passages[0].relevance)
+            quoted = (f"[{p.source}]\n{p.text}" for passages in found for p in passages)
+            return clip("\n\n".join(quoted), KNOWLEDGE_TOKENS)
+        history = _by_role(chat_messages(scene.events)[-5:])
+        for source, prompt in self._informants:
+            options = source.model_dump(include={"max_tokens", "temperature"})
+            question = prompt.render(query=query, history=history)
+            if text := await source.ask(context, scene.view, scene.action, question, options):
+                return text
+        return ""
+
+
+def _by_role(messages: Iterable[JsonObject]) -> str:
+    return "\n".join(f"{message['role']}: {message['content']}" for message in messages)
+
+
+def _check(prompt: Prompt, known: set[str]) -> None:
+    for name in sorted(prompt.variables - known):
+        raise BotError(f"A prompt has no variable '{name}'. {did_you_mean(name, known)}")
