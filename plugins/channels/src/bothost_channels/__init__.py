@@ -8,6 +8,10 @@ def register_channels() -> Offers:
     return {
         "rest": Offer("bothost_channels.rest:RestChannel", default=True),
         "openai": Offer("bothost_channels.openai:OpenAiChannel", default=True),
+        "web": Offer("bothost_channels.web.channel:WebChannel", default=True),
+        "socketio": "bothost_channels.live.socketio:SocketIoChannel",
+        "websocket": "bothost_channels.live.websocket:WebSocketChannel",
+        "sse": "bothost_channels.live.sse:SseChannel",
     }
 
 

@@ -1,0 +1,1 @@
+"""Channels that keep a connection open: Socket.IO, WebSocket and server-sent events."""

@@ -1,0 +1,248 @@
+"""Rasa's Socket.IO channel."""
+
+import logging
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+import engineio  # type: ignore[import-untyped]
+import jwt
+import socketio  # type: ignore[import-untyped]
+from aiohttp import web
+from pydantic import Field
+
+from bothost import Bot, BotError, Incoming, Reply, Settings
+from bothost.channel import MAX_BODY_BYTES, json_response
+from bothost.errors import Refusal, Unauthorized
+from bothost.jsonio import JsonObject, dumps, loads_untrusted
+from bothost.messages import check_id
+from bothost_channels.live.channel import Relay, RoomChannel
+from bothost_channels.live.connections import MAX_UNREAD_BYTES, Connection, check_origin
+from bothost_channels.live.socketio_wire import read_data, utterances
+from bothost_channels.requests import id_field, object_field, text_field
+
+OLD_CLIENT = (
+    "This client speaks Engine.IO 3 (socket.io-client 1 or 2), and the server speaks Engine.IO 4. "
+    "Use socket.io-client 3 or later, or python-socketio 5."
+)
+NO_POLLING = (
+    "Socket.IO's long polling cannot work with several workers. "
+    "Give the client the option transports: ['websocket']."
+)
+
+logger = logging.getLogger("bothost")
+
+
+class SocketIoSettings(Settings):
+    user_message_evt: str = "user_uttered"
+    bot_message_evt: str = "bot_uttered"
+    namespace: str | None = Field(default=None, pattern="^/[^,?]*$")
+    session_persistence: bool = False
+    socketio_path: str | None = Field(default=None, pattern="^[^{}]*$")
+    jwt_key: str | None = Field(default=None, min_length=1, repr=False)
+    jwt_method: str = "HS256"
+    metadata_key: str = "metadata"
+
+
+class _Client(Connection):
+    def __init__(self, sid: str, socket: Any, namespace: str, bot: Bot) -> None:
+        super().__init__(sid)
+        self._socket = socket
+        self._bot = bot
+        self._event_header = f"{socketio.packet.EVENT}{'' if namespace == '/' else namespace + ','}"
+        self._unread = 0
+
+    def send(self, frame: bytes) -> None:
+        # Straight to the queue: the library's `emit` starts a task for each packet, with no limit.
+        queue, data = self._socket.queue, self._event_header + frame.decode()
+        if queue.empty():
+            self._unread = 0
+        if self._unread > MAX_UNREAD_BYTES:
+            self._bot.spawn(self._socket.close(wait=False, abort=True))
+            self.close()
+        else:
+            self._unread += len(frame)
+            queue.put_nowait(engineio.packet.Packet(engineio.packet.MESSAGE, data))
+
+    def close(self) -> None:
+        _end_transport(self._socket)
+
+
+def _end_transport(socket: Any) -> None:
+    """Clients connect again after this, which they do not after a Socket.IO disconnect."""
+    socket.queue.put_nowait(None)
+
+
+class _WholeBody:
+    """A request for the library, which takes a body's first chunk for the whole of it."""
+
+    def __init__(self, request: web.Request) -> None:
+        self._request = request
+        self.content = self
+
+    async def read(self, length: int) -> bytes:
+        return await self._request.read()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._request, name)
+
+
+class SocketIoChannel(RoomChannel):
+    settings: SocketIoSettings
+
+    def prepare(self) -> None:
+        super().prepare()
+        _check_jwt_settings(self.settings)
+        self._namespace = self.settings.namespace or "/"
+        self._clients: dict[str, _Client] = {}
+        self._logged: set[str] = set()
+        self._server = socketio.AsyncServer(
+            async_mode="aiohttp",
+            cors_allowed_origins=[],  # the host's list applies
+            max_http_buffer_size=MAX_BODY_BYTES,
+            namespaces=[self._namespace],
+            logger=logging.getLogger("socketio.server"),
+            engineio_logger=logging.getLogger("engineio.server"),
+        )
+        for event, handler in (
+            ("connect", self._connect),
+            ("disconnect", self._disconnect),
+            ("session_request", self._request_session),
+            (self.settings.user_message_evt, self._receive),
+        ):
+            self._server.on(event, handler, self._namespace)
+
+    def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
+        async def health(request: web.Request) -> web.Response:
+            return json_response({"status": "ok"})
+
+        path = (self.settings.socketio_path or "").strip("/") or "socket.io"
+        for slash in ("", "/"):
+            yield web.get(f"/webhooks/{self.name}{slash}", health)
+            yield web.get(f"/{path}{slash}", self._serve, allow_head=False)
+            yield web.post(f"/{path}{slash}", self._serve)
+
+    def frames(self, room: str, reply: Reply) -> list[Any]:
+        return [[self.settings.bot_message_evt, data] for data in utterances(reply)]
+
+    async def hang_up(self) -> None:
+        await super().hang_up()
+        for socket in self._server.eio.sockets.values():
+            _end_transport(socket)  # some have no client yet
+        await self._server.shutdown()
+
+    async def _serve(self, request: web.Request) -> web.StreamResponse:
+        check_origin(request)
+        if request.query.get("EIO") in ("2", "3"):
+            raise self._advice(OLD_CLIENT)
+        if self.context.connections.workers > 1 and request.query.get("transport") != "websocket":
+            raise self._advice(NO_POLLING)
+        if "sid" not in request.query:
+            self.rooms.check_space(len(self._server.eio.sockets))
+        response: web.StreamResponse = await self._server.handle_request(
+            _WholeBody(request) if request.method == "POST" else request
+        )
+        return response
+
+    def _advice(self, text: str) -> Refusal:
+        """Browsers' clients hide the answer's body, so the owner is told too."""
+        if text not in self._logged:
+            self._logged.add(text)
+            logger.warning("A Socket.IO client was refused. %s", text)
+        return Refusal(text)
+
+    async def _connect(self, sid: str, environ: JsonObject, auth: Any) -> None:
+        server = self._server
+        socket = server.eio.sockets[server.manager.eio_sid_from_sid(sid, self._namespace)]
+        client = _Client(sid, socket, self._namespace, self.context.bot)
+        try:
+            _check_token(self.settings, auth)
+            self.rooms.add(client)
+        except Refusal as refusal:
+            raise socketio.exceptions.ConnectionRefusedError(str(refusal)) from None
+        self._clients[sid] = client
+
+    async def _disconnect(self, sid: str, reason: str) -> None:
+        if client := self._clients.pop(sid, None):
+            self.rooms.remove(client)
+
+    async def _request_session(self, sid: str, data: Any = None, *ignored: Any) -> None:
+        if not (client := self._clients.get(sid)):
+            return
+        try:
+            session = id_field(read_data(data), "session_id") or uuid.uuid4().hex
+            check_id(session, "session id")
+            if self.settings.session_persistence:
+                self.rooms.join(client, session)
+            client.send(dumps(["session_confirm", session]))
+        except Refusal as refusal:
+            client.send(dumps(["bot_error", _failure(refusal)]))
+
+    async def _receive(self, sid: str, data: Any = None, *ignored: Any) -> JsonObject:
+        """Return the acknowledgement, for a client that asked for one."""
+        # A client that has already left still gets its turn.
+        client = self._clients.get(sid)
+        try:
+            body = read_data(data)
+            message = self._incoming(sid, body)
+            if client:
+                self.admit(client, message.conversation_id)
+        except Refusal as refusal:
+            if client:
+                client.send(dumps(["bot_error", _failure(refusal)]))
+            return _failure(refusal)
+        return await self.run(self._converse(message, body.get("stream") is True), client)
+
+    def _incoming(self, sid: str, body: JsonObject) -> Incoming:
+        session = id_field(body, "session_id") if self.settings.session_persistence else sid
+        if not session:
+            raise Refusal("'session_id' is missing. Get one with the event session_request.")
+        if isinstance(text := body.get(key := self.settings.metadata_key), str):
+            body[key] = loads_untrusted(text)
+        text, metadata = text_field(body, "message").strip(), object_field(body, key)
+        return Incoming(session, text, self.name, metadata, id_field(body, "message_id"))
+
+    async def _converse(self, message: Incoming, stream: bool) -> JsonObject:
+        room, about = message.conversation_id, {"message_id": message.message_id}
+        relay = Relay(
+            lambda reply: self.say(room, *self.frames(room, reply)),
+            lambda text: self.say(room, ["bot_delta", {"text": text, **about}]),
+        )
+        try:
+            await relay.take_turn(self.context.bot, message, stream)
+        except Refusal as refusal:
+            self.say(room, ["bot_error", failed := _failure(refusal) | about])
+            return failed
+        if stream:
+            self.say(room, ["bot_done", about])
+        return {"status": 200, **about}
+
+
+def _failure(refusal: Refusal) -> JsonObject:
+    return {"error": str(refusal), "status": refusal.status}
+
+
+def _check_jwt_settings(settings: SocketIoSettings) -> None:
+    methods = jwt.algorithms.get_default_algorithms()
+    del methods["none"]
+    if settings.jwt_method not in methods:
+        raise BotError(f"'jwt_method' should be one of {', '.join(sorted(methods))}.")
+    if settings.jwt_key:
+        try:
+            methods[settings.jwt_method].prepare_key(settings.jwt_key)
+        except (jwt.PyJWTError, ValueError):
+            raise BotError(f"'jwt_key' is no key for {settings.jwt_method}.") from None
+    elif "jwt_key" in settings.model_fields_set:
+        raise BotError("'jwt_key' is empty. Give it a key, or remove it to let anyone connect.")
+
+
+def _check_token(settings: SocketIoSettings, auth: Any) -> None:
+    if not settings.jwt_key:
+        return
+    token = auth.get("token") if isinstance(auth, dict) else None
+    if not isinstance(token, str):
+        raise Unauthorized("A token is needed. Connect with auth: {token: ...}.")
+    try:
+        jwt.decode(token.removeprefix("Bearer "), settings.jwt_key, [settings.jwt_method])
+    except (jwt.PyJWTError, UnicodeError) as error:
+        raise Unauthorized(f"The token was refused: {error}") from None

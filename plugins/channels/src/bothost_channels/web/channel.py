@@ -1,0 +1,125 @@
+"""The routes that the web chat's page calls."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+from aiohttp import web
+
+from bothost import Bot, Channel, Incoming, Reply
+from bothost.channel import json_response, read_object
+from bothost.errors import Forbidden, Refusal, Unauthorized
+from bothost.jsonio import JsonObject
+from bothost.messages import check_text
+from bothost_channels.live.channel import Relay
+from bothost_channels.live.connections import Outbox
+from bothost_channels.live.rooms import Rooms
+from bothost_channels.openai_wire import EventStream
+from bothost_channels.requests import id_field, text_field
+from bothost_channels.web.page import WebSettings, page_routes
+from bothost_channels.web.transcript import shown, transcript
+
+BASE = "/webhooks/web"
+HISTORY_EVENTS = 1_000
+_TOKEN = re.compile(r"Bearer ([A-Za-z0-9_-]{32,128})")
+_PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
+
+
+class _TurnStream(EventStream):
+    def fail(self, refusal: Refusal) -> None:
+        self.send({"type": "error", "error": str(refusal), "status": refusal.status})
+
+
+class WebChannel(Channel):
+    """A visitor's browser makes up a token. Its hash names the conversation, in any process."""
+
+    settings: WebSettings
+    holds_sockets = True
+
+    def prepare(self) -> None:
+        self._rooms = Rooms()
+        self._takes_pictures = self.settings.pictures
+        if self._takes_pictures is None:
+            self._takes_pictures = bool(self.context.connections.services.get("models"))
+
+    def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
+        blueprint = self.context.blueprint
+        config = self.settings.model_dump() | {
+            "title": self.settings.title or re.sub("[-_]", " ", blueprint.name).capitalize(),
+            "name": blueprint.name,
+            "language": blueprint.language,
+            "pictures": self._takes_pictures,
+        }
+
+        async def describe(request: web.Request) -> web.Response:
+            return json_response(config)
+
+        yield from page_routes(BASE, config)
+        yield web.get(f"{BASE}/config", describe)
+        yield web.post(f"{BASE}/messages", self._take_turn)
+        yield web.get(f"{BASE}/messages", self._history)
+        yield web.get(f"{BASE}/news", self._news, allow_head=False)
+
+    async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:
+        """The page reads them from the log, as it does those that it was away for."""
+        self._rooms.send(conversation_id, [{"type": "changed"}])
+
+    async def hang_up(self) -> None:
+        self._rooms.close()
+
+    async def _take_turn(self, request: web.Request) -> web.StreamResponse:
+        conversation_id, body = _conversation_id(request), await read_object(request)
+        text, message_id = text_field(body, "text").strip(), id_field(body, "id")
+        message = Incoming(conversation_id, text, self.name, self._metadata(body), message_id)
+        stream = _TurnStream(request)
+        relay = Relay(
+            lambda reply: stream.send({"type": "reply", "reply": shown(reply)}),
+            lambda text: stream.send({"type": "delta", "text": text}),
+        )
+
+        async def answer() -> None:
+            await relay.take_turn(self.context.bot, message)
+            stream.send({"type": "done"})
+
+        return await stream.run(answer())
+
+    def _metadata(self, body: JsonObject) -> JsonObject:
+        metadata: JsonObject = {}
+        if body.get("label") is not None:
+            check_text(label := text_field(body, "label"))
+            metadata["label"] = label
+        if body.get("image") is not None:
+            if not self._takes_pictures:
+                raise Refusal("This bot takes no pictures.")
+            if not _PICTURE.fullmatch(image := text_field(body, "image")):
+                raise Refusal("'image' should be the data: address of a PNG, JPEG, GIF or WebP.")
+            metadata["images"] = [image]
+        return metadata
+
+    async def _history(self, request: web.Request) -> web.Response:
+        conversation_id, since = _conversation_id(request), request.query.get("since", "0")
+        if not re.fullmatch("[0-9]{1,15}", since):
+            raise Refusal("'since' should be the version from an earlier answer.")
+        async with self.context.bot.conversation(conversation_id) as turn:
+            if turn.channel not in (None, self.name):
+                raise Forbidden("This conversation belongs to another channel.")
+            known = int(since) if int(since) <= turn.version else 0  # else it has been deleted
+            start = max(known, turn.version - HISTORY_EVENTS)
+            messages = transcript(await turn.events(start), self.name)
+        response = json_response({"since": start, "version": turn.version, "messages": messages})
+        response.headers["Cache-Control"] = "no-store"
+        return response
+
+    async def _news(self, request: web.Request) -> web.StreamResponse:
+        conversation_id = _conversation_id(request)
+        outbox = Outbox(conversation_id, request)
+        with self._rooms.holding(outbox):
+            self._rooms.join(outbox, conversation_id)
+            outbox.send(b'{"type":"changed"}')
+            return await outbox.stream_events(lambda: b'{"type":"ping"}')
+
+
+def _conversation_id(request: web.Request) -> str:
+    if not (given := _TOKEN.fullmatch(request.headers.get("Authorization", ""))):
+        raise Unauthorized("Send a random Bearer token of 32 to 128 letters, digits, - and _.")
+    return "web-" + hashlib.sha256(given[1].encode()).hexdigest()[:32]
