@@ -146,6 +146,7 @@ async def scale(path, count, length, sample):
         await base.embedder.embed(["Load the model first, as the peer does."])
         seconds, _ = await timed(base.sync())
         print(f"Indexing {count:,} chunks of about {length} words: {count / seconds:,.0f} a second")
+        print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MB")
         for width, label in [(None, "to the longest"), (256, "to 256 tokens, Chroma's default")]:
             some = texts[: sample // 8 if width else sample]
             rate = bare_indexing_rate(some, width)
@@ -154,7 +155,6 @@ async def scale(path, count, length, sample):
         print(f"Loading the index: {(await timed(base.search('warm up')))[0]:.2f} s")
         (base.context.root / "docs/new.md").write_text("One more paragraph.")
         print(f"A sync of one new file while serving: {(await timed(base.sync()))[0]:.2f} s")
-        print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MB")
         await compare_searches(base, [q for p in passages for q in p["questions"]])
 
 

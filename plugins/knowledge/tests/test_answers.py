@@ -120,6 +120,13 @@ async def test_a_question_said_twice_is_the_answer_to_the_form():
         assert await bot.say(QUESTION) == [f"L for {QUESTION}."]
 
 
+async def test_a_form_can_be_left_to_take_questions():
+    async with bot_with("    interrupt_forms: false" + DIALOGUE) as bot:
+        for text in ["/greet", "/affirm", '/inform{"size": "L"}']:
+            await bot.say(text)
+        assert await bot.say(QUESTION) == [f"L for {QUESTION}."]
+
+
 async def test_a_rule_can_answer_and_go_on_and_a_fallback_rule_comes_last():
     rule = "  - {rule: lost, steps: [{intent: nlu_fallback}, {action: utter_great}]}\n"
     async with bot_with(DIALOGUE + rule) as bot:

@@ -12,7 +12,7 @@ ANSWER = "knowledge_answer"
 UNKNOWN_ACTION = "action_knowledge_unknown"
 DEFAULT_FALLBACK = "action_default_fallback"
 NLU_FALLBACK = "nlu_fallback"
-_OF_THE_ANSWER = ("llm", "instructions", "passages", "automatic")
+_OF_THE_ANSWER = ("llm", "instructions", "passages", "automatic", "interrupt_forms")
 
 
 class KnowledgeLayout(Layout):

@@ -38,6 +38,8 @@ class AnswerSettings(Settings):
     instructions: str = ""
     passages: PositiveInt = 4
     automatic: bool = True
+    interrupt_forms: bool = True
+    """Answer a question even where a form would take any text as the value of its slot."""
 
 
 class Answer(Action):

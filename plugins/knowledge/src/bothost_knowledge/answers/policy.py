@@ -1,7 +1,7 @@
 """The policy that answers from knowledge when no rule or story has an answer."""
 
 import asyncio
-from functools import cached_property
+from functools import cached_property, partial
 
 from bothost import Policy, Proposal, Tier, View
 from bothost.events import LISTEN
@@ -13,8 +13,6 @@ from bothost_knowledge.layout import UNKNOWN_ACTION
 
 
 class KnowledgeSettings(LenientSettings):
-    interrupt_forms: bool = True
-    """Answer a question even where a form would take any text as the value of its slot."""
     after_fallback: bool = True
     """Leave "I don't know" to the bot's own fallback. The layout turns it off if that is silent."""
 
@@ -25,19 +23,20 @@ class KnowledgePolicy(Policy):
 
     async def start(self) -> None:
         actions = self.context.bot.model.actions
-        for name in self.context.domain.forms if self.settings.interrupt_forms else ():
-            actions[name] = QuestionsFirst(actions[name], self.find_answer)
+        if eager := [answer for answer in self._answers if answer.settings.interrupt_forms]:
+            for name in self.context.domain.forms:
+                actions[name] = QuestionsFirst(actions[name], partial(self._best_of, eager))
 
     async def propose(self, view: View) -> Proposal | None:
         if view.state.latest_action != LISTEN or not message_text(view):
             return None
-        return await self.find_answer(view) or self._give_up(view)
+        return await self._best_of(self._answers, view) or self._give_up(view)
 
-    async def find_answer(self, view: View) -> Proposal | None:
-        model = next((answer.model for answer in self._answers if answer.model), None)
+    async def _best_of(self, answers: list[Answer], view: View) -> Proposal | None:
+        model = next((answer.model for answer in answers if answer.model), None)
         asked = await queries(view, model)
-        results = await asyncio.gather(*(answer.gather(view, asked) for answer in self._answers))
-        found = [(e, a) for e, a in zip(results, self._answers, strict=True) if e]
+        results = await asyncio.gather(*(answer.gather(view, asked) for answer in answers))
+        found = [(e, a) for e, a in zip(results, answers, strict=True) if e]
         if not found:
             return None
         best, answer = max(found, key=lambda pair: pair[0].relevance)
