@@ -38,6 +38,7 @@ class Incoming:
     def __post_init__(self) -> None:
         check_id(self.conversation_id)
         check_text(self.text)
+        object.__setattr__(self, "text", self.text.strip())
         if self.message_id is not None:
             check_id(self.message_id, "message id")
 

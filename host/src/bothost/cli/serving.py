@@ -1,10 +1,12 @@
 """The process behind `bothost serve`: signals, reloading, and several workers."""
 
 import asyncio
+import ctypes
 import gc
 import json
 import logging
 import multiprocessing
+import platform
 import signal
 import socket
 import sys
@@ -81,7 +83,7 @@ def _run(
         if parent := multiprocessing.parent_process():  # a worker does not outlive it
             in_thread(parent.join).add_done_callback(lambda _: stop.set())
         async with bot, listening(bot, exposure, listener) as address:
-            gc.freeze()  # what was loaded stays, so the collector need not walk it again
+            _settle_memory()
             if serving.reload:
                 bot.spawn(reload_on_edits(bot, project, stamps))
             if announce:
@@ -92,6 +94,13 @@ def _run(
 
     with event_loop_runner() as runner:
         runner.run(run())
+
+
+def _settle_memory() -> None:
+    gc.collect()
+    gc.freeze()  # what was loaded stays, so the collector need not walk it again
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)  # it keeps what training and loading have freed
 
 
 def _work(
