@@ -1,7 +1,12 @@
+import shutil
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
+
+from bothost.cli import main
 
 PASSING = "conversations: [{conversation: hi, steps: [{user: hello, bot: Hello!}]}]"
 MARKUP = r"""
@@ -94,3 +99,11 @@ def test_the_page_keeps_text_as_text_and_fetches_nothing(run, tmp_path):
     assert not {"src", "href", "id"} & attributes
     for text in ["<b>名字</b>", "{{ 7 * 7 }}", "<script>goodbye</script>", '"><i id=label>']:
         assert text in "".join(texts)
+
+
+def test_the_helpdesk_example_passes_its_tests_and_writes_no_ticket(tmp_path):
+    example = Path(__file__).parents[3] / "examples/helpdesk"
+    folder = shutil.copytree(example, tmp_path / "bot", ignore=shutil.ignore_patterns(".bothost"))
+    outcome = CliRunner().invoke(main, ["test", str(folder)])
+    assert outcome.exit_code == 0, outcome.output
+    assert not list(folder.rglob("tickets.jsonl"))
