@@ -28,6 +28,7 @@ class _Head(NamedTuple):
     version: int
     snapshot_version: int
     channel: str | None
+    updated: float
 
 
 @dataclass(slots=True)
@@ -89,7 +90,7 @@ class Conversations:
 
     async def _open(self, conversation_id: str, model: Model, known: _Head | None) -> _Head:
         store, tracker = self._store, model.tracker
-        if known and await store.is_current(conversation_id, known.version):
+        if known and await store.is_current(conversation_id, known.version, known.updated):
             return known
         stored = await store.load(conversation_id)
         start = stored.snapshot_version
@@ -97,9 +98,11 @@ class Conversations:
         if state is not None:
             with suppress(ReplayNeeded):
                 state = fold(tracker, state, stored.events, start)
-                return _Head(state, start + len(stored.events), start, stored.channel)
+                version = start + len(stored.events)
+                return _Head(state, version, start, stored.channel, stored.updated)
         log = await store.events(conversation_id)
-        return _Head(fold(tracker, tracker.initial(), log), len(log), 0, stored.channel)
+        state = fold(tracker, tracker.initial(), log)
+        return _Head(state, len(log), 0, stored.channel, stored.updated)
 
     async def _commit(self, turn: Turn, head: _Head) -> _Head:
         tracker, started = turn.model.tracker, time.perf_counter()
@@ -125,4 +128,4 @@ class Conversations:
                 observe(turn)
             except Exception:  # the turn is stored, so it must still be acknowledged
                 logger.exception("The observer %r failed.", observe)
-        return _Head(state, version, snapshot_version, turn.channel)
+        return _Head(state, version, snapshot_version, turn.channel, commit.updated)

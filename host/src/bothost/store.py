@@ -1,10 +1,11 @@
 """Where conversations are kept."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bothost.events import Event
 from bothost.jsonio import JsonObject
@@ -39,6 +40,8 @@ class Commit(Struct):
     cancel: list[str] = []
     """The names of jobs to delete, before `schedule` is added."""
     schedule: list[Job] = []
+    updated: float = field(default_factory=time.time)
+    """Unix time. Listing and expiry go by it, so an import gives the original time."""
 
 
 class Stored(Struct):
@@ -49,13 +52,23 @@ class Stored(Struct):
     snapshot_version: int = 0
     events: list[Event] = []
     """Those after the snapshot."""
+    updated: float = 0.0
+
+
+class Summary(Struct):
+    """A conversation as its last commit left it."""
+
+    conversation_id: str
+    channel: str | None
+    version: int
+    updated: float
 
 
 class Store(Part, ABC):
     """Any method raises `StoreUnavailable` while the store cannot be reached or written."""
 
     shared = False
-    """Whether other processes may write to it, so that a remembered state must be checked."""
+    """Whether other processes may write to it."""
     on_broadcast: Callable[[JsonObject], None] | None = None
     """Set by the host. Call it, on the event loop, with each message that is broadcast."""
 
@@ -67,9 +80,10 @@ class Store(Part, ABC):
         """Keep other processes out of a conversation. The host orders this process's own turns."""
         return nullcontext()
 
-    async def is_current(self, conversation_id: str, version: int) -> bool:
-        """Whether a conversation that this process left at `version` is still just that."""
-        return not (self.shared and await self.events(conversation_id, version))
+    async def is_current(self, conversation_id: str, version: int, updated: float) -> bool:
+        """Whether a remembered conversation has been neither added to nor deleted since."""
+        found = await self.summary(conversation_id)
+        return found is not None and (found.version, found.updated) == (version, updated)
 
     async def broadcast(self, message: JsonObject) -> None:
         """Pass a message to `on_broadcast` in every process that is using the store right now."""
@@ -82,6 +96,21 @@ class Store(Part, ABC):
     @abstractmethod
     async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
         """The log without its first `since` events."""
+
+    @abstractmethod
+    async def summary(self, conversation_id: str) -> Summary | None: ...
+
+    @abstractmethod
+    async def conversations(self, limit: int = 100, after: Summary | None = None) -> list[Summary]:
+        """A page, the last updated first. For the next page, pass this one's last entry."""
+
+    @abstractmethod
+    async def delete(self, conversation_id: str) -> bool:
+        """Remove its events, answers, snapshot and jobs, and say whether it had any events.
+
+        A turn under way in it ends in `Conflict`. To wait for that turn instead, call this inside
+        `async with bot.conversation(conversation_id)`.
+        """
 
     @abstractmethod
     async def commit(self, commit: Commit) -> None:

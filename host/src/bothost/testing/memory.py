@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bothost.errors import Conflict
 from bothost.events import Event
 from bothost.jsonio import dumps, loads, loads_as
-from bothost.store import Commit, Job, Store, Stored
+from bothost.store import Commit, Job, Store, Stored, Summary
 
 
 @dataclass
@@ -16,6 +16,7 @@ class _Conversation:
     channel: str | None = None
     snapshot: bytes = b"null"
     snapshot_version: int = 0
+    updated: float = 0.0
 
 
 @dataclass
@@ -35,10 +36,22 @@ class MemoryStore(Store):
     async def load(self, conversation_id: str) -> Stored:
         kept = self._find(conversation_id)
         events = await self.events(conversation_id, kept.snapshot_version)
-        return Stored(kept.channel, loads(kept.snapshot), kept.snapshot_version, events)
+        snapshot = loads(kept.snapshot)
+        return Stored(kept.channel, snapshot, kept.snapshot_version, events, kept.updated)
 
     async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
         return [loads(event) for event in self._find(conversation_id).events[since:]]
+
+    async def summary(self, conversation_id: str) -> Summary | None:
+        return self._summarize(conversation_id) if conversation_id in self._conversations else None
+
+    async def conversations(self, limit: int = 100, after: Summary | None = None) -> list[Summary]:
+        newest_first = sorted(map(self._summarize, self._conversations), key=_place, reverse=True)
+        return [s for s in newest_first if after is None or _place(s) < _place(after)][:limit]
+
+    async def delete(self, conversation_id: str) -> bool:
+        self._jobs = {key: job for key, job in self._jobs.items() if key[0] != conversation_id}
+        return self._conversations.pop(conversation_id, None) is not None
 
     async def commit(self, commit: Commit) -> None:
         commit = loads_as(Commit, dumps(commit))  # what is not JSON fails before any change
@@ -47,7 +60,7 @@ class MemoryStore(Store):
             raise Conflict("The conversation has moved on. Send the message again.")
         self._conversations[commit.conversation_id] = kept
         kept.events += map(dumps, commit.events)
-        kept.channel = commit.channel
+        kept.channel, kept.updated = commit.channel, commit.updated
         if commit.message_id is not None:
             span = slice(commit.expected_version, len(kept.events))
             kept.answers.setdefault(commit.message_id, span)
@@ -82,3 +95,11 @@ class MemoryStore(Store):
 
     def _find(self, conversation_id: str) -> _Conversation:
         return self._conversations.get(conversation_id) or _Conversation()
+
+    def _summarize(self, conversation_id: str) -> Summary:
+        kept = self._conversations[conversation_id]
+        return Summary(conversation_id, kept.channel, len(kept.events), kept.updated)
+
+
+def _place(summary: Summary) -> tuple[float, str]:
+    return summary.updated, summary.conversation_id

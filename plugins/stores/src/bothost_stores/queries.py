@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from bothost.errors import Conflict
 from bothost.events import Event
 from bothost.jsonio import JsonObject, dumps, loads
-from bothost.store import Commit, Job, Stored
+from bothost.store import Commit, Job, Stored, Summary
 from bothost_stores.schema import commits, jobs
 
 _c, _j = commits.c, jobs.c
@@ -33,7 +33,7 @@ _APPEND = (
     .execution_options(preserve_rowcount=True)
 )
 _FROM_SNAPSHOT = (
-    sa.select(_c.to_version, _c.channel, _c.snapshot, _c.events)
+    sa.select(_c.to_version, _c.channel, _c.updated, _c.snapshot, _c.events)
     .where(_mine, _c.from_version >= _latest(_c.from_version, _c.snapshot.is_not(None)))
     .order_by(_c.from_version)
 )
@@ -49,6 +49,12 @@ _ANSWER = (
     .where(_mine, _c.message_id == sa.bindparam("message"))
     .order_by(_c.from_version)
     .limit(1)
+)
+_SUMMARIES = sa.select(_c.conversation_id, _c.channel, _c.to_version, _c.updated)
+_SUMMARY = _SUMMARIES.where(_mine).order_by(_c.from_version.desc()).limit(1)
+_next = commits.alias("next").c
+_is_last = ~sa.exists().where(
+    _next.conversation_id == _c.conversation_id, _next.from_version == _c.to_version
 )
 _that_job = (_j.conversation_id == _conversation) & (_j.name == sa.bindparam("job"))
 _CANCEL = jobs.delete().where(_that_job)
@@ -67,6 +73,7 @@ class Change(NamedTuple):
             "conversation": commit.conversation_id,
             "from_version": commit.expected_version,
             "to_version": commit.expected_version + len(commit.events),
+            "updated": commit.updated,
             "channel": commit.channel,
             "message_id": commit.message_id,
             "snapshot": None if commit.snapshot is None else dumps(commit.snapshot),
@@ -113,10 +120,30 @@ def load(connection: sa.Connection, conversation_id: str) -> Stored:
     rows = connection.execute(_FROM_SNAPSHOT, {"conversation": conversation_id}).all()
     if not rows:
         return Stored()
-    first, channel = rows[0], rows[-1].channel
+    first, last = rows[0], rows[-1]
     if first.snapshot is None:
-        return Stored(channel, events=_events_in(rows))
-    return Stored(channel, loads(first.snapshot), first.to_version, _events_in(rows[1:]))
+        return Stored(last.channel, None, 0, _events_in(rows), last.updated)
+    snapshot = loads(first.snapshot)
+    return Stored(last.channel, snapshot, first.to_version, _events_in(rows[1:]), last.updated)
+
+
+def summary(connection: sa.Connection, conversation_id: str) -> Summary | None:
+    row = connection.execute(_SUMMARY, {"conversation": conversation_id}).first()
+    return Summary(*row) if row else None
+
+
+def conversations(connection: sa.Connection, limit: int, after: Summary | None) -> list[Summary]:
+    page = _SUMMARIES.where(_is_last).order_by(_c.updated.desc(), _c.conversation_id.desc())
+    if after:
+        earlier = (_c.updated < after.updated) | (_c.conversation_id < after.conversation_id)
+        page = page.where(_c.updated <= after.updated, earlier)
+    return [Summary(*row) for row in connection.execute(page.limit(limit))]
+
+
+def delete(connection: sa.Connection, conversation_id: str) -> bool:
+    connection.execute(jobs.delete().where(_j.conversation_id == conversation_id))
+    deleted = connection.execute(commits.delete().where(_mine), {"conversation": conversation_id})
+    return deleted.rowcount > 0
 
 
 def events(connection: sa.Connection, conversation_id: str, since: int) -> list[Event]:

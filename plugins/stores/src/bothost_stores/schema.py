@@ -17,6 +17,7 @@ commits = sa.Table(
     sa.Column("conversation_id", sa.Text, primary_key=True),
     sa.Column("from_version", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("to_version", sa.Integer, nullable=False),
+    sa.Column("updated", sa.Double, nullable=False, index=True),
     sa.Column("channel", sa.Text),
     sa.Column("message_id", sa.Text),
     sa.Column("snapshot", sa.LargeBinary),

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -13,7 +14,7 @@ import sqlalchemy as sa
 from bothost import BotError
 from bothost.errors import Refusal, StoreUnavailable
 from bothost.events import Event
-from bothost.store import Commit, Job, Store, Stored
+from bothost.store import Commit, Job, Store, Stored, Summary
 from bothost_stores import queries
 from bothost_stores.address import SqlSettings, locate_database
 from bothost_stores.databases import READERS
@@ -36,6 +37,7 @@ class SqlStore(Store):
         self._waiting: list[Waiting] = []
         self._draining: asyncio.Task[None] | None = None
         self._last_failure: str | None = None
+        self._last_deletion = 0.0
 
     @property
     def shared(self) -> bool:  # type: ignore[override]
@@ -59,6 +61,22 @@ class SqlStore(Store):
             await asyncio.wait([self._draining])
         for close in (self._writer.shutdown, self._readers.shutdown, self._database.close):
             await asyncio.to_thread(close)
+
+    async def is_current(self, conversation_id: str, version: int, updated: float) -> bool:
+        untouched = updated > self._last_deletion and not self.shared
+        return untouched or await super().is_current(conversation_id, version, updated)
+
+    async def summary(self, conversation_id: str) -> Summary | None:
+        return await self._read(queries.summary, conversation_id)
+
+    async def conversations(self, limit: int = 100, after: Summary | None = None) -> list[Summary]:
+        return await self._read(queries.conversations, limit, after)
+
+    async def delete(self, conversation_id: str) -> bool:
+        try:
+            return await self._write(queries.delete, conversation_id)
+        finally:
+            self._last_deletion = time.time()
 
     async def load(self, conversation_id: str) -> Stored:
         return await self._read(queries.load, conversation_id)

@@ -1,6 +1,7 @@
 """What the host relies on in a store."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,13 +9,14 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import pytest
+from msgspec.structs import replace
 
 from bothost.errors import Conflict
 from bothost.events import Event, slot
 from bothost.parts import Spec
 from bothost.plugins import Registry
 from bothost.project import Project, Source
-from bothost.store import Commit, Job, Store, Stored
+from bothost.store import Commit, Job, Store, Stored, Summary
 from bothost.testing.contracts.base import Contract
 
 
@@ -44,12 +46,15 @@ class StoreContract(Contract):
         finally:
             await store.stop()
 
+    async def load(self, store: Store) -> Stored:
+        return replace(await store.load(self.id), updated=0.0)
+
     def job(self, name: str, due: float, **payload: Any) -> Job:
         return Job(self.id, name, self.id, due, payload)
 
     async def test_an_unknown_conversation_is_empty(self) -> None:
         async with self.open_store() as store:
-            assert await store.load(self.id) == Stored()
+            assert await self.load(store) == Stored()
             assert await store.events(self.id) == []
             assert await store.answer(self.id, "m") is None
 
@@ -87,12 +92,12 @@ class StoreContract(Contract):
     async def test_loading_starts_at_the_latest_snapshot(self) -> None:
         async with self.open_store() as store:
             await store.commit(Commit(self.id, 0, _events(0)))
-            assert await store.load(self.id) == Stored(events=_events(0))
+            assert await self.load(store) == Stored(events=_events(0))
             await store.commit(Commit(self.id, 1, _events(1), "web", snapshot={"at": 2}))
             await store.commit(Commit(self.id, 2, _events(2, 3), "web", snapshot={"at": 4}))
-            assert await store.load(self.id) == Stored("web", {"at": 4}, 4, [])
+            assert await self.load(store) == Stored("web", {"at": 4}, 4, [])
             await store.commit(Commit(self.id, 4, _events(4), "sms"))
-            assert await store.load(self.id) == Stored("sms", {"at": 4}, 4, _events(4))
+            assert await self.load(store) == Stored("sms", {"at": 4}, 4, _events(4))
             assert await store.events(self.id) == _events(*range(5))
 
     async def test_a_wrong_version_is_a_conflict_that_changes_nothing(self) -> None:
@@ -103,7 +108,7 @@ class StoreContract(Contract):
                 rest: Any = ("sms", "m", {"at": 9}, ["kept"], [self.job("new", 1)])
                 with pytest.raises(Conflict):
                     await store.commit(Commit(self.id, version, _events(9), *rest))
-            assert await store.load(self.id) == Stored("web", events=_events(0, 1))
+            assert await self.load(store) == Stored("web", events=_events(0, 1))
             assert await store.answer(self.id, "m") is None
             assert await store.claim(self.id, 5, 1, 10) == [kept]
 
@@ -160,6 +165,47 @@ class StoreContract(Contract):
             await store.finish(claimed)
             assert await store.claim(self.id, 5, 100, 10) == [claimed]
 
+    async def test_conversations_are_listed_newest_first_in_pages(self) -> None:
+        now = time.time()
+        ids = [f"{self.id}{n}" for n in range(5)]
+        async with self.open_store() as store:
+            for id_, age in zip(ids, [9, 5, 5, 5, 1], strict=True):
+                await store.commit(Commit(id_, 0, _events(0), updated=now - age))
+            await store.commit(Commit(ids[0], 1, _events(1, 2), "web", updated=now))
+            listed = page = await store.conversations(2)
+            while page := await store.conversations(2, page[-1]):
+                assert len(page) <= 2
+                listed += page
+            ours = [summary for summary in listed if summary.conversation_id in ids]
+            assert [s.conversation_id for s in ours] == [ids[n] for n in (0, 4, 3, 2, 1)]
+            assert ours[0] == await store.summary(ids[0]) == Summary(ids[0], "web", 3, now)
+
+    async def test_deleting_leaves_nothing_and_spares_the_others(self) -> None:
+        other = Job(f"{self.id}2", "a", self.id, 1)
+        async with self.open_store() as store:
+            await store.commit(Commit(other.conversation_id, 0, _events(0), schedule=[other]))
+            jobs = [self.job("a", 1)]
+            await store.commit(Commit(self.id, 0, _events(0), "web", "m", {"at": 1}, [], jobs))
+            assert [await store.delete(self.id) for _ in range(2)] == [True, False]
+            assert await store.load(self.id) == Stored()
+            assert await store.summary(self.id) is None
+            assert await store.answer(self.id, "m") is None
+            assert self.id not in [s.conversation_id for s in await store.conversations()]
+            assert await store.claim(self.id, 5, 1, 10) == [other]
+            assert await store.events(other.conversation_id) == _events(0)
+            with pytest.raises(Conflict):
+                await store.commit(Commit(self.id, 1, _events(1)))
+
+    async def test_a_remembered_conversation_is_not_current_once_deleted(self) -> None:
+        async with self.open_store() as store:
+            await store.commit(Commit(self.id, 0, _events(0)))
+            remembered = self.id, 1, (await store.load(self.id)).updated
+            assert await store.is_current(*remembered)
+            await store.delete(self.id)
+            assert not await store.is_current(*remembered)
+            await store.commit(Commit(self.id, 0, _events("as long, but another")))
+            assert not await store.is_current(*remembered)
+
     async def test_data_outlives_the_store(self) -> None:
         if not self.durable:
             pytest.skip("this store is not durable")
@@ -167,7 +213,7 @@ class StoreContract(Contract):
         async with self.open_store() as store:
             await store.commit(Commit(self.id, 0, _events(0), "web", "m", {"at": 1}, [], [job]))
         async with self.open_store() as store:
-            assert await store.load(self.id) == Stored("web", {"at": 1}, 1, [])
+            assert await self.load(store) == Stored("web", {"at": 1}, 1, [])
             assert await store.answer(self.id, "m") == _events(0)
             assert await store.claim(self.id, 5, 1, 10) == [job]
 
