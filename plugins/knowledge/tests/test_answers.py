@@ -1,3 +1,4 @@
+import asyncio
 import json
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from click.testing import CliRunner
 from bothost import BotError, Incoming
 from bothost.cli import main
 from bothost.errors import Forbidden
+from bothost.model import ready_model
+from bothost.project import read_project
 from bothost.testing import MemoryStore, open_bot
 from bothost.testing.bots import write_files
 from bothost.testing.llm import Answer, ScriptedLlm
@@ -125,6 +128,24 @@ async def test_a_form_can_be_left_to_take_questions():
         for text in ["/greet", "/affirm", '/inform{"size": "L"}']:
             await bot.say(text)
         assert await bot.say(QUESTION) == [f"L for {QUESTION}."]
+
+
+async def test_a_reloaded_bot_answers_from_its_new_settings():
+    async with bot_with() as bot:
+        write_files(
+            bot.project.root,
+            {
+                "bot.yml": KNOWLEDGE.replace("handbook", "shop")
+                + DIALOGUE.replace("handbook", "shop")
+            },
+        )
+        await bot.bot.swap(await asyncio.to_thread(ready_model, read_project(bot.project.source)))
+        assert await bot.say(QUESTION) == [QUOTED]
+        for text in ["/greet", "/affirm", '/inform{"size": "L"}']:
+            await bot.say(text)
+        assert await bot.say(QUESTION) == [QUOTED, "Your name?"]
+        await bot.bot.swap(await asyncio.to_thread(ready_model, read_project(bot.project.source)))
+        assert await bot.say(QUESTION, "other") == [QUOTED]
 
 
 async def test_a_rule_can_answer_and_go_on_and_a_fallback_rule_comes_last():

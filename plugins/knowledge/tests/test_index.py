@@ -52,6 +52,7 @@ async def test_each_mode_finds_the_passage_and_refuses_what_is_unrelated(open_ba
         for unrelated in ["What is the capital of Peru?", "the", "秘鲁的首都是哪里？", "?!"]:
             assert await base.search(unrelated, mode=mode) == []
     assert len(relevances) == 1
+    assert await sources(base, "are puppies allowed outside?") == ["pets.txt"]
     assert await by_meaning(base) == "pets.txt"
 
 
@@ -64,6 +65,7 @@ async def test_languages_that_the_embedder_lacks_go_by_stems_and_characters(open
             "ru.txt": "Доставка заказов занимает три рабочих дня.",
             "zh.txt": "退款会在五个工作日内退回到您的银行卡。",
             "zh2.txt": "商店每天早上九点开门，晚上六点关门。",
+            "zh3.txt": "价格",
             "th.txt": "ร้านเปิดทุกวันเวลาเก้าโมงเช้า",
         }
     )

@@ -1,10 +1,12 @@
 """The policy that answers from knowledge when no rule or story has an answer."""
 
 import asyncio
-from functools import cached_property, partial
+from functools import partial
+from typing import cast
 
-from bothost import Policy, Proposal, Tier, View
+from bothost import Policy, Proposal, Tier, Turn, View
 from bothost.events import LISTEN
+from bothost.model import Model
 from bothost.parts import LenientSettings
 from bothost_knowledge.answers.action import Answer, aside
 from bothost_knowledge.answers.evidence import message_text, queries
@@ -21,13 +23,24 @@ class KnowledgePolicy(Policy):
     settings: KnowledgeSettings
     tier = Tier.GENERATIVE
 
+    _model: Model | None = None
+
     async def start(self) -> None:
-        actions = self.context.bot.model.actions
+        if self.context.bot.model.context is self.context:  # in a reload, it is still the old one
+            self._join(self.context.bot.model)
+
+    def _join(self, model: Model) -> None:
+        self._model, actions = model, model.actions
+        answers = [action for action in actions.values() if isinstance(action, Answer)]
+        self._answers = [a for a in answers if a.settings.knowledge and a.settings.automatic]
+        self._other_tiers = {policy.tier for policy in model.policies if policy is not self}
         if eager := [answer for answer in self._answers if answer.settings.interrupt_forms]:
             for name in self.context.domain.forms:
                 actions[name] = QuestionsFirst(actions[name], partial(self._best_of, eager))
 
     async def propose(self, view: View) -> Proposal | None:
+        if self._model is None:
+            self._join(cast(Turn, view).model)
         if view.state.latest_action != LISTEN or not message_text(view):
             return None
         return await self._best_of(self._answers, view) or self._give_up(view)
@@ -45,8 +58,7 @@ class KnowledgePolicy(Policy):
         return Proposal(answer.name, best.relevance, reason, hidden=True, events=notes)
 
     def _give_up(self, view: View) -> Proposal | None:
-        tiers = {policy.tier for policy in self.context.bot.model.policies if policy is not self}
-        if not self._answers or Tier.FALLBACK in tiers:
+        if not self._answers or Tier.FALLBACK in self._other_tiers:
             return None
         if view.state.active_loop and not QUESTION.search(message_text(view)):
             return None  # an answer that the form did not understand
@@ -54,13 +66,7 @@ class KnowledgePolicy(Policy):
             UNKNOWN_ACTION,
             0,
             "No passage fits.",
-            last_resort=Tier.GENERATIVE in tiers or self.settings.after_fallback,
+            last_resort=Tier.GENERATIVE in self._other_tiers or self.settings.after_fallback,
             hidden=True,
             events=[aside(view)],
         )
-
-    @cached_property
-    def _answers(self) -> list[Answer]:
-        actions = self.context.bot.model.actions.values()
-        answers = [action for action in actions if isinstance(action, Answer)]
-        return [a for a in answers if a.settings.knowledge and a.settings.automatic]

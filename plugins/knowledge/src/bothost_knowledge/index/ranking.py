@@ -19,6 +19,8 @@ from bothost_knowledge.index.terms import query_terms
 CANDIDATES = 16
 """From each kind of search, at least."""
 MEANING_WEIGHT = 0.7
+MEANING_ALONE = 0.82
+"""A paraphrase that shares no word with a passage can still be relevant to it."""
 ONLY_COMMON_WORDS = 0.2
 """That a passage has all the words of "yes" or "what is it" says little."""
 WORDS_ALONE = 0.9
@@ -77,14 +79,17 @@ class Ranking:
             GRAMS_ALONE if any(term.is_gram for term in terms) else WORDS_ALONE
         )
         meaning: Floats = words
+        relevance = mixed
         if query.vector is not None:
             # Both scores are on fixed scales, so a list that has nothing to say moves nothing.
             calibration = self.state.calibration
             meaning = (vectors @ query.vector - calibration.unrelated) * calibration.gain
             both = MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words
-            mixed = np.where(self._understood[rows], both, mixed)
+            understood = self._understood[rows]
+            mixed = np.where(understood, both, mixed)
+            relevance = np.maximum(mixed, understood * MEANING_ALONE * meaning)
         scores = {"mixed": mixed, "embedding": meaning, "fulltext": words}[query.mode]
-        relevance = mixed.clip(0, 1)
+        relevance = relevance.clip(0, 1)
         order = np.lexsort((-meaning, -scores))
         kept = order[relevance[order] >= query.min_relevance][: query.count].tolist()
         return [_passage(found[n], float(scores[n]), float(relevance[n])) for n in kept]

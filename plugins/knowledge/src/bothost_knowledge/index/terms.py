@@ -22,6 +22,7 @@ _RUNS = regex.compile(
     rf"(?V1)([{_CJK}]+)|([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_CJK}{_UNSPACED}]]+)"
 )
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
+_OTHER_SCRIPT = regex.compile(r"(?V1)\P{L}*[\p{L}--\p{Latin}]")
 _SPOKEN_FORMS = {"wuu": "zh", "yue": "zh", "pcm": "en", "nb": "no", "nn": "no", "arz": "ar"}
 
 
@@ -40,7 +41,8 @@ def language_of(text: str, expected: str) -> str:
 
     ranking = py3langid.rank(text[:SAMPLE_LENGTH])
     best, score = ranking[0]
-    language = best if score - dict(ranking).get(expected, -1e9) > SURE_MARGIN else expected
+    margin = 0 if expected == "en" and _OTHER_SCRIPT.match(text) else SURE_MARGIN
+    language = best if score - dict(ranking).get(expected, -1e9) > margin else expected
     return _SPOKEN_FORMS.get(language, language)
 
 
