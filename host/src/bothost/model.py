@@ -49,9 +49,8 @@ class Model:
     def successor(self, path: Path) -> "Model":
         """Open another archive with this model's connections, for `Bot.swap`."""
         old = self.context
-        return self._open(
-            path, lambda new: Context(old.root, old.registry, Problems(), new, old.connections)
-        )
+        place = old.root, old.state_folder, old.registry
+        return self._open(path, lambda new: Context(*place, Problems(), new, old.connections))
 
     @classmethod
     def _open(cls, path: Path, context_for: Callable[[Blueprint], Context]) -> "Model":

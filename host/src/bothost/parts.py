@@ -106,6 +106,7 @@ class Context:
     def __init__(
         self,
         root: Path,
+        state_folder: Path,
         registry: Registry,
         problems: Problems,
         blueprint: Blueprint,
@@ -117,7 +118,7 @@ class Context:
         self.blueprint = blueprint
         self.connections = connections
         self.domain = blueprint.domain
-        self.state_folder = root / STATE_FOLDER
+        self.state_folder = state_folder
         self.client = HttpClient()
         self._services: dict[str, dict[str, Any]] = {}
 

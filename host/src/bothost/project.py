@@ -50,10 +50,15 @@ class Project:
         return path.parent if path.is_file() else path
 
     @property
-    def model_path(self) -> Path:
+    def state_folder(self) -> Path:
+        """Bots that are single files may share a folder, but never their conversations."""
         path = self.source.path
-        name = f"{path.stem}.model.zip" if path.is_file() else "model.zip"
-        return self.source.model or self.root / STATE_FOLDER / name
+        is_whole_bot = path.is_file() and path.stem != "bot"
+        return self.root / STATE_FOLDER / (path.stem if is_whole_bot else "")
+
+    @property
+    def model_path(self) -> Path:
+        return self.source.model or self.state_folder / "model.zip"
 
     def read(self, path: Path) -> Section:
         """Read a YAML file. One that cannot be read is recorded as a mistake, and is empty."""
@@ -70,7 +75,9 @@ class Project:
 
     def context(self, blueprint: Blueprint | None = None) -> Context:
         blueprint = blueprint or self.blueprint
-        return Context(self.root, self.registry, self.problems, blueprint, self.connections)
+        return Context(
+            self.root, self.state_folder, self.registry, self.problems, blueprint, self.connections
+        )
 
 
 class Layout:

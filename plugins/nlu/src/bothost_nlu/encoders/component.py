@@ -77,7 +77,7 @@ class Encoder(Component):
             )
             self._just_failed = True
             with suppress(OSError):  # without the mark, the next training tries again all the same
-                self._failure_mark.parent.mkdir(exist_ok=True)
+                self._failure_mark.parent.mkdir(parents=True, exist_ok=True)
                 self._failure_mark.touch()
             return {}
         self._failure_mark.unlink(missing_ok=True)
