@@ -1,4 +1,7 @@
+import random
 from pathlib import Path
+
+import pytest
 
 from bothost.testing import open_bot
 from bothost.testing.llm import Answer, ScriptedLlm
@@ -66,6 +69,12 @@ async def test_a_correction_and_a_refused_value(agent):
         assert await bot.say("No, Tuesday, for 20") == ["Too many.", "How many?"]
         await bot.say("8")
         assert await results(bot) == [("Book", {"day": "Tue", "guests": 8})]
+
+
+async def test_a_form_that_is_still_asking_is_not_shown_as_done(agent):
+    async with agent(BOOKING, form("Book"), "Which day?") as (bot, llm):
+        assert await bot.say("A table") == ["Which day?"]
+    assert "UserUtter:A table\n\n" in llm.prompts[1]
 
 
 async def test_a_form_resumes_after_a_side_question_and_after_another_form(agent):
@@ -142,3 +151,22 @@ async def test_the_example_books_only_after_a_yes(monkeypatch):
                 assert await results(bot) == []
                 assert await bot.say(answer) == [outcome]
     assert "Booked for 2 on Friday." in llm.prompts[-1]
+
+
+@pytest.mark.parametrize("bot_file", [BOOKING + "      confirm: true\n", RASA_FORM])
+async def test_whatever_the_model_says_every_turn_ends_in_a_reply(agent, bot_file):
+    chance = random.Random(4)
+    actions = ["Book", "Weather", "booking", "BotUtter", "CancelForm", "Selector", None]
+    values = ["Mon", "Tue", "", None, 2, 99, "nan", True, [], ["a"], {"a": 1}]
+
+    def respond(_):
+        slots = {name: chance.choice(values) for name in ("day", "guests") if chance.random() < 0.6}
+        said = {"action": chance.choice(actions), "slots": slots, "text": chance.choice(values)}
+        return chance.choice([said] * 6 + ["Prose.", "", Answer(status=400), {"slots": 1}])
+
+    async with agent(bot_file, respond=respond) as (bot, _):
+        for number in range(200):
+            text = chance.choice(["yes", "no", "3", "something", "/book"])
+            assert await bot.say(text, f"user{number // 20}")
+            assert (await bot.state(f"user{number // 20}")).latest_action == "action_listen"
+            assert "core_dst.failure" not in (await bot.state(f"user{number // 20}")).notes

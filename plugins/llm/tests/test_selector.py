@@ -3,6 +3,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
+from openai import AsyncOpenAI
 
 from bothost import BotError, Incoming
 from bothost.testing.llm import KEY, Answer
@@ -194,3 +195,32 @@ async def test_a_prompt_cannot_leave_its_sandbox(agent, caplog):
     async with agent(bot_file) as (bot, _):
         await bot.say("Hi")
     assert "unsafe" in caplog.text
+
+
+async def test_a_reply_too_long_for_its_json_is_asked_for_as_text(agent):
+    async with agent("", json.dumps(reply("word " * 400))[:-9], "An essay.") as (bot, _):
+        assert await bot.say("Write an essay") == ["An essay."]
+
+
+async def test_a_trigger_whose_answer_has_no_text_fires_once(agent):
+    rules = "triggers: [{actions: [{name: UserUtter, result: map}, {name: utter_map}]}]"
+    bot_file = "responses: {utter_map: [{image: map.png}]}"
+    async with agent(bot_file, files={"policy/rules.yml": rules}) as (bot, _):
+        assert [reply.image for reply in await bot.send("map")] == ["map.png"]
+
+
+async def test_the_openai_channel_streams_the_reply_and_counts_its_tokens(agent):
+    async with agent("", reply("The sky is blue.")) as (bot, _), bot.serve() as address:
+        async with AsyncOpenAI(base_url=f"{address}/v1", api_key="any") as client:
+            stream = await client.chat.completions.create(
+                model="bot",
+                messages=[{"role": "user", "content": "Sky?"}],
+                stream=True,
+                user="user",
+                stream_options={"include_usage": True},
+            )
+            *chunks, last = [chunk async for chunk in stream]
+        (usage,) = [event for event in await bot.events() if "totals" in event]
+    pieces = [chunk.choices[0].delta.content or "" for chunk in chunks]
+    assert len(pieces) > 3 and "".join(pieces) == "The sky is blue."
+    assert last.usage.completion_tokens == usage["output_tokens"] > 0

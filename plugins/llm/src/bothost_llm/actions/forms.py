@@ -105,7 +105,7 @@ class LlmForm(FormAction):
         return self._first_empty(turn, {}) is None
 
     async def _is_for_a_rule(self, turn: Turn) -> bool:
-        if turn.state.latest_message["intent"].get("confidence", 0) < SURE_INTENT:
+        if (turn.state.latest_message["intent"].get("confidence") or 0) < SURE_INTENT:
             return False
         rules = [policy for policy in turn.model.policies if policy.tier is Tier.RULE]
         proposals = [await policy.propose(turn) for policy in rules]
@@ -131,18 +131,14 @@ class LlmForm(FormAction):
         if mapped:  # a mapping that takes the whole message counts only if the model found nothing
             values |= {n: v for n, v in mapped.items() if not values or v != _text(turn)} | values
         if isinstance(draft := update.get("draft"), str) and draft.strip():
-            turn = await self._with_question(turn, self._first_empty(turn, values), draft.strip())
+            ready = {"slot": self._first_empty(turn, values), "question": draft.strip()}
+            turn = await turn.fork({"event": QUESTION, "form": self.name, **ready, "use": "draft"})
         return await self.take(turn, values)
 
     async def _ask_again(self, turn: Turn) -> list[Event]:
-        if (last := turn.state.notes.get(QUESTION)) and last["form"] == self.name:
-            turn = await self._with_question(turn, last["slot"], last["question"])
+        if last := turn.state.notes.get(QUESTION):
+            turn = await turn.fork({**last, "use": "repeat"})
         return await self.take(turn, {})
-
-    async def _with_question(self, turn: Turn, slot: str | None, text: str) -> Turn:
-        """Spare a call to the model, should this slot be the next to be asked for."""
-        ready = {"form": self.name, "slot": slot, "question": text, "ready": True}
-        return await turn.fork({"event": QUESTION, **ready})
 
     async def _finish(self, turn: Turn, done: Sequence[Event]) -> Sequence[Event]:
         if any(event["event"] == "action_execution_rejected" for event in done):

@@ -92,8 +92,9 @@ class Question(Action):
     async def run(self, turn: Turn) -> list[Event]:
         settings, ready = self.settings, turn.state.notes.get(QUESTION, {})
         asked = {"event": QUESTION, "form": settings.form, "slot": settings.slot}
-        is_own = bool(settings.prompt or settings.llm)
-        if asked.items() <= ready.items() and ready.get("ready") and not is_own:
+        # The form may hold a question ready. A draft does not replace a prompt of the bot's own.
+        usable = ["repeat"] if settings.prompt or settings.llm else ["repeat", "draft"]
+        if asked.items() <= ready.items() and ready.get("use") in usable:
             answer: JsonObject | None = {"text": ready["question"]}
         else:
             about = {"slot_name": settings.slot, "current_action_description": settings.about}

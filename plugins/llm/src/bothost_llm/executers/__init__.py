@@ -14,6 +14,7 @@ from bothost import BotError, Turn
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.parts import LenientSettings, Part
+from bothost_llm.models.transport import secrets_in
 
 MAX_OUTPUT_BYTES = 2**20
 
@@ -36,11 +37,11 @@ class Executer(Part, ABC):
         """It is cancelled at its timeout. The model is told of any exception."""
 
     def without_secrets(self, message: str) -> str:
-        """Take out of an error whatever the environment put into the settings."""
+        """Take out of an error the headers' values, and whatever came from the environment."""
         written = self.context.connections.services["executers"][self.name].settings
-        for name in re.findall(r"\$\{(\w+)\}", str(written)):
-            if value := os.environ.get(name):
-                message = message.replace(value, "***")
+        expanded = map(os.environ.get, re.findall(r"\$\{(\w+)\}", str(written)))
+        for secret in secrets_in([*expanded, *getattr(self.settings, "headers", {}).values()]):
+            message = message.replace(secret, "***")
         return message
 
     def find(self, path: str) -> Path:

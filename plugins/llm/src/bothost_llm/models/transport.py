@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import nullcontext, suppress
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
@@ -75,7 +75,7 @@ class Transport:
         )
         self._places = asyncio.Semaphore(cap) if cap else nullcontext()
         secrets = [settings.key, base.password, *base.query.values(), *settings.headers.values()]
-        self._secrets = [words[-1] for secret in secrets if (words := (secret or "").split())]
+        self._secrets = secrets_in(secrets)
 
     async def post(
         self, body: JsonObject, read: Callable[[aiohttp.ClientResponse], Awaitable[T]]
@@ -117,6 +117,11 @@ class Transport:
         for secret in self._secrets:  # servers quote the key that they refuse
             cause = cause.replace(secret, "***")
         return f"The model '{self._name}' {cause[:_SHOWN_CHARACTERS]}"
+
+
+def secrets_in(values: Iterable[str | None]) -> list[str]:
+    """Each value without a scheme such as `Bearer`. A very short one would blot out plain words."""
+    return [words[-1] for value in values if (words := (value or "").split()) and words[-1][3:]]
 
 
 def _retry_after(response: aiohttp.ClientResponse) -> float:

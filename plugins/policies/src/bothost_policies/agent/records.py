@@ -47,7 +47,9 @@ def records_in(events: Iterable[Event]) -> list[Record]:
             chosen = event["action"]
             records.append(Record(kind, SELECTOR, event.get("thought") or ""))
         elif kind == "action":
-            silent = Record(RESULT, chosen, "Done.") if chosen and chosen == event["name"] else None
+            # One with no confidence is a form's show of having run, staged for its question.
+            has_run = chosen and chosen == event["name"] and event.get("confidence") is not None
+            silent = Record(RESULT, event["name"], "Done.") if has_run else None
             records += [silent] if silent else []
             chosen = None
         elif kind == "slot" and silent:
@@ -58,9 +60,9 @@ def records_in(events: Iterable[Event]) -> list[Record]:
             if kind == RESULT:
                 about = event["action"], event["text"], event["slots"], "error" in event
                 records.append(Record(kind, *about))
-            elif kind == "bot" and event.get("text"):
+            elif kind == "bot":
                 name = (event.get("metadata") or {}).get("utter_action") or REPLY
-                records.append(Record(kind, name, str(event["text"])))
+                records.append(Record(kind, name, str(event.get("text") or "")))
     return records
 
 

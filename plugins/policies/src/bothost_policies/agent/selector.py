@@ -1,13 +1,14 @@
 """Let a model choose the next action among those that have a description."""
 
 import logging
+import re
 from collections.abc import Sequence, Set
 
 from bothost import BotError, Policy, Proposal, Tier, Turn, View, events
 from bothost.dialogue import State
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
-from bothost.prompts import Prompt, recent_events, user_message
+from bothost.prompts import Prompt, count_tokens, recent_events, user_message
 from bothost.services.chat import (
     ANY_OBJECT,
     ChatFailed,
@@ -35,6 +36,7 @@ from bothost_policies.agent.records import (
 from bothost_policies.agent.variables import Variables
 
 CANCEL = "CancelForm"
+_CHOSE_REPLY = rf'(?<!\\)"action"\s*:\s*"{REPLY}"'
 
 _PLANNER = "You plan a conversation by choosing its next action. You answer in JSON."
 _BUILT_IN = f"""\
@@ -132,7 +134,7 @@ class Selector(Policy):
         )
         on_delta = None
         if self._drafts_replies and isinstance(view, Turn) and view.listener:
-            on_delta = field_deltas("text", view.stream, rf'(?<!\\)"action"\s*:\s*"{REPLY}".*')
+            on_delta = field_deltas("text", view.stream, f"{_CHOSE_REPLY}.*")
         return await self._model.ask(request, lambda text: self._read(text, allowed), on_delta)
 
     def _built_in_values(self, view: View, choices: list[str]) -> JsonObject:
@@ -148,7 +150,13 @@ class Selector(Policy):
         }
 
     def _read(self, text: str, allowed: list[str]) -> Event:
-        answer = json_object_in(text)
+        try:
+            answer = json_object_in(text)
+        except ValueError:
+            is_long = count_tokens(text) > self.settings.max_tokens / 2
+            if not (is_long and re.search(_CHOSE_REPLY, text)):
+                raise
+            answer = {"action": REPLY}  # its draft ran out of tokens, and would do so again
         action = resolve(str(answer.get("action")).strip("` "), allowed)
         if action is None:
             raise ValueError(f'"action" should be one of: {", ".join(allowed)}.')
