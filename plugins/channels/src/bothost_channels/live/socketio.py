@@ -131,25 +131,25 @@ class SocketIoChannel(RoomChannel):
             _end_transport(socket)  # some have no client yet
         await self._server.shutdown()
 
+    def refuse(self, refusal: Refusal) -> web.StreamResponse:
+        """Browsers' clients hide the answer's body, so the owner is told each reason once."""
+        if str(refusal) not in self._logged:
+            self._logged.add(str(refusal))
+            logger.warning("A Socket.IO client was refused. %s", refusal)
+        return super().refuse(refusal)
+
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         check_origin(request)
         if request.query.get("EIO") in ("2", "3"):
-            raise self._advice(OLD_CLIENT)
+            raise Refusal(OLD_CLIENT)
         if self.context.connections.workers > 1 and request.query.get("transport") != "websocket":
-            raise self._advice(NO_POLLING)
+            raise Refusal(NO_POLLING)
         if "sid" not in request.query:
             self.rooms.check_space(len(self._server.eio.sockets))
         response: web.StreamResponse = await self._server.handle_request(
             _WholeBody(request) if request.method == "POST" else request
         )
         return response
-
-    def _advice(self, text: str) -> Refusal:
-        """Browsers' clients hide the answer's body, so the owner is told too."""
-        if text not in self._logged:
-            self._logged.add(text)
-            logger.warning("A Socket.IO client was refused. %s", text)
-        return Refusal(text)
 
     async def _connect(self, sid: str, environ: JsonObject, auth: Any) -> None:
         server = self._server

@@ -2,7 +2,7 @@
 
 export function el(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flat().filter((child) => child || child === 0));
+  for (const child of children.flat()) if (child) node.append(child);
   return node;
 }
 

@@ -17,12 +17,16 @@ const tellWidget = (word) => isWidget && parent.postMessage(word, "*");
 paint(document.documentElement, config.color);
 
 // Follow the end, unless the visitor has scrolled up to read.
-let [follows, lastTop] = [true, 0];
-const scroll = () => follows && scroller.scrollTo(0, scroller.scrollHeight);
+let [follows, lastTop, lastHeight] = [true, 0, 0];
+function scroll() {
+  if (follows) scroller.scrollTo(0, scroller.scrollHeight);
+  [lastTop, lastHeight] = [scroller.scrollTop, scroller.clientHeight];
+}
 scroller.onscroll = () => {
-  const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-  follows = isAtEnd || (follows && scroller.scrollTop >= lastTop);
-  lastTop = scroller.scrollTop;
+  const { scrollTop, scrollHeight, clientHeight } = scroller;
+  const wentUp = scrollTop < lastTop && clientHeight === lastHeight;
+  follows = scrollHeight - scrollTop - clientHeight < 40 || (follows && !wentUp);
+  lastTop = scrollTop;
 };
 const resizes = new ResizeObserver(scroll);
 for (const part of [scroller, scroller.firstElementChild]) resizes.observe(part);
