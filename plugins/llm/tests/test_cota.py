@@ -9,6 +9,7 @@ from aiohttp import ClientSession, web
 from aiohttp.test_utils import TestServer
 
 from bothost import BotError
+from bothost.project import Source, read_project
 from bothost.testing import open_bot, write_files
 from bothost.testing.llm import ScriptedLlm, prompt_of
 
@@ -115,6 +116,13 @@ async def test_a_model_archive_needs_its_executers(tmp_path):
         with pytest.raises(BotError, match="does not carry the executer"):
             async with open_bot(endpoints(llm), model=tmp_path / "model.zip"):
                 pass
+
+
+def test_an_sql_base_store_is_the_bots_store(tmp_path):
+    store = "{type: sql, dialect: postgresql+psycopg2, host: db, port: 5432, db: chats}"
+    write_files(tmp_path, {"bot.yml": "", "endpoints.yml": f"base_store: {store}"})
+    spec = read_project(Source(tmp_path)).connections.store
+    assert spec.settings == {"dialect": "postgresql", "url": "db", "port": 5432, "db": "chats"}
 
 
 AGENTS = {
