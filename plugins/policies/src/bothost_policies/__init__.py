@@ -1,6 +1,7 @@
-"""Policies that choose the next action from a bot's rules and stories."""
+"""Policies that choose the next action from rules, from stories, or by asking an LLM."""
 
 from bothost import Offers, hookimpl
+from bothost_policies import agent
 
 
 @hookimpl
@@ -11,4 +12,5 @@ def register_policies() -> Offers:
         "AugmentedMemoizationPolicy": "bothost_policies.memoization:AugmentedMemoizationPolicy",
         "TEDPolicy": "bothost_policies.learned.policy:LearnedPolicy",
         "UnexpecTEDIntentPolicy": "bothost_policies.learned.policy:UnexpectedIntentPolicy",
+        **agent.OFFERS,
     }

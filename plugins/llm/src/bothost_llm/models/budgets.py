@@ -40,7 +40,7 @@ class Budgets:
 
     def _add_today(self, tokens: int) -> int:
         """The count is in a file, so that it holds across restarts and workers."""
-        self._file.parent.mkdir(exist_ok=True)
+        self._file.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self._file, timeout=30)) as database, database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute(
