@@ -1,12 +1,17 @@
 """Split messages into tokens."""
 
-from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import regex
 
 from bothost import Component, Message
+from bothost.documents import DocumentError, Where
+from bothost.errors import BotError
+from bothost.graph.nodes import Files, TrainingData
 from bothost.parts import LenientSettings
+from bothost_nlu.entities.patterns import BotPattern
 
 # Punctuation stays inside numbers and addresses (10'000.00, a.b@c.org), and a sign before a digit.
 _WORD = regex.compile(
@@ -32,24 +37,76 @@ class WhitespaceTokenizer(Component):
     settings: TokenizerSettings
     gives = frozenset({"tokens"})
 
+    def prepare(self) -> None:
+        pattern = self.settings.token_pattern
+        self._pattern = BotPattern(pattern, where=self.where) if pattern else None
+
     def process(self, messages: list[Message]) -> None:
         for message in messages:
             text = message.text
-            tokens = list(self.split(text)) or ([Token(text, 0, len(text))] if text else [])
-            message.scratch["tokens"] = tokens
-            message.output["text_tokens"] = [[token.start, token.end] for token in tokens]
+            spans = self._split(text) or ([(0, len(text))] if text else [])
+            if pattern := self._pattern:
+                spans = [
+                    (start + left, start + right)
+                    for start, end in spans
+                    for left, right in pattern.spans(text[start:end]) or [(0, end - start)]
+                ]
+            message.scratch["tokens"] = [Token(text[start:end], start, end) for start, end in spans]
+            message.output["text_tokens"] = list(map(list, spans))
 
-    def split(self, text: str) -> Iterator[Token]:
-        return (Token(word[0], *word.span()) for word in _WORD.finditer(text))
+    def _split(self, text: str) -> list[tuple[int, int]]:
+        return [word.span() for word in _WORD.finditer(text)]
 
 
 class StandInTokenizer(WhitespaceTokenizer):
     def prepare(self) -> None:
+        super().prepare()
         self.context.problems.note(self.where, f"{self.name}: WhitespaceTokenizer stands in.")
 
 
-class JiebaTokenizer(WhitespaceTokenizer):
-    def split(self, text: str) -> Iterator[Token]:
-        import rjieba
+class JiebaSettings(TokenizerSettings):
+    dictionary_path: str | None = None
 
-        return (Token(*word) for word in rjieba.tokenize(text) if not word[0].isspace())
+
+_DICTIONARY_LINE = regex.compile(r"(.+?)(?:\s+([0-9]{1,9}))?(?:\s+[a-z]+)?")
+
+
+class JiebaTokenizer(WhitespaceTokenizer):
+    settings: JiebaSettings
+
+    def circumstances(self) -> object:
+        return self._user_words()
+
+    def check(self, data: TrainingData) -> None:
+        self._user_words()
+
+    def train(self, data: TrainingData) -> Files:
+        return {"words.json": msgspec.json.encode(self._user_words())}
+
+    def load(self, files: Files) -> None:
+        from rjieba import Jieba  # type: ignore[import-untyped]
+
+        self._jieba = Jieba()
+        for word, frequency in msgspec.json.decode(files["words.json"]):
+            self._jieba.add_word(word, frequency)
+
+    def _split(self, text: str) -> list[tuple[int, int]]:
+        return [(start, end) for word, start, end in self._jieba.tokenize(text) if word.strip()]
+
+    def _user_words(self) -> list[tuple[str, int | None]]:
+        """Each line of a dictionary is a word, then perhaps a frequency and a part of speech."""
+        if not (name := self.settings.dictionary_path):
+            return []
+        path = self.context.root / name
+        if not path.exists():
+            raise BotError(f"The dictionary_path '{name}' is not in the bot's folder.")
+        words = []
+        for file in filter(Path.is_file, sorted(path.glob("[!.]*")) if path.is_dir() else [path]):
+            try:
+                lines = file.read_text("utf-8-sig").splitlines()
+            except (OSError, UnicodeError) as error:
+                problem = f"The dictionary cannot be read as UTF-8 text: {error}."
+                raise DocumentError(Where(file.name), problem) from error
+            entries = filter(None, (_DICTIONARY_LINE.fullmatch(line.strip()) for line in lines))
+            words += [(entry[1], int(entry[2]) if entry[2] else None) for entry in entries]
+        return words

@@ -9,4 +9,7 @@ OFFERS = {
     "MitieEntityExtractor": "bothost_nlu.entities.crf:MitieEntityExtractor",
     "RegexEntityExtractor": "bothost_nlu.entities.regexes:RegexEntityExtractor",
     "EntitySynonymMapper": "bothost_nlu.entities.synonyms:EntitySynonymMapper",
+    "SpacyNLP": "bothost_nlu.entities.spacy:SpacyNLP",
+    "SpacyEntityExtractor": "bothost_nlu.entities.spacy:SpacyEntityExtractor",
+    "DucklingEntityExtractor": "bothost_nlu.entities.duckling:DucklingEntityExtractor",
 }

@@ -1,12 +1,22 @@
 """Entities from the bot's regexes and lookup tables."""
 
+from collections.abc import Iterator
+from itertools import groupby
+
 import msgspec
 import regex
 
 from bothost import Component, Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost.parts import LenientSettings
-from bothost_nlu.entities.found import add_entities
+from bothost_nlu.entities.found import add_entities, entity_at
+from bothost_nlu.entities.patterns import BotPattern
+from bothost_nlu.entities.phrases import Phrases
+from bothost_nlu.entities.pieces import UNSPACED, Span, fold
+
+_WORD_OR_SIGN = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|\S")
+_CHARACTER = regex.compile(r"\S")
+_INSIDE_WORD = regex.compile(r"(?<=\w)\w")
 
 
 class RegexSettings(LenientSettings):
@@ -16,35 +26,82 @@ class RegexSettings(LenientSettings):
     use_word_boundaries: bool = True
 
 
+class _Learnt(msgspec.Struct):
+    regexes: list[tuple[str, str]]
+    lookups: dict[str, Phrases[int]]
+    """With each entry, its place in the table."""
+
+
 class RegexEntityExtractor(Component):
     settings: RegexSettings
     needs = frozenset({"nlu"})
     gives = frozenset({"entities"})
 
+    def check(self, data: TrainingData) -> None:
+        self._select(data)
+
     def train(self, data: TrainingData) -> Files:
-        annotated = {e["entity"] for example in data.nlu.examples for e in example.entities}
-        patterns = [(r.name, r.pattern) for r in data.nlu.regexes if self.settings.use_regexes]
-        edge = r"\b" if self.settings.use_word_boundaries else ""
-        for name, entries in data.nlu.lookups.items() if self.settings.use_lookup_tables else ():
-            patterns.append((name, f"{edge}(?:{'|'.join(map(regex.escape, entries))}){edge}"))
-        return {"patterns.json": msgspec.json.encode([p for p in patterns if p[0] in annotated])}
+        regexes, tables = self._select(data)
+        lookups = {name: self._index(entries) for name, entries in tables.items()}
+        return {"patterns.json": msgspec.json.encode(_Learnt(regexes, lookups))}
 
     def load(self, files: Files) -> None:
-        flags = 0 if self.settings.case_sensitive else regex.IGNORECASE
-        patterns = msgspec.json.decode(files["patterns.json"])
-        self._patterns = [(name, regex.compile(pattern, flags)) for name, pattern in patterns]
+        learnt = msgspec.json.decode(files["patterns.json"], type=_Learnt)
+        ignore_case = not self.settings.case_sensitive
+        self._regexes = [(name, BotPattern(text, ignore_case)) for name, text in learnt.regexes]
+        self._lookups = learnt.lookups
 
     def process(self, messages: list[Message]) -> None:
         for message in messages:
+            text = message.text
             found = [
-                {
-                    "entity": name,
-                    "start": m.start(),
-                    "end": m.end(),
-                    "value": m[0],
-                    "extractor": "RegexEntityExtractor",
-                }
-                for name, pattern in self._patterns
-                for m in pattern.finditer(message.text)
+                (name, span) for name, pattern in self._regexes for span in pattern.spans(text)
             ]
-            add_entities(message, found)
+            if self._lookups:
+                found += self._look_up(self._spelling(text))
+            add_entities(message, (entity_at(text, *hit, "RegexEntityExtractor") for hit in found))
+
+    def _select(self, data: TrainingData) -> tuple[list[tuple[str, str]], dict[str, list[str]]]:
+        """The regexes and tables that are named after an annotated entity."""
+        nlu, problems = data.nlu, self.context.problems
+        regexes = nlu.regexes if self.settings.use_regexes else []
+        tables = nlu.lookups if self.settings.use_lookup_tables else {}
+        annotated = {e["entity"] for example in nlu.examples for e in example.entities}
+        for item in regexes:
+            if item.name in annotated:
+                with problems.collecting(item.where):
+                    BotPattern(item.pattern, where=item.where)
+        for name in dict.fromkeys([*(item.name for item in regexes), *tables]):
+            if name not in annotated:
+                advice = f"To extract it, annotate one example: [text]({name})."
+                problems.note(self.where, f"{self.name} does not use '{name}'. {advice}")
+        return (
+            sorted((item.name, item.pattern) for item in regexes if item.name in annotated),
+            {name: entries for name, entries in tables.items() if name in annotated},
+        )
+
+    def _spelling(self, text: str) -> str:
+        return text if self.settings.case_sensitive else fold(text)
+
+    def _index(self, entries: list[str]) -> Phrases[int]:
+        spellings = dict.fromkeys(self._spelling(entry.strip()) for entry in entries)
+        return Phrases.of({spelling: place for place, spelling in enumerate(spellings)})
+
+    def _look_up(self, text: str) -> Iterator[tuple[str, Span]]:
+        whole_words = self.settings.use_word_boundaries
+        spans = [
+            unit.span() for unit in (_WORD_OR_SIGN if whole_words else _CHARACTER).finditer(text)
+        ]
+
+        def preference(hit: tuple[int, int, int]) -> tuple[bool, int]:
+            """The entry listed first wins; in unspaced text, where no word ends, the longest."""
+            _, last, place = hit
+            unspaced = whole_words and _INSIDE_WORD.match(text, spans[last][1]) is not None
+            return unspaced, -last if unspaced else place
+
+        for name, table in self._lookups.items():
+            last = -1
+            for first, hits in groupby(table.find(text, spans), lambda hit: hit[0]):
+                if first > last:
+                    _, last, _ = min(hits, key=preference)
+                    yield name, (spans[first][0], spans[last][1])

@@ -1,67 +1,95 @@
-"""A conditional random field that learns entities from annotated examples."""
+"""Conditional random fields that learn entities, roles and groups from annotated examples."""
 
-import json
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import pycrfsuite
+import msgspec
 
 from bothost import Message
 from bothost.graph.nodes import Files
+from bothost.jsonio import JsonObject
 from bothost.training_data import NluData
-from bothost_nlu.entities.found import add_entities
-from bothost_nlu.entities.pieces import PIECE
+from bothost_nlu.entities.features import (
+    Describer,
+    Knowledge,
+    Mention,
+    Pieces,
+    describe,
+    describe_mentions,
+)
+from bothost_nlu.entities.field import Field, train_field
+from bothost_nlu.entities.found import add_entities, entity_at
+from bothost_nlu.entities.lessons import OUTSIDE, affordable, detail_lessons, span_lessons
 
-MODEL = "entities/model.crfsuite"
+_SPANS = "entities/spans.crfsuite"
+_LEARNT = "entities/knowledge.json"
+_DETAILS = {"role": "entities/roles.crfsuite", "group": "entities/groups.crfsuite"}
+_TRUSTED = 0.5
+_SHORT_ANSWER = 3
 
 
-def _features(text: str) -> list[list[str]]:
-    w = ["", "", *PIECE.findall(text.lower()), "", ""]
-    return [
-        ["b", w[i][-3:], *(f"{d}={w[i + d]}" for d in range(-2, 3))] for i in range(2, len(w) - 2)
-    ]
+class _Learnt(msgspec.Struct):
+    knowledge: Knowledge
+    intents: list[str]
+    """Those in whose examples something is annotated."""
 
 
 class EntityTagger:
     @staticmethod
     def train(messages: list[Message], nlu: NluData) -> dict[str, bytes]:
-        examples = [m.example for m in messages if m.example]
-        if not any(example.entities for example in examples):
+        examples = [message.example for message in messages if message.example]
+        if not (intents := sorted({example.intent for example in examples if example.entities})):
             return {}
-        trainer = pycrfsuite.Trainer(params={"c2": 0.05, "max_iterations": 40}, verbose=False)
-        for example in examples:
-            spans = [piece.span() for piece in PIECE.finditer(example.text)]
-            labels = ["O"] * len(spans)
-            for e in example.entities:
-                kind = json.dumps(
-                    {key: e[key] for key in ("entity", "role", "group") if e.get(key)}
-                )
-                inside = [i for i, (a, b) in enumerate(spans) if a < e["end"] and b > e["start"]]
-                for i in inside:
-                    labels[i] = ("B" if i == inside[0] else "I") + kind
-            trainer.append(_features(example.text), labels)
-        with TemporaryDirectory() as folder:
-            trainer.train(f"{folder}/model")
-            return {MODEL: Path(folder, "model").read_bytes()}
+        knowledge, chosen = Knowledge.of(examples, nlu), affordable(examples)
+        files = {
+            _LEARNT: msgspec.json.encode(_Learnt(knowledge, intents)),
+            _SPANS: train_field(span_lessons(chosen, Describer(knowledge))),
+        }
+        for key, name in _DETAILS.items():
+            if any(entity.get(key) for example in chosen for entity in example.entities):
+                files[name] = train_field(detail_lessons(chosen, key))
+        return files
 
     def __init__(self, files: Files) -> None:
-        self._model = files.get(MODEL)
-        self._crf = pycrfsuite.Tagger()
-        if self._model:
-            self._crf.open_inmemory(self._model)
+        self._trained = _SPANS in files
+        if self._trained:
+            learnt = msgspec.json.decode(files[_LEARNT], type=_Learnt)
+            self._describer, self._intents = Describer(learnt.knowledge), set(learnt.intents)
+            self._spans = Field(files[_SPANS])
+            self._details = {k: Field(files[name]) for k, name in _DETAILS.items() if name in files}
 
     def tag(self, messages: list[Message], extractor_name: str) -> None:
-        for message in messages if self._model else ():
-            found: list[dict] = []
-            labels = self._crf.tag(_features(message.text))
-            for i, (piece, label) in enumerate(
-                zip(PIECE.finditer(message.text), labels, strict=True)
-            ):
-                if label == "O":
-                    continue
-                if label[0] == "B" or not i or labels[i - 1][1:] != label[1:]:
-                    found.append(json.loads(label[1:]) | {"start": piece.start()})
-                    found[-1]["confidence_entity"] = self._crf.marginal(label, i)
-                value = message.text[found[-1]["start"] : piece.end()]
-                found[-1].update(end=piece.end(), value=value, extractor=extractor_name)
-            add_entities(message, found)
+        for message in messages if self._trained else ():
+            if entities := self._entities(message, extractor_name):
+                add_entities(message, entities)
+
+    def _entities(self, message: Message, extractor: str) -> list[JsonObject]:
+        pieces = Pieces(message.text)
+        hints = list(self._describer.hints(pieces))
+        intent = message.intent["name"] if message.intent["confidence"] >= _TRUSTED else None
+        if intent and intent not in self._intents:
+            # Such an intent never had an entity. But a bare answer to a form may get any intent.
+            if not hints and len(pieces.spans) > _SHORT_ANSWER:
+                return []
+            intent = None
+        labels = self._spans.label(describe(pieces, hints, intent))
+        mentions, entities = _mentions(labels), []
+        for name, first, last in mentions:
+            span = pieces.spans[first][0], pieces.spans[last][1]
+            sure = min(self._spans.confidence(labels[i], i) for i in range(first, last + 1))
+            entities.append(
+                entity_at(pieces.text, name, span, extractor) | {"confidence_entity": sure}
+            )
+        for key, field in self._details.items() if mentions else ():
+            for i, label in enumerate(field.label(describe_mentions(pieces, mentions))):
+                name, _, detail = label.partition("\n")
+                if detail and name == mentions[i].entity:
+                    entities[i] |= {key: detail, f"confidence_{key}": field.confidence(label, i)}
+        return entities
+
+
+def _mentions(labels: list[str]) -> list[Mention]:
+    mentions: list[Mention] = []
+    for i, label in enumerate(labels):
+        if label[0] == "I" and i and labels[i - 1][1:] == label[1:]:
+            mentions[-1] = mentions[-1]._replace(last=i)
+        elif label != OUTSIDE:
+            mentions.append(Mention(label[1:], i, i))
+    return mentions

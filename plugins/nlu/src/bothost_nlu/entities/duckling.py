@@ -1,0 +1,144 @@
+"""Numbers, dates and the like: from a Duckling server that answered at training, or in-process."""
+
+import asyncio
+import logging
+import os
+import time
+from datetime import datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import msgspec
+
+from bothost import BotError, Component, Message
+from bothost.graph.nodes import Files, TrainingData
+from bothost.hints import did_you_mean
+from bothost.jsonio import JsonObject
+from bothost.parts import LenientSettings
+from bothost_nlu.entities.found import add_entities
+from bothost_nlu.entities.values.reader import DIMENSIONS, ValueReader
+from bothost_nlu.entities.values.vocabulary import Vocabulary, compile_vocabulary
+
+logger = logging.getLogger(__name__)
+
+
+class DucklingSettings(LenientSettings):
+    url: str | None = None
+    dimensions: list[str] | None = None
+    locale: str | None = None
+    timezone: str | None = None
+    timeout: float = 3
+
+
+class DucklingEntityExtractor(Component):
+    settings: DucklingSettings
+    gives = frozenset({"entities"})
+
+    def prepare(self) -> None:
+        url = os.environ.get("RASA_DUCKLING_HTTP_URL") or self.settings.url
+        self._url = f"{url.rstrip('/')}/parse" if url else None
+        self._locale = self.settings.locale or self.context.blueprint.language
+        self._server_answers: bool | None = None
+        try:
+            self._zone = ZoneInfo(self.settings.timezone) if self.settings.timezone else None
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            problem = f"There is no time zone '{self.settings.timezone}'."
+            raise BotError(f"{problem} Give a name such as Europe/Berlin.") from error
+
+    def circumstances(self) -> object:
+        if self._server_answers is None:
+            self._server_answers = self._probe()
+        return self._server_answers
+
+    def train(self, data: TrainingData) -> Files:
+        if self.circumstances():
+            data.report(f"{self.name}: using the Duckling server")
+        else:
+            cause = "no Duckling server answers" if self._url else "no url is set"
+            data.report(f"{self.name}: working in-process, as {cause}")
+        vocabulary = compile_vocabulary(self._locale, self.settings.dimensions or DIMENSIONS)
+        return {"choice.json": msgspec.json.encode([self.circumstances(), vocabulary])}
+
+    def load(self, files: Files) -> None:
+        choice = msgspec.json.decode(files["choice.json"], type=tuple[bool, Vocabulary])
+        self._uses_server, vocabulary = choice
+        self._reader = ValueReader(vocabulary, self.settings.dimensions or DIMENSIONS)
+        if not self._uses_server:
+            self._warn_of_gaps(vocabulary)
+
+    async def process(self, messages: list[Message]) -> None:
+        texts = [message.text for message in messages]
+        if self._uses_server:
+            results = await asyncio.gather(*map(self._ask, texts))
+        else:
+            results = await asyncio.to_thread(list, map(self._read, texts))
+        wanted = self.settings.dimensions
+        for message, matches in zip(messages, results, strict=True):
+            add_entities(message, (_entity(m) for m in matches if not wanted or m["dim"] in wanted))
+
+    def _read(self, text: str) -> list[JsonObject]:
+        return self._reader.read(text, datetime.now(self._zone))
+
+    def _form(self, text: str) -> dict[str, str]:
+        form = {"text": text, "reftime": str(int(time.time() * 1000)), "tz": self.settings.timezone}
+        form |= {"locale": self.settings.locale, "lang": self._locale[:2]}
+        form["dims"] = msgspec.json.encode(self.settings.dimensions).decode()
+        return {key: value for key, value in form.items() if value is not None}
+
+    def _probe(self) -> bool:
+        from http.client import HTTPException
+        from urllib.parse import urlencode
+        from urllib.request import ProxyHandler, build_opener
+
+        if not self._url or not self._url.startswith(("http://", "https://")):
+            return False
+        body = urlencode(self._form("1")).encode()
+        try:
+            with build_opener(ProxyHandler({})).open(
+                self._url, body, self.settings.timeout
+            ) as reply:
+                msgspec.json.decode(reply.read(2**20), type=list[JsonObject])
+        except (OSError, ValueError, HTTPException, msgspec.DecodeError):
+            return False
+        return True
+
+    async def _ask(self, text: str) -> list[JsonObject]:
+        from aiohttp import ClientError
+
+        try:
+            async with (
+                asyncio.timeout(self.settings.timeout),
+                self.context.http.post(self._url or "", data=self._form(text)) as reply,
+            ):
+                reply.raise_for_status()
+                return msgspec.json.decode(await reply.read(), type=list[JsonObject])
+        except (ClientError, TimeoutError, msgspec.DecodeError) as error:
+            cause = type(error).__name__
+            logger.error("The Duckling server failed (%s). The message is read in-process.", cause)
+            return await asyncio.to_thread(self._read, text)
+
+    def _warn_of_gaps(self, vocabulary: Vocabulary) -> None:
+        problems, advice = (
+            self.context.problems,
+            "Start a Duckling server at `url` and train again.",
+        )
+        for name in self.settings.dimensions or ():
+            if name not in DIMENSIONS:
+                hint = did_you_mean(name, DIMENSIONS, advice)
+                problems.warning(
+                    self.where, f"{self.name}: '{name}' is not found in-process. {hint}"
+                )
+        if not self.settings.dimensions:
+            problems.note(self.where, f"{self.name} finds only {', '.join(DIMENSIONS)} in-process.")
+        if not vocabulary.known:
+            problem = f"{self.name} does not know the language '{self._locale}' and reads English."
+            problems.warning(self.where, f"{problem} Set `locale`, such as pt_BR.")
+
+
+def _entity(match: JsonObject) -> JsonObject:
+    info = match["value"]
+    value = info.get("value")
+    if info.get("type") == "interval":
+        value = {side: info.get(side, {}).get("value") for side in ("to", "from")}
+    entity = {"start": match["start"], "end": match["end"], "text": match["body"], "value": value}
+    entity |= {"confidence": 1.0, "additional_info": info, "entity": match["dim"]}
+    return entity | {"extractor": "DucklingEntityExtractor"}

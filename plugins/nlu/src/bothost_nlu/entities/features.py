@@ -1,0 +1,132 @@
+"""What the tagger sees of a text."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from bothost.training_data import Example, NluData
+from bothost_nlu.entities.field import Features
+from bothost_nlu.entities.patterns import BotPattern, is_valid
+from bothost_nlu.entities.phrases import Phrases
+from bothost_nlu.entities.pieces import Span, fold, piece_spans
+
+
+class Mention(NamedTuple):
+    """An entity, by the indexes of its first and last piece."""
+
+    entity: str
+    first: int
+    last: int
+
+
+class Pieces:
+    __slots__ = ("folded", "spans", "text", "words")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.folded = folded = fold(text)
+        self.spans = piece_spans(text)
+        self.words = [folded[start:end] for start, end in self.spans]
+
+    def covering(self, span: Span) -> range:
+        first = bisect_right(self.spans, span[0], key=lambda piece: piece[1])
+        return range(first, bisect_left(self.spans, span[1], key=lambda piece: piece[0]))
+
+
+class Knowledge(Struct):
+    """The values that were annotated, the lookup tables and the regexes."""
+
+    values: Phrases[dict[str, int]]
+    """With each value, how often it was each entity."""
+    lookups: Phrases[list[str]]
+    regexes: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, examples: list[Example], nlu: NluData) -> "Knowledge":
+        values: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for example in examples:
+            for entity in example.entities:
+                values[fold(example.text[entity["start"] : entity["end"]])][entity["entity"]] += 1
+        lookups = defaultdict(list)
+        for name, entries in nlu.lookups.items():
+            for entry in dict.fromkeys(map(fold, entries)):
+                lookups[entry.strip()].append(name)
+        regexes = [(item.name, item.pattern) for item in nlu.regexes if is_valid(item)]
+        return cls(Phrases.of(dict(values)), Phrases.of(lookups), regexes)
+
+
+class Describer:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._regexes = [(name, BotPattern(text, True)) for name, text in knowledge.regexes]
+
+    def hints(self, pieces: Pieces, own: Sequence[Mention] = ()) -> Iterator[Mention]:
+        """Known values in a text. An example's `own` annotations would give the answer away."""
+        for first, last, counts in self._knowledge.values.find(pieces.folded, pieces.spans):
+            for name, count in counts.items():
+                if count > 1 or (name, first, last) not in own:
+                    yield Mention(f"value {name}", first, last)
+        if self._knowledge.lookups.keys:
+            for first, last, names in self._knowledge.lookups.find(pieces.folded, pieces.spans):
+                yield from (Mention(f"lookup {name}", first, last) for name in names)
+        for name, pattern in self._regexes:
+            for span in pattern.spans(pieces.text):
+                if covered := pieces.covering(span):
+                    yield Mention(f"regex {name}", covered[0], covered[-1])
+
+
+def describe(pieces: Pieces, hints: list[Mention], intent: str | None) -> Features:
+    w = ["<", "<", *pieces.words, ">", ">"]
+    features: Features = []
+    previous_end, previous_shape = -1, ""
+    for i, (start, end) in enumerate(pieces.spans):
+        left2, left, word, right, right2 = w[i : i + 5]
+        shape = _shape(pieces.text[start:end])
+        own = ["any", f"0 {word}", f"-1 {left}", f"+1 {right}", f"-2 {left2}", f"+2 {right2}"]
+        own += f"< {left2} {left}", f"> {right} {right2}", f"pre {word[:3]}", f"suf {word[-3:]}"
+        if shape != "a":
+            own.append(f"shape {shape}")
+        if shape == "0":
+            own.append(f"digits {len(word)}")
+        if start == previous_end:
+            own += "joined", f"joined {previous_shape}{shape}"
+            features[-1].append(f"joins {previous_shape}{shape}")
+        if intent:
+            own += f"i {intent}", f"i-1 {intent} {left}", f"i+1 {intent} {right}"
+        features.append(own)
+        previous_end, previous_shape = end, shape
+    for name, first, last in hints:
+        for i in range(max(first - 1, 0), min(last + 2, len(features))):
+            place = (
+                "before" if i < first else "at" if i == first else "in" if i <= last else "after"
+            )
+            features[i].append(f"{place} {name}")
+    return features
+
+
+def describe_mentions(pieces: Pieces, mentions: list[Mention]) -> Features:
+    """What tells the roles and groups of a text's entities apart."""
+    w = ["<"] * 3 + pieces.words + [">"] * 3
+    seen: Counter[str] = Counter()
+    features, previous = [], Mention("", 0, -1)
+    for mention in mentions:
+        name, first, last = mention
+        seen[name] += 1
+        own = [f"after {previous.entity}", f"number {seen[name]}"]
+        own += (f"-{n} {w[first + 3 - n]}" for n in (1, 2, 3))
+        own += (f"+{n} {w[last + 3 + n]}" for n in (1, 2))
+        own += (f"gap {word}" for word in pieces.words[previous.last + 1 : first][-6:])
+        features.append([name, f"any -1 {w[first + 2]}", *(f"{name} {fact}" for fact in own)])
+        previous = mention
+    return features
+
+
+def _shape(piece: str) -> str:
+    if piece.islower():
+        return "a"
+    if piece[0].isupper():
+        return "AA" if len(piece) > 1 and piece.isupper() else "A"
+    return "0" if piece.isdigit() else "x" if piece.isalpha() else piece[0]

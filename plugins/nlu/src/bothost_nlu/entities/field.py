@@ -1,0 +1,36 @@
+"""A conditional random field over lists of named features."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pycrfsuite  # type: ignore[import-untyped]
+
+Features = list[list[str]]
+"""For each item of a sequence, what is true of it."""
+
+PARAMS = {"c2": 0.01, "max_iterations": 40, "feature.possible_transitions": True}
+
+
+def train_field(sequences: Iterable[tuple[Features, list[str]]]) -> bytes:
+    trainer = pycrfsuite.Trainer(params=PARAMS, verbose=False)
+    for features, labels in sequences:
+        trainer.append(features, labels)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model")
+        trainer.train(str(path))
+        return path.read_bytes()
+
+
+class Field:
+    def __init__(self, model: bytes) -> None:
+        self._model = model  # the tagger reads these bytes in place
+        self._tagger = pycrfsuite.Tagger()
+        self._tagger.open_inmemory(model)
+
+    def label(self, features: Features) -> list[str]:
+        return self._tagger.tag(features)  # type: ignore[no-any-return]
+
+    def confidence(self, label: str, position: int) -> float:
+        """The probability of a label, in the sequence that was labelled last."""
+        return min(float(self._tagger.marginal(label, position)), 1.0)

@@ -1,0 +1,42 @@
+"""Run regexes that a bot's author wrote on text that anyone may send."""
+
+import logging
+
+import regex
+
+from bothost.documents import DocumentError, Where
+from bothost.errors import BotError
+from bothost.training_data import Regex
+from bothost_nlu.entities.pieces import Span
+
+TIMEOUT_SECONDS = 0.1
+
+logger = logging.getLogger(__name__)
+
+
+class BotPattern:
+    def __init__(self, pattern: str, ignore_case: bool = False, where: Where | None = None) -> None:
+        try:
+            self._compiled = regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+        except (regex.error, ValueError, RecursionError, OverflowError) as error:
+            advice = "Put a backslash before a sign that stands for itself."
+            raise DocumentError(where, f"'{pattern}' is not a regex: {error}. {advice}") from error
+
+    def spans(self, text: str) -> list[Span]:
+        """The matches that are not empty, or those found until the time was up."""
+        found = []
+        try:
+            for match in self._compiled.finditer(text, timeout=TIMEOUT_SECONDS):
+                if match.end() > match.start():
+                    found.append(match.span())
+        except TimeoutError:
+            logger.warning("The regex '%s' took too long and was stopped.", self._compiled.pattern)
+        return found
+
+
+def is_valid(regex_: Regex) -> bool:
+    try:
+        BotPattern(regex_.pattern)
+    except BotError:
+        return False
+    return True

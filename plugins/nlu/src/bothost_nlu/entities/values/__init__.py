@@ -1,0 +1,1 @@
+"""Read numbers, money, times and addresses into the shapes that Duckling gives them."""

@@ -1,0 +1,66 @@
+"""The small words of dates and amounts, which locale data lacks. `role` or `role value`: words."""
+
+WORDS = {
+    "en": {
+        "a": "a|an", "half": "half a|half an", "at": "at|@|around", "on": "on", "of": "of|,",
+        "the": "the", "and": "and", "oclock": "o'clock|o’clock|oclock", "from": "from",
+        "between": "between", "to": "to|until|till|through|-", "since": "since|after",
+        "until": "until|before", "shift -1": "last|past|previous", "shift 0": "this",
+        "shift 1": "next|coming", "noon 12": "noon|midday", "noon 0": "midnight",
+        "meridiem 0": "am|a.m.|a.m|in the morning", "part 4": "morning", "part 12": "afternoon",
+        "meridiem 12": "pm|p.m.|p.m|in the afternoon|in the evening|at night",
+        "part 18": "evening|night", "tonight": "tonight", "weekend": "weekend",
+        "offset -30": "half past", "offset -15": "quarter past", "offset 15": "quarter to",
+        "times 1000": "k|thousand|grand", "times 1000000": "million", "ordinal_mark": "st|nd|rd|th",
+        "currency $": "dollar|dollars|bucks", "currency £": "pound|pounds|quid",
+        "currency cent": "cent|cents", "vague": "may|march|second|sat|sun|mar|wed|now|jan|mon",
+    },
+    "de": {
+        "a": "ein|eine|einer|einem|einen", "at": "um|gegen", "on": "am", "the": "den|der|dem",
+        "oclock": "uhr", "from": "von|vom", "between": "zwischen", "and": "und", "to": "bis|-",
+        "since": "seit|ab", "until": "bis", "shift -1": "letzten|letzte|letztes",
+        "shift 1": "nächsten|nächste|nächstes", "shift 0": "diesen|diese|dieses", "of": ",",
+        "meridiem 0": "morgens|früh", "meridiem 12": "abends|nachmittags", "part 4": "morgen|früh",
+        "part 12": "nachmittag", "part 18": "abend", "offset 30": "halb", "weekend": "wochenende",
+        "ordinal_mark": ".", "idiom": "guten morgen", "currency $": "dollar",
+    },
+    "fr": {
+        "at": "à|vers", "the": "le", "oclock": "h|heures", "from": "de|du", "to": "à|au",
+        "between": "entre", "and": "et", "shift 1": "prochain", "shift -1": "dernier",
+        "meridiem 0": "du matin", "meridiem 12": "du soir|de l'après-midi", "noon 12": "midi",
+        "part 4": "matin", "part 18": "soir", "ordinal_mark": "er|ère|e|ème",
+        "currency $": "dollar|dollars", "vague": "un|une|sept|seconde",
+    },
+    "es": {
+        "at": "a las|a la", "the": "el", "of": "de|del", "from": "de|del|desde", "and": "y",
+        "to": "a|al|hasta", "between": "entre", "shift 1": "próximo", "shift -1": "pasado",
+        "meridiem 0": "de la mañana", "meridiem 12": "de la tarde|de la noche",
+        "idiom": "la mañana",
+        "ordinal_mark": "º|ª", "currency $": "dólar|dólares", "vague": "un|una|mar",
+    },
+    "pt": {
+        "at": "às|as", "of": "de", "oclock": "h|horas", "from": "de", "to": "a|até", "and": "e",
+        "between": "entre", "shift 1": "próximo|próxima", "meridiem 0": "da manhã",
+        "meridiem 12": "da tarde|da noite", "ordinal_mark": "º|ª", "currency BRL": "reais",
+        "currency $": "dólar|dólares", "vague": "um|uma",
+    },
+    "it": {
+        "at": "alle", "the": "il", "from": "da|dal", "to": "a|al", "shift 1": "prossimo",
+        "shift -1": "scorso", "meridiem 12": "di sera|del pomeriggio", "ordinal_mark": "º|ª",
+        "currency $": "dollaro|dollari", "vague": "un|una|uno|sei|ora",
+    },
+    "nl": {
+        "a": "een", "at": "om", "on": "op", "oclock": "uur", "from": "van", "to": "tot",
+        "between": "tussen", "and": "en", "shift 1": "volgende", "shift -1": "vorige|afgelopen",
+        "offset 30": "half", "ordinal_mark": "e|de|ste", "currency $": "dollar", "vague": "een",
+    },
+    "zh": {
+        "oclock": "点|点钟|时", "from": "从", "to": "到|至", "shift 1": "下|下个",
+        "shift 0": "这|本",
+        "shift -1": "上|上个", "meridiem 0": "上午|早上|凌晨", "meridiem 12": "下午|晚上|中午",
+        "part 4": "上午|早上", "part 12": "下午", "part 18": "晚上", "tonight": "今晚",
+        "weekend": "周末", "ordinal_mark": "号|日", "nth": "第", "currency CNY": "元|块|块钱",
+        "half_past": "半", "times 10000": "万", "unit hour": "个小时", "vague": "一",
+        "idiom": "一点|一下|一起|一些|一样|一定|一直|一般|十分|万一|千万",
+    },
+}  # fmt: skip
