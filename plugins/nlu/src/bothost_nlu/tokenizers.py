@@ -84,11 +84,11 @@ class JiebaTokenizer(WhitespaceTokenizer):
         return {"words.json": msgspec.json.encode(self._user_words())}
 
     def load(self, files: Files) -> None:
-        from rjieba import Jieba  # type: ignore[import-untyped]
+        from rjieba import Jieba
 
         self._jieba = Jieba()
         for word, frequency in msgspec.json.decode(files["words.json"]):
-            self._jieba.add_word(word, frequency)
+            self._jieba.add_word(word, frequency, None)
 
     def _split(self, text: str) -> list[tuple[int, int]]:
         return [(start, end) for word, start, end in self._jieba.tokenize(text) if word.strip()]
