@@ -1,0 +1,1 @@
+"""FastGPT's HTTP API."""

@@ -1,0 +1,108 @@
+"""One request in FastGPT's dialect of chat completions, and its answer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from aiohttp import web
+
+from bothost import Bot, Incoming, Reply, Turn
+from bothost.errors import Refusal
+from bothost.jsonio import JsonObject
+from bothost.loop import respond
+from bothost.messages import Listener
+from bothost_channels.openai_wire import BETWEEN_REPLIES, Question, reply_text
+from bothost_channels.requests import id_field, object_field
+from bothost_workflow.history import item
+from bothost_workflow.run import Caller
+from bothost_workflow.values import objects, plain
+
+_SPEAKERS = {"system": "System", "developer": "System", "user": "Human", "assistant": "AI"}
+
+
+def read_request(request: web.Request, body: JsonObject) -> tuple[Question, Caller]:
+    """A plugin needs no messages, and a message may hold files."""
+    messages = body.get("messages") or ([{"role": "user"}] if "variables" in body else None)
+    files: list[JsonObject] = []
+    for message in objects(messages):
+        files = [part for part in objects(message.get("content")) if part.get("type") == "file_url"]
+        if files:
+            message["content"] = [p for p in message["content"] if p not in files]
+    if not all(isinstance(file.get("url"), str) for file in files):
+        raise Refusal("A 'file_url' part should have a 'url'.")
+    question = Question.read({**body, "messages": messages})
+    return question, Caller(
+        variables=object_field(body, "variables"),
+        history=[item(_SPEAKERS[m.role], m.text) for m in question.earlier if m.role in _SPEAKERS],
+        files=[*(file["url"] for file in files), *question.last.images],
+        file_names={file["url"]: str(file["name"]) for file in files if file.get("name")},
+        user_id=id_field(body, "customUid"),
+        chat_id=id_field(body, "chatId") or None,
+        answer_id=id_field(body, "responseChatItemId") or None,
+        origin=f"{request.scheme}://{request.host}",
+        keeps_citations=bool(body.get("retainDatasetCite")),
+        has_left=lambda: request.transport is None or request.transport.is_closing(),
+    )
+
+
+def unsaved_turn(bot: Bot, message: Incoming) -> Turn:
+    """A turn in an empty conversation, which nothing will commit."""
+    turn = Turn(message.conversation_id, bot.model, bot.store, bot.model.tracker.initial(), 0)
+    turn.message, turn.channel = message, message.channel
+    return turn
+
+
+async def handle_unsaved(bot: Bot, message: Incoming, listener: Listener | None) -> list[Reply]:
+    turn = unsaved_turn(bot, message)
+    turn.listener = listener
+    await respond(turn, bot.model.tracker.receive(turn, message))
+    return turn.replies
+
+
+@dataclass(frozen=True)
+class Outcome:
+    caller: Caller
+    replies: list[Reply]
+
+    @property
+    def interactive(self) -> JsonObject | None:
+        questions = (about_workflow(reply).get("interactive") for reply in reversed(self.replies))
+        return next(filter(None, questions), None)
+
+    @property
+    def response_data(self) -> Any:
+        return plain([report for run in self.caller.runs for report in run.reports])
+
+    @property
+    def variables(self) -> JsonObject:
+        return {key: value for run in self.caller.runs for key, value in run.variables.items()}
+
+    @property
+    def error(self) -> str | None:
+        return next((error for run in self.caller.runs for error in run.errors), None)
+
+    @property
+    def usage(self) -> JsonObject:
+        asked = sum(run.input_tokens for run in self.caller.runs)
+        given = sum(run.output_tokens for run in self.caller.runs)
+        return {"prompt_tokens": asked, "completion_tokens": given, "total_tokens": asked + given}
+
+    def content(self, detail: bool) -> Any:
+        text = BETWEEN_REPLIES.join(filter(None, (shown(reply, detail) for reply in self.replies)))
+        uses = [use for run in self.caller.runs for use in run.tool_uses]
+        if not detail or not (uses or self.interactive):
+            return text
+        parts: list[JsonObject] = [{"type": "tool", "tools": [use]} for use in uses]
+        parts += [{"type": "text", "text": {"content": text}}] if text else []
+        pause = {"type": "interactive", "interactive": self.interactive}
+        return [*parts, pause] if self.interactive else parts
+
+
+def about_workflow(reply: Reply) -> JsonObject:
+    return reply.metadata.get("workflow") or {}
+
+
+def shown(reply: Reply, detail: bool) -> str:
+    """With `detail`, a client draws the pause itself and is told of errors apart from the text."""
+    if detail and (about := about_workflow(reply)):
+        return "\n".join(about.get("complaints", ()))
+    return reply_text(reply)

@@ -1,0 +1,103 @@
+"""What a node's handler is given. A handler is `async def handler(call) -> outputs by key`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from bothost import BotError
+from bothost.jsonio import JsonObject
+from bothost_workflow.graph import Node
+from bothost_workflow.placeholders import Lookup, fill
+from bothost_workflow.values import UNSET, as_text
+
+if TYPE_CHECKING:
+    from bothost_workflow.flow import Flow
+
+
+class Pause(Exception):
+    """Raised to wait for the user. The handler is then called again, with `call.resumed`."""
+
+    def __init__(self, question: JsonObject, state: JsonObject | None = None) -> None:
+        self.question = question
+        """`{type: "userSelect" | "userInput", params}`, as FastGPT's clients know it."""
+        self.state = state or {}
+
+
+class Failure(BotError):
+    """A node's failure, with outputs for the error edges to read."""
+
+    def __init__(self, message: str, outputs: JsonObject | None = None, fatal: bool = False):
+        super().__init__(message)
+        self.outputs = outputs or {}
+        self.fatal = fatal
+        """Stop the branch even in an export that would carry on."""
+
+
+class Call:
+    """One run of one node. Raise `BotError` to fail it."""
+
+    __slots__ = ("branch", "details", "flow", "node", "resumed", "run", "scope")
+
+    def __init__(self, flow: "Flow", node: Node, resumed: JsonObject | None) -> None:
+        self.flow = flow
+        self.scope = flow.scope
+        self.run = flow.scope.run
+        self.node = node
+        self.resumed = resumed
+        self.branch: str | None = None
+        """Set it to skip the edges of all other branches."""
+        self.details: JsonObject = {}
+        """Added to the node's entry in `responseData`."""
+
+    def value(self, key: str) -> Any:
+        """An input, filled, resolved and converted to its type, or `UNSET`."""
+        if given := self.node.inputs.get(key):
+            return self.scope.evaluate(self.node, given)
+        return self.scope.arguments.get(self.node.id, {}).get(key, UNSET)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        value = self.value(key)
+        return default if value is UNSET or value is None else value
+
+    def text(self, key: str) -> str:
+        return as_text(self.get(key, ""))
+
+    def inputs(self, added_only: bool = False) -> JsonObject:
+        """All inputs that are set, or only those that the author added."""
+        keys = [key for key, given in self.node.inputs.items() if given.added or not added_only]
+        return {key: value for key in keys if (value := self.value(key)) is not UNSET}
+
+    def template(self, key: str) -> str | None:
+        """An input's unfilled text, if the author wrote it and it did not come from elsewhere."""
+        written = self.node.literal(key)
+        is_replaced = key in self.scope.arguments.get(self.node.id, ())
+        return written if isinstance(written, str) and not is_replaced else None
+
+    def lookup(self, extra: Mapping[str, Any]) -> Lookup:
+        return lambda name: extra[name] if name in extra else self.scope.lookup(name)
+
+    def fill(self, key: str, extra: Mapping[str, Any]) -> str:
+        """An input's text, in which `extra` gives more names for placeholders."""
+        template = self.template(key)
+        return self.text(key) if template is None else fill(template, self.lookup(extra))
+
+    def say(self, text: str) -> None:
+        """Add to the reply."""
+        with self.speaking("fastAnswer") as say:
+            say(text)
+
+    @contextmanager
+    def speaking(self, kind: str = "answer") -> Iterator[Callable[[str], None]]:
+        """Add to the reply, piece by piece."""
+        with self.run.speech.speaker(kind) as say:
+
+            def add(text: str) -> None:
+                self.scope.said.append(text)
+                if text and not self.scope.muted:
+                    say(text)
+
+            yield add
+
+    def give_to_model(self, result: Any) -> None:
+        """Say what a model that called this node as a tool should be told."""
+        self.flow.tool_result = result

@@ -1,0 +1,176 @@
+"""What `bothost validate` says of a workflow. Most are warnings: its other branches still work."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from bothost.documents import Where
+from bothost.hints import did_you_mean
+from bothost.jsonio import JsonObject
+from bothost_workflow.analysis import never_run
+from bothost_workflow.graph import (
+    INERT,
+    SYSTEM_VARIABLES,
+    VARIABLES,
+    Graph,
+    Node,
+    Reference,
+    is_pair,
+)
+from bothost_workflow.nodes import mcp
+from bothost_workflow.nodes.children import CALLERS, built_in
+from bothost_workflow.placeholders import PLACEHOLDER, node_reference
+from bothost_workflow.surroundings import datasets_of
+from bothost_workflow.values import objects
+
+if TYPE_CHECKING:
+    from bothost_workflow.action import WorkflowAction
+
+_MODEL_USERS = ("chatNode", "classifyQuestion", "contentExtract", "cfr", "tools")
+_MODEL = {"type": "openai", "model": "<model>", "apibase": "<url>", "key": "${LLM_KEY}"}
+
+
+class Checks:
+    def __init__(self, action: "WorkflowAction") -> None:
+        self._action = action
+        self._surroundings = action.surroundings
+        self._problems = action.context.problems
+        self._where = Where(action.settings.file)
+        self._sections: JsonObject = {}
+        self._entry: JsonObject = {}
+
+    def report(self) -> None:
+        action = self._action
+        for plugin, graph in {"": action.graph, **action.children}.items():
+            self._where = Where(action.settings.file + (plugin and f", plugin {plugin}"))
+            self._check_shape(graph)
+            for node in graph.nodes.values():
+                self._check_needs(node)
+                for reference in dict.fromkeys(_references(graph, node)):
+                    self._check_reference(graph, node, reference)
+        self._where = Where(action.settings.file)
+        self._check_mappings()
+        if self._entry:
+            self._sections["workflows"] = {
+                action.name: {"file": action.settings.file, **self._entry}
+            }
+        if self._sections:
+            text = yaml.safe_dump(self._sections, allow_unicode=True, sort_keys=False)
+            self._warn(f"Not all that it names is mapped. Fill this in, in bot.yml:\n{text}")
+
+    def _warn(self, message: str) -> None:
+        self._problems.warning(self._where, message)
+
+    def _check_shape(self, graph: Graph) -> None:
+        if not graph.entries:
+            self._problems.error(self._where, "The workflow has no start node.")
+            return
+        for edge in graph.lost_edges:
+            self._warn(f"The edge {edge} names a node that does not exist.")
+        for node in never_run(graph):
+            self._warn(f"{node} can never run: nothing leads to it, or it waits for such a node.")
+        offered = self._action.context.registry.names("workflow_nodes")
+        for node in graph.nodes.values():
+            if node.type not in offered and node.type not in INERT:
+                effect = "fails" if node.handler else "does nothing"
+                hint = did_you_mean(node.type, offered, " ")
+                self._warn(f"{node} has the unknown type '{node.type}', so it {effect}. {hint}")
+
+    def _check_reference(self, graph: Graph, node: Node, reference: Reference) -> None:
+        source_id, key = reference
+        if source_id == VARIABLES:
+            action = self._action
+            known = [*SYSTEM_VARIABLES, *(variable["key"] for variable in graph.variables)]
+            known += [*action.context.domain.slots, *action.settings.slots.values()]
+            if key not in [*known, *self._surroundings.settings.variables]:
+                hint = did_you_mean(key, known, " ")
+                self._warn(f"{node} refers to the variable '{key}', which is not declared. {hint}")
+        elif (source := graph.nodes.get(source_id)) is None:
+            self._warn(f"{node} refers to the node '{source_id}', which does not exist.")
+        elif source.outputs and key not in [*source.outputs, *source.inputs, "userFiles"]:
+            hint = did_you_mean(key, source.outputs, " ")
+            self._warn(f"{node} refers to the output '{key}', which {source} lacks. {hint}")
+
+    def _check_needs(self, node: Node) -> None:
+        surroundings = self._surroundings
+        if node.type in _MODEL_USERS:
+            wanted = node.literal("model")
+            if not surroundings.models:
+                self._sections["llms"] = {"main": _MODEL}
+            is_choice = len(surroundings.models) > 1 and wanted and isinstance(wanted, str)
+            if is_choice and surroundings.model_name(wanted) is None:
+                self._want("models", wanted, _one_of(surroundings.models))
+        elif node.type == "datasetSearchNode":
+            self._check_search(node)
+        elif node.type in CALLERS:
+            self._check_plugin(node)
+        elif node.type in ("httpRequest468", "lafModule"):
+            url = node.literal("system_httpReqUrl") or ""
+            is_usable = not isinstance(url, str) or url.strip().lower().startswith(("http", "{{"))
+            if not is_usable and surroundings.web.rewritten(url) is None:
+                self._want("inputs", node.id, {"system_httpReqUrl": f"<the URL for {node.name}>"})
+            if node.literal("system_header_secret") and node.id not in surroundings.settings.inputs:
+                header = {"key": "<a header that FastGPT encrypted>", "value": "${SECRET}"}
+                self._want("inputs", node.id, {"system_httpHeader": [header]})
+
+    def _check_search(self, node: Node) -> None:
+        surroundings = self._surroundings
+        if node.literal("collectionFilterMatch"):
+            self._warn(f"{node} filters by collection, which has no effect: all are searched.")
+        if not surroundings.bases:
+            self._sections["knowledge"] = {"main": {"sources": ["<folder>"]}}
+        elif not (chosen := node.inputs.get("datasets")) or chosen.references is None:
+            for dataset in datasets_of(node, node.literal("datasets")):
+                if surroundings.base_name(dataset) is None:
+                    self._want("datasets", dataset, _one_of(surroundings.bases))
+
+    def _check_plugin(self, node: Node) -> None:
+        if node.plugin in self._action.children:
+            return
+        if mcp.is_mcp(node):
+            if mcp.server_of(self._surroundings, node) is None:
+                self._want("mcp", mcp.server_id(node), {"url": f"<the server of {node.name}>"})
+        elif not built_in(self._action.context.registry, node.plugin):
+            self._want("plugins", node.plugin, f"<the export of {node.name}>")
+        elif (
+            node.plugin.endswith("databaseConnection") and not self._surroundings.settings.database
+        ):
+            self._entry["database"] = {"url": "${DATABASE_URL}"}
+
+    def _check_mappings(self) -> None:
+        surroundings, action = self._surroundings, self._action
+        nodes = [
+            n for graph in [action.graph, *action.children.values()] for n in graph.nodes.values()
+        ]
+        settings = surroundings.settings
+        for what, used, known in [
+            ("model", settings.models.values(), list(surroundings.models)),
+            ("knowledge base", settings.datasets.values(), list(surroundings.bases)),
+            ("node", settings.inputs, [name for n in nodes for name in (n.id, n.name)]),
+        ]:
+            for name in set(used) - set(known):
+                message = f"There is no {what} '{name}'. {did_you_mean(name, known)}"
+                self._problems.error(surroundings.where, message)
+
+    def _want(self, section: str, key: str, value: Any) -> None:
+        self._entry.setdefault(section, {})[key] = value
+
+
+def _one_of(names: JsonObject) -> str:
+    return f"<{' or '.join(names)}>"
+
+
+def _references(graph: Graph, node: Node) -> Iterator[Reference]:
+    for given in () if graph.pushes else node.inputs.values():
+        yield from given.references or ()
+        pairs = (
+            [given.value] if "reference" in (given.written.get("renderTypeList") or ())[:1] else []
+        )
+        rows = objects(given.value) if given.key in ("ifElseList", "updateList") else []
+        for row in [*rows, *(inner for group in rows for inner in objects(group.get("list")))]:
+            pairs.append(row.get("variable"))
+            if "reference" in (row.get("valueType"), row.get("renderType")):
+                pairs.append(row.get("value"))
+        yield from ((pair[0], pair[1]) for pair in pairs if is_pair(pair) and all(pair))
+        yield from filter(None, map(node_reference, PLACEHOLDER.findall(str(given.value))))

@@ -1,0 +1,177 @@
+"""One pass over a graph: run the nodes that are ready, side by side, until none is left."""
+
+import asyncio
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+from bothost import BotError
+from bothost.errors import StoreUnavailable
+from bothost.jsonio import JsonObject
+from bothost_workflow.call import Call, Failure, Pause
+from bothost_workflow.graph import Node
+from bothost_workflow.run import Budget, Halt
+from bothost_workflow.scope import Scope
+from bothost_workflow.values import UNSET
+
+NODES_AT_ONCE = 10
+MAX_DEPTH = 20
+STEPS_BETWEEN_YIELDS = 200
+
+logger = logging.getLogger("bothost")
+
+
+class Flow(ABC):
+    """Subclasses say what makes a node ready. A loop's pass or a tool call is a flow of its own."""
+
+    def __init__(self, scope: Scope, budget: Budget, depth: int = 0) -> None:
+        if depth > MAX_DEPTH:
+            raise Halt(f"The workflow was stopped: it is nested more than {MAX_DEPTH} levels deep.")
+        self.scope = scope
+        self.budget = budget
+        self.depth = depth
+        self.errors: list[str] = []
+        """The failures that no error edge caught."""
+        self.signals: JsonObject = {}
+        """What marker nodes, such as a loop's end, leave for the node that began this flow."""
+        self.tool_result: Any = UNSET
+        self.pause: tuple[Node, Pause] | None = None
+        self._ready: deque[tuple[Node, JsonObject | None]] = deque()
+
+    async def play(self, starts: Iterable[Node], saved: JsonObject | None = None) -> None:
+        """Run from the starts, or from where a flow was saved."""
+        if saved is None:
+            self._ready.extend((node, None) for node in starts)
+        elif node := self.scope.graph.nodes.get(saved["node"]):
+            self.signals = dict(saved["signals"])
+            self._restore(saved["progress"])
+            self._ready.append((node, saved["state"]))
+        else:
+            raise Halt("The workflow has changed since it asked. Please start again.")
+        await self._drain()
+
+    def save(self) -> JsonObject:
+        assert self.pause
+        node, pause = self.pause
+        progress = self._progress()
+        return {
+            "node": node.id,
+            "state": pause.state,
+            "signals": self.signals,
+            "progress": progress,
+        }
+
+    def pass_pause_up(self, **state: Any) -> None:
+        """If this flow paused, pause the node that began it. `call.resumed` will be `state`."""
+        if self.pause:
+            raise Pause(self.pause[1].question, {**state, "flow": self.save()})
+
+    @abstractmethod
+    def _succeeded(self, call: Call, results: JsonObject) -> None: ...
+
+    @abstractmethod
+    def _failed(self, call: Call, error: BotError) -> None: ...
+
+    def _idle(self) -> bool:
+        """Do what waits until nothing runs. Return whether there was any such thing."""
+        return False
+
+    def _progress(self) -> JsonObject:
+        return {}
+
+    def _restore(self, progress: JsonObject) -> None:  # noqa: B027
+        pass
+
+    async def _drain(self) -> None:
+        ready = self._ready
+        running: set[asyncio.Task[None]] = set()
+        try:
+            while True:
+                if len(ready) == 1 and not running:
+                    await self._visit(*ready.popleft())  # a task would cost more than most nodes
+                elif ready and len(running) < NODES_AT_ONCE:
+                    running.add(asyncio.create_task(self._visit(*ready.popleft())))
+                elif running:
+                    done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                    for task in done:
+                        running.remove(task)
+                        task.result()
+                elif not self._idle():
+                    return
+        finally:
+            await cancel_all(running)
+
+    async def _visit(self, node: Node, resumed: JsonObject | None) -> None:
+        run = self.scope.run
+        self.budget.spend(1)
+        run.overall.spend(1)
+        if not run.overall.left % STEPS_BETWEEN_YIELDS:
+            await asyncio.sleep(0)
+        call = Call(self, node, resumed)
+        report = _Report(call) if run.caller else None
+        try:
+            results = (await node.handler(call) if node.handler else None) or {}
+            results = node.defaults | {k: v for k, v in results.items() if v is not UNSET}
+        except Pause as pause:
+            self.pause = node, pause
+            if report:
+                report.file("paused", {})
+        except (Halt, StoreUnavailable):
+            raise
+        except Exception as error:
+            failure = _explained(call, error)
+            if report:
+                report.file("failed", {}, error=str(failure))
+            self._failed(call, failure)
+        else:
+            if report:
+                report.file("ran", results)
+            self._succeeded(call, results)
+
+
+async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    if tasks := list(tasks):
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def report_of(node: Node) -> JsonObject:
+    return {"nodeId": node.id, "moduleName": node.name, "moduleType": node.type}
+
+
+def _explained(call: Call, error: Exception) -> BotError:
+    bug = None if isinstance(error, BotError) else error
+    where = call.run.name, call.node, call.run.turn.conversation_id
+    logger.warning("%s: the node %s failed in %r: %s", *where, error, exc_info=bug)
+    return error if isinstance(error, BotError) else Failure(f"{type(error).__name__}: {error}")
+
+
+class _Report:
+    """A node's entry in `responseData`, to which a debug run adds the values."""
+
+    def __init__(self, call: Call) -> None:
+        assert call.run.caller
+        if call.run.caller.has_left():
+            raise Halt("The workflow was stopped: the client has left.")
+        if call.node.written.get("showStatus"):
+            call.run.announce("flowNodeStatus", {"status": "running", "name": call.node.name})
+        self._call = call
+        self._inputs: JsonObject | None = None
+        if call.run.caller.debugs:
+            try:
+                self._inputs = call.inputs()
+            except BotError:  # the handler will meet it too, and fail the node
+                self._inputs = {}
+        self._started = time.perf_counter()
+
+    def file(self, status: str, outputs: JsonObject, **more: str) -> None:
+        call = self._call
+        seconds = round(time.perf_counter() - self._started, 4)
+        entry = {**report_of(call.node), "runningTime": seconds, **call.details, **more}
+        if self._inputs is not None:
+            entry |= {"status": status, "inputs": self._inputs, "outputs": outputs}
+        call.run.reports.append(entry)

@@ -1,0 +1,164 @@
+"""An export as a whole bot, and the `workflows` section of `bot.yml`."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import PositiveInt
+
+from bothost import Settings
+from bothost.documents import DocumentError, Section, Where, locate, read_yaml
+from bothost.hints import did_you_mean
+from bothost.parts import STATE_FOLDER, Blueprint, Spec
+from bothost.project import Layout
+from bothost.training_data import NluData
+
+SURROUNDINGS = "workflow_surroundings"
+MAX_BYTES = 32 * 2**20
+_DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions")
+_OTHER_BOTS = ("config", "domain", "agent", "task")
+
+
+class _Entry(Settings):
+    """What is archived with the model. An entry's other keys are its surroundings."""
+
+    file: str
+    description: str = ""
+    plugins: dict[str, str] = {}
+    slots: dict[str, str] = {}
+    max_steps: PositiveInt | None = None
+
+
+class WorkflowLayout(Layout):
+    sections = frozenset({"workflows"})
+
+    def recognises(self) -> bool:
+        path = self.project.source.path
+        return path.is_file() and path.suffix.lower() == ".json"
+
+    def read_connections(self) -> None:
+        for name, (entry, where) in self._entries.items():
+            spec = Spec("workflow", _part_of(entry, is_archived=False), where)
+            self.project.connections.services.setdefault(SURROUNDINGS, {})[name] = spec
+        if self.recognises():
+            self._keep_apart()
+
+    def read(self) -> None:
+        project = self.project
+        if self.recognises() and self._has_neighbour:
+            project.blueprint = Blueprint(project.source.path.stem)
+            project.nlu, project.rules, project.stories = NluData(), [], []
+        for name, (written, where) in self._entries.items():
+            if (
+                name in project.blueprint.actions
+                and project.blueprint.actions[name].type != "custom"
+            ):
+                project.problems.error(where, f"The bot already has an action named '{name}'.")
+            elif entry := project.problems.parse(
+                _Entry, _part_of(written, is_archived=True), where
+            ):
+                with project.problems.collecting(where):
+                    settings = {
+                        **entry.model_dump(include={"file", "slots", "max_steps"}),
+                        "export": self._read_file(entry.file),
+                        "children": {key: self._read_file(f) for key, f in entry.plugins.items()},
+                    }
+                    spec = Spec("workflow", settings, Where(entry.file), entry.description)
+                    project.blueprint.actions[name] = spec
+
+    def complete(self) -> None:
+        blueprint = self.project.blueprint
+        is_alone = self.recognises() or (len(self._entries) == 1 and not self._has_neighbour)
+        name = next(iter(self._entries), "")
+        if is_alone and name in blueprint.actions:
+            blueprint.actions[name].settings["is_whole_bot"] = True
+            blueprint.policies = [Spec("workflow", {"action": name})]
+            # FastGPT's chats have no sessions, so history and pauses must not expire.
+            if blueprint.tracker and not blueprint.tracker.settings:
+                blueprint.tracker.settings = {"session_expiration_time": 0}
+
+    def check(self) -> None:
+        slots = self.project.blueprint.domain.slots
+        for entry, where in self._entries.values():
+            for slot in entry["slots"] if isinstance(entry.get("slots"), dict) else ():
+                if slot not in slots:
+                    message = f"There is no slot '{slot}'. {did_you_mean(slot, slots)}"
+                    self.project.problems.error(locate(entry, "slots", slot) or where, message)
+
+    @cached_property
+    def _entries(self) -> dict[str, tuple[Section, Where | None]]:
+        project, path = self.project, self.project.source.path
+        section, entries = project.bot_file.get("workflows") or Section(), {}
+        if not isinstance(section, dict):
+            where = locate(project.bot_file, "workflows")
+            project.problems.error(where, "'workflows' should hold 'name: {file: ...}' lines.")
+            section = Section()
+        for name, written in section.items():
+            entry = written if isinstance(written, Section) else Section()
+            if written and entry is not written:
+                entry["file"] = written
+            entries[str(name)] = entry, locate(section, name)
+        if not self.recognises():
+            return entries
+        for name, (entry, where) in entries.items():
+            file = project.root / str(entry.get("file") or f"{name}{path.suffix}")
+            if file.resolve() == path.resolve():
+                entry["file"] = path.name
+                if self._has_neighbour:
+                    entry.pop("slots", None)
+                return {name: (entry, where)}
+        (entry := Section())["file"] = path.name
+        return {path.stem: (entry, Where(path.name))}
+
+    @cached_property
+    def _has_neighbour(self) -> bool:
+        """Whether the folder holds a bot with a dialogue of its own."""
+        project = self.project
+        has_files = any(map(project.find, _OTHER_BOTS)) or (project.root / "domain").is_dir()
+        return has_files or any(project.bot_file.get(key) for key in _DIALOGUE_KEYS)
+
+    def _keep_apart(self) -> None:
+        """An export must not answer on another bot's channels, nor go on with its conversations."""
+        project, source, connections = self.project, self.project.source, self.project.connections
+        if self._has_neighbour:
+            connections.store = connections.store if source.endpoints else None
+            connections.channels = connections.channels if source.credentials else {}
+            connections.services.pop("action_servers", None)
+        if connections.store is None and project.registry.defaults("stores") == ["sql"]:
+            file = f"{STATE_FOLDER}/{source.path.stem}.conversations.db"
+            connections.store = Spec("sql", {"db": file})
+
+    def _read_file(self, name: str) -> Any:
+        path = self.project.root / name
+        if path.suffix.lower() in (".yml", ".yaml"):
+            from bothost_workflow.formats.steps import compile_steps
+
+            return compile_steps(read_yaml(path, name), Where(name))
+        return _read_json(path, Where(name))
+
+
+def _read_json(path: Path, where: Where) -> Any:
+    from bothost_workflow.values import plain
+
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise DocumentError(where, f"The file is over {MAX_BYTES >> 20} MB.")
+        return plain(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise DocumentError(where, f"The file cannot be read: {error.strerror}.") from None
+    except json.JSONDecodeError as error:
+        message = f"This is not valid JSON: {error.msg}, at column {error.colno}."
+        raise DocumentError(Where(where.file, error.lineno), message) from None
+    except (ValueError, RecursionError):
+        raise DocumentError(where, "This is not JSON in UTF-8, or is nested too deeply.") from None
+
+
+def _part_of(entry: Section, is_archived: bool) -> Section:
+    part = Section()
+    part.places = entry.places
+    archived = _Entry.model_fields
+    part.update(
+        {k: v for k, v in entry.items() if (k in archived) == is_archived and v is not None}
+    )
+    return part

@@ -1,0 +1,168 @@
+"""The HTTP nodes. Each value is written so that it stays within its part of the request."""
+
+import re
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+from xml.sax.saxutils import escape
+
+import jsonpath
+from aiohttp import FormData
+
+from bothost import BotError
+from bothost.jsonio import JsonObject
+from bothost_workflow.call import Call, Failure
+from bothost_workflow.formats.common import keyed
+from bothost_workflow.placeholders import (
+    PLACEHOLDER,
+    UNKNOWN,
+    Lookup,
+    fill,
+    fill_source,
+    fill_url,
+    fixes_host,
+)
+from bothost_workflow.values import UNSET, as_text, number, parse, plain, to_json
+from bothost_workflow.web import Request
+
+URL_KEYS = ("system_httpReqUrl", "url")
+JSON = {"Content-Type": "application/json"}
+MAX_SECONDS = 600
+_OWN_OUTPUTS = ("httpRawResponse", "error", "finish", "failed", "userChatInput")
+_XML_QUOTES = {'"': "&quot;", "'": "&apos;"}
+
+
+async def request(call: Call) -> JsonObject:
+    own = {k: call.value(k) for k in call.node.inputs if not k.startswith("system_")}
+    known = call.lookup({**own, "histories": call.scope.history[-10:]})
+
+    def lookup(name: str) -> Any:
+        return UNSET if (value := known(name)) is UNKNOWN else value
+
+    def pairs(key: str) -> list[tuple[str, str]]:
+        is_written = (rows := call.get(key)) is call.node.literal(key)
+        texts = [(row["key"], as_text(row.get("value", ""))) for row in keyed(rows) if row["key"]]
+        return [(fill(k, lookup), fill(v, lookup)) for k, v in texts] if is_written else texts
+
+    method = call.text("system_httpMethod").upper() or "POST"
+    headers = {key.strip(): re.sub(r"[\0\r\n]+", " ", v) for key, v in pairs("system_httpHeader")}
+    content_type, body = None, None
+    if method in ("POST", "PUT", "PATCH"):
+        content_type, body = _body(call, lookup, pairs("system_httpFormBody"))
+    if content_type and "content-type" not in map(str.lower, headers):
+        headers["Content-Type"] = content_type
+    sent = address(call, "system_httpReqUrl", lookup)
+    query = pairs("system_httpParams")
+    return await _exchange(
+        call, replace(sent, method=method, query=query, headers=headers, body=body)
+    )
+
+
+async def old_request(call: Call) -> JsonObject:
+    data, system = _envelope(call)
+    if "system_httpReqUrl" not in call.node.inputs:
+        return await _post(call, "url", {"variables": system["variables"], **data})
+    if call.text("system_httpMethod").upper() != "GET":
+        return await _post(call, "system_httpReqUrl", {**system, "data": data})
+    query = [(key, as_text(value)) for key, value in {**system, **data}.items()]
+    return await _exchange(call, replace(address(call, "system_httpReqUrl"), query=query))
+
+
+async def laf(call: Call) -> JsonObject:
+    data, system = _envelope(call)
+    body = {"variables": system.pop("variables"), "systemParams": system, **data}
+    return await _post(call, "system_httpReqUrl", body)
+
+
+def address(call: Call, key: str, lookup: Lookup | None = None) -> Request:
+    """The URL in an input, which is trusted if no user or model had a say in its host."""
+    lookup = lookup or call.scope.lookup
+    if (template := call.template(key)) is None:
+        url = call.text(key).strip()
+        return Request(url, trusted=_is_authors(call, url))
+    template = template.strip()
+    if (first := PLACEHOLDER.match(template)) and _is_authors(call, base := lookup(first[1])):
+        template = base + template[first.end() :]
+    return Request(fill_url(template, lookup), trusted=fixes_host(template))
+
+
+def _is_authors(call: Call, url: Any) -> bool:
+    defaults = (variable.get("defaultValue") for variable in call.scope.graph.variables)
+    literals = (given.value for given in call.node.inputs.values())
+    written = [*defaults, *literals, *call.run.fixed.values()]
+    return isinstance(url, str) and "//" in url and "{{" not in url and url in written
+
+
+def _body(call: Call, lookup: Lookup, form: list[tuple[str, str]]) -> tuple[str | None, Any]:
+    template = call.template("system_httpJsonBody")
+    match call.text("system_httpContentType"):
+        case "none":
+            return None, None
+        case "form-data":
+            return None, FormData(form, default_to_multipart=True)()
+        case "x-www-form-urlencoded":
+            return "application/x-www-form-urlencoded", urlencode(form)
+        case "raw-text":
+            return "text/plain; charset=utf-8", fill(template or "", lookup)
+        case "xml":
+            xml = fill(template or "", lookup, lambda value: escape(as_text(value), _XML_QUOTES))
+            return "application/xml", xml
+    if template is None:
+        value = call.get("system_httpJsonBody", {})
+    elif (value := parse(fill_source(template.strip() or "{}", "json", lookup))) is UNSET:
+        raise Failure("The request's body is not valid JSON.", fatal=True)
+    return JSON["Content-Type"], to_json(value)
+
+
+def _envelope(call: Call) -> tuple[JsonObject, JsonObject]:
+    own = (*URL_KEYS, "switch")
+    data = {k: v for k, v in call.inputs().items() if k not in own and not k.startswith("system_")}
+    scope = call.scope
+    system = {key: scope.variable(key) for key in ("appId", "chatId", "responseChatItemId")}
+    keys = ["cTime", *(variable["key"] for variable in scope.graph.variables)]
+    return data, {**system, "variables": plain({key: scope.variable(key) for key in keys})}
+
+
+async def _post(call: Call, key: str, body: JsonObject) -> JsonObject:
+    sent = replace(address(call, key), method="POST", headers=JSON, body=to_json(body))
+    return await _exchange(call, sent)
+
+
+async def _exchange(call: Call, sent: Request) -> JsonObject:
+    web = call.run.surroundings.web
+    if not sent.url and web.rewritten("") is None:
+        raise Failure("The node has no URL. Give it one under the workflow's 'inputs'.", fatal=True)
+    if (seconds := number(call.get("system_httpTimeout"))) > 0:
+        sent = replace(sent, seconds=min(seconds, MAX_SECONDS))
+    try:
+        response = await web.fetch(sent)
+    except BotError as error:
+        raise Failure(str(error), {"system_httpRawError": {"message": str(error)}}) from None
+    body = call.details["httpResult"] = parse(response.text, response.text)
+    if not 200 <= response.status < 300:
+        message = f"The request failed with status {response.status}."
+        raw = {"message": message, "status": response.status, "data": body}
+        raise Failure(message, {"system_httpRawError": raw})
+    paths = [output.key for output in call.node.outputs.values()]
+    added = [path for path in paths if path not in _OWN_OUTPUTS and not path.startswith("system_")]
+    found = {path: value for path in added if (value := _pick(path, body)) is not UNSET}
+    call.give_to_model(found or body)
+    return {**found, "httpRawResponse": body}
+
+
+def _pick(path: str, body: Any) -> Any:
+    if not isinstance(body, dict | list):
+        return UNSET
+    if isinstance(body, dict) and path in body:
+        return body[path]
+    try:
+        query = jsonpath.compile(re.sub(r"\.(\d+)\b(?![^[]*\])", r"[\1]", _rooted(path)))
+        found = query.findall(body)
+    except jsonpath.JSONPathError as error:
+        raise BotError(f"The output '{path}' is not a JSONPath: {error.message}.") from None
+    is_one = isinstance(query, jsonpath.JSONPath) and query.singular_query()
+    return (found[0] if is_one else found) if found else UNSET
+
+
+def _rooted(path: str) -> str:
+    return path if path.startswith("$") else f"${'' if path.startswith('[') else '.'}{path}"

@@ -1,0 +1,97 @@
+"""Tools on an MCP server, whose address is in the export or under the workflow's `mcp`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
+
+from bothost import BotError
+from bothost.jsonio import JsonObject
+from bothost_workflow.call import Call
+from bothost_workflow.graph import Node
+from bothost_workflow.surroundings import McpServer, Surroundings
+from bothost_workflow.values import as_text, check_size, objects, plain
+
+if TYPE_CHECKING:
+    from mcp import Client
+
+SECONDS = 60
+
+
+def _written(node: Node) -> JsonObject:
+    """What the export says of the server. Its place has moved from version to version."""
+    config = next(iter(objects(node.written.get("toolConfig"))), {})
+    places = [config.get("mcpToolSet"), config.get("mcpTool")]
+    return next(iter(objects([*places, node.literal("toolSetData"), node.literal("toolData")])), {})
+
+
+def _tool_id(node: Node) -> tuple[str, str]:
+    """`mcp-<server>/<tool>`."""
+    tool_id = str(_written(node).get("toolId") or node.plugin)
+    server, _, tool = tool_id.removeprefix("mcp-").partition("/")
+    return server or node.id, tool
+
+
+def is_mcp(node: Node) -> bool:
+    return bool(_written(node)) or node.plugin.startswith("mcp-")
+
+
+def server_id(node: Node) -> str:
+    return _tool_id(node)[0]
+
+
+def tool_name(node: Node) -> str:
+    return _tool_id(node)[1] or str(_written(node).get("name") or "") if is_mcp(node) else ""
+
+
+def server_of(surroundings: Surroundings, node: Node) -> McpServer | None:
+    if mapped := surroundings.settings.mcp.get(server_id(node)):
+        return mapped
+    url = str(_written(node).get("url") or "")
+    return McpServer(url=surroundings.web.rewritten(url) or url) if url else None
+
+
+async def list_tools(call: Call, node: Node) -> list[JsonObject]:
+    """The tools that the author chose, or else all that the server has."""
+    if chosen := objects(_written(node).get("toolList")):
+        return chosen
+    async with _connect(call, node) as client:
+        tools = list((page := await client.list_tools()).tools)
+        while page.next_cursor:
+            tools += (page := await client.list_tools(cursor=page.next_cursor)).tools
+    return [tool.model_dump(by_alias=True) for tool in tools]
+
+
+async def call_tool(call: Call, node: Node, name: str, arguments: JsonObject) -> str:
+    async with _connect(call, node) as client:
+        result = await client.call_tool(name, plain(arguments))
+    text = "\n".join(part.text for part in result.content if part.type == "text")
+    check_size(len(text))
+    if result.is_error:
+        raise BotError(text or f"The tool '{name}' failed.")
+    return text or as_text(result.structured_content)
+
+
+@asynccontextmanager
+async def _connect(call: Call, node: Node) -> AsyncIterator["Client"]:
+    from mcp import Client, MCPError
+    from mcp.client.sse import sse_client
+    from mcp.client.streamable_http import streamable_http_client
+    from mcp.shared._httpx_utils import create_mcp_http_client
+
+    if (server := server_of(call.run.surroundings, node)) is None:
+        raise BotError(f"Map the server '{server_id(node)}' under the workflow's 'mcp'.")
+    try:
+        async with asyncio.timeout(SECONDS), AsyncExitStack() as stack:
+            if server.url.partition("?")[0].endswith("/sse"):
+                transport = sse_client(server.url, server.headers)
+            else:
+                http = await stack.enter_async_context(create_mcp_http_client(server.headers))
+                transport = streamable_http_client(server.url, http_client=http)
+            yield await stack.enter_async_context(Client(transport))
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        # Only the server's own words: the text of any other error may hold the secret URL.
+        cause = str(error) if isinstance(error, MCPError) else type(error).__name__
+        raise BotError(f"The MCP server '{server_id(node)}' failed: {cause}") from None

@@ -1,0 +1,77 @@
+"""Search the bot's knowledge bases, which do the ranking, and merge lists of quotes."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import suppress
+
+from bothost.jsonio import JsonObject
+from bothost.prompts import count_tokens
+from bothost.services import Knowledge, Passage
+from bothost.services.chat import ChatFailed
+from bothost_workflow.call import Call
+from bothost_workflow.nodes.judging import rewrites
+from bothost_workflow.surroundings import datasets_of
+from bothost_workflow.values import as_list, as_text, number, objects
+
+DEFAULT_TOKENS = 5_000
+MAX_PASSAGES = 30
+RANK_DAMPING = 60
+
+
+async def search(call: Call) -> JsonObject:
+    surroundings = call.run.surroundings
+    bases = dict.fromkeys(map(surroundings.base, datasets_of(call.node, call.get("datasets"))))
+    given = [call.text("userChatInput"), *map(as_text, as_list(call.get("datasetSearchInput")))]
+    queries = list(dict.fromkeys(query for query in given if query.strip()))
+    if queries and call.get("datasetSearchUsingExtensionQuery") and surroundings.models:
+        with suppress(ChatFailed):  # the question itself still finds something
+            background = call.text("datasetSearchExtensionBg")
+            queries[:1] = await rewrites(
+                call, queries[0], background, "datasetSearchExtensionModel"
+            )
+    found = await asyncio.gather(*(_quotes(base, query) for base in bases for query in queries))
+    quotes = call.details["quoteList"] = _merge(call, list(found))
+    call.give_to_model([{key: q[key] for key in ("id", "sourceName", "q", "a")} for q in quotes])
+    return {"quoteQA": quotes}
+
+
+async def concatenate(call: Call) -> JsonObject:
+    lists = [objects(value) for value in call.inputs().values() if isinstance(value, list)]
+    return {"quoteQA": _merge(call, lists)}
+
+
+async def _quotes(base: Knowledge, query: str) -> list[JsonObject]:
+    passages = await base.search(query, MAX_PASSAGES)
+    return [_quote(base.name, passage, rank) for rank, passage in enumerate(passages)]
+
+
+def _quote(dataset: str, passage: Passage, rank: int) -> JsonObject:
+    question = passage.metadata.get("question")
+    return {
+        "id": passage.id,
+        "datasetId": dataset,
+        "collectionId": passage.source,
+        "sourceId": passage.source,
+        "sourceName": passage.citation,
+        "q": question or passage.text,
+        "a": passage.text if question else "",
+        "chunkIndex": 0,
+        "score": [{"type": "rrf", "value": passage.relevance, "index": rank}],
+    }
+
+
+def _merge(call: Call, lists: list[list[JsonObject]]) -> list[JsonObject]:
+    """Fuse by rank, then cut after the quote that crosses the node's limit of tokens."""
+    scores: defaultdict[str, float] = defaultdict(float)
+    quotes: dict[str, JsonObject] = {}
+    for ranking in lists:
+        for rank, quote in enumerate(ranking, 1):
+            text = f"{quote.get('q') or ''}{quote.get('a') or ''}"
+            scores[text] += 1 / (RANK_DAMPING + rank)
+            quotes.setdefault(text, quote)
+    kept, room = [], number(call.get("limit")) or DEFAULT_TOKENS
+    for text in sorted(scores, key=lambda text: -scores[text]):
+        kept.append(quotes[text])
+        if (room := room - count_tokens(text)) < 0:
+            break
+    return kept

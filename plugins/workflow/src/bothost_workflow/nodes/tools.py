@@ -1,0 +1,118 @@
+"""`tools`: a model calls the nodes that hang from this one, until it has an answer."""
+
+import re
+from dataclasses import dataclass
+
+from bothost import BotError
+from bothost.jsonio import JsonObject
+from bothost.prompts import clip
+from bothost_workflow.call import Call
+from bothost_workflow.dispatch import inner_flow
+from bothost_workflow.flow import Flow
+from bothost_workflow.graph import Node
+from bothost_workflow.nodes import mcp
+from bothost_workflow.nodes.chat import conversation, speak
+from bothost_workflow.nodes.judging import property_of
+from bothost_workflow.values import as_text, objects, parse
+
+MAX_ROUNDS = 30
+RESULT_TOKENS = 16_000
+
+
+@dataclass(frozen=True)
+class _Tool:
+    node: Node
+    description: str
+    parameters: JsonObject
+    remote_name: str = ""
+    """Of one tool in an MCP server's set."""
+
+
+async def parameters(call: Call) -> JsonObject:
+    return call.inputs()
+
+
+async def call_tools(call: Call) -> JsonObject:
+    tools = await _offered(call)
+    functions = [
+        {
+            "type": "function",
+            "function": {"name": name, "description": t.description, "parameters": t.parameters},
+        }
+        for name, t in tools.items()
+    ]
+    state = call.resumed or {"messages": await conversation(call), "text": "", "waiting": []}
+    messages, text, waiting = list(state["messages"]), state["text"], list(state["waiting"])
+    saved, is_stopped = state.get("flow"), state.get("is_stopped", False)
+    for _ in range(MAX_ROUNDS):
+        while waiting:
+            flow = inner_flow(call)
+            result, saved = await _use(call, flow, tools, waiting[0], saved), None
+            flow.pass_pause_up(messages=messages, text=text, waiting=waiting, is_stopped=is_stopped)
+            messages.append(
+                {"role": "tool", "tool_call_id": waiting.pop(0)["id"], "content": result}
+            )
+            is_stopped = is_stopped or "stopTool" in flow.signals
+        if is_stopped:
+            return {"answerText": text}
+        answer = await speak(call, list(messages), functions)
+        text, waiting = text + answer.text, list(answer.tool_calls)
+        if not waiting:
+            call.give_to_model(text)
+            return {"answerText": text}
+        messages.append(
+            {"role": "assistant", "content": answer.text, "tool_calls": answer.tool_calls}
+        )
+    raise BotError(f"The model was still calling tools after {MAX_ROUNDS} rounds.")
+
+
+async def _offered(call: Call) -> dict[str, _Tool]:
+    tools = {}
+    for node in call.node.tools:
+        if node.type == "toolSet" and mcp.is_mcp(node):
+            for remote in await mcp.list_tools(call, node):
+                name, schema = str(remote.get("name")), remote.get("inputSchema")
+                about = str(remote.get("description") or name)
+                key = f"{node.id}_{name}" if name in tools else name
+                tools[key] = _Tool(node, about, schema or {"type": "object"}, name)
+        else:
+            tools[node.id] = _Tool(node, str(node.written.get("intro") or node.name), _schema(node))
+    return {re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]: tool for name, tool in tools.items()}
+
+
+def _schema(node: Node) -> JsonObject:
+    described = [i.written for i in node.inputs.values() if i.written.get("toolDescription")]
+    return {
+        "type": "object",
+        "properties": {i["key"]: property_of(i, i["toolDescription"]) for i in described},
+        "required": [i["key"] for i in described if i.get("required")],
+    }
+
+
+async def _use(
+    call: Call, flow: Flow, tools: dict[str, _Tool], wish: JsonObject, saved: JsonObject | None
+) -> str:
+    name, written = wish["function"]["name"], wish["function"].get("arguments") or ""
+    if (tool := tools.get(name)) is None:
+        return f"There is no tool named {name}."
+    arguments = next(iter(objects(parse(written))), {})
+    about = {"id": wish["id"], "toolName": tool.node.name, "functionName": name}
+    call.run.announce("toolCall", {"tool": {**about, "params": "", "response": ""}})
+    call.run.announce("toolParams", {"tool": {**about, "params": written, "response": ""}})
+    if tool.remote_name:
+        flow.budget.spend(1)
+        try:
+            flow.tool_result = await mcp.call_tool(call, tool.node, tool.remote_name, arguments)
+        except BotError as error:
+            flow.tool_result = str(error)
+    else:
+        # Only what was offered: a model must not set the node's URL or its script.
+        offered = {k: v for k, v in arguments.items() if k in tool.parameters["properties"]}
+        if saved is None:
+            call.scope.arguments[tool.node.id] = offered
+        await flow.play([tool.node], saved)
+    result = clip(as_text(flow.tool_result), RESULT_TOKENS) or "none"
+    if not flow.pause:
+        call.run.tool_uses.append({**about, "params": written, "response": result})
+        call.run.announce("toolResponse", {"tool": {**about, "params": "", "response": result}})
+    return result

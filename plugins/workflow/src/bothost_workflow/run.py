@@ -1,0 +1,169 @@
+"""One request to a workflow: what it may spend, what it has said, and who is listening."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from bothost import Turn
+from bothost.jsonio import JsonObject
+from bothost_workflow.graph import Graph
+from bothost_workflow.values import check_size
+
+if TYPE_CHECKING:
+    from bothost_workflow.surroundings import Surroundings
+
+PASSES = 100
+"""The most that a loop may make. Each has a budget of its own; this also bounds their sum."""
+
+
+class Halt(Exception):
+    """Ends the whole run. No error edge catches it, and its message is fit for the user."""
+
+
+@dataclass(slots=True)
+class Budget:
+    limit: int
+    left: float
+
+    def spend(self, steps: float) -> None:
+        self.left -= steps
+        if self.left < 0:
+            raise Halt(f"The workflow was stopped: it used up its budget of {self.limit} steps.")
+
+
+@dataclass
+class Caller:
+    """What an API client adds to a message, and what it gets back beside the replies."""
+
+    variables: JsonObject = field(default_factory=dict)
+    history: list[JsonObject] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    file_names: dict[str, str] = field(default_factory=dict)
+    user_id: str | None = None
+    chat_id: str | None = None
+    answer_id: str | None = None
+    origin: str = ""
+    keeps_citations: bool = False
+    debugs: bool = False
+    on_event: Callable[[str, Any], None] = lambda name, data: None
+    has_left: Callable[[], bool] = lambda: False
+    runs: list["Run"] = field(default_factory=list)
+
+
+CALLER: ContextVar[Caller | None] = ContextVar("workflow_caller", default=None)
+"""Set around `Bot.handle`. Unlike a message's metadata, no user can write it."""
+
+
+class Speech:
+    """The reply. One node has the floor at a time, so that parallel answers do not interleave."""
+
+    def __init__(self, send: Callable[[str, str], None]) -> None:
+        self.pieces: list[str] = []
+        self._send = send
+        self._size = 0
+        self._queue: deque[deque[tuple[str, str] | None]] = deque()
+
+    @contextmanager
+    def speaker(self, kind: str) -> Iterator[Callable[[str], None]]:
+        held: deque[tuple[str, str] | None] = deque()
+        is_queued = False
+
+        def say(text: str) -> None:
+            nonlocal is_queued
+            self._size += len(text)
+            check_size(self._size)
+            if not is_queued:
+                is_queued = True
+                self._queue.append(held)
+            held.append((kind, text))
+            self._flush()
+
+        try:
+            yield say
+        finally:
+            held.append(None)
+            self._flush()
+
+    def say(self, text: str) -> None:
+        with self.speaker("fastAnswer") as say:
+            say(text)
+
+    def _flush(self) -> None:
+        while self._queue and self._queue[0]:
+            if (piece := self._queue[0].popleft()) is None:
+                self._queue.popleft()
+            elif text := piece[1] if self.pieces else piece[1].lstrip("\n"):
+                self.pieces.append(text)
+                self._send(piece[0], text)
+
+
+class Run:
+    def __init__(
+        self,
+        name: str,
+        turn: Turn,
+        surroundings: "Surroundings",
+        children: dict[str, Graph],
+        steps: int,
+    ) -> None:
+        self.name = name
+        self.turn = turn
+        self.surroundings = surroundings
+        self.fixed = surroundings.settings.variables
+        self.children = children
+        self.caller = CALLER.get()
+        self.steps = steps
+        self.overall = Budget(steps * PASSES, steps * PASSES)
+        self.speech = Speech(self._send)
+        self.answer: Any = None
+        """The user's checked answer to the pause that this run resumes."""
+        self.memory: JsonObject = {}
+        """What nodes remember from turn to turn, by node."""
+        self.reports: list[JsonObject] = []
+        """One for each node that ran, if there is a caller to read them."""
+        self.tool_uses: list[JsonObject] = []
+        self.feedback: list[str] = []
+        self.input_tokens = self.output_tokens = 0
+        self.errors: list[str] = []
+        self.apology = ""
+        """What to tell the user of the errors, if they may be told."""
+        self.variables: JsonObject = {}
+        """The declared variables, as the run left them."""
+        if self.caller:
+            self.caller.runs.append(self)
+
+    def system(self, key: str, otherwise: Any) -> Any:
+        caller = self.caller or _NOBODY
+        match key:
+            case "cTime":
+                return time.strftime("%Y-%m-%d %H:%M:%S %A")
+            case "appId":
+                return self.name
+            case "chatId":
+                return caller.chat_id or self.turn.conversation_id
+            case "userId":
+                return caller.user_id or self.system("chatId", otherwise)
+            case "responseChatItemId":
+                return self.answer_id
+        return otherwise
+
+    @cached_property
+    def answer_id(self) -> str:
+        return (self.caller or _NOBODY).answer_id or uuid4().hex
+
+    def announce(self, event: str, data: Any) -> None:
+        if self.caller:
+            self.caller.on_event(event, data)
+
+    def _send(self, kind: str, text: str) -> None:
+        self.announce(kind, text)
+        self.turn.stream(text)
+
+
+_NOBODY = Caller()

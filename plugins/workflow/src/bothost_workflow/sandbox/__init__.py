@@ -1,0 +1,1 @@
+"""The engines that run code nodes, with no files, network or environment."""

@@ -1,0 +1,172 @@
+"""A workflow's requests. A host that its author did not write may not be a private one."""
+
+import asyncio
+import socket
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from typing import Any
+
+from aiohttp import (
+    ClientError,
+    ClientResponse,
+    ClientSession,
+    ClientTimeout,
+    DummyCookieJar,
+    TCPConnector,
+)
+from aiohttp.abc import AbstractResolver
+from yarl import URL
+
+from bothost import BotError
+from bothost.parts import Context
+
+MAX_BYTES = 16 * 2**20
+MAX_REDIRECTS = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
+_TRANSLATED = ip_network("64:ff9b::/96")
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    method: str = "GET"
+    query: list[tuple[str, str]] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    body: Any = None
+    seconds: float = 60
+    trusted: bool = False
+    """The workflow's author, or the bot's owner, chose the host."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    content: bytes
+    content_type: str
+    charset: str | None
+    filename: str
+
+    @property
+    def text(self) -> str:
+        with suppress(LookupError):
+            return self.content.decode(self.charset or "utf-8-sig", errors="replace")
+        return self.content.decode(errors="replace")
+
+
+class _Private(OSError):
+    pass
+
+
+def is_public(address: str) -> bool:
+    try:
+        ip = ip_address(address)
+    except ValueError:
+        return False
+    if ip.version == 6 and (ip.ipv4_mapped or ip in _TRANSLATED):
+        ip = ip_address(ip.packed[-4:])
+    return ip.is_global and not ip.is_multicast
+
+
+class Web:
+    resolver: AbstractResolver | None = None
+    """For the hosts that are not trusted. By default, the system's."""
+
+    def __init__(self, context: Context, rewrites: dict[str, str], allowed: list[str]) -> None:
+        self._context = context
+        self._rewrites = sorted(rewrites.items(), key=lambda pair: -len(pair[0]))
+        self._allowed_names = {name.lower() for name in allowed}
+        self._allowed_networks: list[IPv4Network | IPv6Network] = []
+        for entry in allowed:
+            with suppress(ValueError):
+                self._allowed_networks.append(ip_network(entry, strict=False))
+        self._guarded: ClientSession | None = None
+
+    async def close(self) -> None:
+        if self._guarded:
+            await self._guarded.close()
+            self._guarded = None
+
+    def rewritten(self, url: str) -> str | None:
+        with suppress(ValueError):
+            url = str(URL(url)) if "/." in url or "%2e" in url.lower() else url  # resolves '..'
+        for old, new in self._rewrites:
+            rest = url.removeprefix(old := old.rstrip("/"))
+            if url.startswith(old) and rest[:1] in "/?#":
+                return new.rstrip("/") + rest if rest else new
+        return None
+
+    async def fetch(self, request: Request) -> Response:
+        """Errors name the host alone: the rest of a URL may be a secret."""
+        if (mapped := self.rewritten(request.url)) is not None:
+            request = replace(request, url=mapped, trusted=True)
+        url = _web_address(request.url).extend_query(request.query)
+        try:
+            async with asyncio.timeout(request.seconds):
+                for _ in range(MAX_REDIRECTS + 1):
+                    async with self._session(url, request.trusted).request(
+                        request.method,
+                        url,
+                        headers=request.headers,
+                        data=request.body,
+                        allow_redirects=False,
+                    ) as response:
+                        if response.status not in _REDIRECTS or "Location" not in response.headers:
+                            return await _read(response)
+                        url, request = _follow(response, request)
+        except TimeoutError:
+            raise BotError(f"{url.host} did not answer within {request.seconds:g} s.") from None
+        except (ClientError, OSError, ValueError) as error:
+            if isinstance(getattr(error, "os_error", error), _Private):
+                advice = "To allow it, list it under the workflow's 'allow_hosts'."
+                raise BotError(f"{url.host} is a private address. {advice}") from None
+            raise BotError(f"The request to {url.host} failed: {type(error).__name__}.") from None
+        raise BotError(f"{url.host} redirected more than {MAX_REDIRECTS} times.")
+
+    def _session(self, url: URL, trusted: bool) -> ClientSession:
+        if trusted or self._allowed_names & {url.host, f"{url.host}:{url.port}"}:
+            return self._context.http
+        if self._guarded is None:
+            connector = TCPConnector(
+                limit=0, keepalive_timeout=4, resolver=self.resolver, socket_factory=self._socket
+            )
+            self._guarded = ClientSession(
+                connector=connector, cookie_jar=DummyCookieJar(), timeout=ClientTimeout()
+            )
+        return self._guarded
+
+    def _socket(self, target: Any) -> socket.socket:
+        """The check is on the very address that is dialled, so a name cannot change after it."""
+        family, kind, protocol, _, (address, *_) = target
+        if is_public(address) or any(ip_address(address) in n for n in self._allowed_networks):
+            return socket.socket(family, kind, protocol)
+        raise _Private("a private address")
+
+
+def _web_address(text: str) -> URL:
+    with suppress(ValueError):
+        url = URL(text)
+        if url.scheme in ("http", "https") and url.host:
+            return url
+    raise BotError("The URL should start with http:// or https:// and name a host.")
+
+
+def _follow(response: ClientResponse, request: Request) -> tuple[URL, Request]:
+    url = _web_address(str(response.url.join(URL(response.headers["Location"]))))
+    if response.status < 307:
+        request = replace(request, method="GET", body=None)
+    if url.origin() != response.url.origin():
+        kept = {k: v for k, v in request.headers.items() if k.lower() == "content-type"}
+        request = replace(request, headers=kept, trusted=False)
+    return url, request
+
+
+async def _read(response: ClientResponse) -> Response:
+    content = bytearray()
+    while max(len(content), response.content_length or 0) <= MAX_BYTES:
+        if not (chunk := await response.content.readany()):
+            named = response.content_disposition and response.content_disposition.filename
+            about = response.content_type, response.charset, named or response.url.name
+            return Response(response.status, bytes(content), *about)
+        content += chunk
+    raise BotError(f"The response of {response.url.host} is larger than {MAX_BYTES >> 20} MB.")
