@@ -12,10 +12,11 @@ from bothost.hookspecs import Offer, Offers, hookimpl, hookspec
 if TYPE_CHECKING:
     from bothost.bot import Bot
     from bothost.channel import Channel
-    from bothost.dialogue import Action, Policy, Proposal, Tier, View
+    from bothost.dialogue import Action, Policy, Proposal, Tier, Tracker, View
     from bothost.graph.nodes import Component
     from bothost.messages import Incoming, Message, Reply
     from bothost.parts import Settings
+    from bothost.services import Knowledge
     from bothost.store import Store
     from bothost.turn import Turn
 
@@ -26,6 +27,7 @@ __all__ = [
     "Channel",
     "Component",
     "Incoming",
+    "Knowledge",
     "Message",
     "Offer",
     "Offers",
@@ -35,6 +37,7 @@ __all__ = [
     "Settings",
     "Store",
     "Tier",
+    "Tracker",
     "Turn",
     "View",
     "hookimpl",
@@ -44,10 +47,11 @@ __all__ = [
 _HOMES = {
     "bot": ["Bot"],
     "channel": ["Channel"],
-    "dialogue": ["Action", "Policy", "Proposal", "Tier", "View"],
+    "dialogue": ["Action", "Policy", "Proposal", "Tier", "Tracker", "View"],
     "graph.nodes": ["Component"],
     "messages": ["Incoming", "Message", "Reply"],
     "parts": ["Settings"],
+    "services": ["Knowledge"],
     "store": ["Store"],
     "turn": ["Turn"],
 }

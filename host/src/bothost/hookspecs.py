@@ -3,7 +3,7 @@
 A plugin is a module named by an entry point in the group `bothost`. Its hooks are synchronous and
 run once, when the host first needs parts of that kind. Each returns a mapping from the name that
 bots use to the class that does the work. Give `"module:Class"` in place of the class and the module
-is imported only for a bot that uses it.
+is imported only for a bot that uses it. docs/hooks.md lists these hooks and the bundled plugins'.
 """
 
 from collections.abc import Mapping

@@ -12,6 +12,7 @@ from bothost.hints import did_you_mean
 from bothost.parts import Settings
 from bothost.plugins import Registry
 from bothost.problems import Problems
+from bothost.vetting import describe_error
 
 
 class PluginChoices(Settings):
@@ -55,5 +56,6 @@ def _import(path: Path) -> ModuleType:
         # Not through the loader, whose bytecode cache misses an edit made within a second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise BotError(f"{path.name} cannot be loaded: {type(error).__name__}: {error}") from error
+        cause = describe_error(error, str(path))
+        raise BotError(f"{path.name} cannot be loaded: {cause}") from error
     return module

@@ -7,6 +7,7 @@ from collections.abc import Awaitable
 from bothost import events
 from bothost.dialogue import ActionFailed, ActionRejected, Proposal, Tier
 from bothost.errors import BotError, StoreUnavailable
+from bothost.hints import did_you_mean
 from bothost.turn import Turn
 
 MAX_STEPS = 1_000
@@ -53,11 +54,15 @@ async def choose(turn: Turn) -> tuple[Proposal, str | None]:
         turn.working = policy.name
         try:
             proposal = await policy.propose(turn)
+            if proposal is None:
+                continue
+            if not (isinstance(proposal, Proposal) and proposal.action in turn.model.actions):
+                raise BotError(_fault_of(proposal, turn))
         except StoreUnavailable:
             raise
         except Exception as error:
             raise turn.failure(policy.name, error) from error
-        if proposal is None or proposal.action in turn.rejected:
+        if proposal.action in turn.rejected:
             continue
         if proposal.last_resort:
             held = held or (proposal, policy.name)
@@ -66,6 +71,14 @@ async def choose(turn: Turn) -> tuple[Proposal, str | None]:
         ):
             return proposal, policy.name
     return held or (_LISTEN, None)
+
+
+def _fault_of(proposal: object, turn: Turn) -> str:
+    if not isinstance(proposal, Proposal):
+        given = type(proposal).__name__
+        return f"propose returned a {given}. Return Proposal(action), or None to abstain."
+    hint = did_you_mean(proposal.action, turn.model.actions, "Add it to the bot.")
+    return f"It proposed {proposal.action!r}, which is not one of the bot's actions. {hint}"
 
 
 async def execute(turn: Turn, proposal: Proposal, policy: str | None = None) -> None:

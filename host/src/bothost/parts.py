@@ -1,7 +1,5 @@
 """What all parts have in common: how they are named, configured, built and stopped."""
 
-import inspect
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +14,13 @@ from bothost.hints import did_you_mean
 from bothost.limits import Limits
 from bothost.plugins import Registry
 from bothost.problems import Problems
+from bothost.vetting import maker_of
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
     from bothost.bot import Bot
+    from bothost.model import Model
 
 STATE_FOLDER = ".bothost"
 
@@ -65,6 +65,8 @@ class Connections(Struct):
     limits: Limits = field(default_factory=Limits.model_construct)
     workers: int = 1
     """How many processes `bothost serve` runs on this machine."""
+    may_download: bool = True
+    """Not when a model archive was named."""
     store: Spec | None = None
     channels: dict[str, Spec] = {}
     services: dict[str, dict[str, Spec]] = {}
@@ -74,8 +76,9 @@ class Connections(Struct):
 class Part:
     """Anything that a plugin offers and a bot configures.
 
-    Annotate `settings` with your own `Settings` class to take settings. Keep `__init__` cheap, and
+    Annotate `settings` with your own `Settings` class to take settings. Keep `prepare` cheap, and
     raise `BotError` from it for a mistake: `bothost validate` builds every part and starts none.
+    A method that is `async` here may be overridden with a plain `def`, which runs in a thread.
     """
 
     settings: Settings
@@ -100,6 +103,8 @@ class Part:
 class Context:
     """What parts may know of the bot that they belong to."""
 
+    model: "Model"
+    """The model that the part belongs to, once all of its parts are built."""
     bot: "Bot"
     """The running bot. It is there from `Part.start` on."""
 
@@ -151,9 +156,10 @@ class Context:
         """Build a part. If that fails, record the mistake and return `None`."""
         with self.problems.collecting(spec.where):
             part_class = self.registry.load(kind, spec.type)
-            if not (isinstance(part_class, type) and issubclass(part_class, Part)):
-                raise BotError(f"What is offered as '{spec.type}' is not a bothost class.")
-            schema = _settings_class(part_class)
+            if not isinstance(part_class, type):
+                raise BotError(f"What is offered as '{spec.type}' should be a class.")
+            maker = maker_of(kind, part_class)
+            schema = maker.schema
             settings = self.problems.parse(schema, spec.settings or {}, spec.where)
             if settings is None:
                 return None
@@ -161,13 +167,5 @@ class Context:
                 hint = did_you_mean(key, schema.model_fields, " ")
                 message = f"{spec.type}: the option '{key}' has no effect. {hint}"
                 self.problems.note(locate(spec.settings, key) or spec.where, message)
-            return part_class(name or spec.type, settings, self, spec.where)
+            return maker.make(name or spec.type, settings, self, spec.where)
         return None
-
-
-def _settings_class(part_class: type[Part]) -> type[Settings]:
-    owner = next(c for c in part_class.__mro__ if "settings" in inspect.get_annotations(c))
-    annotation = inspect.get_annotations(owner)["settings"]
-    if isinstance(annotation, str):  # the module postpones its annotations
-        annotation = {**vars(sys.modules[owner.__module__]), **vars(owner)}[annotation]
-    return annotation  # type: ignore[no-any-return]

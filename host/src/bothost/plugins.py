@@ -38,7 +38,7 @@ class Registry:
     """The plugins of one bot.
 
     `only` limits the installed plugins to those named. `extra` adds modules or objects that are not
-    installed, by name.
+    installed, by name; each stands in for an installed plugin of that name.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class Registry:
         disabled = os.environ.get("BOTHOST_DISABLE_PLUGINS", "").replace(",", " ").split()
         wanted = None if only is None else set(only)
         for point in sorted(entry_points(group="bothost"), key=lambda point: point.name):
-            if wanted is None or point.name in wanted:
+            if (wanted is None or point.name in wanted) and point.name not in (extra or ()):
                 origin = (point.dist.name, point.dist.version) if point.dist else ()
                 plugin = Plugin(point.name, *origin)
                 if point.name in disabled:
@@ -128,6 +128,10 @@ class Registry:
             self._manager.register(loaded, plugin.name)
         except (Exception, SystemExit) as error:
             self._drop(plugin.name, _describe(error))
+            return
+        for hook in vars(hookspecs).keys() & dir(loaded):
+            if hook.startswith("register_") and not self._manager.parse_hookimpl_opts(loaded, hook):
+                self._drop(plugin.name, f"{hook} needs the decorator @hookimpl")
 
     def _add_plugins_hooks(self) -> None:
         for plugin, namespace in self._call("register_hookspecs"):

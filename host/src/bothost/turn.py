@@ -159,7 +159,7 @@ def fold(tracker: Tracker, state: State, events: Iterable[Event], start: int = 0
 def _check_storable(events: Any) -> None:
     is_list = isinstance(events, list | tuple)
     if not (is_list and all(isinstance(e, dict) and "event" in e for e in events)):
-        raise BotError("An action should return a list of events.")
+        raise BotError("An action should return a list of events, such as [events.bot(text)].")
     dumps(events)
 
 
