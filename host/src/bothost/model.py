@@ -1,6 +1,7 @@
 """A bot's behaviour: built from a project to check and train, or from an archive to run."""
 
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from bothost.dialogue import Action, Policy, Tracker
@@ -18,6 +19,7 @@ from bothost.project import Project
 class Model:
     def __init__(self, context: Context, graph: Graph, model_id: str = "") -> None:
         self.context = context
+        context.model = self
         self.graph = graph
         self.id = model_id
         blueprint, nodes = context.blueprint, graph.nodes.values()
@@ -66,6 +68,14 @@ class Model:
 
     def trainer(self, project: Project, report: Report = lambda line: None) -> Trainer:
         return Trainer(project, self.graph, self.tracker, report)
+
+    async def index(self) -> None:
+        """Bring the knowledge bases up to date, with no running bot."""
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self.context.close_http)
+            for base in self.context.services("knowledge").values():
+                stack.push_async_callback(base.stop)
+                await base.sync()
 
     @property
     def parts(self) -> list[Part]:

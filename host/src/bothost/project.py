@@ -114,6 +114,7 @@ class Layout:
 def open_project(source: Source, registry: Registry) -> Project:
     """Read `bot.yml`, and settle which plugins the bot has."""
     project = Project(source, registry)
+    project.connections.may_download = source.model is None
     project.blueprint.name = source.path.resolve().stem
     if bot_file := project.find("bot"):
         project.bot_file = project.read(bot_file)

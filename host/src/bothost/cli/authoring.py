@@ -70,7 +70,9 @@ def validate(project: "Project") -> None:
     "--graph", type=click.Choice(["train", "predict"]), help="Print a graph as Mermaid, and stop."
 )
 def train(project: "Project", force: bool, graph: str | None) -> None:
-    """Train the parts of a bot that have changed."""
+    """Train the parts of a bot that have changed, and index its documents."""
+    import asyncio
+
     from bothost.graph.recipe import mermaid
     from bothost.model import Model
 
@@ -85,6 +87,7 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
     outcome = model.trainer(project, report).train(force)
     for name in [] if outcome.written else outcome.cached:
         report(f"{name}: cached")
+    asyncio.run(model.index())
     show_warnings(project)
     state = "Wrote" if outcome.written else "Nothing has changed in"
     counts = f"{len(outcome.trained)} trained, {len(outcome.cached)} cached"

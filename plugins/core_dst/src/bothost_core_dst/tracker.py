@@ -7,13 +7,14 @@ import time
 import uuid
 from collections.abc import Sequence
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from bothost import Incoming, Proposal, Settings, Turn, events
+from bothost import BotError, Incoming, Proposal, Settings, Turn, events
 from bothost.dialogue import ActionFailed, Tracker
+from bothost.errors import Refusal
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.loop import execute
@@ -94,6 +95,39 @@ class DialogueTracker(Tracker):
     ) -> JsonObject:
         return await wire.tracker_json(turn, moment(turn), include_events, limit)
 
+    def describe_domain(self) -> JsonObject:
+        fields = {"session_expiration_time", "carry_over_slots_to_new_session"}
+        return wire.domain_json(self.context.blueprint, self.settings.model_dump(include=fields))
+
+    async def describe_stories(self, turn: Turn, all_sessions: bool) -> JsonObject:
+        log = await turn.events(0 if all_sessions else moment(turn).lasting.session_position)
+        return wire.stories_json(turn.conversation_id, log)
+
+    def accept(self, event: Any) -> Event:
+        try:
+            return wire.accept_dated_event(event)
+        except BotError as error:
+            raise Refusal(str(error)) from None
+
+    async def append(self, turn: Turn, events: Sequence[Event], set_timers: bool) -> None:
+        await turn.record(*events)
+        if set_timers:
+            turn.jobs.update(reminders.timers(turn.conversation_id, events))
+
+    async def trigger(self, turn: Turn, intent: str, entities: Any) -> None:
+        event = self.accept(reminders.external_message(intent, entities))
+        await self.open(turn)
+        await self.hear(turn, event)
+
+    async def set_paused(self, turn: Turn, paused: bool) -> None:
+        if paused:
+            await self.open(turn)  # or the next message would start a session, which ends a pause
+        state = moment(turn)
+        if state.paused != paused:
+            await turn.record({"event": "pause" if paused else "resume"})
+        if not paused and state.before and state.before.paused:
+            await turn.record(*_START_LISTENING)  # or a fallback would rewind into the pause
+
     async def extract_slots(self, turn: Turn) -> list[Event]:
         return await self._mappings.extract(turn, moment(turn))
 
@@ -102,8 +136,9 @@ class DialogueTracker(Tracker):
         heard_at = state.lasting.heard_at
         has_expired = minutes and heard_at and time.time() - heard_at > minutes * 60
         if state.latest_action is None or has_expired:
-            if metadata:
-                await turn.record(events.slot(names.SESSION_METADATA_SLOT, metadata))
+            # Pictures belong to their message, and are too big to be carried in a slot.
+            if kept := {key: value for key, value in (metadata or {}).items() if key != "images"}:
+                await turn.record(events.slot(names.SESSION_METADATA_SLOT, kept))
             await execute(turn, Proposal(names.SESSION_START))
             turn.actions_run.clear()
 

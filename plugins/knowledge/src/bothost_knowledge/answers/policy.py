@@ -2,11 +2,9 @@
 
 import asyncio
 from functools import partial
-from typing import cast
 
-from bothost import Policy, Proposal, Tier, Turn, View
+from bothost import Policy, Proposal, Tier, View
 from bothost.events import LISTEN
-from bothost.model import Model
 from bothost.parts import LenientSettings
 from bothost_knowledge.answers.action import Answer, aside
 from bothost_knowledge.answers.evidence import message_text, queries
@@ -23,14 +21,8 @@ class KnowledgePolicy(Policy):
     settings: KnowledgeSettings
     tier = Tier.GENERATIVE
 
-    _model: Model | None = None
-
     async def start(self) -> None:
-        if self.context.bot.model.context is self.context:  # in a reload, it is still the old one
-            self._join(self.context.bot.model)
-
-    def _join(self, model: Model) -> None:
-        self._model, actions = model, model.actions
+        model, actions = self.context.model, self.context.model.actions
         answers = [action for action in actions.values() if isinstance(action, Answer)]
         self._answers = [a for a in answers if a.settings.knowledge and a.settings.automatic]
         self._other_tiers = {policy.tier for policy in model.policies if policy is not self}
@@ -39,8 +31,6 @@ class KnowledgePolicy(Policy):
                 actions[name] = QuestionsFirst(actions[name], partial(self._best_of, eager))
 
     async def propose(self, view: View) -> Proposal | None:
-        if self._model is None:
-            self._join(cast(Turn, view).model)
         if view.state.latest_action != LISTEN or not message_text(view):
             return None
         return await self._best_of(self._answers, view) or self._give_up(view)

@@ -32,5 +32,6 @@ class OnnxEmbedder(Embedder):
     def _embed(self, texts: Sequence[str]) -> Vectors:
         with self._loading:
             if self._encoder is None:
-                self._encoder = OnnxEncoder(self._source.read(logger.info), self.settings.pooling)
+                files = self._source.read(logger.info, self.context.connections.may_download)
+                self._encoder = OnnxEncoder(files, self.settings.pooling)
         return self._encoder.encode(texts)

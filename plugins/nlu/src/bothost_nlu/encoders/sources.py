@@ -53,8 +53,11 @@ class OnnxSource:
         if not (self.local_paths() or self._cached_paths()):
             self._file_on_hub()
 
-    def read(self, report: Callable[[str], None]) -> dict[str, bytes]:
-        model, tokenizer = self.local_paths() or self._cached_paths() or self._download(report)
+    def read(self, report: Callable[[str], None], may_download: bool = True) -> dict[str, bytes]:
+        at_hand = self.local_paths() or self._cached_paths()
+        if not (at_hand or may_download):
+            raise self._unavailable("--model forbids it. Run 'bothost train' here once")
+        model, tokenizer = at_hand or self._download(report)
         return {MODEL: model.read_bytes(), TOKENIZER: tokenizer.read_bytes()}
 
     def _cached_paths(self) -> list[Path]:
