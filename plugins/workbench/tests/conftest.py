@@ -1,9 +1,19 @@
+import asyncio
 import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
+from bothost import Bot, Incoming
+from bothost.bot import connect_store
 from bothost.cli import main
+from bothost.model import ready_model
+from bothost.project import Source, read_project
 from bothost.testing import write_files
 
 SHOP = """
@@ -104,3 +114,46 @@ def mismatches(results):
         ]
 
     return mismatches
+
+
+@pytest.fixture
+def cli():
+    def cli(*arguments, **options):
+        return CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False, **options)
+
+    return cli
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return write_files(tmp_path / "shop", {"bot.yml": SHOP})
+
+
+@pytest.fixture
+def talk():
+    """Sends messages to the bot in a folder, through its own store, and returns the last texts."""
+
+    async def converse(model, store, messages, channel):
+        async with Bot(model, store) as bot:
+            for sender, text in messages:
+                replies = await bot.handle(Incoming(sender, text, channel))
+        return [reply.text for reply in replies]
+
+    def talk(folder, *messages, channel="rest", **flags):
+        project = read_project(Source(folder, **flags))
+        store = connect_store(project.context())
+        return asyncio.run(converse(ready_model(project), store, messages, channel))
+
+    return talk
+
+
+@pytest.fixture
+def rasa(tmp_path):
+    """A bot, and the database that Rasa 3.6.21 wrote while serving it."""
+    here = Path(__file__).parent
+    folder = tmp_path / "bot"
+    shutil.copytree(here.parents[2] / "tests/conformance/rasa/form_validation", folder)
+    with closing(sqlite3.connect(tmp_path / "rasa #1.db")) as database:
+        dump = (here / "recorded/form_validation.sql").read_text(encoding="utf-8")
+        database.executescript(dump)
+    return SimpleNamespace(bot=folder, database=tmp_path / "rasa #1.db")

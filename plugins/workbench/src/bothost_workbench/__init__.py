@@ -5,4 +5,8 @@ from bothost import Offers, hookimpl
 
 @hookimpl
 def register_commands() -> Offers:
-    return {"test": "bothost_workbench.testing.command:test"}
+    return {
+        "test": "bothost_workbench.testing.command:test",
+        "replay": "bothost_workbench.replay.command:replay",
+        "import": "bothost_workbench.history.command:import_",
+    }

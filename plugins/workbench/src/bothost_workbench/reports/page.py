@@ -37,6 +37,10 @@ class Matrix(NamedTuple):
 
 
 def html_page(results: Results) -> str:
+    return render("report.html", results=results, shown_mistakes=SHOWN_MISTAKES)
+
+
+def render(template: str, **values: object) -> str:
     environment = Environment(
         loader=PackageLoader("bothost_workbench.reports"),
         autoescape=True,
@@ -45,8 +49,7 @@ def html_page(results: Results) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(percent="{:.1%}".format, matrix=_matrix, shorten=_shorten)
-    template = environment.get_template("report.html")
-    return template.render(results=results, shown_mistakes=SHOWN_MISTAKES)
+    return environment.get_template(template).render(values)
 
 
 def _matrix(scores: Classification) -> Matrix:

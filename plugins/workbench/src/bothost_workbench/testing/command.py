@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bothost import BotError
 from bothost.cli.options import report, show_warnings, takes_bot
+from bothost_workbench.reports.files import OUTPUT, write_report
 
 if TYPE_CHECKING:
     from bothost.project import Project
-
-_OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 @click.command()
@@ -41,8 +39,8 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 )
 @click.option("--real-actions", is_flag=True, help="Run the custom actions that have no stub.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
-@click.option("--junit", type=_OUTPUT, help="Write JUnit XML to this file.")
-@click.option("--html", type=_OUTPUT, help="Write a report page to this file.")
+@click.option("--junit", type=OUTPUT, help="Write JUnit XML to this file.")
+@click.option("--html", type=OUTPUT, help="Write a report page to this file.")
 def test(
     project: "Project", as_json: bool, junit: Path | None, html: Path | None, **choices: Any
 ) -> None:
@@ -64,15 +62,6 @@ def test(
     click.echo(dumps(results) if as_json else terminal_text(results))
     for path, render in [(junit, junit_xml), (html, html_page)]:
         if path:
-            _write(path, render(results))
+            write_report(path, render(results))
     if not results.passed:
         raise SystemExit(1)
-
-
-def _write(path: Path, content: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, encoding="utf-8")
-    except OSError as error:
-        raise BotError(f"The report {path} cannot be written: {error.strerror}.") from error
-    report(f"Wrote {path}")

@@ -34,7 +34,7 @@ def differences(step: Step, happened: list[Event], state: State) -> Iterator[Dif
     for name, wanted in step.entities.items():
         expected = wanted if isinstance(wanted, list) else [] if wanted is None else [wanted]
         found = [entity.get("value") for entity in parsed["entities"] if entity["entity"] == name]
-        if not _equal(expected, found):
+        if not equal(expected, found):
             yield Difference(("entities", name), f"entity {name}", spell(expected), spell(found))
     if "actions" in given:
         expected = _notable(step.actions)
@@ -44,7 +44,7 @@ def differences(step: Step, happened: list[Event], state: State) -> Iterator[Dif
             yield Difference(("actions",), "actions", *listed)
     yield from _reply_differences(step, replies_in(happened))
     for name, value in step.slots.items():
-        if not _equal(value, held := state.slots.get(name)):
+        if not equal(value, held := state.slots.get(name)):
             yield Difference(("slots", name), f"slot {name}", spell(value), spell(held))
     if "active_loop" in given and step.active_loop != state.active_loop:
         loops = step.active_loop or "null", state.active_loop or "null"
@@ -94,7 +94,7 @@ def _fits(wanted: ExpectedReply, reply: Reply) -> bool:
         ("text" not in wanted.model_fields_set or (wanted.text or "").strip() == text.strip())
         and (wanted.contains or "").casefold() in text.casefold()
         and re.search(wanted.matches or "", text) is not None
-        and all(_equal(value, parts[key]) for key, value in exact.items())
+        and all(equal(value, parts[key]) for key, value in exact.items())
     )
 
 
@@ -119,10 +119,10 @@ def _notable(actions: list[str]) -> list[str]:
     return [name for name in actions if name not in (LISTEN, SESSION_START)]
 
 
-def _equal(expected: Any, got: Any) -> bool:
+def equal(expected: Any, got: Any) -> bool:
     """Python takes `True` for 1, which a test must not."""
     if isinstance(expected, list) and isinstance(got, list):
-        return len(expected) == len(got) and all(map(_equal, expected, got))
+        return len(expected) == len(got) and all(map(equal, expected, got))
     if isinstance(expected, dict) and isinstance(got, dict):
-        return expected.keys() == got.keys() and all(_equal(v, got[k]) for k, v in expected.items())
+        return expected.keys() == got.keys() and all(equal(v, got[k]) for k, v in expected.items())
     return bool(expected == got) and isinstance(expected, bool) == isinstance(got, bool)

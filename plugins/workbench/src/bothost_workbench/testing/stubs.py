@@ -7,10 +7,11 @@ from bothost.events import Event
 from bothost.model import Model
 from bothost_core_dst.actions.custom import Answer, events_of
 from bothost_core_dst.names import BUILT_IN_ACTIONS
+from bothost_workbench.interception import intercept_actions
 from bothost_workbench.testing.script import Stub, Stubs
 
 # Listing the safe kinds, and not the others, covers the actions of plugins yet to be written.
-_SELF_CONTAINED = {"response", "retrieval", "text", "form", *BUILT_IN_ACTIONS}
+SELF_CONTAINED = {"response", "retrieval", "text", "form", *BUILT_IN_ACTIONS}
 
 
 class StubbedError(BotError):
@@ -26,18 +27,14 @@ class Stubber:
         """Why each action failed. The turn itself keeps only the name."""
         self._real_actions = real_actions
         self._specs = model.context.blueprint.actions
-        model.actions.update({name: _StandIn(real, self) for name, real in model.actions.items()})
+        intercept_actions(model, self.run)
 
     async def run(self, real: Action, turn: Turn) -> Sequence[Event]:
         name = real.name
         try:
             if stub := self.stubs.get(name):
                 return _events(stub, turn)
-            if (
-                name in self.stubs
-                or self._real_actions
-                or self._specs[name].type in _SELF_CONTAINED
-            ):
+            if name in self.stubs or self._real_actions or self._specs[name].type in SELF_CONTAINED:
                 return await real.run(turn)
             raise BotError(
                 "It has no stub, and was not run. "
@@ -46,19 +43,6 @@ class Stubber:
         except Exception as error:
             self.failures[name] = error
             raise
-
-
-class _StandIn(Action):
-    def __init__(self, real: Action, stubber: Stubber) -> None:
-        super().__init__(real.name, real.settings, real.context, real.where)
-        self._real = real
-        self._stubber = stubber
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._real, name)
-
-    async def run(self, turn: Turn) -> Sequence[Event]:
-        return await self._stubber.run(self._real, turn)
 
 
 def _events(stub: Stub, turn: Turn) -> list[Event]:

@@ -1,0 +1,104 @@
+"""Read Rasa's or bothost's tables, and change nothing."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from bothost import BotError
+from bothost.jsonio import loads
+from bothost_stores import queries
+from bothost_stores.schema import commits
+from bothost_workbench.history.recording import Recording
+
+IDS_AT_ONCE = 500
+
+_rasa = sa.table("events", sa.column("id"), sa.column("sender_id"), sa.column("data"))
+_RASA_EVENTS = (
+    sa.select(_rasa.c.data).where(_rasa.c.sender_id == sa.bindparam("who")).order_by(_rasa.c.id)
+)
+
+
+def parse_url(given: str) -> sa.URL:
+    try:
+        url = sa.make_url(given)
+        if "@" in f"{url.host}{url.database}" and url.password:  # the rest of a password
+            raise ValueError
+    except (ValueError, sa.exc.ArgumentError):
+        raise BotError(
+            "A database URL is sqlite:///FILE or dialect://user:password@host:port/db, "
+            "with any @ in the password written as %40."
+        ) from None
+    return url
+
+
+def read_database(url: sa.URL, own_tables: bool = False) -> Iterator[Recording]:
+    """Rasa's conversations if it has them, unless `own_tables`. Each query is short, so that a
+    running bot is never kept from writing."""
+    name = url.set(query={}).render_as_string()
+    try:
+        engine = _engine(url)
+        try:
+            with engine.connect() as connection:
+                ids, read = _choose_tables(connection, name, own_tables)
+                for conversation_id in _distinct(connection, ids):
+                    yield read(connection, conversation_id)
+                    connection.rollback()
+        finally:
+            engine.dispose()
+    except ImportError as error:
+        raise BotError(f"{name} needs a driver. Install '{error.name}' with pip.") from None
+    except (sa.exc.SQLAlchemyError, msgspec.DecodeError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise BotError(f"{name} cannot be read: {cause}") from None
+
+
+def _engine(url: sa.URL) -> sa.Engine:
+    backend = url.get_backend_name()
+    if backend == "sqlite":
+        if not (path := Path(url.database or "")).is_file():
+            raise BotError(f"There is no database at {path}.")
+        read_only = {"mode": "ro", "uri": "true"}
+        return sa.create_engine(
+            sa.URL.create("sqlite", database=path.resolve().as_uri(), query=read_only)
+        )
+    if backend in ("postgres", "postgresql"):
+        engine = sa.create_engine(url.set(drivername="postgresql+psycopg"))
+        return engine.execution_options(postgresql_readonly=True)
+    return sa.create_engine(url)
+
+
+def _choose_tables(
+    connection: sa.Connection, name: str, own_tables: bool
+) -> tuple[sa.ColumnElement[Any], Callable[[sa.Connection, str], Recording]]:
+    has_table = sa.inspect(connection).has_table
+    if has_table(_rasa.name) and not own_tables:
+        return _rasa.c.sender_id, _from_rasa
+    if has_table(commits.name):
+        return commits.c.conversation_id, _from_bothost
+    if has_table(_rasa.name):
+        raise BotError(f"{name} has only Rasa's conversations. Give its URL to read those.")
+    raise BotError(f"{name} has neither Rasa's table 'events' nor bothost's tables.")
+
+
+def _distinct(connection: sa.Connection, ids: sa.ColumnElement[Any]) -> Iterator[str]:
+    page = query = sa.select(ids).distinct().order_by(ids).limit(IDS_AT_ONCE)
+    while found := connection.scalars(page).all():
+        yield from found
+        page = query.where(ids > found[-1])
+
+
+def _from_rasa(connection: sa.Connection, sender: str) -> Recording:
+    rows = connection.scalars(_RASA_EVENTS, {"who": sender}).all()
+    try:
+        return Recording.checked(sender, [loads(row or "") for row in rows])
+    except (ValueError, RecursionError) as error:
+        return Recording(sender, [], problem=f"an event is not valid JSON: {error}")
+
+
+def _from_bothost(connection: sa.Connection, conversation_id: str) -> Recording:
+    summary = queries.summary(connection, conversation_id)
+    log = queries.events(connection, conversation_id, 0)
+    return Recording(conversation_id, log, summary.channel if summary else None)

@@ -1,0 +1,162 @@
+"""Let a recorded turn stand in for whatever would reach outside the bot."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
+from bothost.events import Event
+from bothost.model import Model
+from bothost.services.chat import ChatFailed, ChatModel
+from bothost_core_dst.names import REQUESTED_SLOT, VALIDATE_SLOT_MAPPINGS
+from bothost_workbench.history.recording import FAILURE, REJECTED, Exchange, Step
+from bothost_workbench.interception import intercept_actions
+from bothost_workbench.testing.expectations import equal
+from bothost_workbench.testing.stubs import SELF_CONTAINED
+
+
+class NotRecorded(BaseException):
+    """The turn needs an answer that the recording lacks. Like a cancellation, this is no failure
+    of the bot's, and passes its handlers."""
+
+
+class Playback:
+    """Takes over a started model. Call `cue` before each turn."""
+
+    def __init__(self, model: Model) -> None:
+        self.given: list[tuple[str, Sequence[Event]]] = []
+        """What has stood in for each action in this turn."""
+        self._model = model
+        self._specs = model.context.blueprint.actions
+        self._domain = model.context.domain
+        self._custom_mappings = [
+            (name, mapping.get("action"))
+            for name, slot in self._domain.slots.items()
+            for mapping in slot.mappings
+            if mapping["type"] == "custom"
+        ]
+        self._extractors = {VALIDATE_SLOT_MAPPINGS, *(a for _, a in self._custom_mappings)}
+        self._has_asked_llm = False
+        intercept_actions(model, self._run)
+        for service in model.services:
+            if isinstance(service, ChatModel):
+                service.chat = self._refuse_chat  # type: ignore[method-assign]
+        for policy in model.policies:
+            if policy.tier >= Tier.GENERATIVE:
+                policy.propose = partial(self._propose, policy, policy.propose)  # type: ignore[method-assign]
+
+    def cue(self, exchange: Exchange) -> None:
+        self._steps = exchange.steps()
+        self._unused = self._steps[1:]
+        self._running: Step | None = self._steps[0]
+        self._chosen = ""
+        self._depth = 0
+        self._has_spoken = False
+        self.given = []
+
+    async def _refuse_chat(self, *arguments: Any, **keywords: Any) -> Any:
+        self._has_asked_llm = True
+        raise ChatFailed("A replay calls no LLM.")
+
+    async def _propose(self, policy: Policy, real: Any, view: View) -> Proposal | None:
+        upcoming = self._unused[0] if self._unused else None
+        if upcoming and upcoming.head.get("policy") == policy.name:
+            before = self._steps[len(self._steps) - len(self._unused) - 1].results
+            notes = (n for n, event in enumerate(before) if "." in event["event"])
+            tail = before[next(notes, len(before)) :]
+            events = [e for e in tail if "." in e["event"] or e["event"] in ("slot", "active_loop")]
+            hidden = bool(upcoming.head.get("hide_rule_turn"))
+            return Proposal(upcoming.name, hidden=hidden, events=events)
+        if upcoming and any(
+            other.name == upcoming.head.get("policy") and other.tier >= policy.tier
+            for other in self._model.policies
+        ):
+            return None  # it was asked then too, and gave way
+        self._has_asked_llm = False
+        proposal: Proposal | None = await real(view)
+        if self._has_asked_llm:
+            raise NotRecorded(f"(ask {policy.name})")
+        return proposal
+
+    async def _run(self, real: Action, turn: Turn) -> Sequence[Event]:
+        name = real.name
+        step = None if self._depth else next((s for s in self._unused if s.name == name), None)
+        is_chosen = not self._depth and (step is not None or name not in self._extractors)
+        if is_chosen:
+            self._running, self._chosen = step, name
+            self._unused = [other for other in self._unused if other is not step]
+        if self._specs[name].type in SELF_CONTAINED:
+            self._depth += 1
+            try:
+                return await real.run(turn)
+            finally:
+                self._depth -= 1
+        failed = (s for s in [step, *self._unused[:1]] if s and s.head["event"] == FAILURE)
+        if any(s.name == name for s in failed):
+            raise BotError("It failed when the turn was recorded.")
+        if self._running is None:
+            raise NotRecorded(self._chosen)
+        if is_chosen:
+            events = self._running.results if self._running.ran else [self._running.head]
+        else:
+            events = self._share(name, self._running, turn)
+        self.given.append((name, events))
+        return events
+
+    def _share(self, name: str, step: Step, turn: Turn) -> list[Event]:
+        """Validators, questions and extractors are not logged by name. This finds their part."""
+        if name in self._extractors:
+            return self._extracted(name, step, turn)
+        if step.name not in self._domain.forms:
+            return [event for event in step.results if event["event"] != "active_loop"]
+        asks = [n for n, e in enumerate(step.results, 1) if _is_slot(e, REQUESTED_SLOT)]
+        has_question = asks and step.results[asks[-1] - 1].get("value")
+        cut = asks[-1] if has_question else len(step.results)
+        if name != f"validate_{step.name}":
+            return step.results[cut:]
+        if not step.ran:
+            return [step.head] if step.head["event"] == REJECTED else []
+        # A verdict on one value says nothing about another.
+        changed = {
+            event["name"]
+            for event in filter(_is_slot, self._steps[0].results)
+            if not any(
+                _is_slot(other, event["name"]) and equal(other.get("value"), event.get("value"))
+                for other in turn.new_events
+            )
+        }
+        said = [event["text"] for event in turn.new_events if event["event"] == "bot"]
+        return [
+            event
+            for event in [*step.results[:cut], *filter(_is_slot, step.results[cut:])]
+            if not _starts_loop(event)
+            and not (_is_slot(event) and event["name"] in changed)
+            and not (event["event"] == "bot" and event.get("text") in said)
+        ]
+
+    def _extracted(self, name: str, step: Step, turn: Turn) -> list[Event]:
+        if name == VALIDATE_SLOT_MAPPINGS:
+            ours = {slot for slot, _ in self._custom_mappings}
+            ours.update(event["name"] for event in turn.new_events if _is_slot(event))
+        else:
+            ours = {slot for slot, action in self._custom_mappings if action == name}
+        mapped = {n for n, slot in self._domain.slots.items() if slot.mappings} | {REQUESTED_SLOT}
+        is_opening = step is self._steps[0]
+        slots = [
+            event
+            for event in step.results
+            if _is_slot(event)
+            and (event["name"] in ours or (is_opening and event["name"] not in mapped))
+        ]
+        if self._has_spoken or not is_opening:
+            return slots
+        self._has_spoken = True
+        return [*(event for event in step.results if event["event"] == "bot"), *slots]
+
+
+def _is_slot(event: Event, name: str | None = None) -> bool:
+    return event["event"] == "slot" and name in (None, event["name"])
+
+
+def _starts_loop(event: Event) -> bool:
+    return event["event"] == "active_loop" and bool(event.get("name"))

@@ -1,0 +1,91 @@
+"""Take each recorded turn again, from the state in which the recording had it."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from bothost import Turn
+from bothost.dialogue import State
+from bothost.events import Event
+from bothost.loop import respond
+from bothost.model import Model
+from bothost.testing import MemoryStore
+from bothost_core_dst.tracker import tracker_of
+from bothost_workbench.history.recording import Exchange, Recording, exchanges, is_external
+from bothost_workbench.replay import comparison
+from bothost_workbench.replay.comparison import Difference
+from bothost_workbench.replay.playback import NotRecorded, Playback
+
+
+@dataclass
+class Played:
+    exchange: Exchange
+    before: State
+    after: State
+    """As recorded."""
+    differences: list[Difference]
+    stand_ins: list[tuple[str, Sequence[Event]]]
+    new_events: list[Event]
+
+
+class _Log(MemoryStore):
+    """Shows a turn its past, which stays where it is."""
+
+    def __init__(self, log: list[Event]) -> None:
+        self._log = log
+
+    async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
+        return self._log[since:]
+
+
+class Player:
+    """Takes over a started model for good."""
+
+    def __init__(self, model: Model, recorded_parses: bool) -> None:
+        self.model = model
+        self.output_name = cache(self._output_name)
+        self._recorded_parses = recorded_parses
+        self._playback = Playback(model)
+
+    async def play(self, recording: Recording) -> AsyncIterator[Played]:
+        log, store = recording.events, _Log(recording.events)
+        past = Turn(recording.conversation_id, self.model, store, self.model.tracker.initial(), 0)
+        for exchange in exchanges(log):
+            await past.record(*log[len(past.new_events) : exchange.start])
+            start = Turn(recording.conversation_id, self.model, store, past.state, exchange.start)
+            start.channel = exchange.message.get("input_channel") or recording.channel
+            start.output_name = self.output_name(start.channel)
+            await past.record(*exchange.events)
+            yield await self._play_turn(exchange, start, past.state)
+
+    async def _play_turn(self, exchange: Exchange, start: Turn, after: State) -> Played:
+        turn = await start.fork()
+        turn.actions_run, turn.rejected = [], set()
+        found: list[Difference] = []
+
+        async def hear() -> None:
+            # Not `receive`, which would expire the session by today's clock.
+            message = exchange.message
+            if not (self._recorded_parses or is_external(message) or message["text"] is None):
+                parsed = await turn.understand(message["text"].strip())
+                found.extend(comparison.parse_differences(exchange.parsed, parsed))
+                message = {**message, "parse_data": parsed}
+            await tracker_of(turn).hear(turn, message)
+
+        self._playback.cue(exchange)
+        try:
+            await respond(turn, hear())
+        except NotRecorded as missing:
+            found += comparison.action_differences(exchange, turn, str(missing))
+        else:
+            found += comparison.action_differences(exchange, turn, None)
+            found += comparison.slot_differences(after, turn.state)
+            found += await comparison.reply_differences(exchange, start, turn)
+        return Played(exchange, start.state, after, found, self._playback.given, turn.new_events)
+
+    def _output_name(self, channel: str | None) -> str | None:
+        registry = self.model.context.registry
+        is_offered = channel and channel in registry.names("channels")
+        return (
+            registry.load("channels", str(channel)).output_name if is_offered else None
+        ) or channel

@@ -1,0 +1,80 @@
+"""Replay all of a source."""
+
+import logging
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from bothost import BotError
+from bothost.graph.training import Report
+from bothost.model import Model
+from bothost.project import Project
+from bothost_workbench.history.recording import Recording
+from bothost_workbench.history.sources import batches
+from bothost_workbench.masking import mask_for, secret_events
+from bothost_workbench.replay.findings import Findings
+from bothost_workbench.replay.player import Player
+from bothost_workbench.replay.saving import save_as_test
+from bothost_workbench.testing.isolation import isolated
+
+
+@dataclass(frozen=True)
+class Replay:
+    project: Project
+    source: str
+    recorded_parses: bool
+    to_save: Collection[str]
+    report: Report
+    warn: Callable[[str, str], None]
+
+    async def run(self, model: Model, findings: Findings) -> None:
+        logger, once = logging.getLogger("bothost"), _once()
+        logger.addFilter(once)
+        try:
+            async with isolated(model):
+                await self._play_all(Player(model, self.recorded_parses), findings)
+        finally:
+            logger.removeFilter(once)
+
+    async def _play_all(self, player: Player, findings: Findings) -> None:
+        unsaved = set(self.to_save)
+        async for batch in batches(self.source, self.project):
+            for recording in batch:
+                if self.to_save and recording.conversation_id not in unsaved:
+                    continue
+                unsaved.discard(recording.conversation_id)
+                if recording.problem:
+                    findings.unreadable += 1
+                    self.warn(recording.conversation_id, recording.problem)
+                    continue
+                await _play(player, recording, findings)
+                if self.to_save:
+                    self.report(f"Wrote {await save_as_test(player, recording)}")
+        if unsaved:
+            raise BotError(f"The source has no conversation '{min(unsaved)}'.")
+        if not findings.turns:
+            raise BotError("The source has no messages to replay.")
+
+
+async def _play(player: Player, recording: Recording, findings: Findings) -> None:
+    secrets = secret_events(player.model, recording.events)
+    number, earlier = 0, findings.different_turns
+    async for played in player.play(recording):
+        number += 1
+        if played.differences:
+            mask = mask_for(player.model, secrets + played.new_events)
+            findings.add(recording.conversation_id, number, played, mask)
+    findings.turns += number
+    findings.conversations += 1
+    findings.different_conversations += findings.different_turns > earlier
+
+
+def _once() -> Callable[[logging.LogRecord], bool]:
+    """What one turn logs, thousands may log."""
+    seen: set[object] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        was_seen = record.msg in seen
+        seen.add(record.msg)
+        return not was_seen
+
+    return is_new
