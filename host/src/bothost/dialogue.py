@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Protocol
 
+from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.graph.nodes import Node
 from bothost.jsonio import JsonObject
@@ -192,3 +193,31 @@ class Tracker(Part, ABC):
 
         They are those of `ALL`, `AFTER_RESTART`, `SESSION`, `APPLIED` or `NONE`.
         """
+
+    # The rest serves the management API. A tracker may leave it out.
+
+    def accept(self, event: Any) -> Event:
+        """Check an event that came from outside, or raise `Refusal` with what is wrong."""
+        raise self._lacks("take events from outside")
+
+    async def append(self, turn: "Turn", events: Sequence[Event], set_timers: bool) -> None:
+        """Record accepted events as they are."""
+        raise self._lacks("take events from outside")
+
+    async def trigger(self, turn: "Turn", intent: str, entities: Any) -> None:
+        """Like `receive`, for an intent that something other than the user set off."""
+        raise self._lacks("trigger an intent")
+
+    async def set_paused(self, turn: "Turn", paused: bool) -> None:
+        """Keep the bot from answering messages, or let it answer again."""
+        raise self._lacks("pause")
+
+    def describe_domain(self) -> JsonObject:
+        raise self._lacks("describe its domain")
+
+    async def describe_stories(self, turn: "Turn", all_sessions: bool) -> JsonObject:
+        """The conversation as the content of a file of test stories, one for each session."""
+        raise self._lacks("write stories")
+
+    def _lacks(self, ability: str) -> Refusal:
+        return Refusal(f"The tracker '{self.name}' cannot {ability}.")

@@ -81,7 +81,7 @@ async def test_events_are_those_after_a_restart_unless_asked(bot, call):
     ("path", "body", "query", "status", "reason"),
     [
         ("/conversations/a/tracker", None, {"include_events": "SOME"}, 400, "AFTER_RESTART"),
-        ("/conversations/a/tracker", None, {"until": "5"}, 400, "'until'"),
+        ("/conversations/a/tracker", None, {"until": "soon"}, 400, "'until'"),
         ("/model/parse", {"message": "hi"}, {}, 400, "'text' is missing"),
         ("/model/parse", {"text": "hi"}, {"emulation_mode": "wit"}, 400, "'emulation_mode'"),
         ("/model/parse", {"text": "a" * 20_001}, {}, 413, "20,000"),

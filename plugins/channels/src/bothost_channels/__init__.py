@@ -12,9 +12,23 @@ def register_channels() -> Offers:
         "socketio": "bothost_channels.live.socketio:SocketIoChannel",
         "websocket": "bothost_channels.live.websocket:WebSocketChannel",
         "sse": "bothost_channels.live.sse:SseChannel",
+        "callback": "bothost_channels.platforms.callback:CallbackChannel",
+        "telegram": "bothost_channels.platforms.telegram:TelegramChannel",
+        "slack": "bothost_channels.platforms.slack:SlackChannel",
+        "unported": "bothost_channels.unported:UnportedChannel",
     }
 
 
 @hookimpl
 def register_apis() -> Offers:
-    return {"rasa": "bothost_channels.rasa_api:RasaApi"}
+    return {
+        "rasa": "bothost_channels.rasa_api:RasaApi",
+        "conversations": "bothost_channels.manage.operators:OperatorApi",
+        "metrics": "bothost_channels.manage.metrics:MetricsApi",
+    }
+
+
+# It must see the channels that other layouts have read, and pluggy lists a `tryfirst` hook last.
+@hookimpl(tryfirst=True)
+def register_layouts() -> Offers:
+    return {"unported": "bothost_channels.unported:UnportedLayout"}

@@ -1,29 +1,45 @@
-"""Rasa's HTTP API."""
+"""Rasa's HTTP API: its errors, and the routes that are about the model."""
 
+import asyncio
 import logging
 from collections.abc import Iterable
+from functools import cache
 from http import HTTPStatus
 from importlib.metadata import version
+from pathlib import Path
 
 from aiohttp import web
 
 from bothost import Bot
 from bothost.channel import Api, json_response, read_object
-from bothost.dialogue import ActionFailed
+from bothost.documents import read_yaml
 from bothost.errors import Refusal
+from bothost.jsonio import JsonObject
 from bothost.messages import check_text
-from bothost_channels.requests import choice_parameter, text_field
+from bothost_channels.manage.dialogues import Dialogues
+from bothost_channels.manage.models import Models
+from bothost_channels.manage.yaml_out import yaml_response
+from bothost_channels.requests import text_field
 
 RASA_VERSION = "3.6.21"
 """The Rasa whose API this is. Its clients choose their behaviour by the number."""
 
-_REASONS = {401: "NotAuthenticated", 403: "NotAuthorized"}
+_REASONS = {401: "NotAuthenticated", 403: "NotAuthorized", 500: "ConversationError"}
+_LEFT_OUT = {
+    ("POST", "/model/train"): "Run 'bothost train', then send its archive's path to PUT /model.",
+    ("POST", "/model/test/stories"): "Run 'bothost test' in the bot's folder.",
+    ("POST", "/model/test/intents"): "Run 'bothost test' in the bot's folder.",
+    ("DELETE", "/model"): "It always has a model. Replace that with PUT /model.",
+}
 
 logger = logging.getLogger("bothost")
 
 
 class RasaApi(Api):
-    open_paths = frozenset({"/version"})
+    open_paths = frozenset({"/version", "/openapi.json"})
+
+    async def start(self) -> None:
+        self._models = Models(self.context.bot)
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         self._bot = bot
@@ -34,9 +50,13 @@ class RasaApi(Api):
         }
         return [
             web.get("/version", self._version),
+            web.get("/openapi.json", _openapi),
             web.get("/status", self._status),
+            web.get("/domain", self._domain),
+            web.put("/model", self._replace_model),
             web.post("/model/parse", self._parse),
-            web.get("/conversations/{id:.+}/tracker", self._tracker),
+            *Dialogues(bot).routes(),
+            *(web.route(method, path, _explain_absence) for method, path in _LEFT_OUT),
         ]
 
     def refuse(self, refusal: Refusal) -> web.Response:
@@ -48,12 +68,28 @@ class RasaApi(Api):
 
     async def _status(self, request: web.Request) -> web.Response:
         model = self._bot.model
+        file = await self._models.file_name(model)
         return json_response(
-            {"model_file": "model.zip", "model_id": model.id, "num_active_training_jobs": 0}
+            {"model_file": file, "model_id": model.id, "num_active_training_jobs": 0}
         )
 
+    async def _domain(self, request: web.Request) -> web.Response:
+        domain = self._bot.model.tracker.describe_domain()
+        if request.headers.get("Accept", "").endswith(("yml", "yaml")):
+            return await yaml_response(domain, "application/x-yaml")
+        return json_response(domain)
+
+    async def _replace_model(self, request: web.Request) -> web.Response:
+        body = await read_object(request)
+        for key in ("model_server", "remote_storage"):
+            if body.get(key):
+                raise Refusal(f"bothost does not support '{key}'. Give a local 'model_file'.")
+        await self._models.replace(text_field(body, "model_file"))
+        return web.Response(status=204)
+
     async def _parse(self, request: web.Request) -> web.Response:
-        _refuse_parameter(request, "emulation_mode")
+        if "emulation_mode" in request.query:
+            raise Refusal("bothost does not support 'emulation_mode'. Leave it out.")
         text = text_field(await read_object(request), "text")
         check_text(text)
         try:
@@ -62,26 +98,19 @@ class RasaApi(Api):
             logger.exception("A text could not be parsed")
             return _failure(500, "ParsingError", "The text could not be parsed. See the log.")
 
-    async def _tracker(self, request: web.Request) -> web.Response:
-        _refuse_parameter(request, "until")
-        include = choice_parameter(
-            request, "include_events", "AFTER_RESTART", "ALL", "APPLIED", "NONE"
-        )
-        tracker = self._bot.model.tracker
-        async with self._bot.conversation(request.match_info["id"]) as turn:
-            # Only an unknown conversation is opened: looking must not end an expired session.
-            if not turn.version:
-                try:
-                    await tracker.open(turn)
-                except ActionFailed as failure:
-                    await tracker.recover(turn, failure)
-            description = await tracker.describe(turn, include)
-        return json_response(description)
+
+async def _openapi(request: web.Request) -> web.Response:
+    return json_response(await asyncio.to_thread(_read_openapi))
 
 
-def _refuse_parameter(request: web.Request, name: str) -> None:
-    if name in request.query:
-        raise Refusal(f"bothost does not support '{name}'. Leave it out.")
+@cache
+def _read_openapi() -> JsonObject:
+    return read_yaml(Path(__file__).with_name("openapi.yml"), "openapi.yml")
+
+
+async def _explain_absence(request: web.Request) -> web.Response:
+    advice = _LEFT_OUT[request.method, request.path]
+    return _failure(501, "NotImplemented", f"A bothost server does not do this. {advice}")
 
 
 def _failure(status: int, reason: str, message: str) -> web.Response:

@@ -1,5 +1,7 @@
 """Read the fields of a request, or refuse it with the reason."""
 
+import math
+from contextlib import suppress
 from typing import Any
 
 from aiohttp import web
@@ -28,6 +30,19 @@ def object_field(body: JsonObject, key: str) -> JsonObject:
     if not isinstance(value, dict | None):
         raise Refusal(f"'{key}' should be a JSON object.")
     return value or {}
+
+
+def number_parameter(request: web.Request, key: str) -> float | None:
+    if key not in request.query:
+        return None
+    with suppress(ValueError):
+        if 0 <= (number := float(request.query[key])) < math.inf:
+            return number
+    raise Refusal(f"'{key}' should be a number, 0 or more.")
+
+
+def flag_parameter(request: web.Request, key: str) -> bool:
+    return choice_parameter(request, key, "false", "true") == "true"
 
 
 def choice_parameter(request: web.Request, key: str, *choices: str) -> str:

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from bothost import Bot, Channel, Incoming, Reply
 from bothost.channel import json_response, read_object
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps
-from bothost_channels.requests import choice_parameter, id_field, object_field, text_field
+from bothost_channels.requests import flag_parameter, id_field, object_field, text_field
 
 logger = logging.getLogger("bothost")
 
@@ -20,39 +21,45 @@ class RestChannel(Channel):
     output_name = "collector"
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
-        async def health(request: web.Request) -> web.Response:
-            return json_response({"status": "ok"})
-
         async def webhook(request: web.Request) -> web.StreamResponse:
-            message = self._incoming(await read_object(request))
-            if choice_parameter(request, "stream", "false", "true") == "true":
+            message = read_message(await read_object(request), self.name)
+            if flag_parameter(request, "stream"):
                 return await _stream(request, bot, message)
             replies = await bot.handle(message)
             return json_response([i for r in replies for i in items(r, message.conversation_id)])
 
-        base = f"/webhooks/{self.name}"
-        # Rasa takes each path with or without its last slash.
-        for slash in ("", "/"):
-            yield web.get(f"{base}{slash}", health)
-            yield web.post(f"{base}/webhook{slash}", webhook)
+        return webhook_routes(self.name, webhook)
 
-    def _incoming(self, body: JsonObject) -> Incoming:
-        sender = id_field(body, "sender")
-        return Incoming(
-            "default" if sender is None else sender,
-            text_field(body, "message").strip(),
-            self.name,
-            object_field(body, "metadata"),
-            id_field(body, "message_id"),
-        )
+
+def read_message(body: JsonObject, channel: str) -> Incoming:
+    sender = id_field(body, "sender")
+    return Incoming(
+        "default" if sender is None else sender,
+        text_field(body, "message"),
+        channel,
+        object_field(body, "metadata"),
+        id_field(body, "message_id"),
+    )
+
+
+def webhook_routes(channel: str, webhook: Handler) -> Iterator[web.RouteDef]:
+    """The routes that every channel of Rasa's has, each with and without its last slash."""
+
+    async def health(request: web.Request) -> web.Response:
+        return json_response({"status": "ok"})
+
+    for slash in ("", "/"):
+        yield web.get(f"/webhooks/{channel}{slash}", health)
+        yield web.post(f"/webhooks/{channel}/webhook{slash}", webhook)
 
 
 def items(reply: Reply, recipient_id: str) -> list[JsonObject]:
     """The objects that one reply becomes on Rasa's wire."""
-    return [{"recipient_id": recipient_id, **part} for part in _parts(reply)]
+    return [{"recipient_id": recipient_id, **part} for part in parts(reply)]
 
 
-def _parts(reply: Reply) -> Iterator[JsonObject]:
+def parts(reply: Reply) -> Iterator[JsonObject]:
+    """The separate messages that Rasa makes of one reply."""
     if buttons := reply.quick_replies or reply.buttons:
         yield (
             {"buttons": buttons} if reply.text is None else {"text": reply.text, "buttons": buttons}

@@ -1,0 +1,1 @@
+"""What the owner of a bot can do over HTTP."""

@@ -1,0 +1,75 @@
+"""Replace the model in every process that serves the bot."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from bothost import Bot, BotError
+from bothost.errors import Refusal
+from bothost.graph.archive import open_archive
+from bothost.jsonio import JsonObject
+from bothost.model import Model
+from bothost.threads import in_thread
+from bothost_channels.manage.workers import family
+
+CHANGED = "channels.model_changed"
+WORKER_STARTED = "channels.worker_started"
+
+
+class Models:
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        self._changing = asyncio.Lock()
+        self._put: JsonObject = {}
+        """The `file` and the `id` of the last model that was put here."""
+        bot.subscribers[CHANGED] = self._follow
+        bot.subscribers[WORKER_STARTED] = self._tell_newcomer
+        if bot.model.context.connections.workers > 1:
+            bot.spawn(bot.broadcast(WORKER_STARTED, {"family": family()}))
+
+    async def replace(self, file: str) -> None:
+        """Serve another archive, whose path may be relative to the bot's folder."""
+        async with self._changing:
+            await self._swap(await self._open(file), file)
+            await self._bot.broadcast(CHANGED, self._put)
+
+    async def file_name(self, model: Model) -> str | None:
+        if self._put.get("id") == model.id:
+            return Path(self._put["file"]).name
+        return await asyncio.to_thread(_find_archive, model)
+
+    async def _open(self, file: str) -> Model:
+        current = self._bot.model
+        try:
+            return await in_thread(lambda: current.successor(current.context.root / file))
+        except (BotError, ValueError) as error:
+            raise Refusal(f"The previous model stays. {error}") from None
+
+    async def _swap(self, model: Model, file: str) -> None:
+        try:
+            await self._bot.swap(model)
+        except BotError as error:
+            raise Refusal(f"The previous model stays. {error}") from None
+        self._put = {"file": file, "id": model.id}
+
+    async def _follow(self, notice: JsonObject) -> None:
+        if notice.get("family", family()) != family():
+            return
+        async with self._changing:
+            if notice["id"] != self._bot.model.id:
+                await self._swap(await self._open(notice["file"]), notice["file"])
+
+    async def _tell_newcomer(self, notice: JsonObject) -> None:
+        """A worker that replaces a dead one has loaded the model that the server started with."""
+        async with self._changing:
+            if notice["family"] == family() and self._put.get("id") == self._bot.model.id:
+                await self._bot.broadcast(CHANGED, {**self._put, **notice})
+
+
+def _find_archive(model: Model) -> str | None:
+    for folder in (model.context.state_folder, model.context.root, model.context.root / "models"):
+        for path in folder.glob("*.zip"):
+            with suppress(BotError), open_archive(path) as archive:
+                if archive.manifest.model_id == model.id:
+                    return path.name
+    return None

@@ -1,0 +1,123 @@
+"""Slack's Events API and interactive messages."""
+
+import hmac
+import re
+import time
+from collections.abc import Iterable
+from typing import Any, Literal
+from urllib.parse import parse_qs
+
+from aiohttp import web
+from pydantic import Field
+from yarl import URL
+
+from bothost import Reply, Settings
+from bothost.channel import json_response, read_object
+from bothost.errors import Unauthorized
+from bothost.jsonio import JsonObject, loads_untrusted
+from bothost_channels.platforms import slack_wire as wire
+from bothost_channels.platforms.calls import Address, Answer, Outage, Pace, Rejected, call
+from bothost_channels.platforms.channel import Letter, PlatformChannel, Post
+
+SIGNATURE_SECONDS = 300
+_FILES = URL("https://files.slack.com")
+_RETRY_SETTINGS = {"slack_retry_reason_header", "slack_retry_number_header", "errors_ignore_retry"}
+# Slack sends these with the status 200.
+_PASSING_ERRORS = {
+    **dict.fromkeys(["ratelimited", "rate_limited"], 429),
+    **dict.fromkeys(["internal_error", "fatal_error"], 500),
+    **dict.fromkeys(["service_unavailable", "request_timeout"], 503),
+    **dict.fromkeys(["invalid_auth", "token_expired", "token_revoked"], 401),
+}
+
+
+class SlackSettings(Settings):
+    slack_token: str = Field(pattern=r"^[!-~]+$")
+    slack_signing_secret: str = Field(min_length=1)
+    slack_channel: str | None = None
+    """The id of a channel in which every message is for the bot."""
+    use_threads: bool = False
+    conversation_granularity: Literal["sender", "channel", "thread"] = "sender"
+    proxy: Address | None = None
+    slack_retry_reason_header: str | None = None
+    slack_retry_number_header: str | None = None
+    errors_ignore_retry: list[str] | str | None = None
+    api_url: Address = "https://slack.com/api"
+
+
+class SlackChannel(PlatformChannel):
+    settings: SlackSettings
+
+    def prepare(self) -> None:
+        self._pace = Pace(1.0, burst=3)
+        for name in sorted(_RETRY_SETTINGS & self.settings.model_fields_set):
+            message = (
+                f"slack: '{name}' is not needed. Any message that comes again is handled once."
+            )
+            self.context.problems.warning(self.where, message)
+
+    async def webhook(self, request: web.Request) -> web.Response:
+        self._check_signature(request, content := await request.read())
+        if request.content_type == "application/x-www-form-urlencoded":
+            payload = parse_qs(content.decode(errors="replace")).get("payload")
+            heard = wire.read_interaction(loads_untrusted(payload[0])) if payload else None
+        else:
+            body = await read_object(request)
+            if body.get("type") == "url_verification":
+                return json_response({"challenge": body.get("challenge")})
+            heard = wire.read_event(body)
+        if heard and (heard.is_for_bot or heard.channel == self.settings.slack_channel):
+            await self.receive(self._letter(heard))
+        return web.Response()
+
+    def posts(self, conversation_id: str, reply: Reply, metadata: JsonObject) -> Iterable[Post]:
+        # Given a user's id in place of a channel's, Slack writes to that user.
+        user = conversation_id.partition("_")[0]
+        address = {"channel": metadata.get("out_channel") or self.settings.slack_channel or user}
+        if self.settings.use_threads and metadata.get("thread_id"):
+            address["thread_ts"] = metadata["thread_id"]
+        return wire.posts(reply, address)
+
+    async def send(self, post: Post) -> None:
+        await self._pace.wait(str(post.body["channel"]))
+        url = f"{self.settings.api_url.rstrip('/')}/chat.postMessage"
+        answer = await self._call("POST", url, json=post.body)
+        if not (said := answer.json()).get("ok"):
+            error = str(said.get("error") or "the answer is not Slack's")
+            if said and error not in _PASSING_ERRORS:
+                raise Rejected(error)
+            raise Outage(error, _PASSING_ERRORS.get(error), answer.retry_after)
+
+    async def download(self, picture: str) -> bytes:
+        # A shared file may name any address, and the request carries the token.
+        origins = (_FILES, URL(self.settings.api_url).origin())
+        if not picture.startswith(tuple(f"{origin}/" for origin in origins)):
+            raise Rejected("It is not kept by Slack.")
+        answer = await self._call("GET", picture)
+        if not answer.content_type.startswith("image/"):
+            raise Rejected("Slack sent no picture. Does the app have the scope files:read?")
+        return answer.content
+
+    async def _call(self, method: str, url: str, **options: Any) -> Answer:
+        headers = {"Authorization": f"Bearer {self.settings.slack_token}"}
+        http, proxy = self.context.http, self.settings.proxy
+        answer = await call(http, method, url, headers=headers, proxy=proxy, **options)
+        answer.check()
+        return answer
+
+    def _check_signature(self, request: web.Request, content: bytes) -> None:
+        stamp = request.headers.get("X-Slack-Request-Timestamp", "")
+        is_time = re.fullmatch("[0-9]{1,12}", stamp)
+        if not is_time or abs(time.time() - int(stamp)) > SIGNATURE_SECONDS:
+            raise Unauthorized("The X-Slack-Request-Timestamp header is missing or 5 minutes off.")
+        secret = self.settings.slack_signing_secret.encode()
+        digest = hmac.digest(secret, f"v0:{stamp}:".encode() + content, "sha256")
+        given = request.headers.get("X-Slack-Signature", "").encode(errors="replace")
+        if not hmac.compare_digest(given, f"v0={digest.hex()}".encode()):
+            raise Unauthorized("The X-Slack-Signature header is missing or wrong.")
+
+    def _letter(self, heard: wire.Heard) -> Letter:
+        depth = {"sender": 1, "channel": 2, "thread": 3}[self.settings.conversation_granularity]
+        conversation_id = "_".join(filter(None, [heard.user, heard.channel, heard.thread][:depth]))
+        metadata = {"out_channel": heard.channel, "thread_id": heard.thread, "users": heard.users}
+        return Letter(conversation_id, heard.id, heard.text, metadata, heard.pictures)

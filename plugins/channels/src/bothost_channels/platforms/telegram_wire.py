@@ -1,0 +1,184 @@
+"""Telegram's updates and messages."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from bothost import Reply
+from bothost.errors import Refusal
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost_channels.platforms.calls import MAX_ANSWER_BYTES
+from bothost_channels.platforms.channel import PICTURE_TYPES, Letter, Post
+from bothost_channels.platforms.texts import NO_TEXT, as_text, is_link, payload_of, split, title_of
+from bothost_channels.rest import parts
+
+MAX_TEXT = 4096
+MAX_BUTTON_BYTES = 64
+BUTTONS_IN_A_ROW = 8
+STAND_IN = "sha256:"
+"""Starts the digest that a button carries in place of a payload that is too long."""
+
+# The fields that choose the method for a custom payload. The first match counts.
+_METHODS = {
+    "sendMessage": {"text"},
+    "sendInvoice": {"currency", "prices"},
+    "sendPhoto": {"photo"},
+    "sendAudio": {"audio"},
+    "sendDocument": {"document"},
+    "sendSticker": {"sticker"},
+    "sendVideo": {"video"},
+    "sendVideoNote": {"video_note"},
+    "sendAnimation": {"animation"},
+    "sendVoice": {"voice"},
+    "sendMediaGroup": {"media"},
+    "sendVenue": {"latitude", "longitude", "title", "address"},
+    "sendLocation": {"latitude", "longitude"},
+    "sendContact": {"phone_number", "first_name"},
+    "sendGame": {"game_short_name"},
+    "sendPoll": {"question", "options"},
+    "sendChatAction": {"action"},
+}
+
+
+class _Chat(Struct):
+    id: int
+
+
+class _File(Struct):
+    file_id: str
+    file_size: int = 0
+    mime_type: str = "image/jpeg"
+
+
+class _Location(Struct):
+    longitude: float
+    latitude: float
+
+
+class _Message(Struct):
+    chat: _Chat
+    sender: JsonObject | None = msgspec.field(name="from", default=None)
+    text: str | None = None
+    caption: str = ""
+    photo: list[_File] = []
+    document: _File | None = None
+    location: _Location | None = None
+    is_topic_message: bool = False
+    message_thread_id: int | None = None
+
+
+class _Press(Struct):
+    id: str
+    sender: JsonObject | None = msgspec.field(name="from", default=None)
+    message: _Message | None = None
+    data: str | None = None
+
+
+class Update(Struct):
+    update_id: int
+    message: _Message | None = None
+    edited_message: _Message | None = None
+    callback_query: _Press | None = None
+
+
+def read_update(body: Any) -> Update:
+    try:
+        return msgspec.convert(body, Update)
+    except msgspec.ValidationError as error:
+        raise Refusal(f"This is not an update from Telegram: {error}") from None
+
+
+def letter_in(update: Update, username: str | None) -> Letter | None:
+    press, edited, pictures = update.callback_query, update.edited_message, []
+    if message := update.message:
+        pictures = _pictures(message)
+        text = _text_of(message, username, bool(pictures))
+    elif message := edited:
+        text = None if message.text is None else _text_of(message, username, False)
+    elif press and (message := press.message):
+        text = press.data
+    if message is None or text is None:
+        return None
+    metadata: JsonObject = {"from": press.sender if press else message.sender}
+    if message.is_topic_message:
+        metadata["message_thread_id"] = message.message_thread_id
+    return Letter(str(message.chat.id), str(update.update_id), text, metadata, pictures)
+
+
+def _text_of(message: _Message, username: str | None, has_picture: bool) -> str | None:
+    if place := message.location:
+        return f'{{"lng":{place.longitude}, "lat":{place.latitude}}}'
+    if message.text is None:
+        return message.caption if message.caption or has_picture else None
+    # In a group, a command reads /start@the_bot, and /bot only gets the bot's attention.
+    first, space, rest = message.text.partition(" ")
+    command, _, addressee = first.partition("@")
+    if not first.startswith("/") or addressee.lower() not in ("", (username or "").lower()):
+        return message.text
+    return rest if command == "/bot" else f"{command}{space}{rest}"
+
+
+def _pictures(message: _Message) -> list[tuple[str, str]]:
+    files = [message.document] if message.document else message.photo
+    usable = [f for f in files if f.mime_type in PICTURE_TYPES and f.file_size <= MAX_ANSWER_BYTES]
+    by_size = sorted(usable, key=lambda file: file.file_size)
+    return [(file.mime_type, file.file_id) for file in by_size[-1:]]
+
+
+def payload_behind(stand_in: str, event: Event) -> str | None:
+    """The long payload of one of the event's buttons."""
+    said = parts(Reply.of(event)) if event["event"] == "bot" else ()
+    payloads = (payload_of(button) for part in said for button in part.get("buttons") or ())
+    return next((payload for payload in payloads if _button_data(payload) == stand_in), None)
+
+
+def posts(reply: Reply, address: JsonObject) -> Iterator[Post]:
+    def texts(text: str) -> list[Post]:
+        # With no parse_mode, Telegram shows every character as it is.
+        pieces = split(text, MAX_TEXT, lambda character: 1 + (character > "\uffff"))
+        return [Post({**address, "text": piece}, "sendMessage") for piece in pieces]
+
+    for part in parts(reply):
+        if buttons := part.get("buttons"):
+            pieces = texts(as_text(part.get("text", ""))) or texts(NO_TEXT)
+            pieces[-1].body["reply_markup"] = _keyboard(buttons, reply.metadata.get("button_type"))
+            yield from pieces
+        elif image := part.get("image"):
+            link = texts(image)[0] if is_link(image) else None
+            yield Post({**address, "photo": image}, "sendPhoto", link)
+        elif custom := part.get("custom"):
+            listed = custom if isinstance(custom, list) else [custom]
+            yield from (_custom(payload, address) for payload in listed)
+        else:
+            yield from texts(as_text(part.get("attachment") or part["text"]))
+
+
+def _custom(payload: Any, address: JsonObject) -> Post:
+    fields = payload if isinstance(payload, dict) else {}
+    given = {name: value for name, value in fields.items() if value is not None}
+    method = next((name for name, needed in _METHODS.items() if needed <= given.keys()), "")
+    return Post(given if "chat_id" in given else {**address, **given}, method)
+
+
+def _keyboard(buttons: list[JsonObject], style: object) -> JsonObject:
+    if style == "reply":
+        return {"keyboard": [[{"text": title_of(b)}] for b in buttons], "one_time_keyboard": True}
+    keys = [{"text": title_of(button), **_effect(button)} for button in buttons]
+    across = 1 if style == "vertical" else BUTTONS_IN_A_ROW
+    return {"inline_keyboard": [keys[n : n + across] for n in range(0, len(keys), across)]}
+
+
+def _effect(button: JsonObject) -> JsonObject:
+    if is_link(button.get("url")):
+        return {"url": button["url"]}
+    return {"callback_data": _button_data(payload_of(button))}
+
+
+def _button_data(payload: str) -> str:
+    if len(payload.encode()) <= MAX_BUTTON_BYTES:
+        return payload
+    return STAND_IN + hashlib.sha256(payload.encode()).hexdigest()[:32]

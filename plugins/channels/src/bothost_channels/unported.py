@@ -1,0 +1,34 @@
+"""Say what to do about a channel that a Rasa project names and no plugin offers."""
+
+from bothost import BotError, Channel
+from bothost.parts import Spec
+from bothost.project import Layout
+
+RASA_CHANNELS = (
+    "botframework",
+    "facebook",
+    "hangouts",
+    "mattermost",
+    "rocketchat",
+    "twilio",
+    "twilio_voice",
+    "webexteams",
+)
+
+
+class UnportedLayout(Layout):
+    """Puts a stand-in in its place, so that the commands which open no channel still work."""
+
+    def read_connections(self) -> None:
+        channels = self.project.connections.channels
+        for name in channels.keys() - set(self.project.registry.names("channels")):
+            if name in RASA_CHANNELS or "." in name:
+                channels[name] = Spec("unported", where=channels[name].where)
+
+
+class UnportedChannel(Channel):
+    def prepare(self) -> None:
+        kind = "custom Rasa channel" if "." in self.name else "Rasa channel"
+        advice = "Remove it, install a plugin that offers it, or write one: docs/write-a-channel.md"
+        lines = [f"bothost does not have the {kind} '{self.name}'.", advice]
+        raise BotError(" ".join([*lines, *self.context.registry.failures()]))

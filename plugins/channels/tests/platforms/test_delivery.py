@@ -1,0 +1,261 @@
+"""What Telegram, Slack and the callback channel have in common."""
+
+import asyncio
+import html
+import json
+import logging
+import random
+from contextlib import asynccontextmanager
+
+import pytest
+from aiohttp import web
+
+from bothost import BotError, Reply
+from bothost.errors import StoreUnavailable
+from bothost.parts import Spec
+from bothost.testing import MemoryStore, open_bot
+from bothost.testing.contracts import ChannelContract
+from bothost.testing.contracts.base import SAMPLE_BOT
+from bothost_channels.platforms import channel as platform_channel
+from bothost_channels.platforms import queues
+from bothost_channels.platforms.texts import split
+
+each_channel = pytest.mark.parametrize("channel", ["callback", "slack", "telegram"])
+
+
+def order(drink):
+    return "/order" + json.dumps({"drink": str(drink)})
+
+
+async def heard(bot, user):
+    return [event["text"] for event in await bot.events(user) if event["event"] == "user"]
+
+
+class OnPlatform(ChannelContract):
+    @pytest.fixture(autouse=True)
+    def _platform(self, new_platform):
+        self.platform = new_platform()
+
+    @asynccontextmanager
+    async def open_channel(self):
+        async with self.platform:
+            self.settings = self.platform.settings(self.part)
+            async with super().open_channel() as opened:
+                schedule = self.store.schedule
+
+                async def schedule_unless_down(job):
+                    if self.store.is_down:
+                        raise StoreUnavailable("The store is down.")
+                    await schedule(job)
+
+                self.store.schedule = schedule_unless_down
+                yield opened
+
+    async def exchange(self, http, user, text):
+        store, platform = self.store, self.platform
+        turns, start = len(store.heard), len(platform.sent)
+        if await platform.say(http, self.part, user, text) != 200:
+            return None
+        await platform.until(lambda: len(store.heard) > turns and not store._jobs)
+        bodies = [call.body for call in platform.sent[start:]]
+        to = {"callback": "recipient_id", "slack": "channel", "telegram": "chat_id"}[self.part]
+        texts = [body["text"] for body in bodies if str(body[to]).endswith(user) and "text" in body]
+        return [html.unescape(text) if self.part == "slack" else text for text in texts]
+
+
+class TestCallback(OnPlatform):
+    part = "callback"
+
+
+class TestSlack(OnPlatform):
+    part = "slack"
+
+
+class TestTelegram(OnPlatform):
+    part = "telegram"
+
+
+@each_channel
+async def test_a_redelivery_is_handled_and_answered_once(platform, channel):
+    async with platform.bot(channel) as bot:
+        await asyncio.gather(*(platform.say(bot.http, channel, "1", "/greet", 50) for _ in "abc"))
+        await platform.texts(1)
+        assert await platform.say(bot.http, channel, "1", "/greet", 50) == 200
+        await platform.say(bot.http, channel, "1", order("tea"))
+        assert await platform.texts(2) == ["Hello.", "One tea."]
+
+
+@each_channel
+async def test_a_slow_turn_holds_up_neither_the_acknowledgement_nor_others(platform, channel):
+    async with platform.bot(channel) as bot:
+        async with bot.bot.conversation("1"):
+            assert await platform.say(bot.http, channel, "1", order("late")) == 200
+            await platform.say(bot.http, channel, "2", order("early"))
+            await platform.texts(1)
+        assert await platform.texts(2) == ["One early.", "One late."]
+
+
+@each_channel
+async def test_replies_outlast_an_outage_and_a_restart_in_order(platform, channel, caplog):
+    store = MemoryStore()
+    async with platform.bot(channel, store) as bot:
+        platform.is_down = True
+        for n in range(3):
+            await platform.say(bot.http, channel, "1", order(n))
+    assert len(await heard(bot, "1")) == 3
+    async with platform.bot(channel, store):
+        platform.is_down = False
+        assert await platform.texts(3) == ["One 0.", "One 1.", "One 2."]
+    assert "HTTP 502" in caplog.text
+    assert "SECRET" not in caplog.text
+
+
+class MortalStore(MemoryStore):
+    """From its nth write on, every write hangs, as if the process had died."""
+
+    writes_left = 10**6
+
+    async def _write(self, write, argument):
+        self.writes_left -= 1
+        if self.writes_left < 0:
+            await asyncio.Event().wait()
+        await write(argument)
+
+    async def commit(self, commit):
+        await self._write(super().commit, commit)
+
+    async def schedule(self, job):
+        await self._write(super().schedule, job)
+
+    async def finish(self, job):
+        await self._write(super().finish, job)
+
+
+@pytest.mark.parametrize("writes", range(5))
+async def test_a_crash_at_any_write_loses_nothing(platform, monkeypatch, writes):
+    monkeypatch.setattr(queues, "SETTLE_SECONDS", 0)
+    store = MortalStore()
+    async with platform.bot("callback", store) as bot:
+        store.writes_left = 2 + writes  # two are before the acknowledgement
+        assert await platform.say(bot.http, "callback", "1", "/greet") == 200
+        await platform.until(lambda: store.writes_left < 0)
+    store.writes_left = 10**6
+    async with platform.bot("callback", store) as bot:
+        await platform.until(lambda: not store._jobs)
+    assert await heard(bot, "1") == ["/greet"]
+    assert set(await platform.texts(1)) == {"Hello."}
+    assert len({call.request.headers["Idempotency-Key"] for call in platform.sent}) == 1
+
+
+async def test_two_bots_on_one_store_keep_the_order(platform, tmp_path):
+    store = Spec("sql", {"url": f"sqlite:///{tmp_path}/shared.db"})
+    async with platform.bot("callback", store) as one, platform.bot("callback", store) as two:
+        for n in range(20):
+            await platform.say((one, two)[n % 2].http, "callback", "1", order(n))
+        assert await platform.texts(20) == [f"One {n}." for n in range(20)]
+    assert len(platform.sent) == 20
+
+
+@each_channel
+async def test_a_rejected_reply_does_not_hold_up_the_next(platform, channel, caplog):
+    platform.failures = [web.json_response({"ok": False}, status=400)]
+    async with platform.bot(channel) as bot:
+        await platform.say(bot.http, channel, "1", order("lost"))
+        await platform.say(bot.http, channel, "1", "/greet")
+        assert await platform.texts(1) == ["Hello."]
+    assert "drops a message in '1': HTTP 400" in caplog.text
+
+
+async def test_a_reply_on_which_the_receiver_always_fails_is_given_up(platform, monkeypatch):
+    monkeypatch.setattr(platform_channel, "SERVER_ERRORS", 3)
+    platform.failures = [web.Response(status=500) for _ in range(3)]
+    async with platform.bot("callback") as bot:
+        await platform.say(bot.http, "callback", "1", order("poison"))
+        await platform.say(bot.http, "callback", "1", "/greet")
+        assert await platform.texts(1) == ["Hello."]
+
+
+@pytest.mark.parametrize("channel", ["slack", "telegram"])
+async def test_sending_is_paced_and_waits_as_long_as_a_429_asks(platform, channel):
+    body, headers = {"ok": False, "parameters": {"retry_after": 1}}, {"Retry-After": "1"}
+    async with platform.bot(channel) as bot:
+        await bot.bot.channels[channel].deliver("1", [Reply("a\n\nb\n\nc\n\nd")])
+        await platform.texts(3)
+        platform.failures = [
+            web.json_response(body, status=429, headers=headers if channel == "slack" else None)
+        ]
+        assert await platform.texts(4) == ["a", "b", "c", "d"]
+    first, *_, refused, last = platform.called(platform.sent[0].method)
+    assert refused.at - first.at > 0.8
+    assert last.at - refused.at >= 1
+
+
+@each_channel
+async def test_a_triggered_intent_and_an_operator_reach_the_user(platform, channel):
+    async with platform.bot(channel) as bot:
+        await platform.say(bot.http, channel, "1", order("tea"))
+        await platform.texts(1)
+        path = "/conversations/1/trigger_intent"
+        await bot.http.post(path, json={"name": "menu"})
+        await bot.http.post(path, json={"name": "greet"}, params={"output_channel": "latest"})
+        answer = await bot.http.post("/conversations/1/reply", json={"text": "Ann here."})
+        assert (await answer.json())["pushed"] is True
+        first, *later = await platform.bodies(3)
+    assert later == [first | {"text": "Hello."}, first | {"text": "Ann here."}]
+
+
+async def test_callbacks_carry_the_configured_credentials(platform):
+    auth = {"username": "a", "password": "b"}
+    settings = {"params": {"x": "1"}, "headers": {"X-Key": "k"}, "basic_auth": auth}
+    async with platform.bot("callback", token_name="key", **settings) as bot:
+        await platform.say(bot.http, "callback", "1", "/greet")
+        assert await platform.bodies(1) == [{"recipient_id": "1", "text": "Hello."}]
+    request = platform.sent[0].request
+    assert request.query == {"x": "1", "key": platform.token}
+    assert (request.headers["X-Key"], request.headers["Authorization"]) == ("k", "Basic YTpi")
+
+
+async def test_a_callback_client_is_told_of_a_flood_and_of_a_foreign_conversation(platform):
+    async with platform.bot("callback") as bot:
+        await bot.say("/greet", "other")
+        assert await platform.say(bot.http, "callback", "other", "/greet") == 403
+        bot.bot.model.context.connections.limits.waiting_turns = 3
+        async with bot.bot.conversation("1"):
+            statuses = [await platform.say(bot.http, "callback", "1", "/greet") for _ in range(8)]
+        assert statuses[-1] == 429
+        await platform.texts(statuses.count(200))
+        assert await platform.say(bot.http, "callback", "1", "/greet") == 200
+
+
+@each_channel
+async def test_no_token_is_logged_when_the_platform_cannot_be_reached(
+    new_platform, channel, caplog
+):
+    caplog.set_level(logging.DEBUG, "bothost")
+    async with new_platform() as platform, platform.bot(channel) as bot:
+        await platform.__aexit__()
+        await platform.say(bot.http, channel, "1", "/greet")
+        await platform.until(lambda: "will try a reply again" in caplog.text)
+    assert "SECRET" not in caplog.text
+
+
+def test_splitting_keeps_every_character_and_the_limit():
+    dice = random.Random(1)
+    for _ in range(200):
+        text, limit = (
+            "".join(dice.choices("ab 🙂\n。", k=dice.randrange(200))),
+            dice.randrange(2, 40),
+        )
+        pieces = list(split(text, limit, lambda character: 1 + (character == "🙂")))
+        assert "".join("".join(pieces).split()) == "".join(text.split())
+        assert all(piece.strip() and len(piece) + piece.count("🙂") <= limit for piece in pieces)
+
+
+@pytest.mark.parametrize("name", ["facebook", "twilio", "addons.custom.MyInput"])
+async def test_a_missing_rasa_channel_is_named_and_stops_only_serving(name):
+    files = {"bot.yml": SAMPLE_BOT, "credentials.yml": f"rest:\n{name}:\n  secret: ${{UNSET}}"}
+    async with open_bot(files) as bot:
+        assert await bot.say("/greet") == ["Hello."]
+        with pytest.raises(BotError, match=f"credentials.yml:2.*'{name}'.*write-a-channel.md"):
+            async with bot.serve():
+                pass

@@ -1,0 +1,108 @@
+import json
+from urllib.parse import urlencode
+
+import pytest
+from aiohttp import web
+
+from bothost import BotError, Reply
+
+IN_A_CHANNEL = {"channel": "C1", "channel_type": "channel"}
+
+
+@pytest.fixture
+async def bot(platform):
+    async with platform.bot("slack") as bot:
+        yield bot
+
+
+async def test_a_request_needs_a_fresh_signature(platform, bot):
+    challenge = {"type": "url_verification", "challenge": "abc"}
+    assert await platform.slack(bot.http, challenge, secret="wrong") == 401
+    assert await platform.slack(bot.http, challenge, age=301) == 401
+    assert await platform.slack(bot.http, challenge) == 200
+    assert json.loads(platform.answered) == {"challenge": "abc"}
+
+
+async def test_settings_are_checked_by_name(platform):
+    with pytest.raises(BotError, match="'slack_signing_secret'"):
+        async with platform.bot("slack", slack_signing_secret=""):
+            pass
+    async with platform.bot("slack", errors_ignore_retry=["http_timeout"]) as bot:
+        assert "'errors_ignore_retry' is not needed" in str(bot.project.problems.of("warning"))
+
+
+async def test_only_what_a_person_says_to_the_bot_is_heard_and_once(platform):
+    mention = {"text": "<@UBOT> a &lt;b&gt; &amp;lt; <mailto:a@b.example|a@b.example>"}
+    events = [
+        platform.event("U1", "1.0", text="from a bot", bot_id="B1"),
+        platform.event("U1", "2.0", text="an edit", subtype="message_changed"),
+        platform.event("U1", "3.0", text="elsewhere", channel="C2", channel_type="channel"),
+        platform.event("U1", "4.0", **mention, **IN_A_CHANNEL),
+        platform.event("U1", "4.0", **mention, **IN_A_CHANNEL, type="app_mention"),
+        platform.event("U1", "5.0", text="/menu", **IN_A_CHANNEL),
+    ]
+    async with platform.bot("slack", slack_channel="C1") as bot:
+        for event in events:
+            assert await platform.slack(bot.http, event) == 200
+    texts = [event["text"] for event in await bot.events("U1") if event["event"] == "user"]
+    assert texts == ["a <b> &lt; a@b.example", "/menu"]
+
+
+@pytest.mark.parametrize(
+    ("granularity", "conversation"), [("channel", "U1_C1"), ("thread", "U1_C1_1.0")]
+)
+async def test_a_button_carries_on_the_conversation_in_its_thread(
+    platform, granularity, conversation
+):
+    async with platform.bot("slack", use_threads=True, conversation_granularity=granularity) as bot:
+        event = platform.event("U1", "1.0", text="/menu", type="app_mention", **IN_A_CHANNEL)
+        await platform.slack(bot.http, event)
+        [menu] = await platform.bodies(1)
+        press = {"user": {"id": "U1"}, "channel": {"id": "C1"}, "message": {"thread_ts": "1.0"}}
+        for n, button in enumerate(reversed(menu["blocks"][1]["elements"][1:])):
+            payload = json.dumps(press | {"actions": [button | {"action_ts": str(n)}]})
+            assert await platform.slack(bot.http, urlencode({"payload": payload})) == 200
+    assert platform.sent[1].body == {"channel": "C1", "thread_ts": "1.0", "text": "Hello."}
+    assert platform.sent[1].request.headers["Authorization"] == f"Bearer {platform.token}"
+    assert [c.conversation_id for c in await bot.bot.store.conversations()] == [conversation]
+
+
+async def test_text_can_neither_notify_nor_overflow(platform, bot):
+    buttons = [{"title": "x" * 80, "payload": "/a"}] * 30
+    await bot.bot.channels["slack"].deliver("U1", [Reply("<!channel>" * 300, buttons=buttons)])
+    first, last = await platform.bodies(2)
+    assert first["text"] + last["text"] == "&lt;!channel&gt;" * 300
+    assert len(first["text"]) <= 3000
+    section, *rows = last["blocks"]
+    assert section["text"]["verbatim"] is True
+    assert [len(row["elements"]) for row in rows] == [25, 5]
+    assert len(rows[0]["elements"][0]["text"]["text"]) == 75
+
+
+async def test_images_attachments_and_custom_payloads(platform, bot):
+    reply = Reply(custom={"blocks": [1]}, image="https://shop.example/a.png", attachment={"a": 1})
+    await bot.bot.channels["slack"].deliver("U1", [reply])
+    custom, image, attachment = await platform.bodies(3)
+    assert custom == {"channel": "U1", "blocks": [1]}
+    assert image["blocks"][0]["image_url"] == reply.image
+    assert attachment["attachments"] == [{"a": 1}]
+
+
+async def test_a_picture_is_fetched_only_from_slack(platform, new_platform, bot):
+    async with new_platform() as stranger:
+        urls = (f"{stranger.url}/a.png", f"{platform.url}/a.png")
+        files = [{"mimetype": "image/png", "url_private": url} for url in urls]
+        event = platform.event("U1", "1.0", text="/greet", subtype="file_share", files=files)
+        await platform.slack(bot.http, event)
+        await platform.texts(1)
+    assert stranger.calls == []
+    metadata = (await bot.state("U1")).latest_message["metadata"]
+    assert metadata["images"] == ["data:image/png;base64,cGljdHVyZQ=="]
+
+
+async def test_an_error_behind_the_status_200_is_retried_or_dropped(platform, bot, caplog):
+    errors = ("channel_not_found", "service_unavailable")
+    platform.failures = [web.json_response({"ok": False, "error": error}) for error in errors]
+    await bot.bot.channels["slack"].deliver("U1", [Reply("a"), Reply("b")])
+    assert await platform.texts(1) == ["b"]
+    assert "channel_not_found" in caplog.text
