@@ -1,6 +1,7 @@
 """A workflow as an action: a run, or the next step of a paused one, and what is kept of it."""
 
 import logging
+import re
 from typing import Any
 
 from pydantic import PositiveInt
@@ -16,7 +17,7 @@ from bothost_workflow.dispatch import new_flow
 from bothost_workflow.formats import read_export
 from bothost_workflow.graph import INERT, Graph
 from bothost_workflow.layout import SURROUNDINGS
-from bothost_workflow.questions import CANCEL, Interview, form_question
+from bothost_workflow.questions import CANCEL, WEB_CHAT, Interview, form_question
 from bothost_workflow.run import Budget, Halt, Run
 from bothost_workflow.scope import Scope
 from bothost_workflow.surroundings import Surroundings, SurroundingsSettings
@@ -27,6 +28,10 @@ HISTORY_EXCHANGES = 10
 HISTORY_TOKENS = 100_000
 APOLOGY = "utter_internal_error"
 DEFAULT_APOLOGY = "Sorry, a step of this workflow failed."
+_SUGGESTION = re.compile(r"^\[([^\]\n]+)\] *$", re.MULTILINE)
+_DOCUMENT_LINK = re.compile(
+    r"https?://\S{1,2000}\.(?:pdf|docx|xlsx|csv|txt|md)(?:\?\S*)?(?!\S)", re.I
+)
 _NOT_ASKED = ("custom", "internal")
 _FORGETFUL = INERT | {
     *("workflowStart", "answerNode", "textEditor", "ifElseNode", "variableUpdate", "code"),
@@ -65,6 +70,13 @@ class WorkflowAction(Action):
         self._variables_note = f"workflow.variables.{self.name}"
         Checks(self).report()
 
+    async def start(self) -> None:
+        """The export's welcome opens the web chat, and its `[lines]` become suggestions."""
+        page: Any = getattr(self.context.bot.channels.get(WEB_CHAT), "settings", None)
+        if page and page.welcome is None and self.settings.is_whole_bot:
+            page.welcome = _SUGGESTION.sub("", self.graph.welcome).strip() or None
+            page.suggestions = page.suggestions or _SUGGESTION.findall(self.graph.welcome)
+
     async def stop(self) -> None:
         await self.surroundings.stop()
 
@@ -73,7 +85,7 @@ class WorkflowAction(Action):
         notes, is_active = turn.state.notes, turn.state.active_loop == self.name
         paused = notes.get(self._pause_note, {})
         paused = paused if is_active and "question" in paused else {}
-        text, files = _message(run)
+        text, files = _message(run, self.graph)
         opening: list[Event] = [{"event": history.ANSWERED}] if paused else []
         if paused and text.strip().lower() == CANCEL:
             return [*opening, events.bot("Cancelled.", workflow={}), *self._release()]
@@ -83,7 +95,7 @@ class WorkflowAction(Action):
             if run.answer is UNSET:
                 return [
                     *opening,
-                    interview.ask(),
+                    interview.ask(turn.channel),
                     {**_renewed(paused), "answers": interview.answers},
                 ]
 
@@ -105,7 +117,7 @@ class WorkflowAction(Action):
         state = {"question": question, "answers": {}, "flow": saved, "scope": scope.save()}
         note = {"event": self._pause_note, **plain(state)}
         loop = [] if is_active else [events.active_loop(self.name)]
-        return [*done, Interview(note["question"]).ask(), note, *loop]
+        return [*done, Interview(note["question"]).ask(turn.channel), note, *loop]
 
     def _read(self, export: Any) -> Graph:
         graph, registry = (
@@ -224,11 +236,17 @@ def _renewed(note: Event) -> Event:
     return {key: value for key, value in note.items() if key != "timestamp"}
 
 
-def _message(run: Run) -> tuple[str, list[str]]:
+def _message(run: Run, graph: Graph) -> tuple[str, list[str]]:
     message = run.turn.state.latest_message
     metadata = message.get("metadata") or {}
+    text = message.get("text") or ""
+    if run.caller:
+        return text, run.caller.files
     files = [*as_list(metadata.get("files")), *as_list(metadata.get("images"))]
-    return message.get("text") or "", run.caller.files if run.caller else list(map(as_text, files))
+    outputs = (output.key for node in graph.entries for output in node.outputs.values())
+    if "userFiles" in outputs:  # most channels cannot carry a file, but all can carry a link
+        files += _DOCUMENT_LINK.findall(text)
+    return text, list(map(as_text, files))
 
 
 def _exchanges_needed(graph: Graph) -> int:
@@ -243,8 +261,6 @@ def _exchanges_needed(graph: Graph) -> int:
         ):
             wishes.append(HISTORY_EXCHANGES)
     return int(min(max(wishes), 100))
-
-
 
 
 async def _refuse_agent(call: object) -> None:

@@ -173,4 +173,7 @@ def _references(graph: Graph, node: Node) -> Iterator[Reference]:
             if "reference" in (row.get("valueType"), row.get("renderType")):
                 pairs.append(row.get("value"))
         yield from ((pair[0], pair[1]) for pair in pairs if is_pair(pair) and all(pair))
-        yield from filter(None, map(node_reference, PLACEHOLDER.findall(str(given.value))))
+        names = PLACEHOLDER.findall(str(given.value))
+        yield from filter(None, map(node_reference, names))
+        if given.key == "systemPrompt" or node.type == "answerNode":  # these have no other names
+            yield from ((VARIABLES, name) for name in names if name.isidentifier())

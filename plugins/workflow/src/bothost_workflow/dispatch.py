@@ -10,7 +10,7 @@ from bothost_workflow.flow import Flow, report_of
 from bothost_workflow.graph import Edge, Group, Node
 from bothost_workflow.run import Budget
 from bothost_workflow.scope import Scope
-from bothost_workflow.values import UNSET
+from bothost_workflow.values import UNSET, as_text
 
 SKIP_COST = 0.1
 HTTP_TYPES = frozenset({"httpRequest468", "httpRequest", "lafModule"})
@@ -127,6 +127,8 @@ class EdgeFlow(Flow):
 class PushFlow(Flow):
     """A module runs when none of its inputs is unset. A branch is an output that is left unset."""
 
+    _has_failed = False
+
     async def play(self, starts: Iterable[Node], saved: JsonObject | None = None) -> None:
         await super().play(starts, saved)
         if starts is self.scope.graph.entries and not self.errors:
@@ -142,6 +144,8 @@ class PushFlow(Flow):
             results["unEmpty" if results["quoteQA"] else "isEmpty"] = True
         elif call.branch is not None:
             results[call.branch] = True
+        elif node.type in HTTP_TYPES and results.get("answerText"):
+            call.say(as_text(results["answerText"]))
         self._push(call, results)
 
     def _failed(self, call: Call, error: BotError) -> None:
@@ -154,8 +158,6 @@ class PushFlow(Flow):
         else:
             self._has_failed = True
             self._ready.clear()
-
-    _has_failed = False
 
     def _push(self, call: Call, results: JsonObject) -> None:
         results = {"userChatInput": call.value("userChatInput"), "finish": True, **results}

@@ -10,13 +10,13 @@ from pydantic import PositiveInt
 from bothost import Settings
 from bothost.documents import DocumentError, Section, Where, locate, read_yaml
 from bothost.hints import did_you_mean
-from bothost.parts import STATE_FOLDER, Blueprint, Spec
+from bothost.parts import Blueprint, Spec
 from bothost.project import Layout
 from bothost.training_data import NluData
 
 SURROUNDINGS = "workflow_surroundings"
 MAX_BYTES = 32 * 2**20
-_DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions")
+_DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions", "agent")
 _OTHER_BOTS = ("config", "domain", "agent", "task")
 
 
@@ -41,7 +41,7 @@ class WorkflowLayout(Layout):
         for name, (entry, where) in self._entries.items():
             spec = Spec("workflow", _part_of(entry, is_archived=False), where)
             self.project.connections.services.setdefault(SURROUNDINGS, {})[name] = spec
-        if self.recognises():
+        if self.recognises() and self._has_neighbour:
             self._keep_apart()
 
     def read(self) -> None:
@@ -75,8 +75,8 @@ class WorkflowLayout(Layout):
             blueprint.actions[name].settings["is_whole_bot"] = True
             blueprint.policies = [Spec("workflow", {"action": name})]
             # FastGPT's chats have no sessions, so history and pauses must not expire.
-            if blueprint.tracker and not blueprint.tracker.settings:
-                blueprint.tracker.settings = {"session_expiration_time": 0}
+            if blueprint.tracker and "session_config" not in self.project.bot_file:
+                blueprint.tracker.settings["session_expiration_time"] = 0
 
     def check(self) -> None:
         slots = self.project.blueprint.domain.slots
@@ -120,14 +120,10 @@ class WorkflowLayout(Layout):
 
     def _keep_apart(self) -> None:
         """An export must not answer on another bot's channels, nor go on with its conversations."""
-        project, source, connections = self.project, self.project.source, self.project.connections
-        if self._has_neighbour:
-            connections.store = connections.store if source.endpoints else None
-            connections.channels = connections.channels if source.credentials else {}
-            connections.services.pop("action_servers", None)
-        if connections.store is None and project.registry.defaults("stores") == ["sql"]:
-            file = f"{STATE_FOLDER}/{source.path.stem}.conversations.db"
-            connections.store = Spec("sql", {"db": file})
+        source, connections = self.project.source, self.project.connections
+        connections.store = connections.store if source.endpoints else None
+        connections.channels = connections.channels if source.credentials else {}
+        connections.services.pop("action_servers", None)
 
     def _read_file(self, name: str) -> Any:
         path = self.project.root / name

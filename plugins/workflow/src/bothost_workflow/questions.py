@@ -20,6 +20,8 @@ from bothost_workflow.values import (
 
 CANCEL = "/cancel"
 SKIP = "-"
+WEB_CHAT = "web"
+"""The channel that draws a whole form."""
 _YES_OR_NO = {
     **dict.fromkeys(["true", "yes", "y", "on", "1", "是"], True),
     **dict.fromkeys(["false", "no", "n", "off", "0", "否"], False),
@@ -60,8 +62,12 @@ class Interview:
             self._take(asked, UNSET if given == SKIP else given)
         return UNSET if self._next_field() else self.answers
 
-    def ask(self) -> Event:
+    def ask(self, channel: str | None) -> Event:
         params = self.question["params"]
+        about = {"interactive": self.question, "complaints": self.complaints}
+        if channel == WEB_CHAT and self._fields:
+            text = "\n\n".join(self.complaints) or params["description"]
+            return events.bot(text or None, custom=self._prefilled(), workflow=about)
         is_new = not (self.answers or self.complaints)
         lines = [*self.complaints, params.get("description") if is_new else ""]
         choices = [
@@ -75,8 +81,15 @@ class Interview:
             choices = ["Yes", "No"] if entry.get("type") == "switch" else choices
         buttons = [{"title": choice, "payload": choice} for choice in choices]
         text = "\n\n".join(line.strip() for line in lines if line) or "Please choose:"
-        about = {"interactive": self.question, "complaints": self.complaints}
         return events.bot(text, buttons=buttons or None, workflow=about)
+
+    def _prefilled(self) -> JsonObject:
+        fields = []
+        for entry in self._fields:
+            is_known = entry["key"] in self.answers and entry.get("type") != "password"
+            value = self.answers[entry["key"]] if is_known else entry.get("defaultValue")
+            fields.append({**entry, "list": _options(entry), "defaultValue": value})
+        return form_question("", fields)
 
     @property
     def _fields(self) -> list[JsonObject]:
@@ -129,7 +142,7 @@ def _checked(entry: JsonObject, value: Any) -> Any:
     if is_empty(value):
         if entry.get("required"):
             raise ValueError("this is required.")
-        return "" if value_type == "string" else None
+        return "" if value_type == "string" or kind in ("input", "textarea", "select") else None
     if kind == "numberInput" or value_type == "number":
         return _number(entry, value)
     if kind == "switch" or value_type == "boolean":

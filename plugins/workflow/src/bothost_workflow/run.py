@@ -129,7 +129,6 @@ class Run:
         """One for each node that ran, if there is a caller to read them."""
         self.tool_uses: list[JsonObject] = []
         self.feedback: list[str] = []
-        self.input_tokens = self.output_tokens = 0
         self.errors: list[str] = []
         self.apology = ""
         """What to tell the user of the errors, if they may be told."""

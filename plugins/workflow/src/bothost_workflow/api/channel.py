@@ -16,7 +16,7 @@ from bothost.messages import Listener, check_id
 from bothost_channels.openai import OpenAiSettings, check_key
 from bothost_channels.openai_wire import DONE, Completion, EventStream, Narrator
 from bothost_channels.requests import object_field
-from bothost_workflow.api.names import FILES_FOLDER, FILES_ROUTE, RESULT
+from bothost_workflow.api.names import FILES_FOLDER, FILES_ROUTE
 
 if TYPE_CHECKING:
     from bothost_workflow.api.exchange import Outcome
@@ -97,11 +97,15 @@ class FastGptChannel(Channel):
         try:
             if message.conversation_id == NOT_SAVED:
                 return Outcome(caller, await handle_unsaved(bot, message, listener))
-            return Outcome(caller, await bot.handle(message, listener))
+            await bot.handle(message, listener)
+            saved = await bot.store.answer(message.conversation_id, message.message_id or "")
+            return Outcome(caller, saved or [])
         finally:
             CALLER.reset(token)
 
     async def _saved_result(self, request: web.Request) -> web.Response:
+        from bothost_workflow.api.exchange import reports_in
+
         await self._authorised_body(request)
         store, chat_id = self.context.bot.store, request.query.get("chatId", "")
         check_id(chat_id)
@@ -109,8 +113,9 @@ class FastGptChannel(Channel):
         is_ours = (await store.load(chat_id)).channel == self.name
         if not is_ours or (turn := await store.answer(chat_id, answer_id)) is None:
             raise NotFound("No answer with this 'chatId' and 'dataId' is saved.")
-        data = [report for e in turn if e["event"] == RESULT for report in e["responseData"]]
-        return json_response({"code": 200, "statusText": "", "message": "", "data": data})
+        return json_response(
+            {"code": 200, "statusText": "", "message": "", "data": reports_in(turn)}
+        )
 
     async def _file(self, request: web.Request) -> web.StreamResponse:
         """A link needs no key: its random part is one."""

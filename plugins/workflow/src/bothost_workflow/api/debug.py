@@ -53,7 +53,7 @@ class DebugApi(Api):
                     await respond(turn, step(as_text(answer)))
         finally:
             CALLER.reset(token)
-        outcome = Outcome(caller, turn.replies)
+        outcome = Outcome(caller, [*turn.new_events, *turn.remarks])
         return json_response(
             {
                 "replies": [reply.text for reply in turn.replies],

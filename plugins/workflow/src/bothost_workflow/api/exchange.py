@@ -1,20 +1,23 @@
 """One request in FastGPT's dialect of chat completions, and its answer."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from aiohttp import web
 
 from bothost import Bot, Incoming, Reply, Turn
 from bothost.errors import Refusal
+from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.loop import respond
-from bothost.messages import Listener
-from bothost_channels.openai_wire import BETWEEN_REPLIES, Question, reply_text
+from bothost.messages import Listener, replies_in
+from bothost_channels.openai_wire import BETWEEN_REPLIES, Question, reply_text, usage_in
 from bothost_channels.requests import id_field, object_field
+from bothost_workflow.api.names import RESULT
 from bothost_workflow.history import item
 from bothost_workflow.run import Caller
-from bothost_workflow.values import objects, plain
+from bothost_workflow.values import objects
 
 _SPEAKERS = {"system": "System", "developer": "System", "user": "Human", "assistant": "AI"}
 
@@ -51,17 +54,22 @@ def unsaved_turn(bot: Bot, message: Incoming) -> Turn:
     return turn
 
 
-async def handle_unsaved(bot: Bot, message: Incoming, listener: Listener | None) -> list[Reply]:
+async def handle_unsaved(bot: Bot, message: Incoming, listener: Listener | None) -> list[Event]:
     turn = unsaved_turn(bot, message)
     turn.listener = listener
     await respond(turn, bot.model.tracker.receive(turn, message))
-    return turn.replies
+    return [*turn.new_events, *turn.remarks]
 
 
 @dataclass(frozen=True)
 class Outcome:
     caller: Caller
-    replies: list[Reply]
+    events: list[Event]
+    """Of the turn, so that a request that is sent again gets the same."""
+
+    @cached_property
+    def replies(self) -> list[Reply]:
+        return replies_in(self.events)
 
     @property
     def interactive(self) -> JsonObject | None:
@@ -69,8 +77,8 @@ class Outcome:
         return next(filter(None, questions), None)
 
     @property
-    def response_data(self) -> Any:
-        return plain([report for run in self.caller.runs for report in run.reports])
+    def response_data(self) -> list[JsonObject]:
+        return reports_in(self.events)
 
     @property
     def variables(self) -> JsonObject:
@@ -82,9 +90,7 @@ class Outcome:
 
     @property
     def usage(self) -> JsonObject:
-        asked = sum(run.input_tokens for run in self.caller.runs)
-        given = sum(run.output_tokens for run in self.caller.runs)
-        return {"prompt_tokens": asked, "completion_tokens": given, "total_tokens": asked + given}
+        return usage_in(self.events)
 
     def content(self, detail: bool) -> Any:
         text = BETWEEN_REPLIES.join(filter(None, (shown(reply, detail) for reply in self.replies)))
@@ -95,6 +101,10 @@ class Outcome:
         parts += [{"type": "text", "text": {"content": text}}] if text else []
         pause = {"type": "interactive", "interactive": self.interactive}
         return [*parts, pause] if self.interactive else parts
+
+
+def reports_in(events: list[Event]) -> list[JsonObject]:
+    return [report for e in events if e["event"] == RESULT for report in e["responseData"]]
 
 
 def about_workflow(reply: Reply) -> JsonObject:

@@ -104,9 +104,7 @@ async def consult(
 ) -> ChatAnswer:
     model = call.run.surroundings.model(call.text(model_key))
     answer = await model.chat(request, on_delta)
-    run, details = call.run, call.details
-    run.input_tokens += answer.input_tokens
-    run.output_tokens += answer.output_tokens
+    details = call.details
     details["model"] = model.name
     details["inputTokens"] = details.get("inputTokens", 0) + answer.input_tokens
     details["outputTokens"] = details.get("outputTokens", 0) + answer.output_tokens

@@ -21,6 +21,7 @@ from bothost_workflow.values import number, string
 
 KEPT_SECONDS = 7 * 24 * 3600
 _MARKDOWN = MarkdownIt("js-default")
+_RULER = re.compile(r"^(\|.*\|) *\n\|[: ]*-[-:| ]*$", re.MULTILINE)
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -42,6 +43,12 @@ def _keep(folder: Path, name: str, content: bytes) -> None:
     for old in folder.iterdir():
         if old.stat().st_mtime < time.time() - KEPT_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
+
+
+def _tree(markdown: str) -> SyntaxTreeNode:
+    """Markdown takes a table whose ruler has too few columns for text. Models write such."""
+    ruled = _RULER.sub(lambda m: f"{m[1]}\n{'|-' * (m[1].count('|') - 1)}|", markdown)
+    return SyntaxTreeNode(_MARKDOWN.parse(ruled))
 
 
 def _blocks(parent: SyntaxTreeNode) -> Iterator[SyntaxTreeNode]:
@@ -66,7 +73,7 @@ def _word(markdown: str) -> bytes:
     from docx import Document
 
     document = Document()
-    for block in _blocks(SyntaxTreeNode(_MARKDOWN.parse(markdown))):
+    for block in _blocks(_tree(markdown)):
         if block.type == "heading":
             document.add_heading(_text(block), int(block.tag[1]))
         elif block.type == "table":
@@ -88,7 +95,7 @@ def _spreadsheet(markdown: str) -> bytes:
 
     book = Workbook()
     sheet = book.worksheets[0]
-    for block in _blocks(SyntaxTreeNode(_MARKDOWN.parse(markdown))):
+    for block in _blocks(_tree(markdown)):
         for row in _rows(block) if block.type == "table" else [[_text(block)]]:
             is_number = (len(text) < 10 and string(number(text)) == text != "NaN" for text in row)
             sheet.append([number(t) if yes else t for t, yes in zip(row, is_number, strict=True)])

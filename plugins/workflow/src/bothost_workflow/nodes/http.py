@@ -1,6 +1,7 @@
 """The HTTP nodes. Each value is written so that it stays within its part of the request."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
@@ -10,9 +11,10 @@ import jsonpath
 from aiohttp import FormData
 
 from bothost import BotError
-from bothost.jsonio import JsonObject
+from bothost.jsonio import JsonObject, loads_untrusted
 from bothost_workflow.call import Call, Failure
 from bothost_workflow.formats.common import keyed
+from bothost_workflow.graph import VARIABLES, Reference
 from bothost_workflow.placeholders import (
     PLACEHOLDER,
     UNKNOWN,
@@ -21,6 +23,7 @@ from bothost_workflow.placeholders import (
     fill_source,
     fill_url,
     fixes_host,
+    node_reference,
 )
 from bothost_workflow.values import UNSET, as_text, number, parse, plain, to_json
 from bothost_workflow.web import Request
@@ -28,6 +31,7 @@ from bothost_workflow.web import Request
 URL_KEYS = ("system_httpReqUrl", "url")
 JSON = {"Content-Type": "application/json"}
 MAX_SECONDS = 600
+MAX_REPORTED = 100_000
 _OWN_OUTPUTS = ("httpRawResponse", "error", "finish", "failed", "userChatInput")
 _XML_QUOTES = {'"': "&quot;", "'": "&apos;"}
 
@@ -78,19 +82,22 @@ def address(call: Call, key: str, lookup: Lookup | None = None) -> Request:
     """The URL in an input, which is trusted if no user or model had a say in its host."""
     lookup = lookup or call.scope.lookup
     if (template := call.template(key)) is None:
+        references = call.node.inputs[key].references if key in call.node.inputs else None
         url = call.text(key).strip()
-        return Request(url, trusted=_is_authors(call, url))
-    template = template.strip()
-    if (first := PLACEHOLDER.match(template)) and _is_authors(call, base := lookup(first[1])):
-        template = base + template[first.end() :]
+        return Request(url, trusted=bool(references and _is_authors(call, references[0], url)))
+    while not fixes_host(template) and (first := PLACEHOLDER.search(template)):
+        reference = node_reference(first[1]) or (VARIABLES, first[1])
+        if not _is_authors(call, reference, value := lookup(first[1])) or "{" in as_text(value):
+            break
+        template = template[: first.start()] + as_text(value) + template[first.end() :]
     return Request(fill_url(template, lookup), trusted=fixes_host(template))
 
 
-def _is_authors(call: Call, url: Any) -> bool:
-    defaults = (variable.get("defaultValue") for variable in call.scope.graph.variables)
-    literals = (given.value for given in call.node.inputs.values())
-    written = [*defaults, *literals, *call.run.fixed.values()]
-    return isinstance(url, str) and "//" in url and "{{" not in url and url in written
+def _is_authors(call: Call, reference: Reference, value: Any) -> bool:
+    """Whether a variable still has the value that the author, or the bot's owner, gave it."""
+    source, key = reference
+    defaults = {v["key"]: v.get("defaultValue") for v in call.scope.graph.variables}
+    return source == VARIABLES and bool(value) and (defaults | call.run.fixed).get(key) == value
 
 
 def _body(call: Call, lookup: Lookup, form: list[tuple[str, str]]) -> tuple[str | None, Any]:
@@ -138,7 +145,10 @@ async def _exchange(call: Call, sent: Request) -> JsonObject:
         response = await web.fetch(sent)
     except BotError as error:
         raise Failure(str(error), {"system_httpRawError": {"message": str(error)}}) from None
-    body = call.details["httpResult"] = parse(response.text, response.text)
+    body: Any = response.text
+    with suppress(BotError):
+        body = loads_untrusted(body)
+    call.details["httpResult"] = body if len(response.content) <= MAX_REPORTED else "(too large)"
     if not 200 <= response.status < 300:
         message = f"The request failed with status {response.status}."
         raw = {"message": message, "status": response.status, "data": body}

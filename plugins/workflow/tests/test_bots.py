@@ -1,0 +1,212 @@
+"""Pauses, slots, layouts and what `bothost validate` says."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from bothost import BotError
+from bothost.cli import main
+from bothost.project import Source, read_project
+from bothost.testing import open_bot, write_files
+from bothost.testing.memory import MemoryStore
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+FORM = """
+steps:
+  - {id: a, js: "function main() { return {zero: 0, no: false, blank: ''} }"}
+  - form: Your order
+    id: order
+    fields:
+      count: {label: How many?, type: number, min: 0, max: 5}
+      size: {label: Which size?, options: [S, M]}
+      note: {label: Any note?, required: false, maxLength: 3}
+  - say: "{{order.count}} {{order.size}} [{{order.note}}] {{a.zero}} {{a.no}} {{start.text}}"
+"""
+
+
+def command(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+async def test_a_form_is_asked_field_by_field_across_a_restart(start):
+    store = MemoryStore()
+    bot = await start(FORM, store=store)
+    assert await bot.say("hello") == ["Your order\n\nHow many?"]
+    assert await bot.say("9") == ["How many?: this should be at most 5.\n\nHow many?"]
+    (reply,) = await bot.send("0")
+    assert [button["payload"] for button in reply.buttons] == ["S", "M"]
+    bot = await start(FORM, store=store)
+    await bot.say("m")
+    assert await bot.say("-") == ["0 M [] 0 false hello"]
+    assert (await bot.state()).active_loop is None
+
+
+async def test_a_form_takes_json_and_keeps_what_was_valid(start):
+    bot = await start(FORM)
+    await bot.say("hello")
+    (reply,) = await bot.say(json.dumps({"count": 2, "size": "XL", "note": "long", "other": 1}))
+    assert "one of S, M" in reply and "at most 3 characters" in reply
+    assert await bot.say('{"size": "S"}') == ["2 S [] 0 false hello"]
+
+
+async def test_a_choice_is_asked_again_or_cancelled(start):
+    bot = await start("steps: [{choose: Tea?, options: {Yes: [{say: Here.}], No: []}}]")
+    await bot.say("hi")
+    assert "choose one of the options" in (await bot.say("maybe"))[0]
+    assert await bot.say("1") == ["Here."]
+    assert await bot.say("hi") == ["Tea?"]
+    assert await bot.say("/cancel") == ["Cancelled."]
+    assert await bot.say("Yes") == ["Tea?"]
+
+
+async def test_required_variables_are_asked_for_once(start, export):
+    flow = export().declare("name", label="Your name", required=True)
+    flow.declare("role", type="internal", defaultValue="guest")
+    flow.add("say", "answerNode", "start", text="{{name}}, {{role}}: {{$start.userChatInput$}}")
+    bot = await start(flow.data)
+    assert await bot.say("hello") == ["Your name"]
+    assert await bot.say("Ann") == ["Ann, guest: hello"]
+    assert await bot.say("again") == ["Ann, guest: again"]
+    variables = {"name": "Bo", "role": "admin"}
+    assert await bot.say("hi", "b", metadata={"variables": variables}) == ["Bo, guest: hi"]
+
+
+async def test_a_rule_starts_a_workflow_and_slots_go_in_and_out(start):
+    flow = """
+steps:
+  - {choose: "Ship to {{town}}?", id: ask, options: {Yes: [{set: {fee: 0}}], No: []}}
+"""
+    rest = """
+intents: [ship, hello]
+entities: [city]
+slots: {city: any, fee: any, agreed: any}
+responses: {utter_done: "{agreed}, for {fee}.", utter_hello: Hello.}
+rules:
+  - {rule: ship, steps: [{intent: ship}, {action: flow}, {action: utter_done}]}
+  - {rule: hello, steps: [{intent: hello}, {action: utter_hello}]}
+"""
+    bot = await start(flow, bot_file=rest, slots={"city": "town", "agreed": "ask.choice"})
+    assert await bot.say('/ship{"city": "Oslo"}') == ["Ship to Oslo?"]
+    assert await bot.say("Yes") == ["Yes, for 0."]
+    assert await bot.say("/hello") == ["Hello."]
+
+
+def test_validate_lists_what_is_wrong_and_what_to_map(tmp_path, export):
+    flow = export().add("chat", "chatNode", "start", model="gpt", systemPrompt="{{$gone.text$}}")
+    flow.add("odd", "chatNod", "start").add("alone", "answerNode").link("start", "nowhere")
+    flow.add("plugin", "pluginModule", "start", {"pluginId": "65f0"})
+    models = "llms: {a: {model: x, apibase: 'http://a.invalid'}, b: {model: y, apibase: 'http://a.invalid'}}"
+    write_files(tmp_path, {"flow.json": "\ufeff" + json.dumps(flow.data), "bot.yml": models})
+    output = command("validate", tmp_path / "flow.json").output
+    for expected in [
+        "unknown type 'chatNod', so it does nothing. Did you mean 'chatNode'?",
+        "'alone' can never run",
+        "the node 'gone', which does not exist",
+        "start -> nowhere",
+        "models:\n      gpt: <a or b>",
+        "plugins:\n      65f0: <",
+    ]:
+        assert expected in output
+
+
+@pytest.mark.parametrize(
+    ("flow", "message"),
+    [
+        ({"name": "x"}, "not a FastGPT export"),
+        ({"nodes": [{"flowNodeType": "code"}]}, "Node 1 has no 'nodeId'"),
+        ("steps:\n  - say: a\n  - sya: b", "flow.yml:3: A step should have one of"),
+        ("steps:\n  - {if: a equalto 1, than: []}", "Did you mean 'then'?"),
+        ("steps:\n  - goto: top", "No step has the id 'top'"),
+    ],
+)
+async def test_a_bad_file_is_explained(start, flow, message):
+    with pytest.raises(BotError, match=message):
+        await start(flow)
+
+
+def test_exports_in_another_bots_folder_keep_apart(tmp_path, export):
+    flow = json.dumps(export().data)
+    files = {
+        "a.json": flow,
+        "b.json": flow,
+        "domain.yml": "responses: {utter_hi: [{text: Hi}]}",
+        "credentials.yml": "rest:",
+        "endpoints.yml": "tracker_store: {type: sql, db: theirs.db}",
+    }
+    write_files(tmp_path, files)
+    a, b = (read_project(Source(tmp_path / name)) for name in ("a.json", "b.json"))
+    assert a.connections.store is None and a.state_folder != b.state_folder
+    assert not a.connections.channels and "utter_hi" not in a.blueprint.actions
+
+
+def test_a_model_runs_without_its_export_and_holds_no_secret(tmp_path, export, monkeypatch):
+    monkeypatch.setenv("FLOW_TOKEN", "sesame")
+    flow = export().add("say", "answerNode", "start", text="open {{token}}")
+    bot_file = "workflows: {flow: {file: flow.json, variables: {token: '${FLOW_TOKEN}'}}}"
+    write_files(tmp_path, {"flow.json": json.dumps(flow.data), "bot.yml": bot_file})
+    assert command("train", tmp_path).exit_code == 0
+    (tmp_path / "flow.json").unlink()
+    with zipfile.ZipFile(model := tmp_path / ".bothost" / "model.zip") as archive:
+        assert not any(b"sesame" in archive.read(name) for name in archive.namelist())
+    result = CliRunner().invoke(main, ["shell", str(tmp_path), "--model", str(model)], "hi\n")
+    assert "Bot: open sesame" in result.output
+
+
+def test_draw():
+    output = command("draw", EXAMPLES / "workflow").output
+    assert output.startswith("flowchart TD") and '-->|"Refund"|' in output
+
+
+async def test_the_workflow_example():
+    async with open_bot(EXAMPLES / "workflow") as bot:
+        assert not bot.project.problems.of("warning")
+        for text in ("hello", "40", "12"):
+            await bot.say(text)
+        assert await bot.say("Voucher") == ["Your voucher is worth 44.\nReturns so far: 1."]
+
+
+async def test_the_hybrid_example(llm, monkeypatch):
+    for name, value in {"LLM_URL": llm.url, "LLM_MODEL": "scripted", "LLM_KEY": "k"}.items():
+        monkeypatch.setenv(name, value)
+    folder = EXAMPLES / "hybrid"
+    files = {name: (folder / name).read_text() for name in ("docs/shop.md", "flows/trade_in.yml")}
+    embedder = f"llms:\n  vectors: {{type: openai-embeddings, model: e, apibase: '{llm.url}'}}\n"
+    files["bot.yml"] = (folder / "bot.yml").read_text().replace("llms:\n", embedder)
+    async with open_bot(files) as bot:
+        assert (await bot.say("hello"))[0].startswith("Hello!")
+        await bot.say("I want to book a repair")
+        assert "doesn't look like" in (await bot.say("nobody"))[0]
+        await bot.say("ann@example.com")
+        assert (await bot.say("Friday"))[0].startswith("Bring it in on Friday.")
+        assert not llm.requests
+
+        llm.script.extend([{"thought": "", "action": "action_answer_shop"}])
+        llm.respond = lambda request: "Ten years [1]."
+        assert "Ten years" in (await bot.say("How long is the warranty on frames?"))[0]
+        assert "frames lasts ten years" in llm.prompts[-1]
+
+        llm.script.append({"thought": "", "action": "trade_in"})
+        for text in ("What would you pay for my old bike?", "1000"):
+            await bot.say(text)
+        assert await bot.say("1") == ["We can offer 480. Do you accept?"]
+        calls = len(llm.requests)
+        assert await bot.say("Accept") == ["Agreed. We will send the papers to ann@example.com."]
+        assert ((await bot.state()).slots["offer"], len(llm.requests)) == (480, calls)
+
+
+async def test_the_web_chat_gets_a_whole_form(start):
+    bot = await start(FORM)
+    await bot.send("hello", channel="web")
+    (reply,) = await bot.send('{"count": 2, "size": "XL"}', channel="web")
+    assert reply.text == "Which size?: this should be one of S, M."
+    assert [f["defaultValue"] for f in reply.custom["params"]["inputForm"]] == [2, None, ""]
+
+
+async def test_a_link_in_a_message_is_a_file(start, service):
+    service.answers["/a.txt"] = "Some words."
+    flow = "steps: [{read: '{{start.files}}', id: file}, {say: '{{file.text}}'}]"
+    bot = await start(flow, allow_hosts=["127.0.0.1"])
+    assert await bot.say(f"Read {service.url}/a.txt please") == ["## a.txt\nSome words."]
