@@ -1,44 +1,17 @@
 import asyncio
-import os
-import socket
 import sqlite3
 import sys
-import uuid
-from contextlib import asynccontextmanager, closing
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
-from bothost import BotError
 from bothost.errors import StoreUnavailable
-from bothost.parts import Spec
-from bothost.plugins import Registry
-from bothost.project import Project, Source
 from bothost.store import Commit, Job
 from bothost.testing.contracts import StoreContract
 from bothost_stores import databases, schema
 
 EVENTS = [{"event": "slot", "name": "n", "value": 1}]
-REGISTRY = Registry(["stores"])
-
-
-@asynccontextmanager
-async def opened(folder, **settings):
-    project = Project(Source(folder), REGISTRY)
-    store = project.context().connect("stores", Spec("sql", settings))
-    project.problems.raise_errors()
-    await store.start()
-    try:
-        yield store
-    finally:
-        await store.stop()
-
-
-async def refusal(folder, **settings):
-    with pytest.raises(BotError) as caught:
-        async with opened(folder, **settings):
-            pass
-    return str(caught.value)
 
 
 def sql(path, statement):
@@ -46,52 +19,12 @@ def sql(path, statement):
         return connection.execute(statement).fetchall()
 
 
-@pytest.fixture(scope="module")
-def postgresql():
-    """The server's URL."""
-    if url := os.environ.get("BOTHOST_TEST_POSTGRESQL"):
-        return sa.make_url(url)
-    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    return give_up("no PostgreSQL server: set BOTHOST_TEST_POSTGRESQL, as CONTRIBUTING.md shows")
-
-
-@pytest.fixture
-def administer(postgresql):
-    url = postgresql.set(drivername="postgresql+psycopg")
-    engine = sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
-    with engine.connect() as connection:
-        yield connection.exec_driver_sql
-
-
-@pytest.fixture
-def new_database(postgresql, administer):
-    """Settings, in Rasa's spelling, for a database that does not exist yet."""
-    name = f"Test-{uuid.uuid4().hex}"
-    yield {
-        "dialect": "postgresql",
-        "url": postgresql.host,
-        "port": postgresql.port,
-        "username": postgresql.username,
-        "password": postgresql.password,
-        "db": name,
-        "login_db": postgresql.database,
-        "query": {"application_name": name},
-    }
-    administer(f'DROP DATABASE IF EXISTS "{name}" WITH (FORCE)')
-
-
 class TestSqlite(StoreContract):
     part = "sql"
     plugins = ["stores"]
 
 
-class TestPostgreSql(TestSqlite):
-    @pytest.fixture(autouse=True)
-    def server(self, postgresql):
-        self.settings = {"url": postgresql.render_as_string(hide_password=False)}
-
-
-async def test_the_default_file_is_private_durable_and_not_shared(tmp_path):
+async def test_the_default_file_is_private_durable_and_not_shared(tmp_path, opened):
     async with opened(tmp_path) as store:
         await store.commit(Commit("a", 0, EVENTS))
         assert not store.shared
@@ -110,7 +43,7 @@ async def test_the_default_file_is_private_durable_and_not_shared(tmp_path):
     "settings",
     [{"db": "rasa.db", "url": "", "username": None, "query": None}, {"url": "sqlite:///rasa.db"}],
 )
-async def test_rasas_tables_are_left_alone(tmp_path, settings):
+async def test_rasas_tables_are_left_alone(tmp_path, opened, settings):
     path = tmp_path / "rasa.db"
     sql(path, "CREATE TABLE events AS SELECT 'old' AS data")
     async with opened(tmp_path, **settings) as store:
@@ -119,7 +52,9 @@ async def test_rasas_tables_are_left_alone(tmp_path, settings):
     assert sql(path, "SELECT count(*) FROM bothost_commits") == [(1,)]
 
 
-async def test_an_older_schema_is_migrated_whole_and_a_newer_one_refused(tmp_path, monkeypatch):
+async def test_an_older_schema_is_migrated_whole_and_a_newer_one_refused(
+    tmp_path, opened, refusal, monkeypatch
+):
     def add_column(connection):
         connection.exec_driver_sql("ALTER TABLE bothost_jobs ADD COLUMN tries INTEGER")
 
@@ -143,6 +78,9 @@ async def test_an_older_schema_is_migrated_whole_and_a_newer_one_refused(tmp_pat
         ({"db": ":memory:"}, "in memory"),
         ({"url": "sqlite://"}, "in memory"),
         ({"url": "localhost", "password": "hunter2"}, "dialect: postgresql"),
+        ({"dialect": "mysql"}, "needs 'db'"),
+        ({"lock_store": {"url": "redis://:1/hunter2@127.0.0.1"}}, "percent-encoded"),
+        ({"lock_store": {"pasword": "hunter2"}}, "Did you mean 'password'"),
         ({"dialect": "oracle"}, "'oracle'"),
         ({"dialect": "postgressql"}, "Did you mean 'postgresql'"),
         ({"url": "postgresql://me:x@hunter2@127.0.0.1/db"}, "%40"),
@@ -150,7 +88,7 @@ async def test_an_older_schema_is_migrated_whole_and_a_newer_one_refused(tmp_pat
         ({"dialect": "postgresql", "url": "me:hunter2@127.0.0.1"}, "should be a host name"),
     ],
 )
-async def test_what_cannot_be_used_is_refused_at_start(tmp_path, settings, reason):
+async def test_what_cannot_be_used_is_refused_at_start(tmp_path, refusal, settings, reason):
     notes = tmp_path / "notes.txt"
     notes.write_text("Not for overwriting. " * 50)
     message = await refusal(tmp_path, **settings)
@@ -159,12 +97,22 @@ async def test_what_cannot_be_used_is_refused_at_start(tmp_path, settings, reaso
     assert notes.read_text() == "Not for overwriting. " * 50
 
 
-async def test_a_missing_driver_names_its_install_command(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert 'pip install "psycopg[binary]"' in await refusal(tmp_path, dialect="postgresql")
+@pytest.mark.parametrize(
+    ("driver", "settings"),
+    [
+        ("psycopg", {"dialect": "postgresql"}),
+        ("pymysql", {"dialect": "mysql"}),
+        ("redis", {"lock_store": {}}),
+    ],
+)
+async def test_a_missing_driver_names_its_install_command(
+    tmp_path, refusal, monkeypatch, driver, settings
+):
+    monkeypatch.setitem(sys.modules, driver, None)
+    assert f'pip install "{driver}' in await refusal(tmp_path, **settings)
 
 
-async def test_reads_go_on_while_a_write_waits(tmp_path):
+async def test_reads_go_on_while_a_write_waits(tmp_path, opened):
     async with opened(tmp_path, db="a.db") as store:
         await store.commit(Commit("a", 0, EVENTS))
         with closing(sqlite3.connect(tmp_path / "a.db")) as rival:
@@ -177,7 +125,7 @@ async def test_reads_go_on_while_a_write_waits(tmp_path):
         assert await store.events("a") == EVENTS * 2
 
 
-async def test_an_outage_is_logged_once_and_ends_by_itself(tmp_path, monkeypatch, caplog):
+async def test_an_outage_is_logged_once_and_ends_by_itself(tmp_path, opened, monkeypatch, caplog):
     monkeypatch.setattr(databases, "TIMEOUT_SECONDS", 0.01)
     async with opened(tmp_path, db="a.db") as store:
         with closing(sqlite3.connect(tmp_path / "a.db")) as rival:
@@ -189,7 +137,7 @@ async def test_an_outage_is_logged_once_and_ends_by_itself(tmp_path, monkeypatch
     assert caplog.text.count("database is locked") == 1
 
 
-async def test_a_full_disk_loses_nothing_and_half_writes_nothing(tmp_path):
+async def test_a_full_disk_loses_nothing_and_half_writes_nothing(tmp_path, opened):
     def limit_pages(count):
         return lambda connection, *_: connection.execute(f"PRAGMA max_page_count = {count}")
 
@@ -205,14 +153,14 @@ async def test_a_full_disk_loses_nothing_and_half_writes_nothing(tmp_path):
         assert await store.events("a") == EVENTS + large
 
 
-async def test_a_value_that_the_driver_refuses_fails_alone(tmp_path):
+async def test_a_value_that_the_driver_refuses_fails_alone(tmp_path, opened):
     async with opened(tmp_path) as store:
         commits = (store.commit(Commit(name, 0, EVENTS)) for name in ("a", "\ud800", "b"))
         results = await asyncio.gather(*commits, return_exceptions=True)
     assert [result is None for result in results] == [True, False, True]
 
 
-async def test_no_query_does_more_work_in_a_longer_conversation(tmp_path):
+async def test_no_query_does_more_work_in_a_longer_conversation(tmp_path, opened):
     steps = []
 
     async def work(length):
@@ -229,52 +177,7 @@ async def test_no_query_does_more_work_in_a_longer_conversation(tmp_path):
             await store.load("a")
             await store.events("a", length)
             await store.answer("a", "unknown")
+            await store.summary("a")
             return len(steps)
 
     assert 0 < await work(2000) <= 1.2 * await work(10)
-
-
-async def test_postgresql_is_created_by_stores_that_start_at_once(tmp_path, new_database):
-    async def use(name):
-        async with opened(tmp_path, **new_database) as store:
-            await store.commit(Commit(name, 0, EVENTS))
-            return await store.events(name)
-
-    assert await asyncio.gather(*map(use, "abc")) == [EVENTS] * 3
-
-
-async def test_postgresql_comes_back_by_itself(tmp_path, new_database, administer):
-    name = new_database["db"]
-    async with opened(tmp_path, **new_database) as store:
-        await store.commit(Commit("a", 0, EVENTS))
-        administer(f'ALTER DATABASE "{name}" ALLOW_CONNECTIONS false')
-        administer(
-            f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"
-        )
-        for attempt in (store.load("a"), store.commit(Commit("a", 1, EVENTS))):
-            with pytest.raises(StoreUnavailable):
-                await attempt
-        administer(f'ALTER DATABASE "{name}" ALLOW_CONNECTIONS true')
-        await store.commit(Commit("a", 1, EVENTS))
-        assert await store.events("a") == EVENTS * 2
-
-
-@pytest.mark.parametrize("name", ["nul\0", os.urandom(9000).hex()], ids=["NUL", "long"])
-async def test_a_value_that_postgresql_refuses_fails_alone(tmp_path, new_database, name):
-    bad = Commit("b", 0, EVENTS, schedule=[Job("b", name, "timer", 0)])
-    async with opened(tmp_path, **new_database) as store:
-        commits = map(store.commit, [Commit("a", 0, EVENTS), bad])
-        fine, refused = await asyncio.gather(*commits, return_exceptions=True)
-        assert (fine, refused.status) == (None, 400)
-        assert await store.events("b") == []
-
-
-async def test_a_refused_postgresql_login_shows_no_password(tmp_path, new_database):
-    message = await refusal(tmp_path, **{**new_database, "password": "hunter2"})
-    assert "authentication failed" in message
-    with socket.socket() as deaf:  # bound, and not listening
-        deaf.bind(("127.0.0.1", 0))
-        url = f"postgres://me:hunter2@127.0.0.1:{deaf.getsockname()[1]}/db?sslpassword=hunter2"
-        message += await refusal(tmp_path, url=url)
-    assert "refused" in message
-    assert "hunter2" not in message

@@ -5,18 +5,20 @@ from urllib.parse import urlsplit
 
 import sqlalchemy as sa
 
-from bothost import BotError, Settings
+from bothost import BotError
 from bothost.hints import did_you_mean
 from bothost.parts import Context
-from bothost_stores.databases import Database, PostgreSql, Sqlite
+from bothost_stores.databases import Database, MySql, PostgreSql, Sqlite
+from bothost_stores.settings import StoreSettings
 
 DEFAULT_FILE = "conversations.db"
 
 
-class SqlSettings(Settings):
+class SqlSettings(StoreSettings):
     dialect: str = "sqlite"
     url: str | None = None
     """A whole URL, or else the server's host name."""
+    host: str | None = None
     port: int | None = None
     db: str | None = None
     username: str | None = None
@@ -31,15 +33,17 @@ def locate_database(settings: SqlSettings, context: Context) -> Database:
     match dialect := url.get_backend_name().lower():
         case "postgresql" | "postgres":
             return PostgreSql(url, settings.login_db)
+        case "mysql" | "mariadb":
+            return MySql(url, settings.login_db)
         case "sqlite":
             return Sqlite(_file(url, settings, context))
-    hint = did_you_mean(dialect, ["sqlite", "postgresql"], "Use sqlite or postgresql.")
+    hint = did_you_mean(dialect, ["sqlite", "postgresql", "mysql"])
     raise BotError(f"The SQL store does not support the dialect '{dialect}'. {hint}")
 
 
 def _url(settings: SqlSettings) -> sa.URL:
     """What a whole URL leaves out is taken from the other settings."""
-    given = settings.url or ""
+    given = settings.url or settings.host or ""
     try:
         if "://" in given:
             url = sa.make_url(given)

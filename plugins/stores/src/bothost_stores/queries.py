@@ -1,6 +1,8 @@
 """What the store asks of the database. Each function runs in a worker thread."""
 
 from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -9,27 +11,31 @@ from bothost.errors import Conflict
 from bothost.events import Event
 from bothost.jsonio import JsonObject, dumps, loads
 from bothost.store import Commit, Job, Stored, Summary
-from bothost_stores.schema import commits, jobs
+from bothost_stores.outage import MOVED_ON
+from bothost_stores.schema import TEXT, commits, jobs, schema
 
 _c, _j = commits.c, jobs.c
-_conversation = sa.bindparam("conversation", type_=sa.Text)
+_conversation = sa.bindparam("conversation", type_=TEXT)
 _mine = _c.conversation_id == _conversation
 
 
-def _latest(column: sa.Column[int], *conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
+def _latest(
+    column: sa.Column[int], *conditions: sa.ColumnElement[bool], pin: bool = False
+) -> sa.ColumnElement[int]:
     """A column of the conversation's last commit that meets the conditions, or else 0."""
     last = sa.select(column).where(_mine, *conditions).order_by(_c.from_version.desc())
+    if pin:  # against a deletion, which would leave the next commit without a beginning
+        last = last.with_for_update(read=True, key_share=True)
     only = last.limit(sa.literal_column("1")).offset(sa.literal_column("0")).correlate(None)
     return sa.func.coalesce(only.scalar_subquery(), sa.literal_column("0"))
 
 
 _new = {column.name: sa.bindparam(column.name, type_=column.type) for column in _c}
 _new["conversation_id"] = _conversation
+_follows = _latest(_c.to_version, pin=True) == _new["from_version"]
 _APPEND = (
     commits.insert()
-    .from_select(
-        list(_new), sa.select(*_new.values()).where(_latest(_c.to_version) == _new["from_version"])
-    )
+    .from_select(list(_new), sa.select(*_new.values()).where(_follows))
     .execution_options(preserve_rowcount=True)
 )
 _FROM_SNAPSHOT = (
@@ -56,6 +62,8 @@ _next = commits.alias("next").c
 _is_last = ~sa.exists().where(
     _next.conversation_id == _c.conversation_id, _next.from_version == _c.to_version
 )
+_DELETE = commits.delete().where(_mine)
+_JOBS = sa.select(_j.name).where(_j.conversation_id == _conversation).limit(1)
 _that_job = (_j.conversation_id == _conversation) & (_j.name == sa.bindparam("job"))
 _CANCEL = jobs.delete().where(_that_job)
 
@@ -100,20 +108,30 @@ def apply(connection: sa.Connection, changes: list[Change]) -> None:
     except sa.exc.IntegrityError:
         appended = 0
     if appended != len(rows):
-        raise Conflict("Another process has just added to this conversation. Send it again.")
+        raise Conflict(MOVED_ON)
     for change in changes:
         if change.cancel:
             connection.execute(_CANCEL, change.cancel)
         for row in change.schedule:
-            connection.execute(_SCHEDULE, row)
+            connection.execute(_upsert_job(connection.dialect.name), row)
 
 
-_SCHEDULE = sa.text(
-    "INSERT INTO bothost_jobs (conversation_id, name, kind, due, payload) "
-    "VALUES (:conversation_id, :name, :kind, :due, :payload) "
-    "ON CONFLICT (conversation_id, name) DO UPDATE SET "
-    "kind = excluded.kind, due = excluded.due, payload = excluded.payload, hidden_until = NULL"
-)
+@cache
+def _upsert_job(dialect: str) -> sa.Insert:
+    insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(jobs)
+    new = insert.inserted if dialect == "mysql" else insert.excluded
+    changes = {column.name: new[column.name] for column in _j if not column.primary_key}
+    upsert: sa.Insert = (
+        insert.on_duplicate_key_update(changes)
+        if dialect == "mysql"
+        else insert.on_conflict_do_update(index_elements=jobs.primary_key, set_=changes)
+    )
+    return upsert
+
+
+def identity(connection: sa.Connection) -> str:
+    found: str = connection.execute(sa.select(schema.c.identity)).scalar_one()
+    return found
 
 
 def load(connection: sa.Connection, conversation_id: str) -> Stored:
@@ -141,9 +159,22 @@ def conversations(connection: sa.Connection, limit: int, after: Summary | None) 
 
 
 def delete(connection: sa.Connection, conversation_id: str) -> bool:
+    existed = False
+    # Again, for a commit that was under way, and which the statement waited for but did not see.
+    while connection.execute(_DELETE, {"conversation": conversation_id}).rowcount:
+        existed = True
     connection.execute(jobs.delete().where(_j.conversation_id == conversation_id))
-    deleted = connection.execute(commits.delete().where(_mine), {"conversation": conversation_id})
-    return deleted.rowcount > 0
+    return existed
+
+
+def expire(connection: sa.Connection, summaries: list[Summary]) -> None:
+    for found in summaries:
+        key = {"conversation": found.conversation_id}
+        # Once its last commit is locked, no other can follow.
+        connection.execute(_SUMMARY.with_for_update(), key).all()
+        has_jobs = connection.execute(_JOBS, key).first()
+        if not has_jobs and summary(connection, found.conversation_id) == found:
+            connection.execute(_DELETE, key)
 
 
 def events(connection: sa.Connection, conversation_id: str, since: int) -> list[Event]:

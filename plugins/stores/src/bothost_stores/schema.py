@@ -1,27 +1,53 @@
 """The tables, and the steps that bring an older database up to them."""
 
+import uuid
 from collections.abc import Callable
 
 import sqlalchemy as sa
 
 from bothost import BotError
+from bothost.messages import MAX_ID_LENGTH
+
+
+class _ExactText(sa.TypeDecorator[str]):
+    """MySQL's own text types ignore trailing spaces, and by default case and accents too."""
+
+    impl = sa.VARBINARY(4 * MAX_ID_LENGTH)
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> bytes | None:
+        return None if value is None else value.encode()
+
+    def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else value.decode()
+
+
+TEXT = sa.Text().with_variant(_ExactText(), "mysql")
+BYTES = sa.LargeBinary().with_variant(sa.LargeBinary(2**32 - 1), "mysql")
 
 metadata = sa.MetaData()
 
-schema = sa.Table("bothost_schema", metadata, sa.Column("version", sa.Integer, nullable=False))
+schema = sa.Table(
+    "bothost_schema",
+    metadata,
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("identity", TEXT, nullable=False),
+    sa.Column("broadcasts", sa.BigInteger, nullable=False),
+    mysql_engine="InnoDB",
+)
 
 # One row for each commit. Its key lets only one of two racing writers append.
 commits = sa.Table(
     "bothost_commits",
     metadata,
-    sa.Column("conversation_id", sa.Text, primary_key=True),
+    sa.Column("conversation_id", TEXT, primary_key=True),
     sa.Column("from_version", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("to_version", sa.Integer, nullable=False),
     sa.Column("updated", sa.Double, nullable=False, index=True),
-    sa.Column("channel", sa.Text),
-    sa.Column("message_id", sa.Text),
-    sa.Column("snapshot", sa.LargeBinary),
-    sa.Column("events", sa.LargeBinary, nullable=False),
+    sa.Column("channel", TEXT),
+    sa.Column("message_id", TEXT),
+    sa.Column("snapshot", BYTES),
+    sa.Column("events", BYTES, nullable=False),
     sa.Index(
         "bothost_commits_by_message",
         "conversation_id",
@@ -30,18 +56,29 @@ commits = sa.Table(
         sqlite_where=sa.text("message_id IS NOT NULL"),
         postgresql_where=sa.text("message_id IS NOT NULL"),
     ),
+    mysql_engine="InnoDB",
 )
 
 jobs = sa.Table(
     "bothost_jobs",
     metadata,
-    sa.Column("conversation_id", sa.Text, primary_key=True),
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("conversation_id", TEXT, primary_key=True),
+    sa.Column("name", TEXT, primary_key=True),
+    sa.Column("kind", TEXT, nullable=False),
     sa.Column("due", sa.Double, nullable=False),
     sa.Column("hidden_until", sa.Double),
-    sa.Column("payload", sa.LargeBinary, nullable=False),
+    sa.Column("payload", BYTES, nullable=False),
     sa.Index("bothost_jobs_by_time", "kind", "due"),
+    mysql_engine="InnoDB",
+)
+
+broadcasts = sa.Table(
+    "bothost_broadcasts",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("sent", sa.Double, nullable=False),
+    sa.Column("content", BYTES, nullable=False),
+    mysql_engine="InnoDB",
 )
 
 MIGRATIONS: list[Callable[[sa.Connection], object]] = []
@@ -51,10 +88,13 @@ MIGRATIONS: list[Callable[[sa.Connection], object]] = []
 def migrate(connection: sa.Connection) -> None:
     """Create or update the tables, within the caller's transaction."""
     latest = len(MIGRATIONS) + 1
-    if not sa.inspect(connection).has_table(schema.name):
+    version = sa.select(schema.c.version)
+    # MySQL commits each new table at once, so a start that was cut off may have left some.
+    if not (sa.inspect(connection).has_table(schema.name) and connection.scalar(version)):
         metadata.create_all(connection)
-        connection.execute(schema.insert().values(version=latest))
-    found = connection.execute(schema.select()).scalar_one()
+        row = {"version": latest, "identity": uuid.uuid4().hex, "broadcasts": 0}
+        connection.execute(schema.insert(), row)
+    found = connection.execute(version).scalar_one()
     if found > latest:
         raise BotError(
             f"It has schema version {found}, and this bothost knows versions up to {latest}. "

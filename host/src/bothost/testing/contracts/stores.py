@@ -230,4 +230,34 @@ class StoreContract(Contract):
             assert {type(result) for result in results} == {Conflict, type(None)}
             assert await two.events(self.id) == _events(0, 1)
             claims = await asyncio.gather(*(s.claim(self.id, 9, 9, 4) for s in (one, two)))
-            assert sorted([*claims[0], *claims[1]], key=lambda job: job.due) == jobs
+            rest = await one.claim(self.id, 9, 9, 9)  # a claim may pass over what another looks at
+            assert sorted([*claims[0], *claims[1], *rest], key=lambda job: job.due) == jobs
+
+    async def test_two_stores_take_turns_with_a_conversation(self) -> None:
+        if not self.durable:
+            pytest.skip("this store is not durable")
+
+        async def append(store: Store) -> None:
+            for _ in range(5):
+                async with store.lock(self.id):
+                    version = len(await store.events(self.id))
+                    await store.commit(Commit(self.id, version, _events(version)))
+
+        async with self.open_store() as one, self.open_store() as two, asyncio.timeout(30):
+            async with one.lock(f"{self.id}2"):  # another conversation is not in the way
+                await asyncio.gather(append(one), append(two))
+            assert await one.events(self.id) == _events(*range(10))
+
+    async def test_each_store_hears_each_broadcast_once_and_in_order(self) -> None:
+        if not self.durable:
+            pytest.skip("this store is not durable")
+        messages = [{"id": self.id, "text": "é" * length} for length in (1, 100_000, 0)]
+        async with self.open_store() as one, self.open_store() as two, asyncio.timeout(30):
+            heard = [asyncio.Queue[Any](), asyncio.Queue[Any]()]
+            one.on_broadcast, two.on_broadcast = (queue.put_nowait for queue in heard)
+            for sender in (one, two):
+                for message in messages:
+                    await sender.broadcast(message)
+                for queue in heard:
+                    assert [await queue.get() for _ in messages] == messages
+            assert all(queue.empty() for queue in heard)

@@ -2,7 +2,7 @@
 
 import re
 
-from bothost.documents import Section, locate
+from bothost.documents import Section, expand_variables, locate
 from bothost.parts import Spec
 from bothost.project import Project
 from bothost_core_dst.layout.shapes import Entry, entries, merged, settings_of
@@ -30,23 +30,19 @@ def read_channels(project: Project) -> None:
 
 
 def read_store(project: Project) -> None:
-    where = locate(project.endpoints, "tracker_store")
-    if store := _endpoint(project, "tracker_store"):
-        if not store.get("type"):
-            project.problems.error(where, "'tracker_store' needs a type, such as 'type: sql'.")
-            return
-        kind = re.sub(r"^rasa\.core\.tracker_store\.(\w+)TrackerStore$", r"\1", str(store["type"]))
-        settings = merged(store, without=["type"])
-        project.connections.store = Spec(kind if "." in kind else kind.lower(), settings, where)
-
-
-def refuse_lock_store(project: Project) -> None:
-    lock_store = _endpoint(project, "lock_store")
-    if str(kind := lock_store.get("type") or "in_memory").lower() != "in_memory":
-        message = (
-            f"bothost cannot use the lock_store '{kind}'. Remove it: the store does the locking."
+    store, lock_store = _endpoint(project, "tracker_store"), _lock_store(project)
+    if not (store or lock_store):
+        return
+    where = locate(project.endpoints, "tracker_store" if store else "lock_store")
+    if not store and "base_store" in project.endpoints:
+        project.problems.error(
+            where, "'lock_store' needs 'tracker_store' in place of 'base_store'."
         )
-        project.problems.error(locate(lock_store, "type"), message)
+    elif kind := _store_type(store) if store else "sql":
+        settings = merged(store, lock_store, without=["type"])
+        project.connections.store = Spec(kind, settings, where)
+    else:
+        project.problems.error(where, "'tracker_store' needs a type, such as 'type: sql'.")
 
 
 def read_action_server(project: Project) -> None:
@@ -60,6 +56,31 @@ def read_action_server(project: Project) -> None:
     else:
         return
     project.connections.services.setdefault("action_servers", {})["action_server"] = spec
+
+
+def _store_type(store: Section) -> str | None:
+    """As it is written, or else as a whole URL implies."""
+    if written := store.get("type"):
+        kind = re.sub(r"^rasa\.core\.tracker_store\.(\w+)TrackerStore$", r"\1", str(written))
+        return kind if "." in kind else kind.lower()
+    url = expand_variables(str(store.get("url")), locate(store, "url"))
+    if "://" in url:
+        return "redis" if url.lower().startswith(("redis", "unix")) else "sql"
+    return None
+
+
+def _lock_store(project: Project) -> Section:
+    """As a setting of the store, which has locks of its own if none is named."""
+    given = _endpoint(project, "lock_store")
+    kind = str(given.get("type") or ("redis" if given.get("url") else "in_memory"))
+    if kind.lower() in ("redis", "rasa.core.lock_store.redislockstore"):
+        setting = merged(project.endpoints, without=project.endpoints.keys() - {"lock_store"})
+        setting["lock_store"] = merged(given, without=["type"])
+        return setting
+    if kind.lower() != "in_memory":
+        message = f"bothost cannot use the lock_store '{kind}'. Use 'redis', or remove it."
+        project.problems.error(locate(given, "type"), message)
+    return Section()
 
 
 def _entries(section: Section) -> list[Entry]:

@@ -58,7 +58,6 @@ class RasaLayout(Layout):
     def read_connections(self) -> None:
         connections.read_channels(self.project)
         connections.read_store(self.project)
-        connections.refuse_lock_store(self.project)
         connections.read_action_server(self.project)
 
     def read(self) -> None:

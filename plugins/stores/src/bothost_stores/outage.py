@@ -1,0 +1,37 @@
+"""What is said when a store cannot do what it is asked."""
+
+import logging
+from importlib.util import find_spec
+
+from bothost import BotError
+from bothost.errors import StoreUnavailable
+
+TIMEOUT_SECONDS = 5
+MOVED_ON = "The conversation has just changed elsewhere. Send the message again."
+
+logger = logging.getLogger("bothost")
+
+
+class Outage:
+    """Logs a cause once, not at each turn."""
+
+    def __init__(self, subject: str) -> None:
+        self._subject = subject
+        self._cause: str | None = None
+
+    def report(self, cause: str) -> StoreUnavailable:
+        if cause != self._cause:
+            self._cause = cause
+            logger.error("%s failed: %s", self._subject, cause)
+        # The message goes to whoever is chatting, so the cause stays in the log.
+        return StoreUnavailable("The conversation store is unavailable. Try again.")
+
+    def end(self) -> None:
+        if self._cause is not None:
+            self._cause = None
+            logger.warning("%s works again.", self._subject)
+
+
+def require_driver(product: str, module: str, requirement: str) -> None:
+    if not find_spec(module):
+        raise BotError(f'{product} needs its driver. Install it with: pip install "{requirement}"')

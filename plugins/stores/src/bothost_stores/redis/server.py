@@ -1,0 +1,103 @@
+"""From the settings to a Redis server, whose failures become `StoreUnavailable`."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from bothost import BotError
+from bothost_stores.outage import TIMEOUT_SECONDS, Outage, require_driver
+from bothost_stores.settings import RedisSettings
+
+if TYPE_CHECKING:
+    from redis.commands.core import AsyncScript
+
+CONNECTIONS = 32
+_FILES = ("ssl_certfile", "ssl_keyfile", "ssl_ca_certs")
+
+
+class RedisServer:
+    """`str()` of it says where it is, with no secrets."""
+
+    def __init__(self, settings: RedisSettings, root: Path, role: str) -> None:
+        require_driver("Redis", "redis", "redis")
+        self._options = _connection_options(settings, root)
+        self.db: int = self._options["db"]
+        self.prefix = f"{settings.key_prefix}:bothost:" if settings.key_prefix else "bothost:"
+        self.title = f"{role} ({self})"
+        self.outage = Outage(self.title)
+        self._scripts: dict[str, AsyncScript] = {}
+
+    def __str__(self) -> str:
+        place = self._options.get("path") or "{host}:{port}".format_map(self._options)
+        return f"Redis, {place}/{self.db}"
+
+    def connect_lazily(self, stack: AsyncExitStack) -> None:
+        from redis import RedisError
+        from redis.asyncio import BlockingConnectionPool, Redis
+
+        self._errors = RedisError, OSError
+        # Unlike the client's own pool, this repeats no command, which may have been carried out.
+        pool = BlockingConnectionPool(CONNECTIONS, TIMEOUT_SECONDS, **self._options)
+        self.client: Any = Redis.from_pool(pool)
+        self._scripts.clear()
+        stack.push_async_callback(self.client.aclose)
+
+    async def open(self, stack: AsyncExitStack) -> None:
+        try:
+            self.connect_lazily(stack)
+            await self.client.ping()
+        except (*self._errors, TypeError) as error:  # the latter from an unknown option in a URL
+            raise BotError(f"{self.title} cannot be used. {error}") from None
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        task = asyncio.current_task()
+        cancellations = task.cancelling() if task else 0
+        try:
+            yield
+        except self._errors as error:
+            raise self.outage.report(str(error) or type(error).__name__) from None
+        finally:
+            if task and task.cancelling() > cancellations:  # the driver can swallow one
+                raise asyncio.CancelledError
+
+    async def run(self, script: str, *arguments: str | bytes | float) -> Any:
+        """Run Lua, all at once, with the prefix of the keys as `KEYS[1]`."""
+        if script not in self._scripts:
+            self._scripts[script] = self.client.register_script(script)
+        with self.calling():
+            return await self._scripts[script]([self.prefix], arguments)
+
+
+def _connection_options(settings: RedisSettings, root: Path) -> dict[str, Any]:
+    """What a whole URL leaves out is taken from the other settings."""
+    from redis.asyncio.connection import SSLConnection, parse_url
+
+    given = settings.url or settings.host or "localhost"
+    try:
+        url = given if "://" in given else f"redis://{given}"
+        in_url = dict(parse_url(url))
+        if "@" in "".join(urlsplit(url)[2:]):  # part of a password would be shown as the host
+            raise ValueError
+    except ValueError:
+        raise BotError(
+            "Redis's 'url' should be a host name or redis://user:password@host:port/db, "
+            "with any symbol in the password percent-encoded."
+        ) from None
+    options: dict[str, Any] = {
+        "db": settings.db or 0,
+        "username": settings.username,
+        "password": settings.password,
+        "socket_timeout": settings.socket_timeout or TIMEOUT_SECONDS,
+        "socket_connect_timeout": TIMEOUT_SECONDS,
+        "protocol": 2,
+    }
+    if "path" not in in_url:
+        options |= {"host": "localhost", "port": settings.port or 6379, "socket_keepalive": True}
+    if settings.use_ssl or in_url.get("connection_class") is SSLConnection:
+        options["connection_class"] = SSLConnection
+        options |= {key: str(root / name) for key in _FILES if (name := getattr(settings, key))}
+    return options | in_url

@@ -1,0 +1,59 @@
+from contextlib import asynccontextmanager
+
+import pytest
+
+from bothost import BotError
+from bothost.parts import Spec
+from bothost.plugins import Registry
+from bothost.project import Project, Source
+from bothost_stores.testing import ThrowawayMariaDb, ThrowawayPostgreSql, ThrowawayRedis, throwaway
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with throwaway(ThrowawayPostgreSql, "--fsync=off") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with throwaway(ThrowawayMariaDb) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis():
+    with throwaway(ThrowawayRedis) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def opened():
+    """`async with opened(folder, **settings) as store`."""
+    registry = Registry(["stores"])
+
+    @asynccontextmanager
+    async def open_store(folder, type="sql", **settings):
+        project = Project(Source(folder), registry)
+        store = project.context().connect("stores", Spec(type, settings))
+        project.problems.raise_errors()
+        await store.start()
+        try:
+            yield store
+        finally:
+            await store.stop()
+
+    return open_store
+
+
+@pytest.fixture
+def refusal(opened):
+    """Why a store does not start."""
+
+    async def try_to_start(folder, **settings):
+        with pytest.raises(BotError) as caught:
+            async with opened(folder, **settings):
+                pass
+        return str(caught.value)
+
+    return try_to_start
