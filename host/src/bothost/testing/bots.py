@@ -10,6 +10,7 @@ from typing import Any
 
 from bothost.bot import Bot
 from bothost.dialogue import State
+from bothost.errors import BotError
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.messages import Incoming, Reply
@@ -19,12 +20,13 @@ from bothost.plugins import Registry
 from bothost.project import Project, Source, read_project
 from bothost.server import Exposure, connect_channels, listening
 from bothost.store import Store
+from bothost.testing.expectations import Expected, account, fits
 from bothost.testing.memory import MemoryStore
 
 BotSource = str | Path | Mapping[str, str]
 """A bot's folder or single file, or the texts of its files by name."""
 
-_NOT_COPIED = {STATE_FOLDER, ".git", ".venv", "__pycache__"}
+_NOT_COPIED = {STATE_FOLDER, ".git", "__pycache__"}
 
 
 class BotHandle:
@@ -33,6 +35,18 @@ class BotHandle:
     def __init__(self, bot: Bot, project: Project) -> None:
         self.bot = bot
         self.project = project
+
+    async def expect(
+        self, text: str, *expected: Expected, conversation_id: str = "user", **fields: Any
+    ) -> list[Reply]:
+        """Take a turn, and fail unless the replies are exactly these. Return them."""
+        __tracebackhide__ = True
+        before = await self.bot.store.summary(conversation_id)
+        replies = await self.send(text, conversation_id, **fields)
+        if not fits(replies, expected):
+            turn = await self.bot.store.events(conversation_id, before.version if before else 0)
+            raise AssertionError(account(text, replies, expected, turn))
+        return replies
 
     async def say(self, text: str, conversation_id: str = "user", **fields: Any) -> list[str]:
         """Take a turn, and return the texts of the replies that have one."""
@@ -117,6 +131,10 @@ def _copy(source: BotSource, scratch: Path) -> Path:
     if isinstance(source, Mapping):
         return write_files(scratch / "bot", source)
     path = Path(source).resolve()
+    if not path.exists():
+        raise BotError(f"There is no bot at {path}.")
+    if path.stem == "bot" and path.is_file():
+        path = path.parent
     if path.is_file():
         for file in {path, *path.parent.glob("*.y*ml")}:
             shutil.copyfile(file, scratch / file.name)
@@ -129,7 +147,7 @@ def _copy_folder(folder: Path, target: Path) -> None:
     """Unlike `copytree`, leave the modes behind, so that a read-only bot can be trained."""
     target.mkdir()
     for path in folder.iterdir():
-        if path.name not in _NOT_COPIED:
+        if path.name not in _NOT_COPIED and not (path / "pyvenv.cfg").exists():
             (_copy_folder if path.is_dir() else shutil.copyfile)(path, target / path.name)
 
 
