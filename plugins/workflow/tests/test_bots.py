@@ -210,3 +210,23 @@ async def test_a_link_in_a_message_is_a_file(start, service):
     flow = "steps: [{read: '{{start.files}}', id: file}, {say: '{{file.text}}'}]"
     bot = await start(flow, allow_hosts=["127.0.0.1"])
     assert await bot.say(f"Read {service.url}/a.txt please") == ["## a.txt\nSome words."]
+
+
+async def test_a_form_goes_on_after_a_workflow_that_interrupted_it(start):
+    rest = """
+intents: [book, drink]
+slots: {day: any}
+forms: {booking: {required_slots: [day], ignored_intents: [drink]}}
+responses: {utter_ask_day: Which day?, utter_booked: "{day} it is."}
+rules:
+  - {rule: book, steps: [{intent: book}, {action: booking}, {active_loop: booking}]}
+  - {rule: drink, steps: [{intent: drink}, {action: flow}]}
+  - rule: booked
+    condition: [{active_loop: booking}]
+    steps: [{action: booking}, {active_loop: null}, {action: utter_booked}]
+"""
+    bot = await start("steps: [{choose: Tea?, options: {Yes: [{say: Here.}]}}]", bot_file=rest)
+    await bot.say("/book")
+    assert await bot.say("/drink") == ["Tea?"]
+    assert await bot.say("Yes") == ["Here.", "Which day?"]
+    assert await bot.say("Friday") == ["Friday it is."]

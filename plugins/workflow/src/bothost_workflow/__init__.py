@@ -85,7 +85,10 @@ def register_actions() -> Offers:
 
 @hookimpl
 def register_policies() -> Offers:
-    return {"workflow": "bothost_workflow.policy:AlwaysRun"}
+    return {
+        "WorkflowPolicy": "bothost_workflow.policy:AlwaysRun",
+        "AfterWorkflowPolicy": "bothost_workflow.policy:ListenAfter",
+    }
 
 
 @hookimpl

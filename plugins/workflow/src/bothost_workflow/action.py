@@ -88,7 +88,7 @@ class WorkflowAction(Action):
         text, files = _message(run, self.graph)
         opening: list[Event] = [{"event": history.ANSWERED}] if paused else []
         if paused and text.strip().lower() == CANCEL:
-            return [*opening, events.bot("Cancelled.", workflow={}), *self._release()]
+            return [*opening, events.bot("Cancelled.", workflow={}), *self._release(paused)]
         if paused:
             interview = Interview(paused["question"], paused["answers"])
             run.answer = interview.hear(text, files)
@@ -113,9 +113,10 @@ class WorkflowAction(Action):
             *self._keep(scope, kept),
         ]
         if question is None:
-            return [*done, *(self._release() if is_active else ())]
+            return [*done, *(self._release(paused) if is_active else ())]
         state = {"question": question, "answers": {}, "flow": saved, "scope": scope.save()}
-        note = {"event": self._pause_note, **plain(state)}
+        interrupted = paused.get("interrupted") if is_active else turn.state.active_loop
+        note = {"event": self._pause_note, "interrupted": interrupted, **plain(state)}
         loop = [] if is_active else [events.active_loop(self.name)]
         return [*done, Interview(note["question"]).ask(turn.channel), note, *loop]
 
@@ -228,8 +229,9 @@ class WorkflowAction(Action):
             notes.append({"event": RESULT, **plain(result)})
         return notes
 
-    def _release(self) -> list[Event]:
-        return [{"event": self._pause_note}, events.active_loop(None)]
+    def _release(self, paused: JsonObject) -> list[Event]:
+        """A form that the workflow interrupted goes on."""
+        return [{"event": self._pause_note}, events.active_loop(paused.get("interrupted"))]
 
 
 def _renewed(note: Event) -> Event:

@@ -12,7 +12,7 @@ from bothost.documents import DocumentError, Section, Where, locate, read_yaml
 from bothost.hints import did_you_mean
 from bothost.parts import Blueprint, Spec
 from bothost.project import Layout
-from bothost.training_data import NluData
+from bothost.training_data import ActionStep, NluData
 
 SURROUNDINGS = "workflow_surroundings"
 MAX_BYTES = 32 * 2**20
@@ -73,10 +73,14 @@ class WorkflowLayout(Layout):
         name = next(iter(self._entries), "")
         if is_alone and name in blueprint.actions:
             blueprint.actions[name].settings["is_whole_bot"] = True
-            blueprint.policies = [Spec("workflow", {"action": name})]
+            blueprint.policies = [Spec("WorkflowPolicy", {"action": name})]
             # FastGPT's chats have no sessions, so history and pauses must not expire.
             if blueprint.tracker and "session_config" not in self.project.bot_file:
                 blueprint.tracker.settings["session_expiration_time"] = 0
+        elif self._entries:
+            steps = (step for story in self.project.stories for step in story.steps)
+            told = any(isinstance(s, ActionStep) and s.name in self._entries for s in steps)
+            blueprint.policies.append(Spec("AfterWorkflowPolicy", {"in_stories": told}))
 
     def check(self) -> None:
         slots = self.project.blueprint.domain.slots

@@ -33,7 +33,9 @@ def read_nodes(written: Iterable[JsonObject], id_key: str, type_key: str) -> dic
             if output.get("required") and "defaultValue" in output:
                 node.defaults[key] = output["defaultValue"]
         app = next(iter(objects(node.literal("app"))), {}) if node.type == "app" else {}
-        node.plugin = str(entry.get("pluginId") or app.get("id") or "")
+        tools = (t for c in objects(entry.get("toolConfig")) for t in objects(c.get("systemTool")))
+        tool = next(tools, {})
+        node.plugin = str(entry.get("pluginId") or app.get("id") or tool.get("toolId") or "")
     return nodes
 
 

@@ -87,9 +87,7 @@ async def speak(
     caller = call.run.caller
     with call.speaking() as say:
         voice = _Voice(say, keeps_citations=bool(caller and caller.keeps_citations))
-        answer = await consult(
-            call, request, voice.add if caller or call.run.turn.listener else None
-        )
+        answer = await consult(call, request, voice.add if call.run.turn.listener else None)
         voice.finish(answer.text)
     if answer.reasoning and call.get("aiChatReasoning", True) and not call.scope.muted:
         call.run.announce("reasoning", answer.reasoning)
