@@ -148,3 +148,10 @@ def test_the_api_needs_a_token_off_loopback(bot):
     result = run("serve", bot, "--host", "bot.invalid", "--enable-api")
     assert result.exit_code == 1
     assert "--auth-token" in result.stderr
+
+
+def test_training_mends_a_damaged_archive(bot):
+    run("train", bot)
+    model = bot / ".bothost/model.zip"
+    model.write_bytes(model.read_bytes().replace(b'"detours"', b'"detoure"'))
+    assert "RulePolicy" in trained(run("train", bot))

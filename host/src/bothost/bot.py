@@ -195,6 +195,8 @@ class Bot:
 
     async def _fire(self, timer: Job) -> None:
         async with self.conversation(timer.conversation_id) as turn:
+            if self.channels and turn.channel not in (None, *self.channels):
+                return  # a process that can reach this user will claim it
             await respond(turn, turn.model.tracker.wake(turn, timer))
         await self.deliver(turn)
         await self.store.finish(timer)

@@ -1,5 +1,6 @@
 """Read a bot's folder. The host finds `bot.yml`; layouts know what everything means."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -54,7 +55,8 @@ class Project:
         """Bots that are single files may share a folder, but never their conversations."""
         path = self.source.path
         is_whole_bot = path.is_file() and path.stem != "bot"
-        return self.root / STATE_FOLDER / (path.stem if is_whole_bot else "")
+        base = Path(os.environ.get("BOTHOST_STATE") or STATE_FOLDER)
+        return self.root / base / (path.stem if is_whole_bot else "")
 
     @property
     def model_path(self) -> Path:

@@ -1,5 +1,6 @@
 """One turn's working copy of a conversation. Nothing in it is stored until the commit."""
 
+import asyncio
 import hashlib
 import logging
 import time
@@ -122,7 +123,9 @@ class Turn:
             _check_storable(events)
         except (ActionRejected, ActionFailed, StoreUnavailable):
             raise
-        except Exception as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # the turn itself is being stopped
             raise self.failure(name, error) from error
         return events
 

@@ -165,3 +165,10 @@ async def test_reminders_fire_once_after_a_restart_unless_ended():
         assert await asyncio.wait_for(delivered.get(), 10) == ("kept", "Ring")
         await asyncio.sleep(0.7)
         assert delivered.empty()
+
+
+@pytest.mark.parametrize("error", ["SystemExit", "asyncio.CancelledError"])
+async def test_a_function_cannot_stop_the_server(error):
+    async with open_bot(function_bot(f"import asyncio\nasync def run(call): raise {error}")) as bot:
+        assert (await bot.say("/go"))[0].startswith("Sorry")
+        assert await bot.say("/other") == ["Other"]

@@ -43,15 +43,22 @@ rules:
   steps: [action: order_form, active_loop: null, action: utter_ordered]
 """
 ACTIONS = """
-import sys, time
+import sqlite3, sys, time
+from decimal import Decimal
 from rasa_sdk import Action, FormValidationAction
 from rasa_sdk.events import ConversationPaused, SlotSet
 
 def action(name, run):
     return type(name, (Action,), {"name": lambda _: name, "run": lambda _, d, t, domain: run()})
 
+DATABASE = sqlite3.connect(":memory:")  # it works only in the thread that opened it
+
+def reserve():
+    [[price]] = DATABASE.execute("select '1.5'")
+    return [SlotSet("reserved", [Decimal(price), float("nan")])]
+
 ACTIONS = [
-    action("action_reserve", lambda: [SlotSet("reserved", True)]),
+    action("action_reserve", reserve),
     action("action_pay", lambda: 1 / 0),
     action("action_pause", lambda: [ConversationPaused()]),
     action("action_hang", lambda: time.sleep(30)),
@@ -92,7 +99,7 @@ async def test_what_ran_before_a_failure_is_kept_and_the_rest_never_runs(shop, c
     assert await shop.say("/slow_pay") == [APOLOGY]
     assert "division by zero" in caplog.text
     assert await shop.say("/stray") == ["Eh?"]  # its rewind must not resume the payment
-    assert (await shop.state()).slots["reserved"] is True
+    assert (await shop.state()).slots["reserved"] == [1.5, None]
 
 
 async def test_a_failed_validator_accepts_nothing(shop):
@@ -113,9 +120,10 @@ async def test_a_failure_keeps_slots_that_were_set_between_turns(shop):
 
 async def test_a_hanging_action_times_out_and_holds_up_nobody(shop, caplog):
     hanging = asyncio.create_task(shop.say("/hang", "first"))
-    assert await shop.say("/order", "second") == ["Size?"]
+    assert await shop.say("/hello", "second") == ["Hello"]
     assert not hanging.done()
     assert await hanging == [APOLOGY]
+    assert await shop.say("/order", "second") == ["Size?"]
     assert "timeout of 2 s" in caplog.text
 
 

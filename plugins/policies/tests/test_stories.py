@@ -79,6 +79,9 @@ SHOP = [
         ("greet size price", "hello size price"),
         ("stray", "default"),
         ("yes", "default"),
+        ("hours yes", "hours default"),
+        ("leave no yes", "ask_sure stay default"),
+        ("join yes hours yes", "ask_news subscribed hours default"),
     ],
 )
 async def test_the_learned_policy_generalises_and_knows_when_not_to(intents, expected):
@@ -110,6 +113,24 @@ async def test_end_to_end_steps():
             ("a", "The parcel came in pieces!", "That is bad luck."),
             ("b", "where is the invoice", "invoice"),
             ("c", "something else", "default"),
+            ("d", "the parcel never came in pieces", "default"),
         ]:
             await bot.say("/greet", user)
             assert await bot.say(text, user) == [reply]
+
+
+async def test_an_end_to_end_text_outranks_a_rule_for_its_guessed_intent():
+    stories = ["?greet hello", [{"user": "cancel my order"}, "cancelled"]]
+    rules = [{"rule": "r", "steps": [{"intent": "stray"}, {"action": "utter_hello"}]}]
+    guess = {"intent": {"name": "stray", "confidence": 1}, "entities": []}
+    async with bot_with(stories, "TEDPolicy", rules=rules) as bot:
+        assert await bot.say("Cancel the order.", parse_data=guess) == ["cancelled"]
+        assert await bot.say("Keep the order.", parse_data=guess) == ["hello"]
+
+
+@pytest.mark.parametrize(("tier", "reply"), [("gold", "gold"), ("bronze", "default")])
+async def test_a_branch_is_not_guessed_for_a_value_that_no_story_has(tier, reply):
+    stories = [[{"slot_was_set": [{"tier": t}]}, "?perks", t] for t in ("gold", "silver")]
+    slot = {"type": "categorical", "values": ["gold", "silver", "bronze"], "initial_value": tier}
+    async with bot_with(stories, "TEDPolicy", slots={"tier": slot}) as bot:
+        assert await talk(bot, "perks") == reply

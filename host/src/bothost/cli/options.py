@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 
 SHOWN_WARNINGS = 10
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_PATH = click.Path(exists=True, path_type=Path)
+_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
+_PATH = click.Path(exists=True, resolve_path=True, path_type=Path)
 _LOCATORS = {
-    "path": click.argument("path", metavar="[BOT]", default=".", type=click.Path(path_type=Path)),
+    "path": click.argument(
+        "path", metavar="[BOT]", default=".", type=click.Path(resolve_path=True, path_type=Path)
+    ),
     "endpoints": click.option("--endpoints", type=_FILE, help="In place of endpoints.yml."),
     "credentials": click.option("--credentials", type=_FILE, help="In place of credentials.yml."),
     "domain": click.option("--domain", type=_PATH, help="The domain's file or folder."),
@@ -25,7 +27,9 @@ _LOCATORS = {
         "--actions", metavar="MODULE", help="Run this module's custom actions in-process."
     ),
     "model": click.option(
-        "--model", type=click.Path(path_type=Path), help="Use this model, and train nothing."
+        "--model",
+        type=click.Path(resolve_path=True, path_type=Path),
+        help="Use this model, and train nothing.",
     ),
 }
 

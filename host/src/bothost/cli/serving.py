@@ -39,12 +39,12 @@ class Serving:
     json_logs: bool = False
 
 
-def event_loop_runner() -> asyncio.Runner:
+def new_event_loop() -> asyncio.AbstractEventLoop:
     if sys.platform == "win32":
-        return asyncio.Runner()
+        return asyncio.new_event_loop()
     import uvloop
 
-    return asyncio.Runner(loop_factory=uvloop.new_event_loop)
+    return uvloop.new_event_loop()
 
 
 def serve(project: Project, serving: Serving) -> None:
@@ -53,6 +53,7 @@ def serve(project: Project, serving: Serving) -> None:
     # Built here for their mistakes, which are reported with all others before any training.
     connect_store(project.context())
     connect_channels(project.context(), with_defaults=False)
+    bind(serving.exposure)[0].close()
     if serving.workers == 1:
         _run(project, serving)
         return
@@ -92,7 +93,7 @@ def _run(
                 ready.set()
             await stop.wait()
 
-    with event_loop_runner() as runner:
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
         runner.run(run())
 
 

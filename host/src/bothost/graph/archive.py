@@ -39,6 +39,9 @@ class Archive:
             raise ValueError(f"it has format {found}, and this bothost reads format {FORMAT}")
         self.manifest = loads_as(Manifest, content)
 
+    def is_intact(self) -> bool:
+        return self._zip.testzip() is None
+
     def files(self, fingerprint: str) -> Files:
         folder = f"nodes/{fingerprint}/"
         names = [name for name in self._zip.namelist() if name.startswith(folder)]
@@ -84,4 +87,7 @@ def write_archive(path: Path, manifest: Manifest, files: Mapping[str, Files]) ->
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise BotError(f"The model cannot be written to {path}: {error.strerror}.") from error
+        advice = "To keep a bot's state elsewhere, set BOTHOST_STATE to a folder."
+        raise BotError(
+            f"The model cannot be written to {path}: {error.strerror}. {advice}"
+        ) from error

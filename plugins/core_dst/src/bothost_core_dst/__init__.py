@@ -48,8 +48,8 @@ def register_actions() -> Offers:
 @hookimpl
 def register_action_servers() -> Offers:
     return {
-        "http": "bothost_core_dst.actions.servers:HttpActionServer",
-        "in_process": "bothost_core_dst.actions.servers:InProcessActionServer",
+        "http": "bothost_core_dst.actions.remote:HttpActionServer",
+        "in_process": "bothost_core_dst.actions.in_process:InProcessActionServer",
     }
 
 

@@ -11,6 +11,7 @@ from bothost.graph.nodes import Files, TrainingData
 from bothost.hints import did_you_mean
 from bothost.jsonio import dumps, loads_as
 from bothost.parts import LenientSettings
+from bothost_policies.end_to_end import as_intent
 from bothost_policies.rule_compiler import RuleCompiler
 from bothost_policies.rule_table import Detour, Entry, RuleTable
 from bothost_policies.story_view import RESUME_LOOP
@@ -27,6 +28,8 @@ class RuleSettings(LenientSettings):
 class _Compiled(Struct):
     entries: list[Entry]
     detours: list[Detour]
+    told_in_words: list[tuple[str | None, str]]
+    """The end-to-end texts of stories, each with the action before it."""
 
 
 class RulePolicy(Policy):
@@ -57,11 +60,20 @@ class RulePolicy(Policy):
         else:
             for entry in compiler.table.entries:
                 entry.hidden = False
-        return {"rules.json": dumps(_Compiled(compiler.table.entries, compiler.table.detours))}
+        steps = data.stories.stories
+        told = dict.fromkeys(
+            (steps[parent].situation.action, as_intent(step.situation.text))
+            for step in steps
+            if step.situation.action == LISTEN and step.situation.text
+            for parent in step.parents
+        )
+        table = compiler.table
+        return {"rules.json": dumps(_Compiled(table.entries, table.detours, [*told]))}
 
     def load(self, files: Files) -> None:
         compiled = loads_as(_Compiled, files["rules.json"])
         self._table = RuleTable(compiled.entries, compiled.detours)
+        self._told_in_words = set(compiled.told_in_words)
         self.horizon = self._table.depth
 
     async def propose(self, view: View) -> Proposal | None:
@@ -72,6 +84,12 @@ class RulePolicy(Policy):
         entry, action = found
         now = past[0]
         answers_user = now.action == LISTEN
+        if (
+            answers_user
+            and not entry.patterns[0].given.text
+            and self._story_has_text(view, now.text)
+        ):
+            return self._fallback  # its intent is a mere guess, as no example has this text
         resumes_loop = answers_user and action == entry.patterns[0].given.loop
         return Proposal(
             action,
@@ -81,3 +99,9 @@ class RulePolicy(Policy):
             hidden=entry.hidden,
             events=RESUME_LOOP if resumes_loop else (),
         )
+
+    def _story_has_text(self, view: View, text: str | None) -> bool:
+        if not (self._told_in_words and text):
+            return False
+        before = [situation.action for situation in islice(view.state.story_situations(), 1, 2)]
+        return any((action, as_intent(text)) in self._told_in_words for action in [None, *before])

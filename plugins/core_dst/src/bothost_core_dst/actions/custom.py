@@ -1,5 +1,6 @@
 """Actions written for `rasa_sdk`, wherever they run."""
 
+import json
 import logging
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -57,9 +58,11 @@ class ActionServer(Part, ABC):
         }
         content = await self.call(action, dumps(request))
         try:
-            return events_of(turn, msgspec.json.decode(content, type=Answer))
-        except msgspec.DecodeError as error:
+            # The SDK writes NaN, as an empty cell of a table gives, which JSON does not have.
+            answer = msgspec.convert(json.loads(content, parse_constant=lambda _: None), Answer)
+        except ValueError as error:
             raise BotError(f"The action server's answer is malformed: {error}") from error
+        return events_of(turn, answer)
 
 
 class CustomAction(Action):
@@ -97,6 +100,10 @@ def _message(turn: Turn, response: JsonObject) -> Event | None:
         draft = rendered
     if isinstance(buttons := given.get("buttons"), list):
         given["buttons"] = [*(draft.get("buttons") or []), *buttons]
+    if isinstance(quick := given.get("quick_replies"), list):
+        given["quick_replies"] = [
+            {"title": q, "payload": q} if isinstance(q, str) else q for q in quick
+        ]
     if "text" in given:
         given["text"] = str(given["text"])
     return events.bot(**{**draft, **given})

@@ -56,7 +56,14 @@ class References:
         self._check_steps()
         self._check_checkpoints()
         self._check_action_server()
+        self._check_rules_are_followed()
         self._note_unused_intents()
+
+    def _check_rules_are_followed(self) -> None:
+        rules, policies = self._project.rules, self._project.blueprint.policies
+        if rules and not any(policy.type == "RulePolicy" for policy in policies):
+            message = "No policy follows the rules. Add RulePolicy under 'policies:'."
+            self._problems.warning(rules[0].where, message)
 
     def _warn(self, kind: str, name: object, where: Where | None, effect: str = "") -> bool:
         """Warn if the name is undefined, and say whether it was."""

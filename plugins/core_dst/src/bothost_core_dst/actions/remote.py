@@ -1,13 +1,8 @@
-"""Where `rasa_sdk` actions run: behind a URL, or in this process."""
+"""An action server behind a URL."""
 
-import asyncio
-import inspect
-import pkgutil
 import ssl
-import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 import msgspec
@@ -15,10 +10,9 @@ from yarl import URL
 
 from bothost import BotError, Settings
 from bothost.dialogue import ActionRejected
-from bothost.jsonio import dumps, loads
-from bothost.threads import in_thread
+from bothost.jsonio import loads
 from bothost_core_dst.actions.custom import ActionServer, ServerSettings
-from bothost_core_dst.actions.user_code import import_from, time_limit
+from bothost_core_dst.actions.user_code import time_limit
 
 MAX_ANSWER_BYTES = 32 * 2**20
 
@@ -94,61 +88,3 @@ def _is_rejection(content: bytearray) -> bool:
     with suppress(msgspec.DecodeError, TypeError):
         return "action_name" in loads(content)
     return False
-
-
-class InProcessSettings(ServerSettings):
-    module: str
-
-
-class InProcessActionServer(ActionServer):
-    """Keeps actions off the bot's event loop, since many of them block."""
-
-    settings: InProcessSettings
-
-    async def start(self) -> None:
-        try:
-            from rasa_sdk.executor import ActionExecutor
-        except ImportError as error:
-            raise BotError("Actions run in-process need the SDK: pip install rasa-sdk") from error
-        name = self.settings.module.removesuffix(".py").strip("./").replace("/", ".")
-        package = import_from(self.context.root, name)
-        # Imported here first, because the SDK hides the cause of a failure and exits.
-        for module in pkgutil.walk_packages(getattr(package, "__path__", []), f"{name}."):
-            import_from(self.context.root, module.name)
-        self._executor = ActionExecutor()
-        self._executor.register_package(name)
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._serve_async_actions, daemon=True).start()
-
-    async def stop(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-
-    async def call(self, action: str, request: bytes) -> bytes:
-        if action not in self._executor.actions:
-            raise BotError(f"The module '{self.settings.module}' has no action of that name.")
-        async with time_limit(self.settings.timeout):
-            # Async actions share one loop, as on a server, since they may share connections.
-            if _has_async_code(self._executor.actions[action]):
-                running = asyncio.run_coroutine_threadsafe(self._run(request), self._loop)
-                return await asyncio.wrap_future(running)
-            return await in_thread(lambda: asyncio.run(self._run(request)))
-
-    async def _run(self, request: bytes) -> bytes:
-        from rasa_sdk import ActionExecutionRejection
-
-        try:
-            result = await self._executor.run(loads(request))
-        except ActionExecutionRejection:
-            raise ActionRejected from None
-        except SystemExit as error:  # it would end the loop that all async actions share
-            raise RuntimeError(repr(error)) from error
-        return dumps(dict(result or {}))
-
-    def _serve_async_actions(self) -> None:
-        self._loop.run_forever()
-        self._loop.close()
-
-
-def _has_async_code(run: Any) -> bool:
-    methods = inspect.getmembers(type(run.__self__), inspect.iscoroutinefunction)
-    return any(not method.__module__.startswith("rasa_sdk") for _, method in methods)

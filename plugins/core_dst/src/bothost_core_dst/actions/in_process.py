@@ -1,0 +1,108 @@
+"""`rasa_sdk` actions in this process."""
+
+import asyncio
+import json
+import pkgutil
+import threading
+from decimal import Decimal
+from importlib.util import find_spec
+from typing import Any
+
+from bothost import BotError
+from bothost.dialogue import ActionRejected
+from bothost.jsonio import loads
+from bothost.threads import in_thread
+from bothost_core_dst.actions.custom import ActionServer, ServerSettings
+from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
+
+
+class InProcessSettings(ServerSettings):
+    module: str
+    threads: bool = False
+    """Give each call a thread and an event loop of its own."""
+
+
+class InProcessActionServer(ActionServer):
+    """Imports and runs actions on one thread of their own, as the SDK's server does.
+
+    They may share connections that belong to that thread, and may block it.
+    """
+
+    settings: InProcessSettings
+
+    def prepare(self) -> None:
+        self._module = self.settings.module.removesuffix(".py").strip("./").replace("/", ".")
+        package = self._module.partition(".")[0]
+        if not (package and (is_in_folder(self.context.root, package) or find_spec(package))):
+            raise BotError(f"There is no module '{self._module}' in the bot's folder. Add it.")
+        self._responsive = threading.Event()
+        self._responsive.set()
+
+    async def start(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._serve, daemon=True).start()
+        try:
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._load(), self._loop))
+        except BaseException:
+            await self.stop()
+            raise
+
+    async def stop(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    async def call(self, action: str, request: bytes) -> bytes:
+        if action not in self._executor.actions:
+            raise BotError(f"The module '{self._module}' has no action of that name.")
+        async with time_limit(self.settings.timeout):
+            if self.settings.threads or not self._responsive.is_set():
+                return await in_thread(lambda: asyncio.run(self._run(request)))
+            try:
+                running = asyncio.run_coroutine_threadsafe(self._run(request), self._loop)
+                return await asyncio.wrap_future(running)
+            except asyncio.CancelledError:
+                # It timed out, and may still hold the thread. Until that answers, go round it.
+                self._responsive.clear()
+                self._loop.call_soon_threadsafe(self._responsive.set)
+                raise
+
+    async def _load(self) -> None:
+        try:
+            from rasa_sdk.executor import ActionExecutor
+        except ImportError as error:
+            raise BotError("Actions run in-process need the SDK: pip install rasa-sdk") from error
+        root, name = self.context.root, self._module
+        # Imported here first, because the SDK hides the cause of a failure and exits.
+        package = import_from(root, name)
+        for module in pkgutil.walk_packages(getattr(package, "__path__", []), f"{name}."):
+            import_from(root, module.name)
+        self._executor = ActionExecutor()
+        try:
+            self._executor.register_package(name)
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise BotError(f"An action of '{name}' cannot be created: {cause}") from error
+
+    async def _run(self, request: bytes) -> bytes:
+        from rasa_sdk import ActionExecutionRejection
+
+        try:
+            result = await self._executor.run(loads(request))
+        except ActionExecutionRejection:
+            raise ActionRejected from None
+        except SystemExit as error:  # it would end the loop that all actions share
+            raise RuntimeError(repr(error)) from error
+        return json.dumps(dict(result or {}), default=_as_json).encode()
+
+    def _serve(self) -> None:
+        self._loop.run_forever()
+        self._loop.close()
+
+
+def _as_json(value: Any) -> Any:
+    """What the SDK's server would send for the values that databases and numpy give."""
+    if isinstance(value, Decimal):
+        return float(value)
+    for method in ("isoformat", "tolist"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    raise BotError(f"It returned a value of type {type(value).__name__}, which is not JSON.")
