@@ -104,6 +104,8 @@ class Registry:
             raise BotError(self._explain_missing(kind, name))
         if len(claims) > 1:
             rivals = " and ".join(str(claim.plugin) for claim in claims)
+            for claim in claims:
+                claim.plugin.failure = f"{rivals} both offer '{name}'"
             raise BotError(f"The plugins {rivals} both offer '{name}'. Uninstall one of them.")
         plugin, target = claims[0].plugin, claims[0].offer.target
         try:
