@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import openai
@@ -99,3 +100,15 @@ async def test_a_debug_run_and_an_unrecorded_chat_save_nothing(start, connect):
     )
     assert (await client.say("hi", chatId="NO_RECORD_HISTORIES")).startswith("Hi.")
     assert not commits
+
+
+async def test_no_node_starts_after_the_client_has_left(start, connect, service):
+    bot = await start(
+        f"steps: [{{say: Wait.}}, {{call: delay, with: {{ms: 200}}}}, {{http: '{service.url}'}}]"
+    )
+    async with (await connect(bot)).post("go", stream=True) as response:
+        await response.content.readline()
+        response.close()
+    await asyncio.wait_for(bot.state("chat"), 5)  # it waits for the turn
+    assert "the client has left" in str(await bot.events("chat"))
+    assert not service.requests

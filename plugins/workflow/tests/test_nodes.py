@@ -3,6 +3,7 @@ import json
 import socket
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -245,3 +246,30 @@ steps:
 """)
     assert await bot.say("tea please") == ['Enjoy.\n1\n2\nSo ["a!","b!"]']
     assert "Serve tea." in llm.prompts[2] and "opens at nine" in llm.prompts[2]
+
+
+async def test_request_bodies_and_paths(start, export, service):
+    service.answers["/"] = {"items": [{"id": 1}, {"id": 2}]}
+    paths = ["items[*].id", "items.1.id", "missing"]
+    outputs = {"outputs": [{"id": f"o{n}", "key": path} for n, path in enumerate(paths)]}
+    text, flow, last = "{{$start.userChatInput$}}", export(), "start"
+    for kind in ("x-www-form-urlencoded", "form-data", "xml", "raw-text"):
+        body = {"system_httpFormBody": [{"key": "q", "value": text}], "system_httpJsonBody": text}
+        more = {"system_httpReqUrl": service.url, "system_httpContentType": kind}
+        flow.add(kind, "httpRequest468", last, outputs, **body, **more)
+        last = kind
+    flow.add("laf", "lafModule", last, system_httpReqUrl=service.url, q=added(QUERY))
+    flow.add("say", "answerNode", "laf", text="{{$xml.o0$}} {{$xml.o1$}} {{$xml.o2$}}.")
+    assert await (await start(flow.data)).say("a<&b") == ["[1,2] 2 ."]
+    form, multipart, xml, raw, laf = service.bodies
+    assert (form, xml, raw, laf["q"]) == ("q=a%3C%26b", "a&lt;&amp;b", "a<&b", "a<&b")
+    assert 'name="q"\r\n\r\na<&b' in multipart and laf["systemParams"]["chatId"] == "user"
+
+
+async def test_the_manuals_steps(start, service, llm):
+    manual = (Path(__file__).parents[3] / "docs" / "workflow-steps.md").read_text()
+    service.answers["/orders/7"] = {"status": "shipped"}
+    llm.script.append({"order": 7})
+    steps = manual.split("```")[1].removeprefix("yaml")
+    bot = await start(steps, urls={"https://shop.example.com": service.url})
+    assert await bot.say("Where is order 7?") == ["It is on its way."]

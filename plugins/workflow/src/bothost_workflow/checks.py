@@ -22,7 +22,7 @@ from bothost_workflow.nodes import mcp
 from bothost_workflow.nodes.children import CALLERS, built_in
 from bothost_workflow.placeholders import PLACEHOLDER, node_reference
 from bothost_workflow.surroundings import datasets_of
-from bothost_workflow.values import objects
+from bothost_workflow.values import as_list, objects
 
 if TYPE_CHECKING:
     from bothost_workflow.action import WorkflowAction
@@ -165,7 +165,7 @@ def _references(graph: Graph, node: Node) -> Iterator[Reference]:
     for given in () if graph.pushes else node.inputs.values():
         yield from given.references or ()
         pairs = (
-            [given.value] if "reference" in (given.written.get("renderTypeList") or ())[:1] else []
+            [given.value] if "reference" in as_list(given.written.get("renderTypeList"))[:1] else []
         )
         rows = objects(given.value) if given.key in ("ifElseList", "updateList") else []
         for row in [*rows, *(inner for group in rows for inner in objects(group.get("list")))]:
