@@ -119,6 +119,7 @@ def test_validate_lists_what_is_wrong_and_what_to_map(tmp_path, export):
         ({"nodes": [{"flowNodeType": "code"}]}, "Node 1 has no 'nodeId'"),
         ("steps:\n  - say: a\n  - sya: b", "flow.yml:3: A step should have one of"),
         ("steps:\n  - {if: a equalto 1, than: []}", "Did you mean 'then'?"),
+        ("", "has no 'steps'"),
         ("steps:\n  - goto: top", "No step has the id 'top'"),
     ],
 )
@@ -153,6 +154,11 @@ def test_a_model_runs_without_its_export_and_holds_no_secret(tmp_path, export, m
         assert not any(b"sesame" in archive.read(name) for name in archive.namelist())
     result = CliRunner().invoke(main, ["shell", str(tmp_path), "--model", str(model)], "hi\n")
     assert "Bot: open sesame" in result.output
+
+
+async def test_a_misspelt_step_id_is_reported(start):
+    bot = await start("steps: [{text: a, id: order}, {say: '{{oder.text}}'}]")
+    assert "'oder', which does not exist" in str(bot.project.problems.of("warning"))
 
 
 def test_draw():

@@ -84,6 +84,8 @@ _KINDS = {
 
 def compile_steps(document: Section, where: Where) -> JsonObject:
     _refuse_others(document, ["variables", "steps"], where)
+    if not document.get("steps"):
+        raise DocumentError(where, "The workflow has no 'steps'. Add a list of them.")
     compiler = _Compiler(where)
     compiler.add("start", "workflowStart", {}, {"text": "userChatInput", "files": "userFiles"})
     compiler.sequence(document, "steps", [("start", "-right")])
@@ -109,7 +111,7 @@ class _Compiler:
         if node_id in self.nodes:
             raise DocumentError(self.where, f"Another step has the id '{node_id}'.")
         node = self.nodes[node_id] = {"nodeId": node_id, "flowNodeType": node_type}
-        node["inputs"] = [{"key": key, "value": value} for key, value in inputs.items()]
+        node["inputs"] = [_input(key, value) for key, value in inputs.items()]
         node["outputs"] = [{"id": name, "key": key} for name, key in outputs.items()]
         return node
 
@@ -162,7 +164,7 @@ class _Compiler:
             node_id, kind.type or str(step[word]), inputs, outputs and {**outputs, "error": "error"}
         )
         added = self.mapping(step, "with").items()
-        node["inputs"] += [{"key": str(k), "value": _value(v), "canEdit": True} for k, v in added]
+        node["inputs"] += [{**_input(str(k), _value(v)), "canEdit": True} for k, v in added]
         node |= {"catchError": "on_error" in step, "pluginId": step.get("call")}
         self.connect(outlets, node_id)
         return self._branches(word, step, node) + self._recovery(step, node_id)
@@ -261,9 +263,18 @@ def _refuse_others(section: Section, known: list[str], where: Where) -> None:
             raise DocumentError(locate(section, key) or where, message)
 
 
-def _reference(name: str) -> list[str]:
+class _Reference(list[str]):
+    """As opposed to a list that was written as one."""
+
+
+def _reference(name: str) -> _Reference:
     node_id, dot, output = name.strip().partition(".")
-    return [node_id, output] if dot else [VARIABLES, node_id]
+    return _Reference([node_id, output] if dot else [VARIABLES, node_id])
+
+
+def _input(key: str, value: Any) -> JsonObject:
+    shown_as = "reference" if isinstance(value, _Reference) else "input"
+    return {"key": key, "value": value, "renderTypeList": [shown_as]}
 
 
 def _text(value: Any) -> str:
@@ -279,7 +290,7 @@ def _value(value: Any) -> Any:
 
 def _update(name: str, written: Any) -> JsonObject:
     value = _value(written)
-    if isinstance(written, str) and isinstance(value, list):
+    if isinstance(value, _Reference):
         return {"variable": _reference(name), "value": value, "renderType": "reference"}
     return {"variable": _reference(name), "value": ["", value], "renderType": "input"}
 
