@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from bothost import BotError
 from bothost.cli import main
+from bothost.plugins import Registry
 from bothost.testing import BlockingBot, open_bot, write_files
 from bothost.testing.blocking import Background
 
@@ -19,7 +20,6 @@ intents: [a, b]
 responses: {utter_a: A, utter_b: B}
 rules: [{rule: a, steps: [intent: a, action: utter_a]}]
 policies: [name: RulePolicy, name: Mine]
-limits: {turn_seconds: 1}
 """
 PLUGIN = """import time
 from bothost import *
@@ -61,20 +61,24 @@ def test_a_slip_is_named_before_any_turn(start_bot, plugin, complaint):
     [
         ("'utter_b'", "propose returned a str"),
         ("Proposal('uter_b')", "It proposed 'uter_b'.* Did you mean 'utter_b'"),
-        ("Proposal(['utter_b'])", ""),
+        ("Proposal(['utter_b'])", "unhashable"),
         ("time.sleep(60)", "The turn took over 1 s"),
     ],
 )
 def test_a_bad_proposal_is_blamed_on_its_policy_and_spoils_one_turn(
     start_bot, caplog, result, complaint
 ):
-    bot = start_bot(files(f"def propose(self, view): return {result}"))
+    plugin = files(f"def propose(self, view): return {result}")
+    limit = "limits: {turn_seconds: 1}" if "sleep" in result else ""
+    bot = start_bot({**plugin, "bot.yml": BOT + limit})
     bot.expect("/b", re.compile("^Sorry"))
     assert re.search(f"Mine failed in 'user': {complaint}", caplog.text)
     bot.expect("/a", "A")
 
 
-def test_the_listing_shows_a_name_that_two_plugins_claim(tmp_path):
+def test_the_listing_shows_a_name_that_two_plugins_claim(tmp_path, monkeypatch):
+    installed = ",".join(plugin.name for plugin in Registry().plugins)
+    monkeypatch.setenv("BOTHOST_DISABLE_PLUGINS", installed)  # listing them would import them all
     write_files(tmp_path, {"bot.yml": "plugins: [one.py, two.py]"})
     write_files(tmp_path, dict.fromkeys(["one.py", "two.py"], files(PROPOSE)["mine.py"]))
     listing = CliRunner().invoke(main, ["plugins", str(tmp_path)]).stdout
