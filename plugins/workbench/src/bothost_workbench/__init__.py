@@ -9,4 +9,6 @@ def register_commands() -> Offers:
         "test": "bothost_workbench.testing.command:test",
         "replay": "bothost_workbench.replay.command:replay",
         "import": "bothost_workbench.history.command:import_",
+        "inspect": "bothost_workbench.inspector.command:inspect",
+        "interactive": "bothost_workbench.teaching.command:interactive",
     }

@@ -1,6 +1,7 @@
 """The `bothost import` command, and what it shares with `bothost replay`."""
 
 import functools
+import traceback
 from collections.abc import Callable
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,9 @@ def errors_exit_with_2(command: Callable[..., None]) -> Callable[..., None]:
             command(**arguments)
         except BotError as error:
             raise Trouble(str(error)) from error
+        except Exception:
+            traceback.print_exc()
+            raise SystemExit(Trouble.exit_code) from None
 
     return guarded
 

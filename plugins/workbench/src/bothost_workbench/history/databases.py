@@ -34,16 +34,23 @@ def parse_url(given: str) -> sa.URL:
     return url
 
 
-def read_database(url: sa.URL, own_tables: bool = False) -> Iterator[Recording]:
-    """Rasa's conversations if it has them, unless `own_tables`. Each query is short, so that a
-    running bot is never kept from writing."""
+def read_database(url: sa.URL, latest: int | None, own_tables: bool = False) -> Iterator[Recording]:
+    """Rasa's conversations if it has them, unless `own_tables`: all, or only the `latest` few.
+
+    Each query is short, so that a running bot is not kept from writing.
+    """
     name = url.set(query={}).render_as_string()
     try:
         engine = _engine(url)
         try:
             with engine.connect() as connection:
-                ids, read = _choose_tables(connection, name, own_tables)
-                for conversation_id in _distinct(connection, ids):
+                ids, age, read = _choose_tables(connection, name, own_tables)
+                newest = sa.select(ids).group_by(ids).order_by(sa.func.max(age).desc())
+                for conversation_id in (
+                    connection.scalars(newest.limit(latest)).all()
+                    if latest
+                    else _distinct(connection, ids)
+                ):
                     yield read(connection, conversation_id)
                     connection.rollback()
         finally:
@@ -72,12 +79,12 @@ def _engine(url: sa.URL) -> sa.Engine:
 
 def _choose_tables(
     connection: sa.Connection, name: str, own_tables: bool
-) -> tuple[sa.ColumnElement[Any], Callable[[sa.Connection, str], Recording]]:
+) -> tuple[sa.ColumnElement[Any], sa.ColumnElement[Any], Callable[[sa.Connection, str], Recording]]:
     has_table = sa.inspect(connection).has_table
     if has_table(_rasa.name) and not own_tables:
-        return _rasa.c.sender_id, _from_rasa
+        return _rasa.c.sender_id, _rasa.c.id, _from_rasa
     if has_table(commits.name):
-        return commits.c.conversation_id, _from_bothost
+        return commits.c.conversation_id, commits.c.updated, _from_bothost
     if has_table(_rasa.name):
         raise BotError(f"{name} has only Rasa's conversations. Give its URL to read those.")
     raise BotError(f"{name} has neither Rasa's table 'events' nor bothost's tables.")

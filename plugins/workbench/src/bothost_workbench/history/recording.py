@@ -13,6 +13,7 @@ from bothost_core_dst.wire import accept_event
 
 REJECTED = "action_execution_rejected"
 FAILURE = "core_dst.failure"
+_UNSEEN = (LISTEN, SESSION_START, "action_unlikely_intent")
 
 
 @dataclass
@@ -103,7 +104,7 @@ def action_name(event: Event) -> str:
 
 def notable_actions(events: list[Event]) -> list[str]:
     names = (action_name(event) for event in events if event["event"] == "action")
-    return [name for name in names if name not in (LISTEN, SESSION_START)]
+    return [name for name in names if name not in _UNSEEN]
 
 
 def is_external(message: Event) -> bool:

@@ -1,7 +1,7 @@
 """Find out what `--from` names, and stream its conversations."""
 
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -22,9 +22,12 @@ OWN_STORE = "store"
 BATCH = 32
 
 
-async def batches(source: str, project: Project) -> AsyncIterator[list[Recording]]:
+async def batches(
+    source: str, project: Project, latest: int | None = None
+) -> AsyncGenerator[list[Recording], None]:
+    """With `latest`, a database gives only that many, the last updated first."""
     if source != OWN_STORE:
-        recordings = _open(source)
+        recordings = _open(source, latest)
     else:
         store = connect_store(project.context())
         project.problems.raise_errors()
@@ -34,7 +37,7 @@ async def batches(source: str, project: Project) -> AsyncIterator[list[Recording
             return
         # Starting the store would create or migrate its tables.
         url = locate_database(store.settings, store.context).engine.url
-        recordings = read_database(url, own_tables=True)
+        recordings = read_database(url, latest, own_tables=True)
     reader = Worker()
     try:
         while batch := await reader.run(lambda: list(islice(recordings, BATCH))):
@@ -43,26 +46,21 @@ async def batches(source: str, project: Project) -> AsyncIterator[list[Recording
         reader.retire()
 
 
-async def summaries(store: Store, after: Summary | None = None) -> AsyncIterator[Summary]:
-    """Of a started store, the last updated first."""
-    while page := await store.conversations(after=after):
-        for after in page:
-            yield after
-
-
 async def _through_store(store: Store) -> AsyncIterator[Recording]:
     await store.start()
     try:
-        async for found in summaries(store):
-            log = await store.events(found.conversation_id)
-            yield Recording(found.conversation_id, log, found.channel)
+        found: Summary | None = None
+        while page := await store.conversations(after=found):
+            for found in page:
+                log = await store.events(found.conversation_id)
+                yield Recording(found.conversation_id, log, found.channel)
     finally:
         await store.stop()
 
 
-def _open(source: str) -> Iterator[Recording]:
+def _open(source: str, latest: int | None) -> Iterator[Recording]:
     if "://" in source:
-        return read_database(parse_url(source))
+        return read_database(parse_url(source), latest)
     path = Path(source)
     if not os.access(path, os.R_OK):
         raise BotError(
@@ -72,5 +70,5 @@ def _open(source: str) -> Iterator[Recording]:
     if path.is_file():
         with path.open("rb") as file:
             if file.read(15) == b"SQLite format 3":
-                return read_database(sa.URL.create("sqlite", database=source))
+                return read_database(sa.URL.create("sqlite", database=source), latest)
     return read_trackers(path)

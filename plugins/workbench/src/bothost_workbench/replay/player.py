@@ -9,12 +9,12 @@ from bothost.dialogue import State
 from bothost.events import Event
 from bothost.loop import respond
 from bothost.model import Model
-from bothost.testing import MemoryStore
 from bothost_core_dst.tracker import tracker_of
 from bothost_workbench.history.recording import Exchange, Recording, exchanges, is_external
 from bothost_workbench.replay import comparison
 from bothost_workbench.replay.comparison import Difference
 from bothost_workbench.replay.playback import NotRecorded, Playback
+from bothost_workbench.testing.isolation import LogStore
 
 
 @dataclass
@@ -28,16 +28,6 @@ class Played:
     new_events: list[Event]
 
 
-class _Log(MemoryStore):
-    """Shows a turn its past, which stays where it is."""
-
-    def __init__(self, log: list[Event]) -> None:
-        self._log = log
-
-    async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
-        return self._log[since:]
-
-
 class Player:
     """Takes over a started model for good."""
 
@@ -48,7 +38,7 @@ class Player:
         self._playback = Playback(model)
 
     async def play(self, recording: Recording) -> AsyncIterator[Played]:
-        log, store = recording.events, _Log(recording.events)
+        log, store = recording.events, LogStore(recording.events)
         past = Turn(recording.conversation_id, self.model, store, self.model.tracker.initial(), 0)
         for exchange in exchanges(log):
             await past.record(*log[len(past.new_events) : exchange.start])

@@ -1,0 +1,1 @@
+"""The page that shows why the bot answered as it did."""

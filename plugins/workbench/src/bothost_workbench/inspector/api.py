@@ -1,0 +1,160 @@
+"""The inspector's routes. They write files, so no plugin hook offers them to `bothost serve`."""
+
+import asyncio
+import secrets
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from importlib.resources import files
+from typing import Any, cast
+
+import msgspec
+from aiohttp import web
+
+from bothost import Bot, BotError, Channel, Settings
+from bothost.channel import Api, json_response, read_object
+from bothost.errors import NotFound, Refusal
+from bothost.jsonio import JsonObject
+from bothost.messages import check_text
+from bothost.model import Model
+from bothost.project import Project
+from bothost.server import Exposure, listening
+from bothost_workbench.inspector.archive import Archive
+from bothost_workbench.inspector.cards import stored_cards
+from bothost_workbench.inspector.graphs import graphs
+from bothost_workbench.masking import mask_for
+from bothost_workbench.teaching.session import Session
+from bothost_workbench.teaching.studio import Studio
+
+OPEN_CHATS = 20
+_SCRIPTS = ("dom", "graph", "turn", "chat", "tabs")
+
+
+class _Call(msgspec.Struct, forbid_unknown_fields=True):
+    id: str = ""
+    text: str = ""
+    stepping: bool = False
+    intent: str = ""
+    action: str = ""
+    flag: str = ""
+
+
+@asynccontextmanager
+async def inspector(
+    project: Project, model: Model, source: str, host: str, port: int
+) -> AsyncIterator[str]:
+    """Serve the page, and yield its address. Every route needs the token that is in it."""
+    token = secrets.token_urlsafe(24)
+    async with Studio.open(project, model) as studio:
+        # The server mounts the bot's channels, and guards each that is an `Api`.
+        studio.bot.channels["inspector"] = cast(Channel, _Inspector(studio, source))
+        async with listening(studio.bot, Exposure(host, port, auth_token=token)) as address:
+            yield f"{address}/?token={token}"
+
+
+class _Inspector(Api):
+    def __init__(self, studio: Studio, source: str) -> None:
+        super().__init__("inspector", Settings(), studio.model.context, None)
+        self._studio = studio
+        self._archive = Archive(studio, source)
+        self._sessions: OrderedDict[str, Session] = OrderedDict()
+        self._one_at_a_time = asyncio.Lock()
+        static = files("bothost_workbench.inspector") / "static"
+
+        def read(*names: str) -> str:
+            return "\n".join((static / name).read_text(encoding="utf-8") for name in names)
+
+        # One document, since a request for a script or a style would carry no token.
+        self._html = (
+            read("index.html")
+            .replace("/* style */", read("inspector.css"))
+            .replace("/* script */", read(*(f"{name}.js" for name in _SCRIPTS)))
+        )
+
+    def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
+        return [web.get("/", self._page), web.post("/{area:bot|chat}/{verb}", self._call)]
+
+    async def _page(self, request: web.Request) -> web.Response:
+        nonce = secrets.token_urlsafe(16)
+        policy = (
+            f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; "
+            "connect-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
+        )
+        headers = {
+            "Content-Security-Policy": policy,
+            "Referrer-Policy": "no-referrer",
+            "Cache-Control": "no-store",
+        }
+        text = self._html.replace('nonce=""', f'nonce="{nonce}"')
+        return web.Response(text=text, content_type="text/html", headers=headers)
+
+    async def _call(self, request: web.Request) -> web.Response:
+        handle = self._chat if request.match_info["area"] == "chat" else self._bot
+        try:
+            call = msgspec.convert(await read_object(request), _Call)
+            check_text(call.text)
+            async with self._one_at_a_time:
+                return json_response(await handle(request.match_info["verb"], call))
+        except Refusal:
+            raise
+        except (BotError, msgspec.ValidationError) as error:
+            raise Refusal(str(error)) from error
+
+    async def _bot(self, verb: str, call: _Call) -> Any:
+        studio, archive = self._studio, self._archive
+        match verb:
+            case "names":
+                return {
+                    "bot": studio.model.context.blueprint.name,
+                    "intents": studio.labels.intents,
+                    "entities": studio.labels.entities,
+                    "actions": sorted(studio.model.actions),
+                }
+            case "graphs":
+                await studio.refresh()
+                return list(graphs(studio.project, studio.model))
+            case "conversations":
+                return await archive.search(call.text, call.flag)
+            case "conversation":
+                log = (await archive.find(call.id)).events
+                return mask_for(studio.model, log)(stored_cards(log))
+            case "test":
+                return {"file": await studio.save_test(await archive.find(call.id))}
+            case "unsure":
+                return await archive.unsure()
+            case "label":
+                return await studio.teach([studio.labels.check(call.intent, call.text)])
+            case "take-back":
+                await studio.take_back()
+                return {}
+        raise NotFound("There is no such call.")
+
+    async def _chat(self, verb: str, call: _Call) -> JsonObject:
+        session, outcome = self._session(call.id), None
+        match verb:
+            case "open":
+                pass
+            case "say":
+                await session.say(call.text, call.stepping)
+            case "intent":
+                await session.confirm_intent(call.intent, call.text)
+            case "action":
+                await session.confirm_action(call.action)
+            case "undo":
+                session.undo()
+            case "save":
+                outcome = await session.save()
+            case "test":
+                outcome = {"file": await session.save_test()}
+            case _:
+                raise NotFound("There is no such call.")
+        return {**session.view(), "outcome": outcome}
+
+    def _session(self, session_id: str) -> Session:
+        if session_id and session_id not in self._sessions:
+            raise NotFound("This chat has ended. Start a new one.")
+        session = self._sessions.pop(session_id, None) or Session(self._studio)
+        self._sessions[session.id] = session
+        if len(self._sessions) > OPEN_CHATS:
+            self._sessions.popitem(last=False)
+        return session

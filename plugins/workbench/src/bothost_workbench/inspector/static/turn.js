@@ -1,0 +1,120 @@
+const milliseconds = (seconds) => `${(seconds * 1000).toFixed(seconds < 0.1 ? 1 : 0)} ms`;
+const table = (name, rows) => el(name, el("tbody", rows));
+const cells = (...values) => values.map((value) => el("td", value));
+const section = (title, items) => items?.length > 0 && [el("h3", title), items];
+const folded = (title, ...children) => el("details", el("summary", title), children);
+const pretty = (value) => el("pre", typeof value === "string" ? value : JSON.stringify(value, null, 2));
+
+function meter(share) {
+  const bar = el("i");
+  bar.style.width = `${Math.min(1, share) * 100}%`;
+  return el("div.meter", bar);
+}
+
+function proposalTable(proposals) {
+  return table("table.proposals", proposals.map((row) =>
+    el(row.won ? "tr.won" : "tr", cells(
+      row.policy,
+      row.action ?? (row.unasked ? "not asked" : "abstains"),
+      row.confidence?.toFixed(2),
+      row.reason))));
+}
+
+function verdictLine({ slot, given, kept, outcome, by }) {
+  const change = outcome === "changed" ? ` → ${spell(kept)}` : "";
+  return el("p", el("code", `${slot}: ${spell(given)}${change}`), badge(outcome), by && el("small", ` by ${by}`));
+}
+
+function promptDetails(call) {
+  const tokens = `${call.input_tokens ?? 0} tokens in, ${call.output_tokens ?? 0} out`;
+  return folded(`${call.model}: ${tokens}, ${milliseconds(call.seconds)}`,
+    call.messages.map((message) => section(message.role, [pretty(message.content ?? message)])),
+    call.reasoning && section("reasoning", [pretty(call.reasoning)]),
+    section("answer", [pretty(call.tool_calls?.length ? call.tool_calls : (call.text ?? "None came."))]));
+}
+
+function searchDetails({ base, query, passages }) {
+  return [
+    el("p.dim", `${base} found ${passages.length} for ${spell(query)}`),
+    passages.map((p) => folded(`${p.relevance.toFixed(2)} ${p.source}`, pretty(p.text))),
+  ];
+}
+
+function workflowDetails(run) {
+  const kinds = new Map();
+  for (const { nodeId, status } of run.reports) {
+    const kind = status === "paused" ? "ran" : status;
+    if (kind !== "skipped" || !kinds.has(nodeId)) kinds.set(nodeId, kind);
+  }
+  const ran = run.reports.filter((report) => report.status !== "skipped");
+  return [
+    drawGraph(run, (node) => kinds.get(node.id) ?? "idle"),
+    el("p.dim", "Filled nodes ran in this turn. Dashed ones were skipped."),
+    ran.map((report) => folded(`${report.moduleName}: ${report.status}`, pretty(report))),
+  ];
+}
+
+function effects(step) {
+  return [
+    section("Validation", step.verdicts.map(verdictLine)),
+    section("Slots", step.slots.map(({ name, value }) => el("p", el("code", `${name} = ${spell(value)}`)))),
+    step.loops.map((name) => el("p.dim", name ? `${name} is now active.` : "No form is active now.")),
+    section("The LLM's thought", step.thoughts.map((thought) => el("p", thought))),
+    section("Prompts", step.prompts?.map(promptDetails)),
+    section("Passages", step.searches?.map(searchDetails)),
+    section("Workflow", step.workflows?.map(workflowDetails)),
+    section("Log", step.log?.map(({ text }) => pretty(text))),
+  ];
+}
+
+function stepCard(step, index) {
+  const chooser = !step.proposals && step.policy && `${step.policy} ${step.confidence?.toFixed(2) ?? ""}`;
+  return el("div.card",
+    el("h2", el("small", `${index + 1}`), step.action, el("small", chooser),
+      step.status !== "ran" && badge(step.status), step.policy === "teacher" && badge("taught")),
+    step.proposals && proposalTable(step.proposals),
+    effects(step));
+}
+
+function showTurn(target, card) {
+  if (!card) return fill(target, el("p.empty", "Each turn's decisions will be shown here."));
+  const [heard, ...steps] = card.steps;
+  const costs = Object.entries(card.seconds ?? {}).map(([stage, s]) => `${stage} ${milliseconds(s)}`);
+  if (card.tokens.some(Boolean)) costs.push(`${card.tokens[0]} tokens in, ${card.tokens[1]} out`);
+  const ranking = card.ranking.map(({ name, confidence }) =>
+    el("tr", cells(name, meter(confidence), confidence.toFixed(2))));
+  const entities = card.entities.map(({ entity, role, value, extractor }) =>
+    el("p", el("code", `${entity}${role ? ` (${role})` : ""} = ${spell(value)} `), el("small", extractor)));
+  fill(target,
+    el("div.card",
+      el("h2", el("bdi", card.text.slice(0, 200)), el("small", costs.join(" · "))),
+      el("div.columns",
+        el("div", section("Intents", [ranking.length ? table("table.ranking", ranking) : el("p.dim", "None")])),
+        el("div", section("Entities", entities.length ? entities : [el("p.dim", "None")]), effects(heard)))),
+    steps.map(stepCard));
+}
+
+function bubble({ text, buttons = [], quick_replies = [], ...rest }, press) {
+  const choices = [...buttons, ...quick_replies].map(({ title, payload }) => {
+    const choice = button(String(title), () => press(String(payload ?? title)));
+    return Object.assign(choice, { disabled: !press });
+  });
+  return el("div.bubble", el("bdi", text), Object.keys(rest).length > 0 && pretty(rest),
+    choices.length > 0 && el("div.row", choices));
+}
+
+// Choosing an exchange shows its turn in `detail`. The last is chosen at first.
+function showMessages(target, detail, cards, press) {
+  const exchanges = cards.map((card) => {
+    const node = el("div.exchange",
+      el("div.bubble.user", el("bdi", card.text)),
+      el("div.caption", card.intent, card.flags.map(badge)),
+      card.replies.map((reply) => bubble(reply, press)));
+    node.onclick = node.onfocus = () => (markCurrent(node), showTurn(detail, card));
+    return Object.assign(node, { tabIndex: 0 });
+  });
+  fill(target, exchanges);
+  if (exchanges.length) exchanges.at(-1).click();
+  else showTurn(detail, null);
+  target.scrollTop = target.scrollHeight;
+}

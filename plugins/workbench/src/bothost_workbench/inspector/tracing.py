@@ -1,0 +1,126 @@
+"""Watch a model's parts. They are wrapped in this process alone, so a served bot pays nothing."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from bothost import Policy, Proposal, Tier, Turn, View
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.loop import choose
+from bothost.model import Model
+from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest
+from bothost.services.retrieval import Knowledge, Passage
+from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS
+from bothost_workbench.inspector.cards import verdicts
+from bothost_workbench.inspector.workflows import watch_workflows
+
+_TRACE: ContextVar[JsonObject | None] = ContextVar("workbench_trace", default=None)
+
+
+@contextmanager
+def tracing(trace: JsonObject) -> Iterator[None]:
+    """Add what the parts do in the block to `trace`, as lists by kind."""
+    token, logger, handler = _TRACE.set(trace), logging.getLogger("bothost"), _Log(trace)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        _TRACE.reset(token)
+
+
+def note(kind: str, entry: JsonObject) -> None:
+    if (trace := _TRACE.get()) is not None:
+        trace[kind] = [*trace.get(kind, []), entry]
+
+
+def instrument(model: Model) -> None:
+    def wrap(part: object, method: str, watcher: Any) -> None:
+        setattr(part, method, partial(watcher, part, getattr(part, method)))
+
+    for policy in model.policies:
+        wrap(policy, "propose", _propose)
+    for service in model.services:
+        if isinstance(service, ChatModel):
+            wrap(service, "chat", _chat)
+        elif isinstance(service, Knowledge):
+            wrap(service, "search", _search)
+    for name in (VALIDATE_SLOT_MAPPINGS, *(f"validate_{f}" for f in model.context.domain.forms)):
+        if name in model.actions:
+            wrap(model.actions[name], "run", _validate)
+    watch_workflows(model, partial(note, "workflows"))
+
+
+async def choose_and_explain(turn: Turn, trace: JsonObject) -> tuple[Proposal, str | None]:
+    """Also ask the policies that the loop had no need of, unless asking could cost money."""
+    started = time.perf_counter()
+    chosen, winner = await choose(turn)
+    turn.spend("choose", started)
+    asked = {entry["policy"] for entry in trace.get("proposals", [])}
+    for policy in turn.model.policies:
+        if policy.name not in asked and policy.tier <= Tier.LEARNED:
+            await policy.propose(turn)
+    heard = {entry["policy"]: entry for entry in trace.get("proposals", [])}
+    rows = [] if winner else [_row("tracker", chosen)]
+    rows += (heard.get(p.name, {"policy": p.name, "unasked": True}) for p in turn.model.policies)
+    trace["proposals"] = [{**row, "won": row["policy"] == (winner or "tracker")} for row in rows]
+    return chosen, winner
+
+
+def _row(policy: str, proposal: Proposal | None) -> JsonObject:
+    if proposal is None:
+        return {"policy": policy}
+    about = {"confidence": float(proposal.confidence), "reason": proposal.reason}
+    return {"policy": policy, "action": proposal.action, **about}
+
+
+async def _propose(policy: Policy, real: Any, view: View) -> Proposal | None:
+    proposal: Proposal | None = await real(view)
+    note("proposals", _row(policy.name, proposal))
+    return proposal
+
+
+async def _chat(model: ChatModel, real: Any, request: ChatRequest, *more: Any, **named: Any) -> Any:
+    call: JsonObject = {"model": model.name, "messages": list(request.messages)}
+    note("prompts", call)
+    started = time.perf_counter()
+    try:
+        answer: ChatAnswer = await real(request, *more, **named)
+    finally:
+        call["seconds"] = time.perf_counter() - started
+    call.update(vars(answer))
+    return answer
+
+
+async def _search(base: Knowledge, real: Any, query: str, *more: Any, **named: Any) -> Any:
+    found: list[Passage] = await real(query, *more, **named)
+    passages = [
+        {"source": p.citation, "relevance": float(p.relevance), "text": p.text} for p in found
+    ]
+    note("searches", {"base": base.name, "query": query, "passages": passages})
+    return found
+
+
+async def _validate(action: Any, real: Any, turn: Turn) -> Sequence[Event]:
+    # A validator is given its candidates as the last events of the log.
+    given = list(takewhile(lambda event: event["event"] == "slot", reversed(turn.new_events)))
+    results: Sequence[Event] = await real(turn)
+    for verdict in verdicts(given[::-1], results):
+        note("verdicts", {**verdict, "by": action.name})
+    return results
+
+
+class _Log(logging.Handler):
+    def __init__(self, trace: JsonObject) -> None:
+        super().__init__(logging.WARNING)
+        self._trace = trace
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if _TRACE.get() is self._trace:
+            note("log", {"text": record.getMessage()})

@@ -1,0 +1,231 @@
+"""A conversation with the author, which can stop before each decision and go back."""
+
+import time
+import uuid
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+
+from bothost import Incoming, Proposal, Turn, events
+from bothost.errors import Refusal
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost.loop import choose, execute, respond
+from bothost.turn import fold
+from bothost_workbench.history.recording import REJECTED, Recording
+from bothost_workbench.inspector.cards import card, understanding
+from bothost_workbench.inspector.tracing import choose_and_explain, tracing
+from bothost_workbench.masking import mask_for
+from bothost_workbench.teaching.labels import Label, check_name
+from bothost_workbench.teaching.notebook import Notebook
+from bothost_workbench.teaching.stories import TEACHER, story_steps
+from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.testing.isolation import LogStore
+
+CHANNEL = "inspector"
+UNDOS = 200
+
+
+@dataclass
+class _Round:
+    """One turn, finished or not."""
+
+    message: Incoming
+    events: list[Event] = field(default_factory=list)
+    traces: list[JsonObject] = field(default_factory=lambda: [{}])
+    seconds: Counter[str] = field(default_factory=Counter)
+    actions_run: list[str] = field(default_factory=list)
+    rejected: set[str] = field(default_factory=set)
+    unconfirmed_parse: JsonObject | None = None
+    unconfirmed_action: tuple[Proposal, str | None] | None = None
+    label: Label | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.unconfirmed_parse or self.unconfirmed_action)
+
+
+class Session:
+    def __init__(self, studio: Studio) -> None:
+        self.id = f"inspector-{uuid.uuid4().hex[:12]}"
+        self._studio = studio
+        self._rounds: list[_Round] = []
+        self._earlier: deque[list[_Round]] = deque(maxlen=UNDOS)
+        self._saved: object = None
+        self._notebook: Notebook | None = None
+
+    @property
+    def log(self) -> list[Event]:
+        return [event for round_ in self._rounds for event in round_.events]
+
+    def view(self) -> JsonObject:
+        cards = [
+            {**card(r.events, r.traces), "text": r.message.text, "seconds": dict(r.seconds)}
+            for r in self._rounds
+        ]
+        question: JsonObject | None = None
+        if self._rounds and (parsed := self._rounds[-1].unconfirmed_parse):
+            cards[-1] |= understanding(parsed)
+            question = {"kind": "intent", **understanding(parsed), "annotated": self._annotated()}
+        elif self._rounds and (choice := self._rounds[-1].unconfirmed_action):
+            question = {"kind": "action", "action": choice[0].action, **self._rounds[-1].traces[-1]}
+        shown = {"cards": cards, "question": question, "can_undo": bool(self._earlier)}
+        saved = self._saved if self._notebook in self._studio.saves else None
+        unsaved = self._corrections() not in (saved, ([], []))
+        masked: JsonObject = mask_for(self._studio.model, self.log)(shown)
+        return {**masked, "id": self.id, "unsaved": unsaved}
+
+    async def say(self, text: str, stepping: bool) -> None:
+        self._check_is_finished()
+        round_ = _Round(Incoming(self.id, text, CHANNEL, message_id=uuid.uuid4().hex))
+        await self._studio.refresh()
+
+        async def work(turn: Turn) -> None:
+            if stepping:
+                with tracing(round_.traces[0]):
+                    round_.unconfirmed_parse = await turn.understand(round_.message.text)
+                return
+            await self._hear(round_, turn, None)
+            while round_.unconfirmed_action:
+                await self._act(round_, turn, *round_.unconfirmed_action)
+
+        await self._advance(self._rounds, round_, work)
+
+    async def confirm_intent(self, intent: str | None = None, annotated: str | None = None) -> None:
+        """What is given corrects what was understood."""
+        if not (self._rounds and (parsed := self._rounds[-1].unconfirmed_parse)):
+            raise Refusal("No message is waiting to be confirmed.")
+        round_, labels = deepcopy(self._rounds[-1]), self._studio.labels
+        understood = understanding(parsed)["intent"] or "", self._annotated()
+        if annotated == mask_for(self._studio.model, self.log)(understood[1]):
+            annotated = None
+        if (given := (intent or understood[0], annotated or understood[1])) != understood:
+            round_.label = labels.check(*given)
+            if round_.label.text.split() != round_.message.text.split():
+                raise Refusal("Mark the entities, as in [Oslo](city), but keep the words.")
+            parsed = labels.relabel(parsed, round_.label)
+        await self._advance(self._rounds[:-1], round_, lambda t: self._hear(round_, t, parsed))
+
+    async def confirm_action(self, name: str | None = None) -> None:
+        if not (self._rounds and (choice := self._rounds[-1].unconfirmed_action)):
+            raise Refusal("No action is waiting to be confirmed.")
+        round_, (proposal, policy) = deepcopy(self._rounds[-1]), choice
+        if name and name != proposal.action:
+            check_name("action", name, self._studio.model.actions)
+            proposal, policy = Proposal(name), TEACHER
+
+        async def work(turn: Turn) -> None:
+            form = turn.state.active_loop
+            if policy == TEACHER and form and form == choice[0].action:
+                await turn.record(events.rejection(form, TEACHER))
+                round_.traces.append({})
+            await self._act(round_, turn, proposal, policy)
+
+        await self._advance(self._rounds[:-1], round_, work)
+
+    def undo(self) -> None:
+        """Go back one decision. What an action did outside the bot stays done."""
+        if not self._earlier:
+            raise Refusal("There is nothing to undo.")
+        self._rounds = self._earlier.pop()
+
+    async def save(self) -> JsonObject:
+        """Teach the corrections: of intents and entities as examples, of actions as stories."""
+        self._check_is_finished()
+        labels, positions = corrections = self._corrections()
+        if corrections == ([], []):
+            raise Refusal("Nothing has been corrected.")
+        log, mask = self.log, mask_for(self._studio.model, self.log)
+        stories = [mask(await self._story_through(position)) for position in positions]
+        examples = [label for label in labels if mask(label.text) == label.text]
+        outcome = await self._studio.teach(examples, [story for story in stories if story])
+        self._saved, self._notebook = corrections, self._studio.saves[-1]
+        if len(examples) < len(labels):
+            outcome["notes"].append("A message that holds a secret was not saved.")
+        for position in positions:
+            # A form that the teacher overruled would still be asked first.
+            previous = log[position - 1]
+            is_overruled = previous["event"] == REJECTED and previous["policy"] == TEACHER
+            chosen, policy = await choose(self._turn_after(log[: position - is_overruled]))
+            if chosen.action != (wanted := log[position]["name"]):
+                reason = f"{policy}: {chosen.reason}" if policy else chosen.reason
+                outcome["notes"].append(
+                    f"The bot still chooses {chosen.action} over {wanted} ({reason})"
+                )
+        return outcome
+
+    async def save_test(self) -> str:
+        self._check_is_finished()
+        return await self._studio.save_test(Recording(self.id, self.log))
+
+    def _check_is_finished(self) -> None:
+        if self._rounds and self._rounds[-1].is_open:
+            raise Refusal("Finish this turn first, or undo it.")
+
+    def _corrections(self) -> tuple[list[Label], list[int]]:
+        labels = [r.label for r in self._rounds if r.label and not r.label.text.startswith("/")]
+        actions = ((n, event) for n, event in enumerate(self.log) if event["event"] == "action")
+        return labels, [n for n, event in actions if event.get("policy") == TEACHER]
+
+    async def _story_through(self, position: int) -> list[JsonObject]:
+        log: list[Event] = []
+        for round_ in self._rounds:
+            log += round_.events if len(log) <= position else []
+        turn = self._turn_after(log)
+        applied = (await turn.model.tracker.describe(turn, "APPLIED"))["events"]
+        return story_steps(applied, turn.model.context.domain)
+
+    def _annotated(self) -> str:
+        round_ = self._rounds[-1]
+        entities = (round_.unconfirmed_parse or {}).get("entities", [])
+        return self._studio.labels.annotate(round_.message.text, entities)
+
+    def _turn_after(self, log: list[Event]) -> Turn:
+        model = self._studio.model
+        state = fold(model.tracker, model.tracker.initial(), log)
+        turn = Turn(self.id, model, LogStore(log), state, len(log))
+        turn.channel = turn.output_name = CHANNEL
+        return turn
+
+    async def _advance(
+        self, before: list[_Round], round_: _Round, work: Callable[[Turn], Awaitable[None]]
+    ) -> None:
+        """Take the round's turn up where it was left, under the loop's limits and recovery."""
+        turn = self._turn_after([event for earlier in before for event in earlier.events])
+        await turn.record(*round_.events)
+        turn.message = round_.message
+        turn.actions_run, turn.rejected = round_.actions_run, round_.rejected
+
+        async def only_this() -> bool:
+            await work(turn)
+            return False
+
+        round_.unconfirmed_parse = round_.unconfirmed_action = None
+        await respond(turn, only_this())
+        await turn.record(*turn.remarks)
+        round_.events = turn.new_events
+        round_.seconds.update(turn.seconds)
+        self._earlier.append(self._rounds)
+        self._rounds = [*before, round_]
+
+    async def _hear(self, round_: _Round, turn: Turn, parsed: JsonObject | None) -> None:
+        with tracing(round_.traces[0]):
+            await turn.model.tracker.receive(turn, replace(round_.message, parse_data=parsed))
+        await self._propose(round_, turn)
+
+    async def _act(
+        self, round_: _Round, turn: Turn, proposal: Proposal, policy: str | None
+    ) -> None:
+        round_.unconfirmed_action, started = None, time.perf_counter()
+        with tracing(round_.traces[-1]):
+            await execute(turn, proposal, policy)
+        turn.spend("act", started)
+        await self._propose(round_, turn)
+
+    async def _propose(self, round_: _Round, turn: Turn) -> None:
+        if not turn.model.tracker.is_over(turn):
+            trace: JsonObject = {}
+            round_.traces.append(trace)
+            with tracing(trace):
+                round_.unconfirmed_action = await choose_and_explain(turn, trace)

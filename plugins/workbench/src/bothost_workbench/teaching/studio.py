@@ -1,0 +1,95 @@
+"""A bot at its author's desk: watched, cut off from its store and channels, quick to retrain."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from bothost import Bot, BotError
+from bothost.cli.reloading import stamp_files
+from bothost.errors import Refusal
+from bothost.jsonio import JsonObject
+from bothost.model import Model, ready_model
+from bothost.project import Project, read_project
+from bothost.threads import in_thread
+from bothost_workbench.history.recording import Recording
+from bothost_workbench.inspector.tracing import instrument
+from bothost_workbench.replay.player import Player
+from bothost_workbench.replay.saving import save_as_test
+from bothost_workbench.teaching.labels import Label, Labels
+from bothost_workbench.teaching.notebook import Notebook
+from bothost_workbench.testing.isolation import isolated, keeping_lessons, without_services
+from bothost_workbench.testing.parses import intent_like
+
+
+class Studio:
+    """Do one thing with it at a time."""
+
+    def __init__(self, project: Project, bot: Bot) -> None:
+        self.bot = bot
+        self.saves: list[Notebook] = []
+        self._stamps = stamp_files(project.source, project.root)
+        self._adopt(project)
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, project: Project, model: Model) -> AsyncIterator["Studio"]:
+        async with isolated(model) as bot:
+            yield cls(project, bot)
+
+    @property
+    def model(self) -> Model:
+        return self.bot.model
+
+    async def refresh(self) -> None:
+        """Retrain if the bot's files have changed. After a mistake in them, the model stays."""
+        source = self.project.source
+        stamps = await asyncio.to_thread(stamp_files, source, self.project.root)
+        if stamps != self._stamps:
+            project = await in_thread(lambda: read_project(source))
+            await self.bot.swap(keeping_lessons(await in_thread(lambda: ready_model(project))))
+            self._stamps = stamps
+            self._adopt(project)
+
+    async def teach(
+        self, labels: list[Label], stories: Sequence[list[JsonObject]] = ()
+    ) -> JsonObject:
+        """Save, retrain, and say what has still not been learnt. What cannot train is not kept."""
+        started = time.perf_counter()
+        notebook = await asyncio.to_thread(Notebook, self.project)
+        await asyncio.to_thread(notebook.add, labels, list(stories))
+        try:
+            await self.refresh()
+        except BotError as error:
+            await asyncio.to_thread(notebook.take_back)
+            raise Refusal(f"Nothing was saved. {error}") from error
+        self.saves.append(notebook)
+        seconds, notes = time.perf_counter() - started, []
+        for label in labels:
+            parsed = await self.model.understanding.parse(label.text)
+            if (got := intent_like(label.intent, parsed)) != label.intent:
+                notes.append(f"'{label.text}' is still understood as {got or 'nothing'}.")
+        return {"file": self._name(notebook.path), "seconds": seconds, "notes": notes}
+
+    async def take_back(self) -> None:
+        """Undo the last `teach`."""
+        if not self.saves:
+            raise Refusal("Nothing has been saved.")
+        await asyncio.to_thread(self.saves.pop().take_back)
+        await self.refresh()
+
+    async def save_test(self, recording: Recording) -> str:
+        project = without_services(self.project, "action_servers")
+        model = await in_thread(lambda: Model.load(project))  # a player takes its model over
+        async with isolated(model):
+            return self._name(await save_as_test(Player(model, recorded_parses=True), recording))
+
+    def _adopt(self, project: Project) -> None:
+        self.project = project
+        self.labels = Labels(self.model.context.domain, project.nlu.examples)
+        instrument(self.model)
+
+    def _name(self, path: Path) -> str:
+        root = self.project.root
+        return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)

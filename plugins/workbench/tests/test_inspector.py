@@ -1,0 +1,180 @@
+import asyncio
+import json
+import os
+import shutil
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import aiohttp
+import pytest
+from playwright.async_api import async_playwright, expect
+from yarl import URL
+
+from bothost.model import ready_model
+from bothost.project import Source, read_project
+from bothost.testing import open_bot, write_files
+from bothost.testing.llm import ScriptedLlm
+from bothost_workbench.inspector.api import inspector
+
+MARKUP = "<img src=x onerror=alert(1)>"
+WORKFLOW = """
+steps:
+- if: start.text equalTo left
+  then: [say: Left.]
+  else: [say: Right.]
+"""
+
+
+@pytest.fixture
+async def inspect():
+    async with AsyncExitStack() as stack:
+        http = await stack.enter_async_context(aiohttp.ClientSession())
+
+        async def inspect(folder, source="store", **flags):
+            project = read_project(Source(folder, **flags))
+            model = await asyncio.to_thread(ready_model, project)
+            opened = inspector(project, model, str(source), "127.0.0.1", 0)
+            url = URL(await stack.enter_async_context(opened))
+
+            async def call(path, **body):
+                async with http.post(url.with_path(path, keep_query=True), json=body) as response:
+                    return await response.json()
+
+            call.url, call.http = url, http
+            return call
+
+        yield inspect
+
+
+async def test_nothing_is_served_without_the_token_or_by_serve(inspect, shop):
+    call = await inspect(shop)
+    for method, path in [("GET", "/"), ("POST", "/bot/names"), ("POST", "/chat/open")]:
+        async with call.http.request(method, call.url.with_path(path), json={}) as response:
+            assert response.status == 401
+    async with open_bot(shop) as bot, bot.serve(enable_api=True) as url:
+        assert (await call.http.post(f"{url}/bot/names", json={})).status == 404
+
+
+async def test_a_turn_shows_every_policy_and_its_time(inspect, shop):
+    [card] = (await (await inspect(shop))("/chat/say", text="hello"))["cards"]
+    assert card["ranking"][0]["name"] == "greet"
+    rows = [(r["policy"], r.get("reason"), r["won"]) for r in card["steps"][1]["proposals"]]
+    assert rows == [("RulePolicy", "Rule 'greet'", True), ("MemoizationPolicy", None, False)]
+    assert card["seconds"].keys() == {"understand", "choose", "act"}
+
+
+async def test_a_failure_is_explained_and_the_chat_goes_on(inspect, shop):
+    call = await inspect(shop)
+    view = await call("/chat/say", text="pay")
+    assert view["cards"][0]["flags"] == ["error"]
+    assert "no action server" in view["cards"][0]["steps"][1]["log"][0]["text"]
+    view = await call("/chat/say", id=view["id"], text="goodbye")
+    assert view["cards"][1]["replies"] == [{"text": "Bye."}]
+
+
+async def test_prompts_are_shown_without_secrets(inspect, shop):
+    async with ScriptedLlm({"thought": "Hm.", "action": "BotUtter", "text": "Blue."}) as llm:
+        text = (shop / "bot.yml").read_text().replace("type: text", "type: text\n    secret: true")
+        call = await inspect(write_files(shop, {"bot.yml": llm.config + text}))
+        view = await call("/chat/say", text="order cake")
+        view = await call("/chat/say", id=view["id"], text="why?")
+    step = view["cards"][1]["steps"][1]
+    assert [row["reason"] for row in step["proposals"] if row["won"]] == ["Hm."]
+    assert "One ***." in step["prompts"][0]["messages"][-1]["content"]
+    assert view["cards"][1]["tokens"][0] == step["prompts"][0]["input_tokens"] > 0
+    assert "cake" in llm.prompts[0]
+    assert "cake" not in json.dumps(view)
+
+
+async def test_a_workflow_shows_what_ran_and_what_was_skipped(inspect, tmp_path):
+    files = {"bot.yml": "workflows: {fork: {file: fork.yml}}", "fork.yml": WORKFLOW}
+    call = await inspect(write_files(tmp_path, files))
+    [card] = (await call("/chat/say", text="left"))["cards"]
+    [run] = card["steps"][1]["workflows"]
+    assert card["replies"] == [{"text": "Left."}]
+    assert sorted(report["status"] for report in run["reports"]) == ["ran"] * 3 + ["skipped"]
+    assert {report["nodeId"] for report in run["reports"]} == {n["id"] for n in run["nodes"]}
+
+
+async def test_rasas_conversations_can_be_read_with_their_validation(inspect, rasa):
+    call = await inspect(rasa.bot, rasa.database)
+    found = (await call("/bot/conversations", text="ANN@"))["conversations"]
+    assert found[0]["id"] == "midway"
+    [verdict] = (await call("/bot/conversation", id="midway"))[1]["steps"][1]["verdicts"]
+    assert (verdict["outcome"], verdict["kept"]) == ("changed", "ann@example.org")
+
+
+async def test_an_edit_is_live_and_a_broken_one_is_named(inspect, shop):
+    call, text = await inspect(shop), (shop / "bot.yml").read_text()
+    write_files(shop, {"bot.yml": text.replace("action: utter_bye", "action: utter_by")})
+    assert "bot.yml:" in (await call("/chat/say", text="goodbye"))["error"]
+    write_files(shop, {"bot.yml": text.replace("Bye.", "So long.")})
+    assert (await call("/chat/say", text="goodbye"))["cards"][0]["replies"][0]["text"] == "So long."
+
+
+async def test_the_page(inspect, shop, talk):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    said = ("ann", "hello"), ("bob", MARKUP), ("cy", "pay"), ("dee", "so long"), ("eve", "So long")
+    await asyncio.to_thread(talk, shop, *said)
+    url, taught = (await inspect(shop)).url, Path(shop, "data/taught.yml")
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium)
+        page, faults = await browser.new_page(), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
+        expect.set_options(timeout=20_000)
+
+        async def press(name):
+            await expect(page.locator("body")).not_to_have_class("busy")
+            await page.get_by_role("button", name=name, exact=True).first.click()
+
+        await page.goto(str(url))
+        await expect(page.get_by_label("Message")).to_be_focused()
+        await page.get_by_label("Step through").check()
+        await page.get_by_label("Message").fill("howdy")
+        await press("Send")
+        await page.get_by_label("Intent").fill("greet")
+        await press("Confirm")
+        await expect(page.locator("#question")).to_contain_text("Rule 'greet'")
+        await press("Run")
+        await press("Run")
+        await expect(page.locator("#messages")).to_contain_text("Hello!")
+        await expect(page.locator("#turn .won").first).to_contain_text("Rule 'greet'")
+        await press("Teach")
+        await expect(page.get_by_role("status")).to_contain_text("Saved to data/taught.yml")
+
+        await page.get_by_label("Step through").uncheck()
+        await page.get_by_label("Message").fill("order cake")
+        await press("Send")
+        await expect(page.locator("#turn code").first).to_have_text('item = "cake"')
+
+        await press("Conversations")
+        await expect(page.locator("#found button")).to_have_count(5)
+        await page.get_by_label("Filter").select_option("error")
+        await expect(page.locator("#found button")).to_have_count(1)
+        await page.get_by_label("Filter").select_option("fallback")
+        await expect(page.locator("#found button")).to_have_count(3)
+        await page.get_by_label("Search").fill("onerror")
+        await page.get_by_label("Search").press("Enter")
+        await expect(page.locator("#found button")).to_have_count(1)
+        await page.locator("#found button").click()
+        await expect(page.locator("#stored-messages .user")).to_have_text(MARKUP)
+
+        await press("Review")
+        await expect(page.locator("#Review .card").first).to_contain_text("2 ×")
+        await page.get_by_label("Another intent").first.fill("bye")
+        await press("Label")
+        await expect(page.locator("#Review .card")).to_have_count(1)
+        assert "so long" in taught.read_text()  # noqa: ASYNC240
+        await press("Take back")
+        await expect(page.locator("#Review .card")).to_have_count(2)
+        assert "so long" not in taught.read_text()  # noqa: ASYNC240
+
+        await press("Graphs")
+        await expect(page.locator("#graph svg")).to_contain_text("KeywordIntentClassifier")
+        await press("All stories")
+        await expect(page.locator("#graph g")).to_have_count(6)
+        assert await page.locator("img").count() == 0
+        await browser.close()
+    assert faults == []
