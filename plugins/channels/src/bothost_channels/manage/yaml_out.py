@@ -9,7 +9,7 @@ from aiohttp import web
 from bothost.jsonio import dumps, loads
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.CSafeDumper):
     """Also quotes the texts that only YAML 1.2 would read as numbers, such as 1e3 and 089."""
 
 
