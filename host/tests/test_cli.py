@@ -103,12 +103,14 @@ def test_an_archive_is_all_that_serving_needs(bot, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("manifest", "complaint"), [(None, "not a zip"), ('{"format": 99}', "format 99")]
+    ("manifest", "complaint"),
+    [(None, "not a zip"), ('{"format": 99}', "format 99"), (" " * 2**20, "20 times its size")],
+    ids=range(3),
 )
 def test_a_bad_archive_is_refused_but_a_bad_cache_is_not(bot, manifest, complaint):
     model = write_files(bot, {".bothost/model.zip": "junk"}) / ".bothost/model.zip"
     if manifest:
-        with zipfile.ZipFile(model, "w") as archive:
+        with zipfile.ZipFile(model, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("manifest.json", manifest)
     result = run("shell", bot, "--model", model)
     assert result.exit_code == 1

@@ -10,7 +10,7 @@ import yaml
 
 from bothost.errors import BotError
 
-MAX_BYTES = 256 * 2**20
+MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
 

@@ -17,6 +17,7 @@ from bothost.parts import Blueprint
 FORMAT = 1
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_COMPRESSION = 20
 
 
 class Manifest(msgspec.Struct):
@@ -32,8 +33,11 @@ class Manifest(msgspec.Struct):
 class Archive:
     def __init__(self, zip_file: zipfile.ZipFile) -> None:
         self._zip = zip_file
-        if sum(member.file_size for member in zip_file.infolist()) > MAX_UNPACKED_BYTES:
+        unpacked = sum(member.file_size for member in zip_file.infolist())
+        if unpacked > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 30} GB")
+        if unpacked > MAX_COMPRESSION * Path(str(zip_file.filename)).stat().st_size:
+            raise ValueError(f"it unpacks to over {MAX_COMPRESSION} times its size")
         content = zip_file.read(MANIFEST)
         if (found := loads(content)["format"]) != FORMAT:
             raise ValueError(f"it has format {found}, and this bothost reads format {FORMAT}")
