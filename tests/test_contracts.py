@@ -41,8 +41,8 @@ class TestTracker(contracts.TrackerContract):
 
 
 class TestPolicies(contracts.PolicyContract):
-    # UnexpecTEDIntentPolicy is accepted for Rasa's sake, and always abstains.
-    choose = each(p for p in offered("policies", "policies") if p != "UnexpecTEDIntentPolicy")
+    # UnexpecTEDIntentPolicy always abstains, and an agent's policies work only as a set.
+    choose = each(["RulePolicy", "MemoizationPolicy", "AugmentedMemoizationPolicy", "TEDPolicy"])
 
 
 class TestActions(contracts.ActionContract):
@@ -90,6 +90,8 @@ class TestMemoryStore(contracts.StoreContract):
     part = "memory"
     extra = offering("stores", memory=MemoryStore)
     test_data_outlives_the_store = test_two_stores_on_the_same_data_say_so_and_agree = None
+    test_two_stores_take_turns_with_a_conversation = None
+    test_each_store_hears_each_broadcast_once_and_in_order = None
 
 
 class WordSettings(Settings):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bothost.documents import DocumentError, expand_variables, locate, read_yaml
+from bothost.documents import DocumentError, expand_variables, locate, read_yaml, yaml_text
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +43,9 @@ def test_anchors_merges_and_escaped_emoji(read):
         max_leaves=10,
     )
 )
-def test_json_reads_as_itself(read, value):
+def test_json_and_written_yaml_read_as_themselves(read, value):
     assert read(json.dumps({"a": value})) == {"a": value}
+    assert read(yaml_text({"a": value, "b": ["1e3", "089"]})) == {"a": value, "b": ["1e3", "089"]}
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

@@ -1,4 +1,4 @@
-"""Read YAML 1.2, keeping the line of every key and item."""
+"""Read YAML 1.2, keeping the line of every key and item, and write it."""
 
 import os
 import re
@@ -79,6 +79,24 @@ def read_yaml(path: Path, name: str) -> Section:
     if not isinstance(document, Section):
         raise DocumentError(Where(name, 1), "The file should hold 'key: value' lines.")
     return document
+
+
+def yaml_text(document: object) -> str:
+    """Write plain values so that `read_yaml` gives them back."""
+    return yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=1000)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # PyYAML writes YAML 1.1, in which 1e3 and 08 need no quotes.
+        style = "|" if data.endswith("\n") else '"' if _NUMBER.fullmatch(data) else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def expand_variables(data: Any, where: Where | None = None) -> Any:

@@ -17,11 +17,14 @@ from bothost.project import Project
 
 
 class Model:
-    def __init__(self, context: Context, graph: Graph, model_id: str = "") -> None:
+    def __init__(
+        self, context: Context, graph: Graph, model_id: str = "", path: Path | None = None
+    ) -> None:
         self.context = context
         context.model = self
         self.graph = graph
         self.id = model_id
+        self.path = path
         blueprint, nodes = context.blueprint, graph.nodes.values()
         self.tracker: Tracker = context.build(
             "trackers", blueprint.tracker or default_spec(context, "trackers")
@@ -59,7 +62,7 @@ class Model:
         with open_archive(path) as archive:
             manifest = archive.manifest
             context = context_for(manifest.blueprint)
-            model = cls(context, rebuild_graph(manifest.plan, context), manifest.model_id)
+            model = cls(context, rebuild_graph(manifest.plan, context), manifest.model_id, path)
             context.problems.raise_errors()
             for name, node in model.graph.nodes.items():
                 node.load(archive.files(manifest.fingerprints.get(name, "")))

@@ -68,7 +68,7 @@ class RasaApi(Api):
 
     async def _status(self, request: web.Request) -> web.Response:
         model = self._bot.model
-        file = await self._models.file_name(model)
+        file = model.path and model.path.name
         return json_response(
             {"model_file": file, "model_id": model.id, "num_active_training_jobs": 0}
         )

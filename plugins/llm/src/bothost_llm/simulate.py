@@ -24,9 +24,8 @@ def simulate(project: "Project", runs: int, rounds: int | None, save: Path | Non
     """Let a model play the user."""
     import asyncio
 
-    import yaml
-
     from bothost.bot import Bot, connect_store
+    from bothost.documents import yaml_text
     from bothost.model import ready_model
     from bothost_llm.actions.proxy import ProxyUser
 
@@ -51,7 +50,7 @@ def simulate(project: "Project", runs: int, rounds: int | None, save: Path | Non
         if save and logs:
             tests = _as_tests(logs, bot.model.context.blueprint.actions)
             save.parent.mkdir(parents=True, exist_ok=True)
-            save.write_text(yaml.safe_dump(tests, allow_unicode=True, sort_keys=False), "utf-8")
+            save.write_text(yaml_text(tests), "utf-8")
             report(f"Wrote {save}")
 
 

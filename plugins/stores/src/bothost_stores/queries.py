@@ -190,7 +190,8 @@ def answer(connection: sa.Connection, conversation_id: str, message_id: str) -> 
 def claim(connection: sa.Connection, kind: str, now: float, lease: float, limit: int) -> list[Job]:
     visible = _j.hidden_until.is_(None) | (_j.hidden_until <= now)
     due = jobs.select().where(_j.kind == kind, _j.due <= now, visible).order_by(_j.due)
-    rows = connection.execute(due.limit(limit).with_for_update(skip_locked=True)).all()
+    # With no lease the caller is only looking, and must not miss a row that another scans.
+    rows = connection.execute(due.limit(limit).with_for_update(skip_locked=lease > 0)).all()
     if rows:
         keys = [{"conversation": row.conversation_id, "job": row.name} for row in rows]
         connection.execute(jobs.update().where(_that_job).values(hidden_until=now + lease), keys)

@@ -3,30 +3,13 @@
 import re
 from pathlib import Path
 
-import yaml
-
 from bothost import BotError
-
-_PLAIN = re.compile(r"[^\W\d][^\n]*")
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-def _text(dumper: _Dumper, text: str) -> yaml.Node:
-    # PyYAML writes YAML 1.1, in which 1e3 and 08 need no quotes.
-    style = "|" if text.endswith("\n") else None if _PLAIN.fullmatch(text) else '"'
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _text)
+from bothost.documents import yaml_text
 
 
 def write_yaml(path: Path, document: object, heading: str = "") -> None:
     """Replace the file in one step, so that a reloading server never reads half of it."""
-    text = yaml.dump(document, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=1000)
+    text = yaml_text(document)
     draft = path.with_name(f".{path.name}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
-from bothost.documents import Where
+from bothost.documents import Where, yaml_text
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.analysis import never_run
@@ -56,7 +54,7 @@ class Checks:
                 action.name: {"file": action.settings.file, **self._entry}
             }
         if self._sections:
-            text = yaml.safe_dump(self._sections, allow_unicode=True, sort_keys=False)
+            text = yaml_text(self._sections)
             self._warn(f"Not all that it names is mapped. Fill this in, in bot.yml:\n{text}")
 
     def _warn(self, message: str) -> None:

@@ -1,12 +1,9 @@
 """Replace the model in every process that serves the bot."""
 
 import asyncio
-from contextlib import suppress
-from pathlib import Path
 
 from bothost import Bot, BotError
 from bothost.errors import Refusal
-from bothost.graph.archive import open_archive
 from bothost.jsonio import JsonObject
 from bothost.model import Model
 from bothost.threads import in_thread
@@ -32,11 +29,6 @@ class Models:
         async with self._changing:
             await self._swap(await self._open(file), file)
             await self._bot.broadcast(CHANGED, self._put)
-
-    async def file_name(self, model: Model) -> str | None:
-        if self._put.get("id") == model.id:
-            return Path(self._put["file"]).name
-        return await asyncio.to_thread(_find_archive, model)
 
     async def _open(self, file: str) -> Model:
         current = self._bot.model
@@ -64,12 +56,3 @@ class Models:
         async with self._changing:
             if notice["family"] == family() and self._put.get("id") == self._bot.model.id:
                 await self._bot.broadcast(CHANGED, {**self._put, **notice})
-
-
-def _find_archive(model: Model) -> str | None:
-    for folder in (model.context.state_folder, model.context.root, model.context.root / "models"):
-        for path in folder.glob("*.zip"):
-            with suppress(BotError), open_archive(path) as archive:
-                if archive.manifest.model_id == model.id:
-                    return path.name
-    return None

@@ -15,7 +15,6 @@ from bothost.jsonio import JsonObject, dumps
 from bothost.parts import Part
 from bothost_core_dst import wire
 from bothost_core_dst.responses import render
-from bothost_core_dst.tracker import tracker_of
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -43,9 +42,7 @@ class ActionServer(Part, ABC):
 
     async def run(self, action: str, turn: Turn) -> list[Event]:
         if self._domain is None:
-            fields = {"session_expiration_time", "carry_over_slots_to_new_session"}
-            session = tracker_of(turn).settings.model_dump(include=fields)
-            self._domain = msgspec.Raw(dumps(wire.domain_json(self.context.blueprint, session)))
+            self._domain = msgspec.Raw(dumps(turn.model.tracker.describe_domain()))
         tracker = await turn.model.tracker.describe(turn, "SESSION", self.settings.max_events)
         # The message is the one place where every version of the SDK shows an action a new key.
         key = {"idempotency_key": turn.idempotency_key}

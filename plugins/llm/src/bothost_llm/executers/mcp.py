@@ -1,8 +1,10 @@
 """Let a model carry out a form with the tools of an MCP server."""
 
+import sys
 from typing import Self
 
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.client import Transport
 from pydantic import Field, PositiveInt, model_validator
 
 from bothost import BotError, Turn
@@ -48,10 +50,12 @@ class McpExecuter(Executer):
                 error = error.exceptions[0]
             raise error from None
 
-    def _process(self) -> StdioServerParameters:
+    def _process(self) -> Transport:
         command, *args = self.settings.server_command
         env, folder = self.settings.env, self.context.root
-        return StdioServerParameters(command=command, args=args, env=env, cwd=folder)
+        server = StdioServerParameters(command=command, args=args, env=env, cwd=folder)
+        # The SDK's default is whatever stood in for stderr when it was imported.
+        return stdio_client(server, sys.__stderr__ or sys.stderr)
 
     async def _work(self, client: Client, slots: JsonObject, turn: Turn) -> Outcome:
         tools, asked = await _tools(client), turn.state.latest_message.get("text")
