@@ -1,0 +1,17 @@
+# Untested: this image has not been built or run. See docs/scaling.md.
+FROM python:3.11-slim
+
+RUN --mount=target=/source,rw \
+    pip install --no-cache-dir -c /source/constraints.txt "/source[mysql,postgresql,redis]"
+
+# A new volume takes the owner of the folder that it is mounted on.
+RUN useradd --create-home --uid 1000 bothost \
+    && install -d -o bothost /bot /bot/.bothost /home/bothost/.cache
+USER bothost
+WORKDIR /bot
+
+EXPOSE 5005
+HEALTHCHECK --start-period=5m CMD ["python", "-c", \
+    "import urllib.request; urllib.request.urlopen('http://127.0.0.1:5005/ready')"]
+ENTRYPOINT ["bothost"]
+CMD ["serve", "--host", "0.0.0.0"]
