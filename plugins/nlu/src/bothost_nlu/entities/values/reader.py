@@ -37,6 +37,8 @@ class ValueReader:
         self._ranks = {name: order.index(name) for name in [*self._wanted, "vague", "idiom"]}
         if "time" in self._wanted:
             self._ranks["interval"] = self._ranks["time"]
+            if "ordinal" not in self._wanted:
+                self._ranks["day-of-month"] = self._ranks["time"]
 
     def read(self, text: str, now: datetime) -> list[JsonObject]:
         """The longest readings that do not overlap. Without a zone, `now` is local time."""
@@ -46,7 +48,10 @@ class ValueReader:
         for role, start, end, value in items:
             if not any(taken[start:end]):
                 taken[start:end] = b"\1" * (end - start)
-                dim, body = "time" if role == "interval" else role, text[start:end]
+                dim, body = (
+                    "time" if role in ("interval", "day-of-month") else role,
+                    text[start:end],
+                )
                 if dim in self._wanted:
                     with suppress(ValueError, OverflowError):
                         shaped = _shape(Item(dim, start, end, value), body, now)

@@ -1,6 +1,7 @@
 """How words and numbers make up amounts, durations and times."""
 
 from bothost_nlu.entities.values.chart import Rule
+from bothost_nlu.entities.values.numbers import tidy
 from bothost_nlu.entities.values.times import Between, When
 from bothost_nlu.entities.values.vocabulary import UNITS
 
@@ -8,7 +9,7 @@ SECONDS = dict(zip(UNITS, [31_536_000, 2_592_000, 604_800, 86_400, 3600, 60, 1],
 _FINER = dict(
     zip(UNITS, ["month", "day", "day", "hour", "minute", "second", "second"], strict=True)
 )
-_PART_ENDS = {4: 12, 12: 19, 18: 24}
+_PARTS = {4: (4, 12), 12: (12, 19), 18: (18, 24)}
 
 Duration = tuple[str, float]
 
@@ -22,12 +23,44 @@ def _clock(hour: int, minute: int | None = None) -> When | None:
     return When(hour=hour, minute=minute) if valid else None
 
 
+def _in_half(clock: When | None, half: int) -> When | None:
+    return clock and clock._replace(meridiem=half)
+
+
+def _exact(hour: int, minute: int | None = None) -> When | None:
+    """On a clock of 24 hours."""
+    return _in_half(_clock(hour, minute), 12 * (hour >= 12))
+
+
+def _offset(early: int, clock: When | None) -> When | None:
+    """So many minutes before a full hour."""
+    if not clock or clock.hour is None or clock.minute is not None:
+        return None
+    if early < 0:
+        return clock._replace(minute=-early)
+    hour = {0: 23, 1: 12}.get(clock.hour, clock.hour - 1)
+    return When(hour=hour, minute=60 - early, meridiem=None if hour == 11 else clock.meridiem)
+
+
 def _day(day: int, month: int | None = None) -> When | None:
     return When(month=month, day=day) if _whole(day, 1, 31) else None
 
 
+def _days(first: int, last: int, month: int) -> Between | None:
+    start, end = _day(first, month), _day(last, month)
+    return Between(start, end) if start and end and first < last else None
+
+
 def _with_year(when: When, year: int) -> When | None:
     return when.joined(When(year=year)) if when.month and _whole(year, 1900, 2100) else None
+
+
+def _duration(count: float, unit: str) -> Duration:
+    """Duckling counts in whole units, so 2.5 hours are 150 minutes."""
+    if count == int(count):
+        return unit, int(count)
+    finer = _FINER[unit]
+    return finer, round(count * (SECONDS[unit] // SECONDS[finer]))
 
 
 def _sum(long: Duration, short: Duration) -> Duration | None:
@@ -42,8 +75,12 @@ def _away(duration: Duration, sign: int) -> When:
 def _stretch(sign: int, duration: Duration) -> Between | None:
     """'The last two weeks' are the two whole weeks before this one."""
     unit, count = duration
-    ends = sorted([sign, sign * count])
-    return Between(*(When(shift=(unit, end)) for end in ends)) if sign else None
+    first, last = sorted([sign, sign * count])
+    return Between(When(shift=(unit, first)), When(shift=(unit, last))) if sign else None
+
+
+def _period(sign: int, unit: str) -> When | None:
+    return When(shift=(unit, sign)) if unit in UNITS[:3] else None
 
 
 def _weekday(sign: int, weekday: int) -> When:
@@ -51,16 +88,39 @@ def _weekday(sign: int, weekday: int) -> When:
     return When(weekday=weekday, shift=shift)
 
 
-def _range(first: When | None, last: When) -> Between | None:
-    if first and first.hour and first.meridiem is None and first.hour <= (last.hour or 0) < 12:
+def _weekend(sign: int) -> When:
+    return When(shift=("week", sign), weekday=4, part=(18, 72))
+
+
+def _range(first: When | None, last: When | None) -> Between | None:
+    """What only the end says, such as pm or the day, holds for the start too."""
+    if not first or not last:
+        return None
+    if first.hour and first.meridiem is None and first.hour <= (last.hour or 0) < 12:
         first = first._replace(meridiem=last.meridiem)
-    return first and Between(first, last)
+    if first.hour is not None and last.hour is not None and not first.is_dated:
+        first = last._replace(hour=first.hour, minute=first.minute, meridiem=first.meridiem)
+    return Between(first, last)
+
+
+def _bare_range(first: When, _: str, last: When) -> Between | None:
+    """Only like goes with like: "demain à 15h" is no range."""
+    return _range(first, last) if (first.hour is None) == (last.hour is None) else None
+
+
+def _hours_on(day: When, hours: Between) -> Between | None:
+    first = hours.first
+    if day.hour is not None or not first or first.hour is None or first.is_dated:
+        return None
+    dated = first.joined(day)
+    return dated and hours._replace(first=dated)
 
 
 AMOUNTS: list[Rule] = [
     ("number", "digits", lambda n: n),
-    ("number", "digits times", lambda n, factor: n * factor),
-    ("ordinal", "digits ordinal_mark", lambda n, mark: n if mark not in ".号日" else None),
+    ("number", "digits times", lambda n, factor: tidy(round(n * factor, 6))),
+    ("number", "minus number", lambda _, n: -n if n > 0 else None),
+    ("ordinal", "digits ordinal_mark", lambda n, _: n if isinstance(n, int) else None),
     ("ordinal", "nth number", lambda _, n: n),
     ("amount-of-money", "sign number", lambda unit, n: (unit, n)),
     ("amount-of-money", "number sign | number currency", lambda n, unit: (unit, n)),
@@ -69,40 +129,51 @@ AMOUNTS: list[Rule] = [
         "amount-of-money",
         "amount-of-money and number currency",
         lambda whole, _, n, unit: (
-            (whole[0], whole[1] + n / 100) if unit == "cent" != whole[0] else None
+            (whole[0], round(whole[1] + n / 100, 6)) if unit == "cent" != whole[0] else None
         ),
     ),
 ]
 
-TIMES: list[Rule] = [
-    ("duration", "number unit", lambda n, unit: (unit, n)),
+_DURATIONS: list[Rule] = [
+    ("duration", "number unit | count unit", _duration),
     ("duration", "a unit", lambda _, unit: (unit, 1) if unit != "second" else None),
-    ("duration", "half unit", lambda _, unit: ("minute", 30) if unit == "hour" else (unit, 0.5)),
+    ("duration", "half unit", lambda _, unit: _duration(0.5, unit)),
+    ("duration", "number and_half unit", lambda n, _, unit: _duration(n + 0.5, unit)),
+    ("duration", "duration and_half", lambda said, _: _duration(said[1] + 0.5, said[0])),
     ("duration", "duration duration", _sum),
     ("duration", "duration and duration", lambda long, _, short: _sum(long, short)),
+]
+
+_DATES: list[Rule] = [
     ("time", "in duration", lambda _, duration: _away(duration, 1)),
     ("time", "duration later", lambda duration, _: _away(duration, 1)),
-    ("time", "ago duration", lambda word, duration: None if word else _away(duration, -1)),
+    ("time", "ago duration", lambda word, duration: _away(duration, -1) if word else None),
     ("time", "duration ago", lambda duration, _: _away(duration, -1)),
     ("time", "relative", lambda shift: When(shift=shift)),
-    (
-        "time",
-        "shift unit",
-        lambda sign, unit: When(shift=(unit, sign)) if unit in UNITS[:3] else None,
-    ),
-    ("time", "weekday", lambda day: When(weekday=day)),
+    # The `coming` Friday may lie in this week. Of other things, it means the same as "next".
+    ("step", "shift", lambda sign: sign),
+    ("step", "coming", lambda _: 1),
+    ("time", "step unit", _period),
+    ("time", "unit coming", lambda unit, _: _period(1, unit)),
+    ("time", "weekday | weekday coming", lambda day, *_: When(weekday=day)),
+    ("time", "coming weekday", lambda _, day: When(weekday=day)),
     ("time", "shift weekday", _weekday),
-    ("time", "weekday shift", lambda day, sign: _weekday(sign, day) if sign else None),
+    ("time", "weekday trailing", lambda day, sign: _weekday(sign, day)),
+    ("time", "unit trailing", lambda unit, sign: _period(sign, unit)),
+    ("time", "step weekend", lambda sign, _: _weekend(sign)),
     ("time", "month", lambda month: When(month=month)),
-    ("time", "in month", lambda _, month: When(month=month)),
+    ("time", "in month | coming month", lambda _, month: When(month=month)),
+    ("time", "shift month", lambda sign, month: When(month=month, lean=sign)),
     ("time", "in digits", lambda _, year: When(year=year) if _whole(year, 1900, 2100) else None),
-    ("day", "number | ordinal", lambda n: n),
-    ("day", "digits ordinal_mark", lambda n, _: n),
-    ("day", "the ordinal | the digits", lambda _, n: n),
+    ("day", "number | ordinal | number day_mark", lambda n, *_: n),
+    ("day", "the ordinal | the digits | the digits day_mark", lambda _, n, *__: n),
     ("time", "day month", _day),
     ("time", "day of month", lambda day, _, month: _day(day, month)),
     ("time", "month day", lambda month, day: _day(day, month)),
+    ("time", "month of digits", lambda month, _, day: _day(day, month)),
     ("time", "on the ordinal", lambda _, __, day: _day(day) if day > 3 else None),
+    ("time", "weekday the ordinal | weekday ordinal", lambda *said: _day(said[-1])),
+    ("day-of-month", "the digits ordinal_mark", lambda _, day, __: _day(day)),
     (
         "time",
         "day of relative",
@@ -117,40 +188,88 @@ TIMES: list[Rule] = [
         "digits unit time",
         lambda year, unit, when: _with_year(when, year) if unit == "year" else None,
     ),
-    ("clock", "noon", _clock),
-    ("clock", "number oclock", lambda hour, _: _clock(hour)),
-    ("clock", "number oclock digits", lambda hour, _, minute: _clock(hour, minute)),
-    ("clock", "number oclock half_past", lambda hour, *_: _clock(hour, 30)),
-    ("clock", "clock oclock", lambda when, _: when),
-    ("clock", "offset number", lambda early, hour: _clock(hour - (early > 0), -early % 60)),
+]
+
+_CLOCKS: list[Rule] = [
+    ("clock", "noon | number oclock", lambda hour, *_: _clock(hour)),
+    ("clock", "number h", lambda hour, _: _exact(hour)),
+    ("clock", "dotted oclock | dotted h | dotted hours | clock oclock | clock h", lambda c, _: c),
+    # "Deux heures" is a duration, unless something shows it to be a time.
+    ("hour", "number hours", lambda hour, _: _clock(hour)),
+    ("clock", "hour", lambda clock: clock if clock.hour > 12 else None),
+    ("clock", "at hour | at dotted | at clock", lambda _, clock: clock),
+    ("clock", "at number", lambda _, hour: _clock(hour)),
+    (
+        "clock",
+        "number oclock digits | number hours digits",
+        lambda hour, _, minute: _clock(hour, minute),
+    ),
+    ("clock", "number h digits", lambda hour, _, minute: _exact(hour, minute)),
+    ("clock", "number oclock number minutes", lambda hour, _, minute, __: _clock(hour, minute)),
+    ("clock", "clock and_half", lambda clock, _: _offset(-30, clock)),
+    ("clock", "clock hours", lambda clock, _: clock),
+    ("clock", "offset number", lambda early, hour: _offset(early, _clock(hour))),
+    ("clock", "offset clock", _offset),
+    ("clock", "number past number", lambda minute, _, hour: _clock(hour, minute)),
     (
         "clock",
         "number meridiem",
         lambda hour, half: When(hour=hour, meridiem=half) if _whole(hour, 1, 12) else None,
     ),
-    ("clock", "clock meridiem", lambda when, half: when.joined(When(meridiem=half))),
+    (
+        "clock",
+        "number number meridiem",
+        lambda hour, minute, half: _in_half(_clock(hour, minute), half) if minute > 12 else None,
+    ),
+    ("clock", "clock meridiem | dotted meridiem | hour meridiem", _in_half),
     ("time", "clock", lambda when: when),
-    ("time", "at number", lambda _, hour: _clock(hour)),
-    ("time", "at clock | on time", lambda _, when: when),
-    ("time", "part clock", lambda hour, when: when.joined(When(part=(hour, _PART_ENDS[hour])))),
-    ("time", "time part", lambda when, hour: when.joined(When(part=(hour, _PART_ENDS[hour])))),
+    ("time", "on time", lambda _, when: when),
+    ("time", "part clock", lambda hour, when: when.joined(When(part=_PARTS[hour]))),
+    ("time", "time part", lambda when, hour: when.joined(When(part=_PARTS[hour]))),
+    ("day_part", "shift part", lambda sign, hour: (sign, hour)),
+    ("time", "day_part", lambda said: When(shift=("day", said[0]), part=_PARTS[said[1]])),
     (
         "time",
-        "shift part",
-        lambda sign, hour: When(shift=("day", sign), part=(hour, _PART_ENDS[hour])),
+        "number day_part",
+        lambda hour, said: (
+            When(hour=hour, shift=("day", said[0]), part=_PARTS[said[1]])
+            if _whole(hour, 5, 11)
+            else None
+        ),
     ),
-    ("time", "tonight", lambda _: When(shift=("day", 0), part=(18, 24))),
-    ("time", "shift weekend", lambda sign, _: When(shift=("week", sign), weekday=4, part=(18, 72))),
-    ("time", "time time", When.joined),
+    ("time", "time time | time hour", When.joined),
     ("time", "time of time", lambda first, _, second: first.joined(second)),
-    ("interval", "shift duration", _stretch),
-    ("interval", "time to time", lambda first, _, last: _range(first, last)),
+]
+
+_INTERVALS: list[Rule] = [
+    ("interval", "step duration", _stretch),
+    (
+        "interval",
+        "within duration",
+        lambda _, said: Between(When(shift=("second", 0)), _away(said, 1)),
+    ),
+    ("interval", "time to time", _bare_range),
+    ("interval", "digits to clock", lambda hour, _, last: _range(_clock(hour), last)),
     ("interval", "from time to time | between time and time", lambda _, a, __, b: _range(a, b)),
     (
         "interval",
-        "from number to clock | between number and clock",
-        lambda _, hour, __, b: _range(_clock(hour), b),
+        "from number to clock | between number and clock"
+        " | from number to hour | between number and hour",
+        lambda _, hour, __, last: _range(_clock(hour), last),
     ),
-    ("interval", "since time", lambda _, when: Between(when, None)),
+    ("interval", "from clock to number", lambda _, first, __, hour: _range(first, _clock(hour))),
+    ("interval", "month day to day", lambda month, first, _, last: _days(first, last, month)),
+    ("interval", "day to day month", lambda first, _, last, month: _days(first, last, month)),
+    (
+        "interval",
+        "day to day of month",
+        lambda first, _, last, __, month: _days(first, last, month),
+    ),
+    ("interval", "time interval", _hours_on),
+    ("interval", "interval time", lambda hours, day: _hours_on(day, hours)),
+    ("interval", "since time", lambda _, when: Between(when, None, began=True)),
+    ("interval", "after time", lambda _, when: Between(when, None)),
     ("interval", "until time", lambda _, when: Between(None, when)),
 ]
+
+TIMES = _DURATIONS + _DATES + _CLOCKS + _INTERVALS

@@ -24,6 +24,18 @@ class When(NamedTuple):
     grain: str | None = None
     part: tuple[int, int] | None = None
     """A stretch of hours from the start of the day, such as the evening."""
+    lean: int | None = None
+    """-1 for the last one before now, 1 for the next one after."""
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.shift or self.day or self.weekday is not None)
+
+    @property
+    def cycle(self) -> str:
+        """How often it comes round."""
+        weekly = self.weekday is not None
+        return "year" if self.month else "month" if self.day else "week" if weekly else "day"
 
     def joined(self, other: "When") -> "When | None":
         """Both at once, unless they speak of the same thing."""
@@ -37,6 +49,8 @@ class When(NamedTuple):
 class Between(NamedTuple):
     first: When | None
     last: When | None
+    began: bool = False
+    """The start is past, as in "since Monday"."""
 
 
 class Period(NamedTuple):
@@ -50,7 +64,11 @@ def time_value(said: When | Between, now: datetime) -> JsonObject:
     value: JsonObject = {"type": "interval"}
     if isinstance(said, Between):
         first = said.first and _resolve(said.first, now)
+        if said.began and said.first and first and first.start > now and not said.first.shift:
+            first = _resolve(said.first, now - _step(said.first.cycle))
         since = first.start if first and said.last and not said.last.shift else now
+        if said.first and said.last and said.first.weekday == said.last.weekday is not None:
+            since = now  # both ends lie on the same day
         last = said.last and _resolve(said.last, since)
         if first:
             value["from"] = _point(first.start, first.grain)
@@ -84,6 +102,8 @@ def _floor(moment: datetime, grain: str) -> datetime:
 
 
 def _resolve(when: When, now: datetime) -> Period:
+    if when.lean:
+        now += _step("year", -1) if when.lean < 0 else _step("month")
     start, grain = _date(when, now)
     if when.hour is None and when.part:
         return Period(
@@ -95,11 +115,10 @@ def _resolve(when: When, now: datetime) -> Period:
         hour = when.hour if meridiem is None or when.hour > 12 else when.hour % 12 + meridiem
         start = _floor(start, "day").replace(hour=hour, minute=when.minute or 0)
         grain = "hour" if when.minute is None else "minute"
-        undated = not (when.shift or when.day or when.weekday is not None)
         # Without am or pm, waking hours are meant: "at 5" is 17:00, and "at 9" the next of two.
         late = [hour + 12] if open_ and hour < 12 else []
         options = [start.replace(hour=h) for h in (late if late and hour < 7 else [hour, *late])]
-        coming = (option for option in options if not undated or option >= _floor(now, grain))
+        coming = (option for option in options if when.is_dated or option >= _floor(now, grain))
         start = next(coming, options[0] + timedelta(1))
     return Period(start, start + _step(grain), grain)
 

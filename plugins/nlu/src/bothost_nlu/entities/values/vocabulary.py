@@ -27,6 +27,7 @@ class Vocabulary(Struct):
     known: bool
     region: str
     decimal_sign: str
+    groups_with_space: bool
     month_first: bool
     phrases: Phrases[list[tuple[str, Any]]]
 
@@ -34,7 +35,7 @@ class Vocabulary(Struct):
 def compile_vocabulary(name: str, dimensions: Collection[str]) -> Vocabulary:
     from babel import Locale, UnknownLocaleError
     from babel.core import get_global
-    from babel.numbers import get_decimal_symbol
+    from babel.numbers import get_decimal_symbol, get_group_symbol
 
     try:
         locale, known = Locale.parse(name.replace("-", "_")), True
@@ -50,16 +51,17 @@ def compile_vocabulary(name: str, dimensions: Collection[str]) -> Vocabulary:
     region = locale.territory or get_global("likely_subtags").get(language, "US").split("_")[-1]
     layout = locale.date_formats["short"].pattern
     month_first = layout.find("M") < layout.find("d")
-    return Vocabulary(
-        language, known, region, get_decimal_symbol(locale), month_first, Phrases.of(phrases)
-    )
+    signs = get_decimal_symbol(locale), get_group_symbol(locale).isspace()
+    return Vocabulary(language, known, region, *signs, month_first, Phrases.of(phrases))
 
 
 def _small_words(language: str) -> Iterator[Entry]:
     for meaning, phrases in WORDS.get(language, {}).items():
-        role, _, value = meaning.partition(" ")
-        parsed = int(value) if value.lstrip("-").isdigit() else value
-        yield from ((phrase, role, parsed) for phrase in phrases.split("|"))
+        role, *values = meaning.split()
+        parsed = tuple(int(value) if value.lstrip("-").isdigit() else value for value in values)
+        value = parsed[0] if len(parsed) == 1 else parsed or ""
+        yield from ((phrase, role, value) for phrase in phrases.split("|"))
+    yield from ((dash, "to", "") for dash in "-–")
 
 
 def _currencies(locale: Any) -> Iterator[Entry]:
@@ -88,11 +90,10 @@ def _calendar(language: str) -> Iterator[Entry]:
                     yield word, role, number
     for unit in UNITS:
         yield from ((word, "unit", unit) for word in info[unit] if len(word) > 1 or word > "z")
-    yield from (
-        (word, "ago", word if language in ("en", "zh") else "") for word in info.get("ago", ())
-    )
-    yield "后", "later", ""
-    yield from ((word, "in", "") for word in info.get("in", ()))
+    for role in ("ago", "in"):
+        # The value says that the word may come first. English and Chinese have exact lists.
+        if language not in ("en", "zh"):
+            yield from ((word, role, "first") for word in info.get(role, ()))
     for meaning, phrases in info["relative-type"].items():
         if match := regex.fullmatch(rf"(in )?(\d+) ({'|'.join(UNITS)})( ago)?", meaning):
             count = int(match[2]) * (-1 if match[4] else 1)
