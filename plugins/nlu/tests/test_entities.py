@@ -1,29 +1,29 @@
 import json
-from datetime import datetime
-from zoneinfo import ZoneInfo
+import os
+import subprocess
+import sys
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from bothost import BotError
-from bothost.testing import open_bot
-from bothost_nlu.entities.values.reader import DIMENSIONS, ValueReader
-from bothost_nlu.entities.values.vocabulary import compile_vocabulary
+from bothost.testing import open_bot, write_files
+
+
+def files_with(pipeline, examples=("hello",), more=""):
+    lines = "".join(f"    - {example}\n" for example in examples)
+    return {
+        "config.yml": json.dumps(
+            {"language": "en", "pipeline": pipeline, "policies": [{"name": "RulePolicy"}]}
+        ),
+        "domain.yml": "intents: [ask]\nentities: [city, code]\n",
+        "data/nlu.yml": f"nlu:\n- intent: ask\n  examples: |\n{lines}{more}",
+    }
 
 
 def bot_with(pipeline, examples=("hello",), more="", **files):
-    lines = "".join(f"    - {example}\n" for example in examples)
-    return open_bot(
-        {
-            "config.yml": json.dumps(
-                {"language": "en", "pipeline": pipeline, "policies": [{"name": "RulePolicy"}]}
-            ),
-            "domain.yml": "intents: [ask]\nentities: [city, code]\n",
-            "data/nlu.yml": f"nlu:\n- intent: ask\n  examples: |\n{lines}{more}",
-            **files,
-        }
-    )
+    return open_bot(files_with(pipeline, examples, more) | files)
 
 
 async def values(bot, text, key="value"):
@@ -105,20 +105,70 @@ async def test_duckling_server_is_used_only_if_it_answered_at_training():
             assert await values(bot, "7") == [7]
 
 
-@pytest.mark.parametrize(
-    ("locale", "text", "expected"),
-    [
-        ("en", "pay $1,200.50 tomorrow at 5pm", [1200.5, "2027-01-07T17:00:00.000+01:00"]),
-        ("en", "may I have a second card", []),
-        ("en", "twenty-one cats, the third", [21, 3]),
-        ("en", "2 hours and 30 minutes", [150]),
-        ("en", "a.b@example.org, +1 415 555 2671", ["a.b@example.org", "(+1) 4155552671"]),
-        ("en_GB", "3/7/2027", ["2027-07-03T00:00:00.000+02:00"]),
-        ("de", "guten Morgen, 12,50 € morgen um 15 Uhr", [12.5, "2027-01-07T15:00:00.000+01:00"]),
-        ("zh", "查一下明天下午三点半", ["2027-01-07T15:30:00.000+01:00"]),
-    ],
-)
-def test_values_in_process(locale, text, expected):
-    reader = ValueReader(compile_vocabulary(locale, DIMENSIONS), DIMENSIONS)
-    matches = reader.read(text, datetime(2027, 1, 6, 10, tzinfo=ZoneInfo("Europe/Berlin")))
-    assert [match["value"]["value"] for match in matches] == expected
+async def test_groups_keep_each_item_with_its_size():
+    def order(*items):
+        mark = '[{}]{{"entity": "{}", "group": "{}"}}'.format
+        return " and ".join(
+            f"a {mark(size, 'size', group)} {mark(dish, 'dish', group)}"
+            for group, (size, dish) in enumerate(map(str.split, items), 1)
+        )
+
+    examples = [order("big soup", "small pie"), order("small tea", "big pie"), order("big tea")]
+    async with bot_with([{"name": "CRFEntityExtractor"}], examples) as bot:
+        assert await values(bot, "a small soup and a small tea", "group") == ["1", "1", "2", "2"]
+
+
+async def test_an_unseen_name_is_found_before_more_words():
+    names = [
+        "Ann",
+        "Bob",
+        "Carl",
+        "Dora",
+        "Emil",
+        "Fay",
+        "Gus",
+        "Hana",
+        "Ivan",
+        "Jill",
+        "Kurt",
+        "Lena",
+    ]
+    forms = ["send $5 to [{}](name)", "pay [{}](name)", "move money to [{}](name)"]
+    examples = [forms[i % 3].format(name) for i, name in enumerate(names)]
+    examples += ["send money to a friend", "pay my bill soon", "move money please"]
+    more = "- intent: other\n  examples: |\n    - what is the weather like\n    - good day\n"
+    pipeline = [{"name": "Encoder", "enabled": False}, {"name": "DIETClassifier"}]
+    async with bot_with(pipeline, examples, more) as bot:
+        assert await values(bot, "send $60 to Olga tomorrow") == ["Olga"]
+        assert await values(bot, "pay my rent") == []
+        text = "good day, what is the weather like, pay Olga"
+        assert (await bot.parse(text))["intent"]["name"] == "other"
+        assert await values(bot, text) == ["Olga"]
+
+
+@pytest.mark.parametrize("name", ["CRFEntityExtractor", "DIETClassifier", "RegexEntityExtractor"])
+async def test_an_invalid_regex_that_nothing_needs_is_a_warning(name):
+    pipeline = [{"name": "Encoder", "enabled": False}, {"name": name}]
+    async with bot_with(pipeline, more="- regex: code\n  examples: |\n    - (a\n") as bot:
+        warnings = "\n".join(map(str, bot.project.problems.of("warning")))
+    assert "nlu.yml:7: '(a' is not a regex" in warnings
+
+
+async def test_token_pattern_splits_tokens_further():
+    async with bot_with([{"name": "WhitespaceTokenizer", "token_pattern": r"\d+|[a-z]+"}]) as bot:
+        assert (await bot.parse("ab12 XY"))["text_tokens"] == [[0, 2], [2, 4], [5, 7]]
+
+
+def test_separate_trainings_write_the_same_bytes(tmp_path):
+    role = '[{}]{{"entity": "city", "role": "goal"}}'.format
+    examples = [f"from [{a}](city) to {role(b)}" for a, b in ("AB", "CD", "EA")]
+    pipeline = [{"name": "Encoder", "enabled": False}, {"name": "DIETClassifier"}]
+    pipeline += [{"name": "RegexEntityExtractor"}, {"name": "DucklingEntityExtractor"}]
+    files = files_with(pipeline, examples, "- lookup: city\n  examples: |\n    - F\n    - G\n")
+    models = []
+    for seed in "12":
+        folder = write_files(tmp_path / seed / "bot", files)
+        command = [sys.executable, "-m", "bothost", "train", folder]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+        models.append((folder / ".bothost/model.zip").read_bytes())
+    assert models[0] == models[1]

@@ -75,6 +75,14 @@ async def test_chinese_is_understood_though_the_bot_claims_english():
     assert said == ["greet", "weather", "order", "nlu_fallback"]
 
 
+async def test_accents_may_be_left_out():
+    intents = {"air": ["avião", "aéreo"], "health": ["saúde", "médico"], "lift": ["aviso", "sauna"]}
+    async with open_bot(bot_files(intents, NO_ENCODER, "DIETClassifier")) as bot:
+        for text, intent in [("aviao", "air"), ("saude", "health")]:
+            found = (await bot.parse(text))["intent"]
+            assert (found["name"], found["confidence"] > 0.95) == (intent, True)
+
+
 async def test_a_result_does_not_depend_on_its_batch():
     words = " ".join(text for texts in BANK.values() for text in texts).split()
     chance = random.Random(0)
@@ -136,7 +144,9 @@ async def test_an_encoder_below_the_classifier_is_warned_of():
 
 async def test_a_multi_intent_is_told_from_its_parts():
     intents = BANK | {"greet+check_balance": ["hi, what is my balance", "hello, show my balance"]}
-    async with open_bot(bot_files(intents, NO_ENCODER, "DIETClassifier")) as bot:
+    split = {"intent_tokenization_flag": True, "intent_split_symbol": "+"}
+    pipeline = {"name": "WhitespaceTokenizer", **split}, NO_ENCODER, "DIETClassifier"
+    async with open_bot(bot_files(intents, *pipeline)) as bot:
         said = await intents_of(bot, "hello, what is my balance", "hello", "what is my balance?")
     assert said == ["greet+check_balance", "greet", "check_balance"]
 

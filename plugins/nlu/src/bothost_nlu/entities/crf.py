@@ -2,6 +2,7 @@
 
 from bothost import Component, Message
 from bothost.graph.nodes import Files, TrainingData
+from bothost_nlu.entities.patterns import valid_regexes
 from bothost_nlu.entities.tagger import EntityTagger
 
 
@@ -9,8 +10,11 @@ class CRFEntityExtractor(Component):
     needs = frozenset({"nlu"})
     gives = frozenset({"entities"})
 
+    def check(self, data: TrainingData) -> None:
+        valid_regexes(data.nlu.regexes, self.context.problems)
+
     def train(self, data: TrainingData) -> Files:
-        return EntityTagger.train(data.messages(), data.nlu)
+        return EntityTagger.train(data.messages(), data.nlu, self.context.problems)
 
     def load(self, files: Files) -> None:
         self._tagger = EntityTagger(files)

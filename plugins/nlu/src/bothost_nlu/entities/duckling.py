@@ -49,6 +49,11 @@ class DucklingEntityExtractor(Component):
             self._server_answers = self._probe()
         return self._server_answers
 
+    def check(self, data: TrainingData) -> None:
+        in_process = f"{', '.join(DIMENSIONS)} are read in-process"
+        note = f"{self.name}: unless a server answers at `url` during training, {in_process}."
+        self.context.problems.note(self.where, note)
+
     def train(self, data: TrainingData) -> Files:
         if self.circumstances():
             data.report(f"{self.name}: using the Duckling server")
@@ -127,8 +132,6 @@ class DucklingEntityExtractor(Component):
                 problems.warning(
                     self.where, f"{self.name}: '{name}' is not found in-process. {hint}"
                 )
-        if not self.settings.dimensions:
-            problems.note(self.where, f"{self.name} finds only {', '.join(DIMENSIONS)} in-process.")
         if not vocabulary.known:
             problem = f"{self.name} does not know the language '{self._locale}' and reads English."
             problems.warning(self.where, f"{problem} Set `locale`, such as pt_BR.")

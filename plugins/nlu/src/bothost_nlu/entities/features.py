@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from bothost.training_data import Example, NluData
+from bothost.training_data import Example, NluData, Regex
 from bothost_nlu.entities.field import Features
-from bothost_nlu.entities.patterns import BotPattern, is_valid
+from bothost_nlu.entities.patterns import BotPattern
 from bothost_nlu.entities.phrases import Phrases
 from bothost_nlu.entities.pieces import Span, fold, piece_spans
 
@@ -45,7 +45,7 @@ class Knowledge(Struct):
     regexes: list[tuple[str, str]]
 
     @classmethod
-    def of(cls, examples: list[Example], nlu: NluData) -> "Knowledge":
+    def of(cls, examples: list[Example], nlu: NluData, regexes: list[Regex]) -> "Knowledge":
         values: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for example in examples:
             for entity in example.entities:
@@ -54,8 +54,8 @@ class Knowledge(Struct):
         for name, entries in nlu.lookups.items():
             for entry in dict.fromkeys(map(fold, entries)):
                 lookups[entry.strip()].append(name)
-        regexes = [(item.name, item.pattern) for item in nlu.regexes if is_valid(item)]
-        return cls(Phrases.of(dict(values)), Phrases.of(lookups), regexes)
+        patterns = [(item.name, item.pattern) for item in regexes]
+        return cls(Phrases.of(dict(values)), Phrases.of(lookups), patterns)
 
 
 class Describer:
@@ -105,6 +105,11 @@ def describe(pieces: Pieces, hints: list[Mention], intent: str | None) -> Featur
             )
             features[i].append(f"{place} {name}")
     return features
+
+
+def as_if_unseen(facts: list[str]) -> list[str]:
+    """What `describe` would say of a piece whose word no example holds."""
+    return [f for f in facts if not f.startswith(("0 ", "pre ", "suf ", "at value", "in value"))]
 
 
 def describe_mentions(pieces: Pieces, mentions: list[Mention]) -> Features:

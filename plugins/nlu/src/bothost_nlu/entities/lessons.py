@@ -1,19 +1,30 @@
 """Turn annotated examples into the sequences that the tagger's fields train on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 from random import Random
 
 from bothost.jsonio import JsonObject
 from bothost.training_data import Example
-from bothost_nlu.entities.features import Describer, Mention, Pieces, describe, describe_mentions
+from bothost_nlu.entities.features import (
+    Describer,
+    Mention,
+    Pieces,
+    as_if_unseen,
+    describe,
+    describe_mentions,
+)
 from bothost_nlu.entities.field import Features
 from bothost_nlu.entities.pieces import fold
 
 OUTSIDE = "O"
 WORK_LIMIT = 400_000_000
 """Characters times squared labels: a few seconds of training."""
+COPIES = 3
+PLENTY = 2000
+"""Of more examples than this, one copy each is enough."""
+FEW_KINDS = 15
 
 Lesson = tuple[Features, list[str]]
 
@@ -36,9 +47,9 @@ def affordable(examples: list[Example]) -> list[Example]:
 
 
 def span_lessons(examples: list[Example], describer: Describer) -> Iterator[Lesson]:
-    """Each example, and a copy of each annotated one with other values, so that context counts.
+    """Each example, and copies of each annotated one with other values, so that context counts.
 
-    Some copies lack the intent or the capitals, as messages may.
+    Some copies lack the intent or the capitals, or go on for another word, as messages may.
     """
     random = Random(0)
     values = defaultdict(list)
@@ -46,11 +57,35 @@ def span_lessons(examples: list[Example], describer: Describer) -> Iterator[Less
         for e in example.entities:
             values[e["entity"]].append(example.text[e["start"] : e["end"]])
     intents = {example.intent for example in examples if example.entities}
+    inside = {word for found in values.values() for value in found for word in fold(value).split()}
+    plain = sorted({word for example in examples for word in fold(example.text).split()} - inside)
+    novelty = _novelty(values)
+    copies = COPIES if len(examples) <= PLENTY else 1
     for example in examples:
         yield _lesson(example, describer, example.intent if example.intent in intents else None)
-        if example.entities:
-            copy = _reworded(example, values, random)
-            yield _lesson(copy, describer, random.choice([example.intent, None]))
+        for _ in range(copies if example.entities else 0):
+            ending = f" {random.choice(plain)}" if plain and random.random() < 0.2 else ""
+            copy = _reworded(example, values, ending, random)
+            features, labels = _lesson(copy, describer, random.choice([example.intent, None]))
+            unseen = False
+            for i, label in enumerate(labels):
+                if label[0] != "I":
+                    unseen = random.random() < novelty.get(label[1:], 0)
+                if unseen:
+                    features[i] = as_if_unseen(features[i])
+            yield features, labels
+
+
+def _novelty(values: dict[str, list[str]]) -> dict[str, float]:
+    """How often to treat each entity's value as unseen: more where most values occur only once.
+
+    Context alone cannot tell many kinds of entity apart, so then it is never done.
+    """
+    return {
+        name: 0.3 * list(Counter(map(fold, found)).values()).count(1) / len(found)
+        for name, found in values.items()
+        if len(values) <= FEW_KINDS
+    }
 
 
 def detail_lessons(examples: list[Example], key: str) -> Iterator[Lesson]:
@@ -79,12 +114,14 @@ def _lesson(example: Example, describer: Describer, intent: str | None) -> Lesso
     return describe(pieces, list(describer.hints(pieces, mentions)), intent), labels
 
 
-def _reworded(example: Example, values: dict[str, list[str]], random: Random) -> Example:
+def _reworded(
+    example: Example, values: dict[str, list[str]], ending: str, random: Random
+) -> Example:
     text, entities, done = "", [], 0
     for e in sorted(example.entities, key=lambda e: e["start"]):
         text += example.text[done : e["start"]]
         value, done = random.choice(values[e["entity"]]), e["end"]
         entities.append({"entity": e["entity"], "start": len(text), "end": len(text + value)})
         text += value
-    text += example.text[done:]
+    text += example.text[done:] + ending
     return Example(random.choice([text, fold(text)]), example.intent, entities=entities)

@@ -5,7 +5,7 @@ import logging
 import regex
 
 from bothost.documents import DocumentError, Where
-from bothost.errors import BotError
+from bothost.problems import Problems
 from bothost.training_data import Regex
 from bothost_nlu.entities.pieces import Span
 
@@ -34,9 +34,14 @@ class BotPattern:
         return found
 
 
-def is_valid(regex_: Regex) -> bool:
-    try:
-        BotPattern(regex_.pattern)
-    except BotError:
-        return False
-    return True
+def valid_regexes(regexes: list[Regex], problems: Problems) -> list[Regex]:
+    """For a component that can do without the others. Those get a warning."""
+    valid = []
+    for item in regexes:
+        try:
+            BotPattern(item.pattern, where=item.where)
+        except DocumentError as error:
+            problems.warning(item.where, error.message)
+        else:
+            valid.append(item)
+    return valid

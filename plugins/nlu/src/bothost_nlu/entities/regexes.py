@@ -10,7 +10,7 @@ from bothost import Component, Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost.parts import LenientSettings
 from bothost_nlu.entities.found import add_entities, entity_at
-from bothost_nlu.entities.patterns import BotPattern
+from bothost_nlu.entities.patterns import BotPattern, valid_regexes
 from bothost_nlu.entities.phrases import Phrases
 from bothost_nlu.entities.pieces import UNSPACED, Span, fold
 
@@ -71,6 +71,7 @@ class RegexEntityExtractor(Component):
             if item.name in annotated:
                 with problems.collecting(item.where):
                     BotPattern(item.pattern, where=item.where)
+        valid_regexes([item for item in regexes if item.name not in annotated], problems)
         for name in dict.fromkeys([*(item.name for item in regexes), *tables]):
             if name not in annotated:
                 advice = f"To extract it, annotate one example: [text]({name})."

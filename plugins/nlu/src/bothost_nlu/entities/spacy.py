@@ -19,6 +19,10 @@ class SpacyNLP(Component):
     settings: SpacySettings
     gives = frozenset({"spacy"})
 
+    def prepare(self) -> None:
+        note = "only SpacyEntityExtractor loads its model. For intents, the Encoder stands in."
+        self.context.problems.note(self.where, f"{self.name}: {note}")
+
     def process(self, messages: list[Message]) -> None:
         pass
 
@@ -64,7 +68,10 @@ class SpacyEntityExtractor(Component):
         if "in-effect" not in files:
             self._warn()
         elif location := self._source.locate():
-            self._model = import_module("spacy").load(location)
+            try:
+                self._model = import_module("spacy").load(location)
+            except (OSError, ValueError) as error:
+                raise BotError(f"spaCy cannot load '{location}': {error}") from error
         else:
             raise BotError(f"The bot was trained with spaCy's model. {self._source.advice()}")
 

@@ -1,10 +1,12 @@
 """Conditional random fields that learn entities, roles and groups from annotated examples."""
 
 import msgspec
+import regex
 
 from bothost import Message
 from bothost.graph.nodes import Files
 from bothost.jsonio import JsonObject
+from bothost.problems import Problems
 from bothost.training_data import NluData
 from bothost_nlu.entities.features import (
     Describer,
@@ -17,12 +19,14 @@ from bothost_nlu.entities.features import (
 from bothost_nlu.entities.field import Field, train_field
 from bothost_nlu.entities.found import add_entities, entity_at
 from bothost_nlu.entities.lessons import OUTSIDE, affordable, detail_lessons, span_lessons
+from bothost_nlu.entities.patterns import valid_regexes
 
 _SPANS = "entities/spans.crfsuite"
 _LEARNT = "entities/knowledge.json"
 _DETAILS = {"role": "entities/roles.crfsuite", "group": "entities/groups.crfsuite"}
 _TRUSTED = 0.5
 _SHORT_ANSWER = 3
+_NAME = regex.compile(r"[\p{L},] \p{Lu}\p{Ll}")
 
 
 class _Learnt(msgspec.Struct):
@@ -33,11 +37,12 @@ class _Learnt(msgspec.Struct):
 
 class EntityTagger:
     @staticmethod
-    def train(messages: list[Message], nlu: NluData) -> dict[str, bytes]:
+    def train(messages: list[Message], nlu: NluData, problems: Problems) -> dict[str, bytes]:
+        regexes = valid_regexes(nlu.regexes, problems)
         examples = [message.example for message in messages if message.example]
         if not (intents := sorted({example.intent for example in examples if example.entities})):
             return {}
-        knowledge, chosen = Knowledge.of(examples, nlu), affordable(examples)
+        knowledge, chosen = Knowledge.of(examples, nlu, regexes), affordable(examples)
         files = {
             _LEARNT: msgspec.json.encode(_Learnt(knowledge, intents)),
             _SPANS: train_field(span_lessons(chosen, Describer(knowledge))),
@@ -66,7 +71,7 @@ class EntityTagger:
         intent = message.intent["name"] if message.intent["confidence"] >= _TRUSTED else None
         if intent and intent not in self._intents:
             # Such an intent never had an entity. But a bare answer to a form may get any intent.
-            if not hints and len(pieces.spans) > _SHORT_ANSWER:
+            if not hints and len(pieces.spans) > _SHORT_ANSWER and not _NAME.search(pieces.text):
                 return []
             intent = None
         labels = self._spans.label(describe(pieces, hints, intent))

@@ -2,6 +2,7 @@
 
 from bothost import Message
 from bothost.graph.nodes import Files, TrainingData
+from bothost_nlu.entities.patterns import valid_regexes
 from bothost_nlu.entities.tagger import EntityTagger
 from bothost_nlu.intents.learner import Learner, LearnerSettings
 
@@ -47,11 +48,14 @@ class DIETClassifier(IntentClassifier):
         if self.settings.entity_recognition:
             self.context.problems.note(self.where, f"{self.name}: for entities, a CRF stands in.")
 
+    def check(self, data: TrainingData) -> None:
+        valid_regexes(data.nlu.regexes, self.context.problems)
+
     def train(self, data: TrainingData) -> Files:
         messages = data.messages()
         files = self.learn_intents(messages) if self.settings.intent_classification else {}
         if self.settings.entity_recognition:
-            files |= EntityTagger.train(messages, data.nlu)
+            files |= EntityTagger.train(messages, data.nlu, self.context.problems)
         return files
 
     def load(self, files: Files) -> None:

@@ -16,6 +16,7 @@ MARK_WEIGHT = 12
 
 _SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}"
 _WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_SYLLABIC}]]+|\d+|\S")
+_NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _IS_SYLLABLE = regex.compile(f"[{_SYLLABIC}]").match
 
 
@@ -27,12 +28,13 @@ def words_of(text: str) -> list[str]:
 def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
     """Pairs of words, words (twice, to weigh double), and their parts or number of digits.
 
-    The control characters keep these kinds apart.
+    The control characters keep these kinds apart. Accents count once only, as users leave them out.
     """
-    words = words_of(text)
+    written = words_of(text)
+    words = written if text.isascii() else list(map(_unaccented, written))
     found = {f"{left}\t{right}" for left, right in pairwise(["", *words, ""])}
+    found.update([f"\n{word}" for word in written])
     for word in words:
-        found.add(f"\n{word}")
         if len(word) == 1 and _IS_SYLLABLE(word):
             continue
         found.add(f"\r{word}")
@@ -43,6 +45,11 @@ def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
             found.update([padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)])
     found.update(f"\1{copy} {mark}" for mark in marks for copy in range(MARK_WEIGHT))
     return found
+
+
+def _unaccented(word: str) -> str:
+    bare = unicodedata.normalize("NFD", word).translate(_NO_ACCENTS)
+    return unicodedata.normalize("NFC", bare)
 
 
 class NgramIndex:
