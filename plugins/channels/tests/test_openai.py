@@ -1,10 +1,14 @@
+import asyncio
 from contextlib import asynccontextmanager
+from unittest.mock import AsyncMock
 
 import openai
 import pytest
 
-from bothost import Reply
-from bothost.testing import open_bot
+from bothost import Bot, Reply
+from bothost.errors import Overloaded
+from bothost.testing import MemoryStore, open_bot
+from bothost_channels import openai_chats
 from bothost_channels.openai_wire import Narrator
 
 BOT = """
@@ -31,8 +35,8 @@ policies: [{name: RulePolicy}]
 
 
 @asynccontextmanager
-async def served(key="any", **files):
-    async with open_bot({"bot.yml": BOT, **files}) as bot, bot.serve() as address:
+async def served(key="any", store=None, **files):
+    async with open_bot({"bot.yml": BOT, **files}, store=store) as bot, bot.serve() as address:
         client = openai.AsyncOpenAI(base_url=f"{address}/v1", api_key=key, max_retries=0)
         async with client:
             yield client, bot
@@ -67,6 +71,44 @@ async def test_chats_that_begin_alike_keep_their_own_forms(stream):
             assert [await chat.say(text) for chat in chats.values()] == [answer, answer]
         for name, chat in chats.items():
             assert await chat.say(name) == f"Thanks, {name}."
+
+
+async def test_a_chat_and_its_buttons_outlive_the_process():
+    store = MemoryStore()
+    chat = Chat(None)
+    for text, answer in [("/greet", "Hello."), ("order", "Your name?"), ("Ann", "Thanks, Ann.")]:
+        async with served(store=store) as (chat.client, _):
+            assert (await chat.say(text)).startswith(answer)
+
+
+async def test_a_stranger_with_the_same_opening_does_not_join_a_chat():
+    async with served() as (client, _):
+        ann, stranger = Chat(client), Chat(client)
+        await ann.say("/order")
+        stranger.messages = list(ann.messages)
+        assert await ann.say("Ann") == "Thanks, Ann."
+        assert "Ann" not in await stranger.say("/order")
+        assert await stranger.say("Bo") == "Thanks, Bo."
+
+
+async def test_a_request_that_was_turned_away_can_be_sent_again(monkeypatch):
+    async with served() as (client, _):
+        chat = Chat(client)
+        await chat.say("/order")
+        with monkeypatch.context() as patch, pytest.raises(openai.APIStatusError, match="busy"):
+            patch.setattr(Bot, "handle", AsyncMock(side_effect=Overloaded("busy")))
+            await chat.say("Ann")
+        assert await chat.say(chat.messages.pop()["content"]) == "Thanks, Ann."
+
+
+async def test_an_old_chat_is_forgotten(monkeypatch):
+    monkeypatch.setattr(openai_chats, "KEPT_SECONDS", 0)
+    monkeypatch.setattr(openai_chats, "SWEEP_SECONDS", 0.01)
+    async with served() as (client, _):
+        chat = Chat(client)
+        await chat.say("/order")
+        await asyncio.sleep(0.5)
+        assert await chat.say("Ann") != "Thanks, Ann."
 
 
 async def test_user_names_a_conversation():

@@ -1,22 +1,22 @@
 """Any bot as if it were a model behind OpenAI's chat completions API."""
 
-import hashlib
 import hmac
 import uuid
-from collections import OrderedDict
 from collections.abc import Iterable
-from typing import TypeVar
 
 from aiohttp import web
 from pydantic import Field
 
-from bothost import Bot, Channel, Incoming, Settings, events
+from bothost import Bot, Channel, Incoming, Settings, Turn, events
 from bothost.channel import json_response, read_object
-from bothost.errors import Refusal, Unauthorized
-from bothost.jsonio import JsonObject, dumps
-from bothost.messages import check_text
+from bothost.errors import Overloaded, Refusal, Unauthorized
+from bothost.jsonio import JsonObject
+from bothost.messages import check_text, replies_in
+from bothost.prompts import recent_events
+from bothost_channels import openai_chats as chats
 from bothost_channels.openai_wire import (
     DONE,
+    SPEAKERS,
     Completion,
     EventStream,
     Narrator,
@@ -28,11 +28,7 @@ from bothost_channels.openai_wire import (
 )
 from bothost_channels.requests import id_field
 
-T = TypeVar("T")
-
-REMEMBERED_CHATS = 50_000
 ADOPTED_MESSAGES = 100
-_SPEAKERS = ("user", "assistant")
 
 
 class OpenAiSettings(Settings):
@@ -44,11 +40,8 @@ class OpenAiChannel(Channel):
 
     settings: OpenAiSettings
 
-    def prepare(self) -> None:
-        self._awaited: OrderedDict[str, list[str]] = OrderedDict()
-        """By a transcript's digest, the conversations that have come exactly that far."""
-        self._payloads: OrderedDict[str, dict[str, str]] = OrderedDict()
-        """By conversation, the last buttons' payloads by title."""
+    async def listen(self, bot: Bot) -> None:
+        await chats.sweep(bot.store)
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         yield web.get("/v1/models", self._models)
@@ -92,25 +85,25 @@ class OpenAiChannel(Channel):
         """Take the turn, and return its usage."""
         bot, last = self.context.bot, question.last
         check_text(last.text)
-        # Two people may have had the same exchange, so each conversation is claimed only once.
-        waiting = [] if user else self._awaited.get(_digest(question.earlier), [])
-        conversation_id = user or (waiting.pop() if waiting else uuid.uuid4().hex)
-        await adopt_history(bot, conversation_id, self.name, question.earlier)
-
-        text = self._payloads.get(conversation_id, {}).get(last.text.strip().casefold(), last.text)
-        metadata, message_id = {"images": last.images} if last.images else {}, uuid.uuid4().hex
-        message = Incoming(conversation_id, text, self.name, metadata, message_id)
-        replies = await bot.handle(message, narrator if question.stream else None)
+        known = user or await chats.claim(bot.store, question.earlier)
+        conversation_id, message_id = known or uuid.uuid4().hex, uuid.uuid4().hex
+        metadata = {"images": last.images} if last.images else {}
+        try:
+            async with bot.conversation(conversation_id) as turn:
+                text = await _pressed(turn, last.text) or last.text
+                if not turn.version:
+                    await _adopt(turn, self.name, question.earlier)
+            message = Incoming(conversation_id, text, self.name, metadata, message_id)
+            replies = await bot.handle(message, narrator if question.stream else None)
+        except Overloaded:  # nothing was stored, and clients send the same request again
+            if known and not user:
+                await chats.mark(bot.store, known, question.earlier)
+            raise
         for reply in () if question.stream else replies:
             narrator.reply(reply)
-
-        buttons = [b for reply in replies for b in buttons_of(reply) if b.get("payload")]
-        payloads = {str(b.get("title")).casefold(): str(b["payload"]) for b in buttons}
-        _remember(self._payloads, conversation_id, payloads)
         if not user:
-            digest = _digest([*question.earlier, last, Said("assistant", narrator.text, [])])
-            others = self._awaited.get(digest, [])[-1_000:]
-            _remember(self._awaited, digest, [*others, conversation_id])
+            transcript = [*question.earlier, last, Said("assistant", narrator.text, [])]
+            await chats.mark(bot.store, conversation_id, transcript)
         return usage_in(await bot.store.answer(conversation_id, message_id) or ())
 
 
@@ -120,34 +113,26 @@ def check_key(request: web.Request, key: str | None) -> None:
         raise Unauthorized("The API key is missing or wrong.")
 
 
-async def adopt_history(bot: Bot, conversation_id: str, channel: str, earlier: list[Said]) -> None:
+async def _pressed(turn: Turn, text: str) -> str | None:
+    """The payload of the last turn's button that has this title."""
+    replies = replies_in(await recent_events(turn, turns=1))
+    buttons = [b for reply in replies for b in buttons_of(reply) if b.get("payload")]
+    payloads = {str(b.get("title")).casefold(): str(b["payload"]) for b in buttons}
+    return payloads.get(text.strip().casefold())
+
+
+async def _adopt(turn: Turn, channel: str, earlier: list[Said]) -> None:
     """Open a new conversation with a client's earlier messages. Nothing acts on them."""
     said = [
         events.user(message.text, {}) if message.role == "user" else events.bot(message.text)
         for message in earlier[-ADOPTED_MESSAGES:]
-        if message.role in _SPEAKERS
+        if message.role in SPEAKERS
     ]
     if not said:
         return
-    async with bot.conversation(conversation_id) as turn:
-        if not turn.version:
-            turn.channel = channel
-            await bot.model.tracker.open(turn)
-            await turn.record(*said)
-            if any(event["event"] == "user" for event in said):
-                # Prompts still show them, while rules and stories do not see them.
-                await turn.record(events.rewind(), events.action(events.LISTEN))
-
-
-def _digest(transcript: list[Said]) -> str:
-    """System messages are left out: clients put the time in them, and the bot ignores them."""
-    said = [(m.role, m.text.strip(), m.images) for m in transcript if m.role in _SPEAKERS]
-    return hashlib.sha256(dumps(said)).hexdigest()
-
-
-def _remember(memory: OrderedDict[str, T], key: str, value: T) -> None:
-    memory.pop(key, None)
-    if value:
-        memory[key] = value
-    if len(memory) > REMEMBERED_CHATS:
-        memory.popitem(last=False)
+    turn.channel = channel
+    await turn.model.tracker.open(turn)
+    await turn.record(*said)
+    if any(event["event"] == "user" for event in said):
+        # Prompts still show them, while rules and stories do not see them.
+        await turn.record(events.rewind(), events.action(events.LISTEN))

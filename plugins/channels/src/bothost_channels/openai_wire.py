@@ -20,6 +20,7 @@ from bothost_channels.requests import object_field
 
 DONE = "[DONE]"
 BETWEEN_REPLIES = "\n\n"
+SPEAKERS = ("user", "assistant")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
 logger = logging.getLogger("bothost")
