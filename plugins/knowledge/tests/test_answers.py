@@ -283,7 +283,8 @@ async def test_a_mistake_is_reported_at_its_line(section, message):
 
 async def test_the_example():
     async with open_bot(Path(__file__).parents[3] / "examples/docs-qa") as bot:
-        assert "28 days" in (await bot.say("How many days of vacation do I get?"))[0]
+        for word in ("vacation", "holiday"):
+            assert "28 days" in (await bot.say(f"How many days of {word} do I get?"))[0]
         assert await bot.say("I want to book time off") == ["What is your first day off?"]
         answer, question = await bot.say("Can I carry days over?")
         assert "31 March" in answer and question == "What is your first day off?"

@@ -88,6 +88,12 @@ def test_a_pdf_has_pages_and_headings_and_whole_sentences():
     ]
 
 
+def test_a_pdf_whose_text_is_garbled_is_refused():
+    symbols = "".join(map(chr, range(14, 28))) * 4  # what a font with no Unicode map gives
+    with pytest.raises(BotError, match="page 2 comes out garbled"):
+        chunks("a.pdf", pdf(("Hours", "We open at nine."), ("Refunds", symbols)))
+
+
 PAIRS = [("Yes, in cash.", {"question": "Can I pay?"}), ("30", {"question": "How many days?"})]
 
 
