@@ -85,11 +85,12 @@ def test_an_action_without_a_recording_is_not_run(causes, shop, talk):
 
 async def test_no_llm_is_called(causes, shop, talk):
     await asyncio.to_thread(talk, shop, ("before", "why?"))
-    async with ScriptedLlm({"thought": "Hm.", "action": "BotUtter", "text": "Blue."}) as llm:
-        edit(shop / "bot.yml", "\npipeline:", f"\n{llm.config}pipeline:")
+    agent = "agent: {actions: {LookUp: {description: Look., executer: {mock: true, output: [a]}}}}"
+    async with ScriptedLlm({"action": "LookUp"}, {"action": "BotUtter", "text": "Blue."}) as llm:
+        edit(shop / "bot.yml", "\npipeline:", f"\n{llm.config}{agent}\npipeline:")
         assert await asyncio.to_thread(talk, shop, ("after", "why?")) == ["Blue."]
         found = await asyncio.to_thread(causes, shop, "store")
-    assert len(llm.requests) == 1
+    assert len(llm.requests) == 2
     assert [(cause.split(" (")[0], count) for cause, count in found] == [
         ("action action_default_fallback →", 1)
     ]

@@ -63,6 +63,20 @@ def test_a_form_is_stepped_through_and_undone_and_saved_as_a_test(teach, shop, c
     assert "1/1 passed" in cli("test", shop).stdout
 
 
+def test_a_story_can_go_on_after_a_form_rejects(teach, shop, talk):
+    lesson = "order", "", "", "", "/inform", "", "", "utter_thanks", "order_form", "", ":save"
+    output = teach(*lesson)
+    assert "order_form rejected" in output
+    assert "Saved" in output
+    assert "still" not in output
+    assert talk(shop, ("ann", "order"), ("ann", "/inform")) == ["Thanks.", "Which item?"]
+
+
+def test_overruling_a_form_is_reported_as_futile(teach):
+    output = teach("order", "", "", "", "tea", "", "utter_thanks", "action_listen", ":save")
+    assert "still chooses order_form over utter_thanks" in output
+
+
 def test_mistakes_are_named_and_lose_nothing(teach, shop):
     output = teach("hi", "gret", "greet = [hi](itme)", "greet = ho", "greet", "utter_gret", "", "")
     for hint in ("'greet'", "'item'", "keep the words", "'utter_greet'", "were not saved"):

@@ -9,7 +9,7 @@ from bothost.model import Model
 from bothost.testing import MemoryStore
 
 Mask = Callable[[Any], Any]
-_NAMES = ("event", "name", "entity", "kind")
+_TELL_NOTHING = {"None", "", "[]", "{}", "True", "False"}
 
 
 def secret_events(model: Model, log: Iterable[Event]) -> list[Event]:
@@ -23,18 +23,17 @@ def mask_for(model: Model, log: Iterable[Event]) -> Mask:
         return lambda data: data
     turn = Turn("", model, MemoryStore(), model.tracker.initial(), 0)
     turn.new_events = secrets
-    values = {str(event.get("value")) for event in turn.new_events} - {"None"}
+    values = {str(event.get("value")) for event in turn.new_events} - _TELL_NOTHING
+    domain, actions = model.context.domain, model.context.blueprint.actions
+    names = {*domain.slots, *domain.intents, *domain.entities, *actions}
 
     def mask(data: Any) -> Any:
+        if str(data) in values:
+            return "***"
         if isinstance(data, dict):
-            return {
-                key: item if key in _NAMES and isinstance(item, str) else mask(item)
-                for key, item in data.items()
-            }
+            return {key: item if key == "event" else mask(item) for key, item in data.items()}
         if isinstance(data, list | tuple):
             return [mask(item) for item in data]
-        if isinstance(data, str):
-            return turn.mask(data)
-        return "***" if str(data) in values and not isinstance(data, bool) else data
+        return turn.mask(data) if isinstance(data, str) and data not in names else data
 
     return mask

@@ -74,6 +74,9 @@ def _engine(url: sa.URL) -> sa.Engine:
     if backend in ("postgres", "postgresql"):
         engine = sa.create_engine(url.set(drivername="postgresql+psycopg"))
         return engine.execution_options(postgresql_readonly=True)
+    if backend in ("mysql", "mariadb"):
+        read_only = {"init_command": "SET SESSION TRANSACTION READ ONLY"}
+        return sa.create_engine(url.set(drivername="mysql+pymysql"), connect_args=read_only)
     return sa.create_engine(url)
 
 

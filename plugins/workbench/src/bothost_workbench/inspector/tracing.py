@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import takewhile
@@ -21,6 +21,11 @@ from bothost_workbench.inspector.cards import verdicts
 from bothost_workbench.inspector.workflows import watch_workflows
 
 _TRACE: ContextVar[JsonObject | None] = ContextVar("workbench_trace", default=None)
+_ONLY_CURIOUS = ContextVar("workbench_only_curious", default=False)
+
+
+class _TooCostly(Exception):
+    """Raised in place of an answer that would be paid for and only shown."""
 
 
 @contextmanager
@@ -63,9 +68,12 @@ async def choose_and_explain(turn: Turn, trace: JsonObject) -> tuple[Proposal, s
     chosen, winner = await choose(turn)
     turn.spend("choose", started)
     asked = {entry["policy"] for entry in trace.get("proposals", [])}
+    token = _ONLY_CURIOUS.set(True)
     for policy in turn.model.policies:
-        if policy.name not in asked and policy.tier <= Tier.LEARNED:
-            await policy.propose(turn)
+        if policy.name not in asked:
+            with suppress(Exception):  # the turn does not depend on it
+                await policy.propose(turn)
+    _ONLY_CURIOUS.reset(token)
     heard = {entry["policy"]: entry for entry in trace.get("proposals", [])}
     rows = [] if winner else [_row("tracker", chosen)]
     rows += (heard.get(p.name, {"policy": p.name, "unasked": True}) for p in turn.model.policies)
@@ -81,12 +89,16 @@ def _row(policy: str, proposal: Proposal | None) -> JsonObject:
 
 
 async def _propose(policy: Policy, real: Any, view: View) -> Proposal | None:
+    if _ONLY_CURIOUS.get() and policy.tier >= Tier.GENERATIVE:
+        raise _TooCostly
     proposal: Proposal | None = await real(view)
     note("proposals", _row(policy.name, proposal))
     return proposal
 
 
 async def _chat(model: ChatModel, real: Any, request: ChatRequest, *more: Any, **named: Any) -> Any:
+    if _ONLY_CURIOUS.get():
+        raise _TooCostly
     call: JsonObject = {"model": model.name, "messages": list(request.messages)}
     note("prompts", call)
     started = time.perf_counter()

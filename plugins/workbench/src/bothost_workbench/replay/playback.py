@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
 from bothost.events import Event
@@ -60,7 +60,8 @@ class Playback:
 
     async def _propose(self, policy: Policy, real: Any, view: View) -> Proposal | None:
         upcoming = self._unused[0] if self._unused else None
-        if upcoming and upcoming.head.get("policy") == policy.name:
+        # The policy that the loop is asking may have passed the question on to this one.
+        if upcoming and upcoming.head.get("policy") == cast(Turn, view).working:
             before = self._steps[len(self._steps) - len(self._unused) - 1].results
             notes = (n for n, event in enumerate(before) if "." in event["event"])
             tail = before[next(notes, len(before)) :]

@@ -27,7 +27,7 @@ def terminal_lines(findings: Findings) -> Iterator[str]:
         yield ""
     if (more := len(findings.causes) - TERMINAL_CAUSES) > 0:
         yield f"See {more} more causes with --html or --json."
-    conversations = f"{findings.conversations:,} conversations"
+    conversations = f"{findings.conversations:,} conversation{'s' * (findings.conversations != 1)}"
     if findings.different_turns:
         yield (
             f"{findings.different_turns:,} of {findings.turns:,} turns differ, "

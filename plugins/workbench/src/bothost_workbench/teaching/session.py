@@ -3,17 +3,17 @@
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from bothost import Incoming, Proposal, Turn, events
+from bothost import Incoming, Proposal, Tier, Turn, events
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.loop import choose, execute, respond
 from bothost.turn import fold
-from bothost_workbench.history.recording import REJECTED, Recording
+from bothost_workbench.history.recording import Recording
 from bothost_workbench.inspector.cards import card, understanding
 from bothost_workbench.inspector.tracing import choose_and_explain, tracing
 from bothost_workbench.masking import mask_for
@@ -143,21 +143,30 @@ class Session:
         self._saved, self._notebook = corrections, self._studio.saves[-1]
         if len(examples) < len(labels):
             outcome["notes"].append("A message that holds a secret was not saved.")
-        for position in positions:
-            # A form that the teacher overruled would still be asked first.
-            previous = log[position - 1]
-            is_overruled = previous["event"] == REJECTED and previous["policy"] == TEACHER
-            chosen, policy = await choose(self._turn_after(log[: position - is_overruled]))
-            if chosen.action != (wanted := log[position]["name"]):
-                reason = f"{policy}: {chosen.reason}" if policy else chosen.reason
-                outcome["notes"].append(
-                    f"The bot still chooses {chosen.action} over {wanted} ({reason})"
-                )
+        outcome["notes"] += [note async for note in self._disagreements(log)]
         return outcome
 
     async def save_test(self) -> str:
         self._check_is_finished()
         return await self._studio.save_test(Recording(self.id, self.log))
+
+    async def _disagreements(self, log: list[Event]) -> AsyncIterator[str]:
+        """Go through the conversation with the new model."""
+        turn = self._turn_after([])
+        rules = {None, *(policy.name for policy in turn.model.policies if policy.tier is Tier.RULE)}
+        for event in log:
+            is_action, policy = event["event"] == "action", event.get("policy")
+            if policy == TEACHER and not is_action:
+                continue  # the form that was overruled would still be asked
+            if policy == TEACHER:
+                chosen, policy = await choose(turn)
+                if chosen.action != event["name"]:
+                    reason = f"{policy}: {chosen.reason}" if policy else chosen.reason
+                    yield f"The bot still chooses {chosen.action} over {event['name']} ({reason})"
+            elif is_action and event.get("hide_rule_turn") and policy in rules:
+                # A rule's turn is no longer hidden once a story has it.
+                event = {**event, "hide_rule_turn": (await choose(turn))[0].hidden}
+            await turn.record(event)
 
     def _check_is_finished(self) -> None:
         if self._rounds and self._rounds[-1].is_open:

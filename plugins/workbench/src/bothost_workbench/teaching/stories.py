@@ -19,17 +19,14 @@ def story_steps(applied: list[Event], domain: Domain) -> list[JsonObject]:
         turns[-1].append(event)
     steps: list[JsonObject] = []
     slots: JsonObject = {}
-    for turn in turns:
-        # Stories do not see the turns that rules answer, and would go astray if they were told.
-        actions = [e for e in turn if e["event"] == "action" and e["name"] != SESSION_START]
-        is_taught = any(event.get("policy") == TEACHER for event in actions)
-        is_seen = any(e["name"] != LISTEN and not e.get("hide_rule_turn") for e in actions)
+    told = _told(turns)
+    for number, turn in enumerate(turns):
         for event in turn:
             kind, name = event["event"], action_name(event)
             if kind == "slot" and name in domain.slots:
                 if domain.slots[name].influence_conversation:
                     slots[name] = event.get("value")
-            elif is_taught or is_seen:
+            elif number in told:
                 if slots and kind in ("user", "action"):
                     steps.append({"slot_was_set": [{name: v} for name, v in slots.items()]})
                     slots = {}
@@ -40,6 +37,25 @@ def story_steps(applied: list[Event], domain: Domain) -> list[JsonObject]:
                 elif kind == "action" and name not in (LISTEN, SESSION_START):
                     steps.append({"action": name})
     return steps + ([{"slot_was_set": [{name: v} for name, v in slots.items()]}] if slots else [])
+
+
+def _told(turns: list[list[Event]]) -> set[int]:
+    """Stories do not see the turns that rules answer, and would go astray if they were told.
+
+    A turn inside a form makes sense only with those that began and ended the form.
+    """
+    told: set[int] = set()
+    began: int | None = None
+    for number, turn in enumerate(turns):
+        actions = [e for e in turn if e["event"] == "action" and e["name"] != SESSION_START]
+        is_taught = any(event.get("policy") == TEACHER for event in actions)
+        if is_taught or any(e["name"] != LISTEN and not e.get("hide_rule_turn") for e in actions):
+            told.update([number] if began is None else [began, number])
+        for event in turn:
+            if event["event"] == "active_loop":
+                told.update([number] if began in told else [])
+                began = number if event.get("name") else None
+    return told
 
 
 def _user_step(event: Event, domain: Domain) -> JsonObject:
