@@ -59,33 +59,33 @@ def span_lessons(examples: list[Example], describer: Describer) -> Iterator[Less
     intents = {example.intent for example in examples if example.entities}
     inside = {word for found in values.values() for value in found for word in fold(value).split()}
     plain = sorted({word for example in examples for word in fold(example.text).split()} - inside)
-    novelty = _novelty(values)
-    copies = COPIES if len(examples) <= PLENTY else 1
+    # Context alone cannot tell many kinds of entity apart, so then it is leant on less.
+    varied = len(values) <= FEW_KINDS
+    copies = COPIES if varied and len(examples) <= PLENTY else 1
+    novelty = {name: _novelty(found) for name, found in values.items()}
     for example in examples:
         yield _lesson(example, describer, example.intent if example.intent in intents else None)
         for _ in range(copies if example.entities else 0):
-            ending = f" {random.choice(plain)}" if plain and random.random() < 0.2 else ""
-            copy = _reworded(example, values, ending, random)
-            features, labels = _lesson(copy, describer, random.choice([example.intent, None]))
-            unseen = False
-            for i, label in enumerate(labels):
-                if label[0] != "I":
-                    unseen = random.random() < novelty.get(label[1:], 0)
-                if unseen:
-                    features[i] = as_if_unseen(features[i])
-            yield features, labels
+            goes_on = varied and plain and random.random() < 0.2
+            copy = _reworded(example, values, f" {random.choice(plain)}" if goes_on else "", random)
+            lesson = _lesson(copy, describer, random.choice([example.intent, None]))
+            yield _with_unseen_values(lesson, novelty, random) if varied else lesson
 
 
-def _novelty(values: dict[str, list[str]]) -> dict[str, float]:
-    """How often to treat each entity's value as unseen: more where most values occur only once.
+def _novelty(values: list[str]) -> float:
+    """How often to treat a value as unseen: more where most values occur only once."""
+    return 0.3 * list(Counter(map(fold, values)).values()).count(1) / len(values)
 
-    Context alone cannot tell many kinds of entity apart, so then it is never done.
-    """
-    return {
-        name: 0.3 * list(Counter(map(fold, found)).values()).count(1) / len(found)
-        for name, found in values.items()
-        if len(values) <= FEW_KINDS
-    }
+
+def _with_unseen_values(lesson: Lesson, novelty: dict[str, float], random: Random) -> Lesson:
+    features, labels = lesson
+    unseen = False
+    for i, label in enumerate(labels):
+        if label[0] != "I":
+            unseen = random.random() < novelty.get(label[1:], 0)
+        if unseen:
+            features[i] = as_if_unseen(features[i])
+    return lesson
 
 
 def detail_lessons(examples: list[Example], key: str) -> Iterator[Lesson]:
