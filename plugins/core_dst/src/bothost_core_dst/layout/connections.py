@@ -49,7 +49,7 @@ def read_action_server(project: Project) -> None:
     where = locate(project.endpoints, "action_endpoint")
     settings = _endpoint(project, "action_endpoint")
     if module := project.source.actions or settings.get("actions_module"):
-        kept = merged(settings, without=settings.keys() - {"timeout", "max_events"})
+        kept = merged(settings, without=settings.keys() - {"timeout", "max_events", "threads"})
         spec = Spec("in_process", merged({"module": module}, kept), where)
     elif settings:
         spec = Spec("http", settings, where)
