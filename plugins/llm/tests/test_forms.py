@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from bothost import Incoming
 from bothost.testing import open_bot
 from bothost.testing.llm import Answer, ScriptedLlm
+from bothost_channels.openai_wire import Narrator
 
 BOOKING = """
 agent:
@@ -51,6 +53,13 @@ async def results(bot):
     return [
         (e["action"], e["slots"]) for e in await bot.events() if "metadata" in e and "slots" in e
     ]
+
+
+async def test_a_streamed_question_does_not_overtake_the_reason_for_it(agent):
+    narrator = Narrator(lambda text: None)
+    async with agent(BOOKING, form("Book", day="Mon", guests=12), "Guests?") as (bot, _):
+        await bot.bot.handle(Incoming("user", "12 on Monday", "test"), narrator)
+    assert narrator.text == "Too many.\n\nGuests?"
 
 
 async def test_three_turns_take_four_calls_and_nothing_carries_over(agent):

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from typing import Any
 
 from bothost import Action, Settings, Turn, events
 from bothost.events import LISTEN, Event
@@ -47,13 +46,6 @@ def read_reply(text: str) -> JsonObject:
     return {"text": text.strip()}
 
 
-async def _compose(prompter: Prompter, turn: Turn, action: str, **values: Any) -> JsonObject | None:
-    on_delta = field_deltas("text", turn.stream) if prompter.wants_json else turn.stream
-    return await prompter.ask(
-        turn, action, read_reply, on_delta if turn.listener else None, **values
-    )
-
-
 def _spoken(answer: JsonObject, action: str) -> list[Event]:
     thought = [{"event": "llm.thought", "thought": str(t)}] if (t := answer.get("thought")) else []
     return [*thought, events.bot(answer["text"], utter_action=action)]
@@ -70,7 +62,11 @@ class Reply(Action):
     async def run(self, turn: Turn) -> list[Event]:
         if draft := (choice_of(turn, self.name) or {}).get("draft"):
             return _spoken({"text": draft}, self.name)
-        answer = await _compose(self._prompter, turn, self.name)
+        prompter = self._prompter
+        on_delta = field_deltas("text", turn.stream) if prompter.wants_json else turn.stream
+        answer = await prompter.ask(
+            turn, self.name, read_reply, on_delta if turn.listener else None
+        )
         return _spoken(answer, self.name) if answer else utter(turn, FALLBACK_RESPONSE)
 
 
@@ -98,7 +94,8 @@ class Question(Action):
             answer: JsonObject | None = {"text": ready["question"]}
         else:
             about = {"slot_name": settings.slot, "current_action_description": settings.about}
-            answer = await _compose(self._prompter, turn, REPLY, **about)
+            # Not streamed: it would overtake what the form's validation has to say.
+            answer = await self._prompter.ask(turn, REPLY, read_reply, None, **about)
         if answer is None:
             return utter(turn, FALLBACK_RESPONSE)
         return [{**asked, "question": answer["text"]}, *_spoken(answer, REPLY)]
