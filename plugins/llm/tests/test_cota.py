@@ -177,6 +177,16 @@ async def test_a_simulated_run_is_saved_as_a_test_that_passes(tmp_path):
         assert not llm.script and "out for delivery" in llm.prompts[-1]
 
 
+async def test_a_simulated_run_that_asks_for_consent_is_saved_as_a_test_that_passes(tmp_path):
+    action = "{description: B, slots: {day: D}, confirm: true, executer: {mock: true, output: [A]}}"
+    book, done = {"action": "Book", "slots": {"day": "Mon"}}, says("Booked.")
+    async with ScriptedLlm({"text": "Monday"}, book, {"text": "Yes"}, done, book, done) as llm:
+        write_files(tmp_path, {"bot.yml": f"{llm.config}agent: {{actions: {{Book: {action}}}}}"})
+        await run_command("simulate", tmp_path, "--rounds", "2", "--save", tmp_path / "test_a.yml")
+        await run_command("test", tmp_path)
+        assert not llm.script
+
+
 @pytest.fixture
 def sample(shared):
     """A sample's files, with its model and its services replaced by local ones."""

@@ -7,12 +7,15 @@ import click
 
 from bothost import BotError
 from bothost.cli.options import report, show_warnings, takes_bot
-from bothost_llm.names import RESULT, USER
+from bothost.events import followup
+from bothost_llm.names import ASK_CONFIRMATION, PENDING, RESULT, USER
 
 if TYPE_CHECKING:
     from bothost.events import Event
     from bothost.parts import Spec
     from bothost.project import Project
+
+_ONLY_TALK = ("llm_", "knowledge_answer")
 
 
 @click.command()
@@ -57,7 +60,7 @@ def simulate(project: "Project", runs: int, rounds: int | None, save: Path | Non
 def _as_tests(logs: "list[list[Event]]", actions: "dict[str, Spec]") -> dict[str, Any]:
     """A model's wording varies, so the tests check which actions ran. Executers are replayed."""
     executers = {s.settings["form"]: n for n, s in actions.items() if s.type == "llm_execute"}
-    prompted = [n for n, s in actions.items() if s.type.startswith("llm_") and n != USER]
+    prompted = [n for n, s in actions.items() if s.type.startswith(_ONLY_TALK) and n != USER]
     conversations = [
         {"conversation": f"simulated run {number}", "steps": steps}
         for number, log in enumerate(logs, 1)
@@ -81,6 +84,12 @@ def _steps(log: "list[Event]", executers: dict[str, str]) -> list[dict[str, Any]
             case {"event": "active_loop", "name": loop}:
                 steps[-1]["active_loop"] = loop
             case {"action": form} if "metadata" in event and event["event"] == RESULT:
-                replayed = {key: value for key, value in event.items() if key != "timestamp"}
-                steps[-1].setdefault("stubs", {})[executers[form]] = {"events": [replayed]}
+                _replay(steps[-1], executers[form], event)
+            case {"name": form} if event["event"] == PENDING:
+                _replay(steps[-1], executers[form], event, followup(ASK_CONFIRMATION))
     return steps
+
+
+def _replay(step: dict[str, Any], action: str, *events: "Event") -> None:
+    timeless = [{k: v for k, v in event.items() if k != "timestamp"} for event in events]
+    step.setdefault("stubs", {})[action] = {"events": timeless}
