@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from bothost import BotError
 from bothost.documents import Where, yaml_text
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.analysis import never_run
+from bothost_workflow.credentials import HEADERS_INPUT, encrypted
 from bothost_workflow.graph import (
     INERT,
     SYSTEM_VARIABLES,
@@ -17,7 +19,8 @@ from bothost_workflow.graph import (
     is_pair,
 )
 from bothost_workflow.nodes import mcp
-from bothost_workflow.nodes.children import CALLERS, built_in
+from bothost_workflow.nodes.children import CALLERS, built_in, refusal
+from bothost_workflow.nodes.search import FILTER, filters_in
 from bothost_workflow.placeholders import PLACEHOLDER, node_reference
 from bothost_workflow.surroundings import datasets_of
 from bothost_workflow.values import as_list, objects
@@ -106,16 +109,24 @@ class Checks:
         elif node.type in ("httpRequest468", "lafModule"):
             url = node.literal("system_httpReqUrl") or ""
             is_usable = not isinstance(url, str) or url.strip().lower().startswith(("http", "{{"))
+            inputs: JsonObject = {}
             if not is_usable and surroundings.web.rewritten(url) is None:
-                self._want("inputs", node.id, {"system_httpReqUrl": f"<the URL for {node.name}>"})
-            if node.literal("system_header_secret") and node.id not in surroundings.settings.inputs:
-                header = {"key": "<a header that FastGPT encrypted>", "value": "${SECRET}"}
-                self._want("inputs", node.id, {"system_httpHeader": [header]})
+                inputs["system_httpReqUrl"] = f"<the URL for {node.name}>"
+            if locked := encrypted(node.literal(HEADERS_INPUT)):
+                inputs[HEADERS_INPUT] = dict.fromkeys(locked, "<the secret that FastGPT encrypted>")
+            if inputs:
+                self._want("inputs", node.id, inputs)
 
     def _check_search(self, node: Node) -> None:
         surroundings = self._surroundings
-        if node.literal("collectionFilterMatch"):
-            self._warn(f"{node} filters by collection, which has no effect: all are searched.")
+        written = node.literal(FILTER) or None
+        if isinstance(written, str):  # a filter that is one placeholder is known only in a run
+            written = "" if PLACEHOLDER.fullmatch(written) else PLACEHOLDER.sub("0", written)
+        try:
+            if filters := filters_in(written):
+                self._warn(f"{node} finds only what has the metadata {', '.join(filters)}.")
+        except BotError as error:
+            self._warn(f"{node} fails. {error}")
         if not surroundings.bases:
             self._sections["knowledge"] = {"main": {"sources": ["<folder>"]}}
         elif not (chosen := node.inputs.get("datasets")) or chosen.references is None:
@@ -126,9 +137,12 @@ class Checks:
     def _check_plugin(self, node: Node) -> None:
         if node.plugin in self._action.children:
             return
-        if mcp.is_mcp(node):
+        if reason := refusal(node, self._action.children):
+            self._warn(reason)
+        elif mcp.is_mcp(node):
             if mcp.server_of(self._surroundings, node) is None:
-                self._want("mcp", mcp.server_id(node), {"url": f"<the server of {node.name}>"})
+                server = {"url": f"<the server of {node.name}>", "headers": {}}
+                self._want("mcp", mcp.server_id(node), server)
         elif not built_in(self._action.context.registry, node.plugin):
             self._want("plugins", node.plugin, f"<the export of {node.name}>")
         elif (

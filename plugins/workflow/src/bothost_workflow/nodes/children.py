@@ -8,11 +8,11 @@ from bothost.plugins import Registry
 from bothost_workflow import history
 from bothost_workflow.call import Call
 from bothost_workflow.dispatch import inner_flow
-from bothost_workflow.graph import Graph, Handler
+from bothost_workflow.graph import Graph, Handler, Node
 from bothost_workflow.nodes import mcp
 from bothost_workflow.nodes.chat import past_of
 from bothost_workflow.scope import Scope
-from bothost_workflow.values import UNSET, as_list, coerce, plain
+from bothost_workflow.values import UNSET, as_list, coerce, objects, plain
 
 CALLERS = frozenset({"pluginModule", "appModule", "app", "tool", "toolSet"})
 
@@ -34,6 +34,8 @@ async def plugin_output(call: Call) -> None:
 
 async def call_child(call: Call) -> JsonObject:
     run, plugin = call.run, call.node.plugin
+    if reason := refusal(call.node, run.children):
+        raise BotError(reason)
     if graph := run.children.get(plugin):
         results = await _run_workflow(call, graph)
     elif tool := built_in(run.surroundings.context.registry, plugin):
@@ -47,6 +49,18 @@ async def call_child(call: Call) -> JsonObject:
         raise BotError(f"Map the plugin '{plugin}' under the workflow's 'plugins'.")
     call.give_to_model(results["answerText"] if "history" in results else results)
     return results
+
+
+def refusal(node: Node, children: dict[str, Graph]) -> str | None:
+    """Why a tool cannot run, if it is of a kind that only FastGPT's server has."""
+    kinds = next(iter(objects(node.written.get("toolConfig"))), {})
+    is_http = kinds.get("httpToolSet") or kinds.get("httpTool")
+    if node.plugin in children or mcp.is_mcp(node) or not (is_http or node.type == "toolSet"):
+        return None
+    return (
+        f"{node} belongs to {'an HTTP' if is_http else 'a built-in'} tool set, which bothost "
+        "cannot run. Use an HTTP node for each of its tools."
+    )
 
 
 def built_in(registry: Registry, plugin: str) -> Handler | None:

@@ -13,6 +13,7 @@ from aiohttp import FormData
 from bothost import BotError
 from bothost.jsonio import JsonObject, loads_untrusted
 from bothost_workflow.call import Call, Failure
+from bothost_workflow.credentials import HEADERS_INPUT, encrypted, plain_headers
 from bothost_workflow.formats.common import keyed
 from bothost_workflow.graph import VARIABLES, Reference
 from bothost_workflow.placeholders import (
@@ -50,6 +51,10 @@ async def request(call: Call) -> JsonObject:
 
     method = call.text("system_httpMethod").upper() or "POST"
     headers = {key.strip(): re.sub(r"[\0\r\n]+", " ", v) for key, v in pairs("system_httpHeader")}
+    if locked := encrypted(secrets := call.get(HEADERS_INPUT)):
+        advice = f"Give '{HEADERS_INPUT}' under the workflow's 'inputs'."
+        raise Failure(f"FastGPT encrypted the header '{locked[0]}'. {advice}", fatal=True)
+    headers |= plain_headers(secrets)
     content_type, body = None, None
     if method in ("POST", "PUT", "PATCH"):
         content_type, body = _body(call, lookup, pairs("system_httpFormBody"))

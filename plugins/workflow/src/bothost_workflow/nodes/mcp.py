@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost_workflow.call import Call
+from bothost_workflow.credentials import encrypted, plain_headers
 from bothost_workflow.graph import Node
 from bothost_workflow.surroundings import McpServer, Surroundings
 from bothost_workflow.values import as_text, check_size, objects, plain
@@ -47,8 +48,10 @@ def tool_name(node: Node) -> str:
 def server_of(surroundings: Surroundings, node: Node) -> McpServer | None:
     if mapped := surroundings.settings.mcp.get(server_id(node)):
         return mapped
-    url = str(_written(node).get("url") or "")
-    return McpServer(url=surroundings.web.rewritten(url) or url) if url else None
+    url, secrets = str(_written(node).get("url") or ""), _written(node).get("headerSecret")
+    if not url or encrypted(secrets):
+        return None
+    return McpServer(url=surroundings.web.rewritten(url) or url, headers=plain_headers(secrets))
 
 
 async def list_tools(call: Call, node: Node) -> list[JsonObject]:
@@ -80,7 +83,10 @@ async def _connect(call: Call, node: Node) -> AsyncIterator["Client"]:
     from mcp.shared._httpx_utils import create_mcp_http_client
 
     if (server := server_of(call.run.surroundings, node)) is None:
-        raise BotError(f"Map the server '{server_id(node)}' under the workflow's 'mcp'.")
+        advice = "Give its 'url' and any 'headers' under the workflow's 'mcp'."
+        raise BotError(
+            f"The export lacks the URL or key of the server '{server_id(node)}'. {advice}"
+        )
     try:
         async with asyncio.timeout(SECONDS), AsyncExitStack() as stack:
             if server.url.partition("?")[0].endswith("/sse"):

@@ -3,19 +3,27 @@
 import asyncio
 from collections import defaultdict
 from contextlib import suppress
+from typing import Any
 
+from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost.prompts import count_tokens
 from bothost.services import Knowledge, Passage
 from bothost.services.chat import ChatFailed
+from bothost.services.retrieval import SearchMode
 from bothost_workflow.call import Call
 from bothost_workflow.nodes.judging import rewrites
+from bothost_workflow.placeholders import fill_source
 from bothost_workflow.surroundings import datasets_of
-from bothost_workflow.values import as_list, as_text, number, objects
+from bothost_workflow.values import as_list, as_text, is_empty, number, objects, parse
 
 DEFAULT_TOKENS = 5_000
 MAX_PASSAGES = 30
 RANK_DAMPING = 60
+FILTER = "collectionFilterMatch"
+USUAL_SIMILARITY = 0.4
+_MODES: dict[str, SearchMode] = {"fullTextRecall": "fulltext", "mixedRecall": "mixed"}
+"""`embedding` is left to the base, whose embedder may not know the documents' language."""
 
 
 async def search(call: Call) -> JsonObject:
@@ -23,13 +31,19 @@ async def search(call: Call) -> JsonObject:
     bases = dict.fromkeys(map(surroundings.base, datasets_of(call.node, call.get("datasets"))))
     given = [call.text("userChatInput"), *map(as_text, as_list(call.get("datasetSearchInput")))]
     queries = list(dict.fromkeys(query for query in given if query.strip()))
+    template = call.template(FILTER)
+    filters = filters_in(
+        fill_source(template, "json", call.scope.lookup) if template else call.get(FILTER)
+    )
     if queries and call.get("datasetSearchUsingExtensionQuery") and surroundings.models:
         with suppress(ChatFailed):  # the question itself still finds something
             background = call.text("datasetSearchExtensionBg")
             queries[:1] = await rewrites(
                 call, queries[0], background, "datasetSearchExtensionModel"
             )
-    found = await asyncio.gather(*(_quotes(base, query) for base in bases for query in queries))
+    found = await asyncio.gather(
+        *(_quotes(call, base, query, filters) for base in bases for query in queries)
+    )
     quotes = call.details["quoteList"] = _merge(call, list(found))
     call.give_to_model([{key: q[key] for key in ("id", "sourceName", "q", "a")} for q in quotes])
     return {"quoteQA": quotes}
@@ -40,8 +54,34 @@ async def concatenate(call: Call) -> JsonObject:
     return {"quoteQA": _merge(call, lists)}
 
 
-async def _quotes(base: Knowledge, query: str) -> list[JsonObject]:
-    passages = await base.search(query, MAX_PASSAGES)
+def filters_in(written: Any) -> JsonObject:
+    """A collection filter as the base's. It may guard access, so no part of it is ignored."""
+    wanted = parse(written, written) if isinstance(written, str) else written
+    if is_empty(wanted):
+        return {}
+    if not isinstance(wanted, dict):
+        raise BotError("The collection filter is not a JSON object.")
+    filters = dict(wanted)
+    if isinstance(tags := filters.get("tags"), dict) and tags.keys() <= {"$and", "$or"}:
+        if len(every := as_list(tags.get("$and"))) > 1:
+            raise BotError("The collection filter may have only one tag under '$and'.")
+        filters["tags"] = every or as_list(tags.get("$or"))
+    for key, value in filters.items():
+        is_plain = all(isinstance(item, str | int | float) for item in as_list(value))
+        if key in ("createTime", "collectionIds") or value is None or not is_plain:
+            advice = f"Give '{FILTER}' under the workflow's 'inputs', by source or metadata."
+            raise BotError(f"The collection filter on '{key}' cannot be applied. {advice}")
+    return filters
+
+
+async def _quotes(call: Call, base: Knowledge, query: str, filters: JsonObject) -> list[JsonObject]:
+    mode = _MODES.get(call.text("searchMode"))
+    passages = await base.search(query, MAX_PASSAGES, mode=mode, filters=filters)
+    similarity = number(call.get("similarity"))
+    if similarity > USUAL_SIMILARITY and (mode is None or call.get("usingReRank")):
+        # A cosine of about FastGPT's default means "unrelated", which is a relevance of 0.
+        least = (similarity - USUAL_SIMILARITY) / (1 - USUAL_SIMILARITY)
+        passages = [passage for passage in passages if passage.relevance >= least]
     return [_quote(base.name, passage, rank) for rank, passage in enumerate(passages)]
 
 

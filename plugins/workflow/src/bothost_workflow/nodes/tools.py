@@ -12,6 +12,7 @@ from bothost_workflow.flow import Flow
 from bothost_workflow.graph import Node
 from bothost_workflow.nodes import mcp
 from bothost_workflow.nodes.chat import conversation, speak
+from bothost_workflow.nodes.children import refusal
 from bothost_workflow.nodes.judging import property_of
 from bothost_workflow.values import as_text, objects, parse
 
@@ -69,6 +70,8 @@ async def call_tools(call: Call) -> JsonObject:
 async def _offered(call: Call) -> dict[str, _Tool]:
     tools = {}
     for node in call.node.tools:
+        if reason := refusal(node, call.run.children):
+            raise BotError(reason)
         if node.type == "toolSet" and mcp.is_mcp(node):
             for remote in await mcp.list_tools(call, node):
                 name, schema = str(remote.get("name")), remote.get("inputSchema")

@@ -1,0 +1,51 @@
+"""Secrets: the headers that FastGPT keeps as such, and keeping keys out of reports."""
+
+import re
+from typing import Any
+
+from bothost.jsonio import JsonObject
+from bothost_workflow.values import as_text, objects
+
+HEADERS_INPUT = "system_header_secret"
+SHORTEST_KEY = 8
+_NOT_MASKED = ("nodeId", "moduleName", "moduleType", "pluginOutput")
+_SCHEMES = ("Bearer", "Basic")
+
+
+def encrypted(secrets: Any) -> list[str]:
+    """The names of the headers that only FastGPT's own server can read."""
+    entries = _entries(secrets).items()
+    return [name for name, entry in entries if entry.get("secret") and not entry.get("value")]
+
+
+def plain_headers(secrets: Any) -> dict[str, str]:
+    headers = {}
+    for name, entry in _entries(secrets).items():
+        if (value := as_text(entry.get("value") or "").strip()) and name in _SCHEMES:
+            headers["Authorization"] = f"{name} {value}"
+        elif value and name:
+            headers[name] = value
+    return headers
+
+
+def masked(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
+    """A script may return a key, and a service may echo it. A plugin's result stays whole."""
+    keys = [key for key in secrets if isinstance(key, str) and len(key) >= SHORTEST_KEY]
+    if not keys:
+        return reports
+    pattern = re.compile("|".join(map(re.escape, sorted(keys, key=len, reverse=True))))
+
+    def mask(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: mask(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(mask, value))
+        return pattern.sub("***", value) if isinstance(value, str) else value
+
+    return [{k: v if k in _NOT_MASKED else mask(v) for k, v in r.items()} for r in reports]
+
+
+def _entries(secrets: Any) -> dict[str, JsonObject]:
+    """An export has `{name: {secret, value}}`, and `bot.yml` has `{name: value}`."""
+    written = next(iter(objects(secrets)), {})
+    return {k: v if isinstance(v, dict) else {"value": v} for k, v in written.items()}
