@@ -35,7 +35,7 @@ async def test_a_form_is_asked_field_by_field_across_a_restart(start):
     store = MemoryStore()
     bot = await start(FORM, store=store)
     assert await bot.say("hello") == ["Your order\n\nHow many?"]
-    assert await bot.say("9") == ["How many?: this should be at most 5.\n\nHow many?"]
+    assert await bot.say("9") == ["How many: this should be at most 5.\n\nHow many?"]
     (reply,) = await bot.send("0")
     assert [button["payload"] for button in reply.buttons] == ["S", "M"]
     bot = await start(FORM, store=store)
@@ -207,7 +207,7 @@ async def test_the_web_chat_gets_a_whole_form(start):
     bot = await start(FORM)
     await bot.send("hello", channel="web")
     (reply,) = await bot.send('{"count": 2, "size": "XL"}', channel="web")
-    assert reply.text == "Which size?: this should be one of S, M."
+    assert reply.text == "Which size: this should be one of S, M."
     assert [f["defaultValue"] for f in reply.custom["params"]["inputForm"]] == [2, None, ""]
 
 
@@ -236,3 +236,54 @@ rules:
     assert await bot.say("/drink") == ["Tea?"]
     assert await bot.say("Yes") == ["Here.", "Which day?"]
     assert await bot.say("Friday") == ["Friday it is."]
+
+
+SHIPPING = """
+intents: [ship]
+slots: {city: any}
+responses: {utter_sent: "Sent to {city}."}
+rules: [{rule: Ship, steps: [{intent: ship}, {action: flow}, {action: utter_sent}]}]
+"""
+
+
+async def test_an_answer_for_a_required_variable_fills_its_slot(start, export):
+    flow = export().declare("city", required=True)
+    flow.add("ask", "userSelect", "start", userSelectOptions=[{"key": "y", "value": "Yes"}])
+    bot = await start(flow.add("say", "answerNode", "ask:y", text="{{city}}").data, None, SHIPPING)
+    await bot.say("/ship")
+    await bot.say("Oslo")
+    assert await bot.say("Yes") == ["Oslo", "Sent to Oslo."]
+
+
+async def test_an_undeclared_variable_lasts_through_a_pause(start):
+    bot = await start("steps: [{set: {n: 0}}, {choose: Go?, options: {Go: [{say: 'n {{n}}'}]}}]")
+    await bot.say("hi")
+    assert await bot.say("Go") == ["n 0"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [("/cancel", "Cancelled."), ("Go", "Sorry, a step of this workflow failed.")],
+)
+async def test_a_rule_ends_with_a_workflow_that_is_cancelled_or_fails(start, answer, said):
+    bot = await start("steps: [{choose: Go?, options: {Go: [{js: 'throw 1'}]}}]", None, SHIPPING)
+    await bot.say("/ship")
+    assert await bot.say(answer) == [said]
+    assert await bot.say("/ship") == ["Go?"]
+
+
+async def test_a_form_goes_on_after_a_cancelled_workflow(start):
+    bot_file = """
+intents: [book, ship]
+slots: {day: {type: text, mappings: [{type: from_text, not_intent: [book, ship],
+  conditions: [{active_loop: booking, requested_slot: day}]}]}}
+forms: {booking: {required_slots: [day]}}
+responses: {utter_ask_day: "Which day?"}
+rules:
+  - {rule: Book, steps: [{intent: book}, {action: booking}, {active_loop: booking}]}
+  - {rule: Ship, steps: [{intent: ship}, {action: flow}]}
+"""
+    bot = await start("steps: [{choose: Go?, options: {Go: []}}]", None, bot_file)
+    await bot.say("/book")
+    assert await bot.say("/ship") == ["Go?"]
+    assert await bot.say("/cancel") == ["Cancelled.", "Which day?"]

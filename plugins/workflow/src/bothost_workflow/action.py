@@ -7,12 +7,13 @@ from typing import Any
 from pydantic import PositiveInt
 
 from bothost import Action, BotError, Settings, Turn, events
-from bothost.events import Event
+from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost.prompts import recent_events
 from bothost_workflow import history
 from bothost_workflow.api.names import RESULT
 from bothost_workflow.checks import Checks
+from bothost_workflow.credentials import masked
 from bothost_workflow.dispatch import new_flow
 from bothost_workflow.formats import read_export
 from bothost_workflow.graph import INERT, Graph
@@ -87,8 +88,18 @@ class WorkflowAction(Action):
         paused = paused if is_active and "question" in paused else {}
         text, files = _message(run, self.graph)
         opening: list[Event] = [{"event": history.ANSWERED}] if paused else []
+        kept = notes.get(self._variables_note, {})
+        if paused and run.caller:  # a turn that runs no node still reports the variables
+            (unchanged := Scope(run, self.graph, "", [], [])).declare(kept.get("variables", {}))
+            self._report_variables(unchanged)
         if paused and text.strip().lower() == CANCEL:
-            return [*opening, events.bot("Cancelled.", workflow={}), *self._release(paused)]
+            said = events.bot("Cancelled.", workflow={})
+            return [
+                *opening,
+                said,
+                *self._release(paused),
+                *self._break_off(paused.get("interrupted")),
+            ]
         if paused:
             interview = Interview(paused["question"], paused["answers"])
             run.answer = interview.hear(text, files)
@@ -100,10 +111,11 @@ class WorkflowAction(Action):
                 ]
 
         scope = Scope(run, self.graph, text, files, await self._history(run, opening))
-        kept = notes.get(self._variables_note, {})
         run.memory = dict(kept.get("memory", {}))
         self._fill(scope, kept.get("variables", {}), paused)
         before = dict(scope.variables)
+        if paused and paused["flow"] is None:  # what was just asked for is news to the slots
+            before = {key: value for key, value in before.items() if key not in run.answer}
         question, saved = await self._play(scope, paused)
 
         done = [
@@ -112,10 +124,15 @@ class WorkflowAction(Action):
             *self._slots(scope, before),
             *self._keep(scope, kept),
         ]
-        if question is None:
-            return [*done, *(self._release(paused) if is_active else ())]
-        state = {"question": question, "answers": {}, "flow": saved, "scope": scope.save()}
         interrupted = paused.get("interrupted") if is_active else turn.state.active_loop
+        if question is None:
+            done += self._release(paused) if is_active else ()
+            return [*done, *(self._break_off(interrupted) if run.errors else ())]
+        state = {"question": question, "answers": {}, "flow": saved, "scope": scope.save()}
+        declared = {variable["key"] for variable in self.graph.variables} | self._slot_values(
+            run
+        ).keys()
+        state["undeclared"] = {k: v for k, v in scope.variables.items() if k not in declared}
         note = {"event": self._pause_note, "interrupted": interrupted, **plain(state)}
         loop = [] if is_active else [events.active_loop(self.name)]
         return [*done, Interview(note["question"]).ask(turn.channel), note, *loop]
@@ -142,8 +159,7 @@ class WorkflowAction(Action):
 
     def _fill(self, scope: Scope, kept: JsonObject, paused: JsonObject) -> None:
         """Slots, then what the request gives, outrank what earlier turns left."""
-        run, renames = scope.run, self.settings.slots
-        slots = {renames.get(name, name): value for name, value in run.turn.state.slots.items()}
+        run, slots = scope.run, self._slot_values(scope.run)
         given = {**self._given(run), **{k: v for k, v in slots.items() if v is not None}}
         scope.given = given
         if paused:
@@ -151,7 +167,12 @@ class WorkflowAction(Action):
             if paused["flow"] is None:
                 given = scope.given = {**scope.given, **given, **run.answer}
         scope.variables = {key: UNSET if value is None else value for key, value in slots.items()}
+        scope.variables |= paused.get("undeclared", {})
         scope.declare(given, {key: value for key, value in kept.items() if key not in slots})
+
+    def _slot_values(self, run: Run) -> JsonObject:
+        renames = self.settings.slots
+        return {renames.get(name, name): value for name, value in run.turn.state.slots.items()}
 
     def _given(self, run: Run) -> JsonObject:
         if run.caller:
@@ -215,19 +236,35 @@ class WorkflowAction(Action):
 
     def _keep(self, scope: Scope, kept: JsonObject) -> list[Event]:
         run, notes = scope.run, []
-        keys = (variable["key"] for variable in self.graph.variables)
-        run.variables = plain({key: scope.variables[key] for key in keys if key not in run.fixed})
+        values = self._report_variables(scope)
         # An untouched default is not kept, so that a later edit of it takes effect.
         fresh = Scope(run, self.graph, "", [], [])
         fresh.declare()
-        changed = {key: v for key, v in run.variables.items() if v != fresh.variables[key]}
+        changed = {key: v for key, v in values.items() if v != fresh.variables[key]}
         if (changed, run.memory) != (kept.get("variables", {}), kept.get("memory", {})):
             state = {"variables": changed, "memory": run.memory, "lasting": True}
             notes.append({"event": self._variables_note, **state})
         if run.caller or run.feedback:
-            result = {"id": run.answer_id, "responseData": run.reports, "feedback": run.feedback}
-            notes.append({"event": RESULT, **plain(result)})
+            secrets = [*run.fixed.values(), *(values[key] for key in values.keys() - run.variables)]
+            reports = masked(
+                plain(run.reports), [] if run.caller and run.caller.debugs else secrets
+            )
+            result = {"id": run.answer_id, "feedback": run.feedback}
+            notes.append({"event": RESULT, "responseData": reports, **result})
         return notes
+
+    def _report_variables(self, scope: Scope) -> JsonObject:
+        """Give the caller the declared variables but for passwords, and return them all."""
+        run, declared = scope.run, self.graph.variables
+        keys = (variable["key"] for variable in declared if variable["key"] not in run.fixed)
+        values: JsonObject = plain({key: scope.variables[key] for key in keys})
+        secret = {variable["key"] for variable in declared if variable.get("type") == "password"}
+        run.variables = {key: value for key, value in values.items() if key not in secret}
+        return values
+
+    def _break_off(self, interrupted: str | None) -> list[Event]:
+        """The rest of the rule or story would act as if the workflow had done its work."""
+        return [] if self.settings.is_whole_bot else [events.followup(interrupted or LISTEN)]
 
     def _release(self, paused: JsonObject) -> list[Event]:
         """A form that the workflow interrupted goes on."""

@@ -104,7 +104,7 @@ class Interview:
             value = _checked(entry, entry.get("defaultValue") if given is UNSET else given)
             self.answers[entry["key"]] = value
         except ValueError as error:
-            self.complaints.append(f"{label_of(entry)}: {error}")
+            self.complaints.append(f"{label_of(entry).rstrip('?？:：')}: {error}")
 
 
 def _prompt(entry: JsonObject) -> str:

@@ -133,7 +133,7 @@ class Run:
         self.apology = ""
         """What to tell the user of the errors, if they may be told."""
         self.variables: JsonObject = {}
-        """The declared variables, as the run left them."""
+        """The declared variables, as the run left them, without passwords."""
         if self.caller:
             self.caller.runs.append(self)
 
