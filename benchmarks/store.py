@@ -14,6 +14,8 @@ import uuid
 from pathlib import Path
 
 from bothost import Bot, Incoming, events
+from bothost.conversations import Conversations
+from bothost.limits import Limits
 from bothost.parts import Spec
 from bothost.store import Commit, Store
 from bothost.testing import open_bot
@@ -78,9 +80,9 @@ async def measure_reopening(bot: Bot) -> None:
     """Over 40 lengths in a row, so that every distance from the last snapshot is met."""
 
     async def reopen(name: str) -> float:
-        await bot.swap(bot.model)  # forgets every conversation
+        forgetful = Conversations(bot.model, bot.store, Limits())
         cpu = time.process_time()
-        async with bot.conversation(name):
+        async with forgetful.turn(name):
             return (time.process_time() - cpu) * 1e6
 
     short, long = uuid.uuid4().hex, uuid.uuid4().hex

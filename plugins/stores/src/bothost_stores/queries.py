@@ -120,7 +120,7 @@ def apply(connection: sa.Connection, changes: list[Change]) -> None:
 def _upsert_job(dialect: str) -> sa.Insert:
     insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(jobs)
     new = insert.inserted if dialect == "mysql" else insert.excluded
-    changes = {column.name: new[column.name] for column in _j if not column.primary_key}
+    changes = {"kind": new.kind, "due": new.due, "payload": new.payload, "hidden_until": None}
     upsert: sa.Insert = (
         insert.on_duplicate_key_update(changes)
         if dialect == "mysql"
