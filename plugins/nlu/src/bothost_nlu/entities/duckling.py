@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 
 from bothost import BotError, Component, Message
+from bothost.documents import expand_variables
 from bothost.graph.nodes import Files, TrainingData
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
@@ -34,7 +35,9 @@ class DucklingEntityExtractor(Component):
     gives = frozenset({"entities"})
 
     def prepare(self) -> None:
-        url = os.environ.get("RASA_DUCKLING_HTTP_URL") or self.settings.url
+        url = os.environ.get("RASA_DUCKLING_HTTP_URL") or expand_variables(
+            self.settings.url, self.where
+        )
         self._url = f"{url.rstrip('/')}/parse" if url else None
         self._locale = self.settings.locale or self.context.blueprint.language
         self._server_answers: bool | None = None
