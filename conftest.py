@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# Tests already run on every core, and BLAS threads that wait for one spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def shared():
