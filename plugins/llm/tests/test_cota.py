@@ -1,5 +1,6 @@
 import asyncio
 import re
+import socket
 import sys
 from contextlib import asynccontextmanager
 from itertools import cycle
@@ -15,7 +16,7 @@ from bothost.testing.llm import ScriptedLlm, prompt_of
 
 
 def endpoints(llm):
-    return {"endpoints.yml": f"{llm.config}base_store: {{type: Memory}}\nchannel: {{type: redis}}"}
+    return {"endpoints.yml": f"{llm.config}base_store: {{type: Memory}}"}
 
 
 @asynccontextmanager
@@ -190,15 +191,20 @@ async def test_a_simulated_run_that_asks_for_consent_is_saved_as_a_test_that_pas
 @pytest.fixture
 def sample(shared):
     """A sample's files, with its model and its services replaced by local ones."""
+    no_redis = socket.socket()  # bound, and not listening
+    no_redis.bind(("127.0.0.1", 0))
+    redis = "host: {}\\1port: {}".format(*no_redis.getsockname())
 
     def read(name, llm, services="http://127.0.0.1:1"):
         folder = shared(f"samples/cota/{name}")
         files = {str(p.relative_to(folder)): p.read_text("utf-8") for p in folder.rglob("*.yml")}
+        files = {n: re.sub(r"host: localhost.*(\s+)port: 6379", redis, t) for n, t in files.items()}
         for pattern, address in [(r"(apibase: )\S+", llm.url), (r"(url: )http://[^/]+", services)]:
             files = {name: re.sub(pattern, rf"\g<1>{address}", t) for name, t in files.items()}
         return files
 
-    return read
+    with no_redis:
+        yield read
 
 
 async def test_the_weather_sample_keeps_its_slots_over_a_side_question(sample):

@@ -124,7 +124,8 @@ def _supervise(source: Source, serving: Serving) -> None:
 
     def start(listener: socket.socket) -> bool:
         ready = spawning.Event()
-        arguments = source, serving, listener, ready, not workers
+        completes_start = len(workers) == len(listeners) - 1
+        arguments = source, serving, listener, ready, completes_start
         worker = workers[listener] = spawning.Process(target=_work, args=arguments)
         worker.start()
         while worker.is_alive() and not ready.wait(0.05):

@@ -1,4 +1,4 @@
-"""The connections that COTA keeps in `endpoints.yml`: models and the store."""
+"""The connections that COTA keeps in `endpoints.yml`: models, the channel and the store."""
 
 from bothost.documents import Section, locate
 from bothost.parts import Spec
@@ -17,10 +17,22 @@ class ModelsLayout(Layout):
             specs.setdefault("llm", model_spec(endpoints, "llm"))
         if specs:
             self.project.connections.services.setdefault("models", {}).update(specs)
-        if endpoints.get("channel"):
-            message = "'channel' has no effect, as in COTA. Channels are named in credentials.yml."
-            self.project.problems.note(locate(endpoints, "channel"), message)
+        self._read_channel()
         self._read_store()
+
+    def _read_channel(self) -> None:
+        project = self.project
+        channel, where = (
+            section_at(project.endpoints, "channel"),
+            locate(project.endpoints, "channel"),
+        )
+        is_redis = str(channel.get("type")).lower() == "redis"
+        if is_redis and "redis" in project.registry.names("channels"):
+            spec = Spec("redis", without(channel, {"type"}), where)
+            project.connections.channels.setdefault("redis", spec)
+        elif channel:
+            message = "'channel' has no effect here. Channels are named in credentials.yml."
+            project.problems.note(where, message)
 
     def _read_store(self) -> None:
         """Any other type is memory in COTA, and here the default store, which loses nothing."""
@@ -30,6 +42,8 @@ class ModelsLayout(Layout):
             return
         dialect = str(store.get("dialect") or "mysql").partition("+")[0]
         settings = placed(store, dialect=dialect, db=store.get("db"))
+        if dialect == "mysql":
+            settings["db"] = store.get("db") or "mysql"
         if dialect != "sqlite":
             settings.update(without(store, {"type", "dialect", "host"}))
             settings["url"] = store.get("host") or "127.0.0.1"
