@@ -100,6 +100,7 @@ def _run(
 def _settle_memory() -> None:
     gc.collect()
     gc.freeze()  # what was loaded stays, so the collector need not walk it again
+    gc.set_threshold(20_000)  # most of what a turn allocates is gone before that
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)  # it keeps what training and loading have freed
 
