@@ -1,52 +1,26 @@
 """Rasa's callback channel: messages come as on the REST channel, and replies go to a URL."""
 
-import ssl
 import uuid
 from collections.abc import Iterable
-from pathlib import Path
 
 from aiohttp import web
-from yarl import URL
 
-from bothost import BotError, Reply, Settings
+from bothost import Reply
 from bothost.channel import read_object
 from bothost.errors import Forbidden
 from bothost.jsonio import JsonObject
-from bothost_channels.platforms.calls import Address, call
+from bothost.targets import Target
+from bothost_channels.platforms.calls import call
 from bothost_channels.platforms.channel import Letter, PlatformChannel, Post
 from bothost_channels.rest import items, read_message
 
 
-class BasicAuth(Settings):
-    username: str
-    password: str
-
-
-class CallbackSettings(Settings):
-    url: Address
-    params: dict[str, str] = {}
-    headers: dict[str, str] = {}
-    basic_auth: BasicAuth | None = None
-    token: str | None = None
-    token_name: str = "token"
-    cafile: Path | None = None
-
-
 class CallbackChannel(PlatformChannel):
-    settings: CallbackSettings
+    settings: Target
 
     def prepare(self) -> None:
-        settings = self.settings
-        token = {settings.token_name: settings.token} if settings.token else {}
-        self._url = URL(settings.url).update_query({**settings.params, **token})
-        if auth := settings.basic_auth:
-            self._url = self._url.with_user(auth.username).with_password(auth.password)
-        self._ssl: ssl.SSLContext | bool = True
-        if settings.cafile:
-            try:
-                self._ssl = ssl.create_default_context(cafile=self.context.root / settings.cafile)
-            except OSError as error:
-                raise BotError(f"The cafile {settings.cafile} cannot be used: {error}") from error
+        self._url = self.settings.full_url()
+        self._ssl = self.settings.ssl_context(self.context.root)
 
     async def webhook(self, request: web.Request) -> web.Response:
         message = read_message(await read_object(request), self.name)

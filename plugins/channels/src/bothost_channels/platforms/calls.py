@@ -3,10 +3,9 @@
 import asyncio
 import time
 from collections import OrderedDict
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from aiohttp import ClientError, ClientSession
-from pydantic import AfterValidator
 from yarl import URL
 
 from bothost.errors import Refusal
@@ -17,15 +16,6 @@ MAX_ANSWER_BYTES = 2 * 2**20
 """It is also the size of the largest picture that is taken in."""
 FIRST_RETRY_SECONDS = 1.0
 LONGEST_RETRY_SECONDS = 60.0
-
-
-def _check_address(text: str) -> str:
-    if not (text.startswith(("http://", "https://")) and URL(text).host):
-        raise ValueError("it should start with http:// or https:// and a host name")
-    return text
-
-
-Address = Annotated[str, AfterValidator(_check_address)]
 
 
 class Rejected(Refusal):

@@ -15,8 +15,9 @@ from bothost import Reply, Settings
 from bothost.channel import json_response, read_object
 from bothost.errors import Unauthorized
 from bothost.jsonio import JsonObject, loads_untrusted
+from bothost.targets import Address
 from bothost_channels.platforms import slack_wire as wire
-from bothost_channels.platforms.calls import Address, Answer, Outage, Pace, Rejected, call
+from bothost_channels.platforms.calls import Answer, Outage, Pace, Rejected, call
 from bothost_channels.platforms.channel import Letter, PlatformChannel, Post
 
 SIGNATURE_SECONDS = 300

@@ -15,8 +15,9 @@ from bothost import Bot, BotError, Reply, Settings
 from bothost.channel import read_json
 from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject
+from bothost.targets import Address
 from bothost_channels.platforms import telegram_wire as wire
-from bothost_channels.platforms.calls import CALL_SECONDS, Address, Outage, Pace, Rejected, call
+from bothost_channels.platforms.calls import CALL_SECONDS, Outage, Pace, Rejected, call
 from bothost_channels.platforms.channel import Letter, PlatformChannel, Post
 from bothost_channels.platforms.queues import persist
 

@@ -1,35 +1,21 @@
 """An action server behind a URL."""
 
-import ssl
 from contextlib import suppress
-from pathlib import Path
 
 import aiohttp
 import msgspec
-from yarl import URL
 
-from bothost import BotError, Settings
+from bothost import BotError
 from bothost.dialogue import ActionRejected
 from bothost.jsonio import loads
+from bothost.targets import Target
 from bothost_core_dst.actions.custom import ActionServer, ServerSettings
 from bothost_core_dst.actions.user_code import time_limit
 
 MAX_ANSWER_BYTES = 32 * 2**20
 
 
-class BasicAuth(Settings):
-    username: str
-    password: str
-
-
-class HttpSettings(ServerSettings):
-    url: str
-    params: dict[str, str] = {}
-    headers: dict[str, str] = {}
-    basic_auth: BasicAuth | None = None
-    token: str | None = None
-    token_name: str = "token"
-    cafile: Path | None = None
+class HttpSettings(ServerSettings, Target):
     enable_selective_domain: bool = False
     """The domain is always sent, which no action can mind."""
 
@@ -38,24 +24,10 @@ class HttpActionServer(ActionServer):
     settings: HttpSettings
 
     def prepare(self) -> None:
-        settings = self.settings
-        url = URL()
-        with suppress(ValueError):
-            url = URL(settings.url)
-        if url.scheme not in ("http", "https") or not url.host:
-            raise BotError("The action server's url should look like http://localhost:5055/webhook")
-        self._address = str(url.with_user(None).with_query(None))  # safe to log
-        token = {settings.token_name: settings.token} if settings.token else {}
-        self._url = url.update_query({**settings.params, **token})
-        if auth := settings.basic_auth:
-            self._url = self._url.with_user(auth.username).with_password(auth.password)
-        self._headers = {"Content-Type": "application/json", **settings.headers}
-        self._ssl: ssl.SSLContext | bool = True
-        if settings.cafile:
-            try:
-                self._ssl = ssl.create_default_context(cafile=self.context.root / settings.cafile)
-            except OSError as error:
-                raise BotError(f"The cafile {settings.cafile} cannot be used: {error}") from error
+        self._url = self.settings.full_url()
+        self._address = str(self._url.with_user(None).with_query(None))  # safe to log
+        self._headers = {"Content-Type": "application/json", **self.settings.headers}
+        self._ssl = self.settings.ssl_context(self.context.root)
 
     async def call(self, action: str, request: bytes) -> bytes:
         content = bytearray()
