@@ -9,26 +9,31 @@ the load gets another core. Linux only.
 import argparse
 import json
 import os
-import re
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 
-START_SECONDS = 600
+from harness import (
+    BOTHOST,
+    LOAD_CORE,
+    START_SECONDS,
+    copy_bot,
+    cost_of,
+    markdown,
+    resident_megabytes,
+    serving,
+)
+
 LONG = 1_000
-SERVER_CORE, LOAD_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 # A misread question can open the bot's form, and all later turns would then be of another kind.
 FORM_ANSWERS = {"From which account?": "from my savings account", "Who gets the money?": "Kim"}
-ENVIRONMENT = {**os.environ, "RASA_TELEMETRY_ENABLED": "false"}
 
 # The label, the format, and whether more is better. `None` is for rows that have no ratio.
 ROWS = {
@@ -53,10 +58,6 @@ class Product:
     serve: list[str]
 
 
-def pinned(*command: object) -> list[str]:
-    return ["taskset", "-c", str(SERVER_CORE), *map(str, command)]
-
-
 def say(connection: HTTPConnection, sender: str, text: str) -> float:
     """Take one turn, and return its milliseconds."""
     body = json.dumps({"sender": sender, "message": text}).encode()
@@ -71,32 +72,6 @@ def say(connection: HTTPConnection, sender: str, text: str) -> float:
         if answer := FORM_ANSWERS.get(reply.get("text")):
             say(connection, sender, answer)
     return elapsed * 1000
-
-
-@contextmanager
-def serving(product: Product, folder: Path, text: str) -> Iterator[tuple[int, int]]:
-    """Yield the server's port and process id once it has replied to `text`."""
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        port = placeholder.getsockname()[1]
-    command = pinned(*product.program, *product.serve, "--port", port)
-    with (folder / "serve.log").open("w") as log:
-        server = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=log, stderr=log)
-    try:
-        deadline = time.monotonic() + START_SECONDS
-        while True:
-            connection = HTTPConnection("127.0.0.1", port, START_SECONDS)
-            with suppress(ConnectionError), closing(connection):
-                say(connection, "first", text)
-                break
-            if server.poll() is not None or time.monotonic() > deadline:
-                sys.exit(f"{product.name} did not reply:\n{(folder / 'serve.log').read_text()}")
-            time.sleep(0.01)
-        yield port, server.pid
-    finally:
-        server.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            server.wait(30)
-        server.kill()
 
 
 def load(bench: Path, port: int, **options: float) -> dict[str, float]:
@@ -129,35 +104,23 @@ def growth(port: int, texts: list[str], seconds: float) -> dict[str, float]:
     return {"early": first, "late": last, "length": length, "growth": last / first}
 
 
-def resident_megabytes(pid: int) -> float:
-    """Of a process and all below it."""
-    own = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for path in lists for child in path.read_text().split()]
-    return (int(own[1]) / 1024 if own else 0) + sum(map(resident_megabytes, children))
-
-
 def measure(product: Product, bench: Path, folder: Path, seconds: float) -> dict[str, float]:
     def report(step: str) -> None:
         print(f"{product.name}: {step}", file=sys.stderr)
 
-    for path in filter(Path.is_file, (bench / "bot").rglob("*")):  # without read-only modes
-        copy = folder / path.relative_to(bench / "bot")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
+    copy_bot(bench / "bot", folder)
     (folder / "endpoints.yml").write_text("tracker_store: {type: SQL, dialect: sqlite, db: a.db}")
     lines = (bench / "utterances.jsonl").read_text(encoding="utf-8").splitlines()
     texts = [json.loads(line)["text"] for line in lines]
 
     report("training")
-    started = time.perf_counter()
-    train = pinned(*product.program, "train")
-    subprocess.run(train, cwd=folder, env=ENVIRONMENT, stdout=sys.stderr, check=True)
-    figures = {"training": time.perf_counter() - started}
+    figures = {"training": cost_of([*product.program, "train"], folder).seconds}
 
     report("starting")
     started = time.perf_counter()
-    with serving(product, folder, texts[0]) as (port, pid):
+    with serving([*product.program, *product.serve], folder) as (port, pid):
+        with closing(HTTPConnection("127.0.0.1", port, START_SECONDS)) as connection:
+            say(connection, "first", texts[0])
         figures["start"] = time.perf_counter() - started
         report("32 users")
         busy = load(bench, port, users=32, conversations=10**7, seconds=seconds)
@@ -172,15 +135,14 @@ def measure(product: Product, bench: Path, folder: Path, seconds: float) -> dict
 
 def table(results: dict[str, dict[str, float]]) -> str:
     compared = len(results) > 1
-    rows = [["", *results, *["bothost's advantage"] * compared]]
-    rows.append(["---", *["---:"] * (len(rows[0]) - 1)])
+    rows = []
     for key, (label, style, more_is_better) in ROWS.items():
         values = [figures[key] for figures in results.values()]
         rows.append([label, *(format(value, style) for value in values)])
         if compared:
             ours, theirs = values if more_is_better else reversed(values)
             rows[-1].append("" if more_is_better is None else f"{ours / theirs:,.1f}x")
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(["", *results, *["bothost's advantage"] * compared], rows)
 
 
 def main() -> None:
@@ -195,7 +157,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not (arguments.bench / "load.py").is_file():
         parser.error(f"there is no load.py in {arguments.bench}")
-    products = [Product("bothost", [sys.executable, "-m", "bothost"], ["serve"])]
+    products = [Product("bothost", BOTHOST, ["serve"])]
     if arguments.rasa:
         if not shutil.which(arguments.rasa.absolute()):
             parser.error(f"{arguments.rasa} is not an executable")

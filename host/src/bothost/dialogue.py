@@ -110,6 +110,10 @@ class Policy(Node, ABC):
     async def propose(self, view: View) -> Proposal | None:
         """Name the next action, `action_listen` to end the turn, or abstain with `None`."""
 
+    async def interrupt(self, view: View) -> Proposal | None:
+        """Take a message before the active loop does. The loop then counts as rejecting it."""
+        return None
+
 
 class ActionRejected(Exception):
     """Raised by an action that does not apply. Another is chosen, and nothing of it is kept."""

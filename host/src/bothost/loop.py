@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from bothost import events
-from bothost.dialogue import ActionFailed, ActionRejected, Proposal, Tier
+from bothost.dialogue import ActionFailed, ActionRejected, Proposal, Tier, View
 from bothost.errors import BotError, StoreUnavailable
 from bothost.hints import did_you_mean
 from bothost.turn import Turn
@@ -44,25 +45,16 @@ async def _act(turn: Turn) -> None:
 
 async def choose(turn: Turn) -> tuple[Proposal, str | None]:
     """The next action, and the name of the policy that proposed it."""
-    forced = turn.model.tracker.forced(turn)
+    forced, state = turn.model.tracker.forced(turn), turn.state
     if forced and forced.action not in turn.rejected:
+        if forced.action == state.active_loop and state.latest_action == events.LISTEN:
+            return await _interruption(turn, forced.action) or (forced, None)
         return forced, None
     held: tuple[Proposal, str] | None = None
     for policy in turn.model.policies:
         if held and policy.tier is Tier.FALLBACK:
             break
-        turn.working = policy.name
-        try:
-            proposal = await policy.propose(turn)
-            if proposal is None:
-                continue
-            if not (isinstance(proposal, Proposal) and proposal.action in turn.model.actions):
-                raise BotError(_fault_of(proposal, turn))
-        except StoreUnavailable:
-            raise
-        except Exception as error:
-            raise turn.failure(policy.name, error) from error
-        if proposal.action in turn.rejected:
+        if not (proposal := await _ask(turn, policy.name, policy.propose)):
             continue
         if proposal.last_resort:
             held = held or (proposal, policy.name)
@@ -71,6 +63,30 @@ async def choose(turn: Turn) -> tuple[Proposal, str | None]:
         ):
             return proposal, policy.name
     return held or (_LISTEN, None)
+
+
+async def _interruption(turn: Turn, loop: str) -> tuple[Proposal, str] | None:
+    for policy in turn.model.policies:
+        if proposal := await _ask(turn, policy.name, policy.interrupt):
+            return replace(proposal, events=[events.rejection(loop), *proposal.events]), policy.name
+    return None
+
+
+async def _ask(
+    turn: Turn, policy: str, question: Callable[[View], Awaitable[Proposal | None]]
+) -> Proposal | None:
+    turn.working = policy
+    try:
+        proposal = await question(turn)
+        if proposal is None:
+            return None
+        if not (isinstance(proposal, Proposal) and proposal.action in turn.model.actions):
+            raise BotError(_fault_of(proposal, turn))
+    except StoreUnavailable:
+        raise
+    except Exception as error:
+        raise turn.failure(policy, error) from error
+    return None if proposal.action in turn.rejected else proposal
 
 
 def _fault_of(proposal: object, turn: Turn) -> str:

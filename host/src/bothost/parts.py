@@ -52,6 +52,10 @@ class Blueprint(Struct):
 
     name: str = "bot"
     language: str = "en"
+    welcome: str = ""
+    """What a channel that has an opening screen shows before the first message."""
+    suggestions: list[str] = []
+    """First messages for such a channel to offer."""
     domain: Domain = field(default_factory=Domain)
     tracker: Spec | None = None
     pipeline: list[Spec] = []
@@ -67,6 +71,8 @@ class Connections(Struct):
     """How many processes `bothost serve` runs on this machine."""
     may_download: bool = True
     """Not when a model archive was named."""
+    is_rehearsal: bool = False
+    """The conversations are tests or replays, so no part may keep anything from them."""
     store: Spec | None = None
     channels: dict[str, Spec] = {}
     services: dict[str, dict[str, Spec]] = {}

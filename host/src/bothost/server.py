@@ -3,7 +3,7 @@
 import hmac
 import ipaddress
 import socket
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
@@ -87,11 +87,14 @@ def bind(exposure: Exposure, count: int = 1) -> list[socket.socket]:
 
 @asynccontextmanager
 async def listening(
-    bot: Bot, exposure: Exposure, listener: socket.socket | None = None
+    bot: Bot,
+    exposure: Exposure,
+    listener: socket.socket | None = None,
+    own_apis: Iterable[Api] = (),
 ) -> AsyncIterator[str]:
     """Serve a started bot, and yield its address. Leaving the block lets running turns finish."""
     async with AsyncExitStack() as stack:
-        apis = _build_apis(bot.model.context) if exposure.enable_api else []
+        apis = [*own_apis, *(_build_apis(bot.model.context) if exposure.enable_api else [])]
         await bot.start_parts(apis, stack)
         app = _build_app(bot, exposure, [*bot.channels.values(), *apis])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
