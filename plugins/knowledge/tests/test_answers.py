@@ -8,14 +8,16 @@ import pytest
 from aiohttp import ClientSession
 from click.testing import CliRunner
 
-from bothost import BotError, Incoming
+from bothost import Bot, BotError, Incoming
 from bothost.cli import main
-from bothost.errors import Forbidden
+from bothost.errors import Forbidden, Refusal
 from bothost.model import ready_model
-from bothost.project import read_project
+from bothost.project import Source, read_project
+from bothost.services.retrieval import Block
 from bothost.testing import MemoryStore, open_bot
 from bothost.testing.bots import write_files
 from bothost.testing.llm import Answer, ScriptedLlm
+from bothost_knowledge.lessons import taught
 
 KNOWLEDGE = "knowledge:\n  handbook:\n    sources: [docs/]\n"
 REFUND = "A refund reaches your card within five working days."
@@ -249,6 +251,23 @@ async def test_teaching_takes_effect_at_once_and_outlives_the_index():
     async with open_bot(files, store=store) as bot:
         assert await bot.say(UNRELATED) == ["Lima.\n\nSource: taught answers"]
         assert await bot.say(QUESTION) == ["Refunds take a week.\n\nSource: docs/shop.md"]
+
+
+async def test_a_rehearsal_knows_what_was_taught_and_changes_none_of_it(tmp_path):
+    def started(is_rehearsal):
+        project = read_project(Source(tmp_path))
+        project.connections.is_rehearsal = is_rehearsal
+        return Bot(ready_model(project), MemoryStore())
+
+    write_files(tmp_path, {"bot.yml": KNOWLEDGE, **DOCS})
+    lesson = taught(("answer", "peru"), "atlas", [Block("Lima.", question=UNRELATED)], {})
+    async with await asyncio.to_thread(started, False) as bot:
+        await bot.model.context.services("knowledge")["handbook"].teach(lesson)
+    async with await asyncio.to_thread(started, True) as bot:
+        [reply] = await bot.handle(Incoming("user", UNRELATED, "test"))
+        assert reply.text == "Lima.\n\nSource: atlas"
+        with pytest.raises(Refusal, match="cannot be taught"):
+            await bot.model.context.services("knowledge")["handbook"].teach(lesson)
 
 
 async def test_what_one_server_is_taught_another_knows_on_its_next_turn():

@@ -9,6 +9,7 @@ from itertools import accumulate
 from urllib.parse import quote
 
 from bothost import BotError, Store
+from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, Spec
@@ -47,7 +48,9 @@ class Documents(Knowledge):
         self._learning: asyncio.Task[object] | None = None
 
     async def start(self) -> None:
-        self.learn_from(self.context.bot.store)
+        # A rehearsal's store is empty, and following it would drop all that was taught.
+        if not self.context.connections.is_rehearsal:
+            self.learn_from(self.context.bot.store)
         try:
             await self.sync()
             await self._load()
@@ -125,9 +128,7 @@ class Documents(Knowledge):
         ]
 
     async def taught(self) -> dict[Key, Event]:
-        assert self._lessons
-        await self._lessons.catch_up()
-        return self._lessons.current
+        return (await self._current_lessons()).current
 
     async def id_for(self, question: str) -> str:
         """That of the answer already taught for a question, or else a new one."""
@@ -139,10 +140,14 @@ class Documents(Knowledge):
 
     async def teach(self, lesson: Event) -> str | None:
         """Store a lesson and index it. If it could only be stored, return the reason."""
-        assert self._lessons
-        await self._lessons.record(self.context.bot, lesson)
-        await self._lessons.catch_up()
+        await (await self._current_lessons()).record(self.context.bot, lesson)
         return await self._learn()
+
+    async def _current_lessons(self) -> lessons.Lessons:
+        if self._lessons is None:
+            raise Refusal("This bot is being tested or replayed, so it cannot be taught.")
+        await self._lessons.catch_up()
+        return self._lessons
 
     async def _catch_up(self) -> None:
         if not self._index.is_loaded:
