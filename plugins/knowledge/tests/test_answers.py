@@ -113,6 +113,7 @@ async def test_questions_leave_a_story_and_its_form_where_they_were(policies):
                 "when does the shop open",
                 ["The shop opens at nine.\n\nSource: docs/shop.md, Hours", "Your name?"],
             ),
+            (UNRELATED, ["I don't know.", "Your name?"]),
             ("Refund Smith", ["L for Refund Smith."]),
         ]:
             assert await bot.say(text) == expected, text
@@ -123,6 +124,24 @@ async def test_a_question_said_twice_is_the_answer_to_the_form():
         for text in ["/greet", "/affirm", '/inform{"size": "L"}', QUESTION]:
             await bot.say(text)
         assert await bot.say(QUESTION) == [f"L for {QUESTION}."]
+
+
+@pytest.mark.parametrize(
+    ("asked", "text"),
+    [("Your name?", "Xu?"), ("Your name?", "How about Mrs Xu Yiming?"), ("Your query?", UNRELATED)],
+)
+async def test_a_hesitant_answer_or_an_invited_question_fills_the_slot(asked, text):
+    async with bot_with(DIALOGUE.replace("Your name?", asked)) as bot:
+        for earlier in ["/greet", "/affirm", '/inform{"size": "L"}']:
+            await bot.say(earlier)
+        assert await bot.say(text) == [f"L for {text}."]
+
+
+async def test_an_unclear_message_goes_to_knowledge_and_not_to_a_learned_guess():
+    async with bot_with(DIALOGUE) as bot:
+        await bot.say("/greet")
+        for text, expected in [(QUESTION, QUOTED), (UNRELATED, "I don't know.")]:
+            assert await bot.say(text, **understood("nlu_fallback", text)) == [expected]
 
 
 async def test_a_form_can_be_left_to_take_questions():
@@ -158,6 +177,7 @@ async def test_a_rule_can_answer_and_go_on_and_a_fallback_rule_comes_last():
             ("policy", UNRELATED, ["I don't know.", "Anything else?"]),
             ("nlu_fallback", QUESTION, [QUOTED]),
             ("nlu_fallback", UNRELATED, ["Great."]),
+            (None, UNRELATED, ["I don't know."]),
         ]:
             assert await bot.say(text, **understood(intent, text)) == expected
 

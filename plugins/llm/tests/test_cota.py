@@ -150,6 +150,14 @@ async def test_a_planner_passes_the_word_until_the_task_is_done():
     assert "About rain\n\nDraft." in llm.prompts[4]
 
 
+async def test_a_planner_that_picks_nobody_does_not_leave_the_user_in_silence():
+    files, nobody = {**AGENTS, "task.yml": "description: Write a poem."}, {"agent": None}
+    script = nobody, {"agent": "writer"}, says("About what?"), nobody, nobody, nobody
+    async with cota(files, *script) as (bot, _):
+        assert await bot.say("Hello") == ["About what?"]
+        assert "Sorry" in (await bot.say("Hm"))[0]
+
+
 async def test_plans_run_in_the_order_of_their_dependencies():
     task = """
 plans:

@@ -166,7 +166,8 @@ class RunTask(Action):
         def read(text: str) -> Member | None:
             name = str(json_object_in(text).get("agent", "?")).strip().casefold()
             member = next((m for t, m in self._members.items() if t.casefold() == name), None)
-            if member is None and name not in _NOBODY:
+            # The user's message must get an answer before the task may stop.
+            if member is None and not (name in _NOBODY and log[-1]["event"] == "bot"):
                 raise ValueError(f'"agent" should be one of: {", ".join(self._members)}.')
             return member
 

@@ -11,10 +11,13 @@ from bothost.graph.nodes import Files, TrainingData
 from bothost.hints import did_you_mean
 from bothost.jsonio import dumps, loads_as
 from bothost.parts import LenientSettings
+from bothost.training_data import Pattern, Situation
 from bothost_policies.end_to_end import as_intent
 from bothost_policies.rule_compiler import RuleCompiler
 from bothost_policies.rule_table import Detour, Entry, RuleTable
 from bothost_policies.story_view import RESUME_LOOP
+
+UNCLEAR = "nlu_fallback"
 
 
 class RuleSettings(LenientSettings):
@@ -30,6 +33,8 @@ class _Compiled(Struct):
     detours: list[Detour]
     told_in_words: list[tuple[str | None, str]]
     """The end-to-end texts of stories, each with the action before it."""
+    expects_unclear: bool
+    """Whether a rule or a story says what follows an unclear message."""
 
 
 class RulePolicy(Policy):
@@ -68,10 +73,14 @@ class RulePolicy(Policy):
             for parent in step.parents
         )
         table = compiler.table
-        return {"rules.json": dumps(_Compiled(table.entries, table.detours, [*told]))}
+        expected = any(d.situation.intent == UNCLEAR for d in [*steps, *data.stories.rules])
+        return {"rules.json": dumps(_Compiled(table.entries, table.detours, [*told], expected))}
 
     def load(self, files: Files) -> None:
         compiled = loads_as(_Compiled, files["rules.json"])
+        tiers = {policy.tier for policy in self.context.model.policies}
+        if Tier.GENERATIVE in tiers and not compiled.expects_unclear:
+            compiled.entries += _unclear_rule(self.settings.core_fallback_action_name)
         self._table = RuleTable(compiled.entries, compiled.detours)
         self._told_in_words = set(compiled.told_in_words)
         self.horizon = self._table.depth
@@ -95,7 +104,7 @@ class RulePolicy(Policy):
             action,
             reason=f"Rule '{entry.rule}'",
             # Knowledge or an LLM, where a bot has them, may understand what the NLU did not.
-            last_resort=answers_user and entry.patterns[0].given.intent == "nlu_fallback",
+            last_resort=answers_user and entry.patterns[0].given.intent == UNCLEAR,
             hidden=entry.hidden,
             events=RESUME_LOOP if resumes_loop else (),
         )
@@ -105,3 +114,10 @@ class RulePolicy(Policy):
             return False
         before = [situation.action for situation in islice(view.state.story_situations(), 1, 2)]
         return any((action, as_intent(text)) in self._told_in_words for action in [None, *before])
+
+
+def _unclear_rule(fallback: str) -> list[Entry]:
+    """Without it, a learned policy would guess, and knowledge or an LLM would not be asked."""
+    heard, answered = (Pattern(Situation(action, UNCLEAR)) for action in (LISTEN, fallback))
+    name = "An unclear message"
+    return [Entry([heard], fallback, name), Entry([answered, heard], LISTEN, name)]

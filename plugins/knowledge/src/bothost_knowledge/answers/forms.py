@@ -1,51 +1,56 @@
-"""A form that fills a slot from the whole text never rejects, so no policy sees the message."""
+"""Tell a side question from an answer, where a form takes any text as the value of its slot."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
 
-from bothost import Action, Proposal, Turn, View, events
-from bothost.events import LISTEN, Event
+from bothost import View
 from bothost.prompts import chat_messages, recent_events
 from bothost_knowledge.answers.evidence import message_text
+from bothost_knowledge.chunks import length
 
-QUESTION = re.compile(
+SHORTEST_REAL_QUESTION = 18
+"""In characters. Shorter ones, such as "Friday?", are hesitant answers."""
+
+_QUESTION = re.compile(
     r"[?？؟吗呢]\W{0,3}\Z|\A¿"
     r"|\A(how (much|many|long|often)|(how|what|when|where|why|who)('s| (is|are|do|does|can)))\b",
     re.IGNORECASE,
 )
+_SUGGESTION = re.compile(
+    r"\A((how|what) about|maybe|perhaps|(can|could|shall) (i|we) (do|say))\b|(行|可以|好)吗",
+    re.IGNORECASE,
+)
+_INVITATION = re.compile(
+    r"question|query|inquiry|enquiry|message|comment|feedback|problem|issue|descri|detail|subject"
+    r"|help|\bask|frage|pregunta|pergunta|domanda|问题|留言|反馈|描述|咨询",
+    re.IGNORECASE,
+)
 
 
-class QuestionsFirst(Action):
-    """Stands in front of a form, and rejects a question that the form would take for an answer."""
+def is_question(view: View) -> bool:
+    return bool(_QUESTION.search(message_text(view)))
 
-    def __init__(
-        self, form: Action, find_answer: Callable[[View], Awaitable[Proposal | None]]
-    ) -> None:
-        self._form = form
-        self._find_answer = find_answer
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._form, name)
+async def takes_a_question(view: View) -> bool:
+    """Whether the form is about to. Said twice, a question is meant as the answer."""
+    text = message_text(view)
+    if not (is_question(view) and str(view.state.slots.get(_requested(view))).strip() == text):
+        return False
+    return await _last_said(view, "user") != [text, text]
 
-    async def start(self) -> None:
-        await self._form.start()
 
-    async def stop(self) -> None:
-        await self._form.stop()
+async def cannot_be_the_answer(view: View) -> bool:
+    """It is a whole question, and the form did not ask for one."""
+    text = message_text(view)
+    if _SUGGESTION.search(text) or length(text) < SHORTEST_REAL_QUESTION:
+        return False
+    asked = (await _last_said(view, "assistant"))[-1:]
+    return not any(map(_INVITATION.search, [_requested(view), *asked]))
 
-    async def run(self, turn: Turn) -> Sequence[Event]:
-        if await self._is_side_question(turn) and (answer := await self._find_answer(turn)):
-            return [events.rejection(self.name), *answer.events, events.followup(answer.action)]
-        return await self._form.run(turn)
 
-    async def _is_side_question(self, turn: Turn) -> bool:
-        state, text = turn.state, message_text(turn)
-        if state.active_loop != self.name or state.latest_action != LISTEN:
-            return False
-        taken = state.slots.get(state.slots.get("requested_slot") or "")
-        if not (QUESTION.search(text) and str(taken).strip() == text):
-            return False
-        # A form may be asking for a question. Said twice, it is meant as the answer.
-        said = chat_messages(await recent_events(turn, turns=2, tokens=10**6))
-        return [m["content"].strip() for m in said if m["role"] == "user"] != [text, text]
+def _requested(view: View) -> str:
+    return view.state.slots.get("requested_slot") or ""
+
+
+async def _last_said(view: View, role: str) -> list[str]:
+    said = chat_messages(await recent_events(view, turns=2, tokens=10**6))
+    return [message["content"].strip() for message in said if message["role"] == role]

@@ -1,39 +1,44 @@
 """The policy that answers from knowledge when no rule or story has an answer."""
 
 import asyncio
-from functools import partial
 
 from bothost import Policy, Proposal, Tier, View
 from bothost.events import LISTEN
-from bothost.parts import LenientSettings
+from bothost_knowledge.answers import forms
 from bothost_knowledge.answers.action import Answer, aside
 from bothost_knowledge.answers.evidence import message_text, queries
-from bothost_knowledge.answers.forms import QUESTION, QuestionsFirst
 from bothost_knowledge.layout import UNKNOWN_ACTION
 
 
-class KnowledgeSettings(LenientSettings):
-    after_fallback: bool = True
-    """Leave "I don't know" to the bot's own fallback. The layout turns it off if that is silent."""
-
-
 class KnowledgePolicy(Policy):
-    settings: KnowledgeSettings
     tier = Tier.GENERATIVE
 
     async def start(self) -> None:
-        model, actions = self.context.model, self.context.model.actions
-        answers = [action for action in actions.values() if isinstance(action, Answer)]
+        model = self.context.model
+        answers = [action for action in model.actions.values() if isinstance(action, Answer)]
         self._answers = [a for a in answers if a.settings.knowledge and a.settings.automatic]
-        self._other_tiers = {policy.tier for policy in model.policies if policy is not self}
-        if eager := [answer for answer in self._answers if answer.settings.interrupt_forms]:
-            for name in self.context.domain.forms:
-                actions[name] = QuestionsFirst(actions[name], partial(self._best_of, eager))
+        self._interrupting = [a for a in self._answers if a.settings.interrupt_forms]
+        self._others = [policy for policy in model.policies if policy is not self]
 
     async def propose(self, view: View) -> Proposal | None:
-        if view.state.latest_action != LISTEN or not message_text(view):
+        if view.state.latest_action != LISTEN or not (self._answers and message_text(view)):
             return None
-        return await self._best_of(self._answers, view) or self._give_up(view)
+        if answer := await self._best_of(self._answers, view):
+            return answer
+        tiers = {policy.tier for policy in self._others}
+        if Tier.FALLBACK in tiers or (view.state.active_loop and not forms.is_question(view)):
+            return None  # in a form, it is an answer that the form did not understand
+        return _unknown(view, Tier.GENERATIVE in tiers or await self._fallback_speaks(view))
+
+    async def interrupt(self, view: View) -> Proposal | None:
+        """A form that takes any text never rejects a message, so `propose` would not be asked."""
+        if not (self._interrupting and await forms.takes_a_question(view)):
+            return None
+        if answer := await self._best_of(self._interrupting, view):
+            return answer
+        # A form that a model fills can tell for itself.
+        is_plain = self.context.blueprint.actions[str(view.state.active_loop)].type == "form"
+        return _unknown(view) if is_plain and await forms.cannot_be_the_answer(view) else None
 
     async def _best_of(self, answers: list[Answer], view: View) -> Proposal | None:
         model = next((answer.model for answer in answers if answer.model), None)
@@ -47,16 +52,14 @@ class KnowledgePolicy(Policy):
         notes = [best.event(), aside(view)]
         return Proposal(answer.name, best.relevance, reason, hidden=True, events=notes)
 
-    def _give_up(self, view: View) -> Proposal | None:
-        if not self._answers or Tier.FALLBACK in self._other_tiers:
-            return None
-        if view.state.active_loop and not QUESTION.search(message_text(view)):
-            return None  # an answer that the form did not understand
-        return Proposal(
-            UNKNOWN_ACTION,
-            0,
-            "No passage fits.",
-            last_resort=Tier.GENERATIVE in self._other_tiers or self.settings.after_fallback,
-            hidden=True,
-            events=[aside(view)],
-        )
+    async def _fallback_speaks(self, view: View) -> bool:
+        """The built-in fallback says nothing in a bot that has no `utter_default`."""
+        actions = self.context.blueprint.actions
+        offers = [await p.propose(view) for p in self._others if p.tier is Tier.RULE]
+        kinds = {actions[offer.action].type for offer in offers if offer}
+        return "utter_default" in actions or bool(kinds - {"action_default_fallback"})
+
+
+def _unknown(view: View, last_resort: bool = False) -> Proposal:
+    reason = "No passage fits."
+    return Proposal(UNKNOWN_ACTION, 0, reason, last_resort, hidden=True, events=[aside(view)])

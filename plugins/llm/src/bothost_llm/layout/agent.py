@@ -7,8 +7,6 @@ from bothost import BotError
 from bothost.documents import DocumentError, Section, locate
 from bothost.parts import Spec
 from bothost.project import Layout
-from bothost.training_data import ActionStep, Rule, UserStep
-from bothost_core_dst.names import DEFAULT_FALLBACK, NLU_FALLBACK
 from bothost_llm.layout.executers import read_executer
 from bothost_llm.layout.policies import read_knowledge, read_policies
 from bothost_llm.layout.shapes import AgentKeys, DialogueKeys, SystemKeys, read_keys, section_at
@@ -57,7 +55,6 @@ class AgentLayout(Layout):
         reader.read(section_at(agent, "actions"))
         reader.selector["knowledge"] = read_knowledge(project, agent)
         self._add_policies(reader.selector, reader.outputs, dialogue)
-        self._leave_unclear_messages_to_the_selector()
 
         tracker = project.blueprint.tracker = project.blueprint.tracker or Spec("dialogue")
         # Each step may bring a trigger or a form's return with it; a cut-off turn would be silent.
@@ -105,21 +102,3 @@ class AgentLayout(Layout):
         policies += read_policies(self.project, self._agent, outputs)
         where = locate(self._agent, "actions", "Selector")
         policies.append(Spec(SELECTOR_POLICY, selector, where))
-
-    def _leave_unclear_messages_to_the_selector(self) -> None:
-        """Without a rule for them, a learned policy would guess."""
-        project, blueprint = self.project, self.project.blueprint
-        steps = (step for story in [*project.stories, *project.rules] for step in story.steps)
-        if any(
-            getattr(option, "intent", None) == NLU_FALLBACK
-            for step in steps
-            for option in getattr(step, "options", [step])
-        ):
-            return
-        for policy in blueprint.policies:
-            if policy.type == "RulePolicy":
-                action = policy.settings.get("core_fallback_action_name", DEFAULT_FALLBACK)
-                rule = Rule(
-                    "An unclear message", [UserStep(intent=NLU_FALLBACK), ActionStep(action)]
-                )
-                project.rules.append(rule)
