@@ -111,3 +111,13 @@ async def test_the_page_escapes_its_settings_and_names_who_may_frame_it(start):
 def test_the_default_channel_does_not_load_socketio():
     code = "import sys, bothost_channels.web.channel; print({'socketio', 'jwt'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+async def test_the_opening_screen_is_the_models_unless_it_is_configured(start):
+    server = await start("{web: {suggestions: []}}")
+    blueprint = server.bot.bot.model.context.blueprint
+    blueprint.welcome, blueprint.suggestions = "Welcome aboard.", ["Unwanted"]
+    async with aiohttp.ClientSession(server.url) as http:
+        config = await (await http.get("/webhooks/web/config")).json()
+        assert (config["welcome"], config["suggestions"]) == ("Welcome aboard.", [])
+        assert "Welcome aboard." in await (await http.get("/")).text()

@@ -43,19 +43,7 @@ class WebChannel(Channel):
             self._takes_pictures = bool(self.context.connections.services.get("models"))
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
-        blueprint = self.context.blueprint
-        config = self.settings.model_dump() | {
-            "title": self.settings.title or re.sub("[-_]", " ", blueprint.name).capitalize(),
-            "name": blueprint.name,
-            "language": blueprint.language,
-            "pictures": self._takes_pictures,
-        }
-
-        async def describe(request: web.Request) -> web.Response:
-            return json_response(config)
-
-        yield from page_routes(BASE, config)
-        yield web.get(f"{BASE}/config", describe)
+        yield from page_routes(BASE, self._config)
         yield web.post(f"{BASE}/messages", self._take_turn)
         yield web.get(f"{BASE}/messages", self._history)
         yield web.get(f"{BASE}/news", self._news, allow_head=False)
@@ -66,6 +54,19 @@ class WebChannel(Channel):
 
     async def hang_up(self) -> None:
         self._rooms.close()
+
+    def _config(self) -> JsonObject:
+        """What the settings leave open comes from the model that is being served."""
+        blueprint = self.context.bot.model.context.blueprint
+        defaults = {
+            "title": re.sub("[-_]", " ", blueprint.name).capitalize(),
+            "name": blueprint.name,
+            "language": blueprint.language,
+            "welcome": blueprint.welcome,
+            "suggestions": blueprint.suggestions,
+            "pictures": self._takes_pictures,
+        }
+        return defaults | self.settings.model_dump(exclude_none=True)
 
     async def _take_turn(self, request: web.Request) -> web.StreamResponse:
         conversation_id, body = _conversation_id(request), await read_object(request)

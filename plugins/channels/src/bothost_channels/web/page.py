@@ -2,7 +2,7 @@
 
 import html
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from string import Template
 
@@ -10,7 +10,7 @@ from aiohttp import web
 from pydantic import Field
 
 from bothost import Settings
-from bothost.channel import ALLOWED_ORIGINS
+from bothost.channel import ALLOWED_ORIGINS, json_response
 from bothost.jsonio import JsonObject, dumps
 
 STATIC = Path(__file__).with_name("static")
@@ -56,29 +56,34 @@ class Labels(Settings):
 class WebSettings(Settings):
     title: str | None = None
     welcome: str | None = None
-    suggestions: list[str] = []
+    suggestions: list[str] | None = None
     color: str = Field(default="#4f46e5", pattern="^#[0-9a-fA-F]{6}$")
     pictures: bool | None = None
     labels: Labels = Field(default_factory=Labels)
 
 
-def page_routes(base: str, config: JsonObject) -> Iterable[web.RouteDef]:
-    values = {
-        **config["labels"],
-        "title": config["title"],
-        "language": config["language"],
-        "config": dumps(config).decode(),
-        "base": base.removeprefix("/"),  # relative, so that a proxy may serve it under any path
-    }
+def page_routes(base: str, current_config: Callable[[], JsonObject]) -> Iterable[web.RouteDef]:
     template = Template((STATIC / "index.html").read_text(encoding="utf-8"))
-    markup = template.substitute({name: html.escape(value) for name, value in values.items()})
+
+    async def describe(request: web.Request) -> web.Response:
+        return json_response(current_config())
 
     async def page(request: web.Request) -> web.Response:
+        config = current_config()
+        values = {
+            **config["labels"],
+            "title": config["title"],
+            "language": config["language"],
+            "config": dumps(config).decode(),
+            "base": base.removeprefix("/"),  # relative, so that a proxy may serve it under any path
+        }
+        markup = template.substitute({name: html.escape(value) for name, value in values.items()})
         policy = " ".join([_POLICY, *request.app[ALLOWED_ORIGINS]])
         headers = {**_HEADERS, "Content-Security-Policy": policy}
         return web.Response(text=markup, content_type="text/html", headers=headers)
 
     yield web.get("/", page)
+    yield web.get(f"{base}/config", describe)
     yield _file("/widget.js", STATIC / "widget.js")
     for path in STATIC.iterdir():
         if path.suffix in _TYPES:
