@@ -130,6 +130,28 @@ def shop(tmp_path):
 
 
 @pytest.fixture
+def joker(tmp_path):
+    """The shop, with a policy of the LLM tier that breaks into a form for a joke."""
+    policy = """
+from bothost import Policy, Proposal, Tier, hookimpl
+
+class Joker(Policy):
+    tier = Tier.GENERATIVE
+
+    async def propose(self, view):
+        return None
+
+    async def interrupt(self, view):
+        if view.state.latest_message["text"] == (self.context.root / "cue.txt").read_text():
+            return Proposal("utter_joke", reason="Cued.")
+
+register_policies = hookimpl(lambda: {"Joker": Joker})
+"""
+    bot = SHOP.replace("policies:\n", "plugins: [joker.py]\npolicies:\n- name: Joker\n")
+    return write_files(tmp_path / "joker", {"bot.yml": bot, "joker.py": policy, "cue.txt": "well?"})
+
+
+@pytest.fixture
 def talk():
     """Sends messages to the bot in a folder, through its own store, and returns the last texts."""
 

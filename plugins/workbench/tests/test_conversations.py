@@ -147,3 +147,13 @@ def test_a_function_needs_leave_too_and_its_prints_do_not_spoil_the_json(mismatc
     step = "{user: /go, bot: Done.}"
     assert "It has no stub" in mismatches(conversation(step), files=files)[0][-1]
     assert mismatches(conversation(step, stubs="{work: real}"), files=files) == []
+
+
+def test_a_real_action_runs_in_the_bots_folder(mismatches):
+    files = {
+        "bot.yml": "intents: [go]\nactions: {look: {function: looker.look}}\n"
+        "rules: [{rule: go, steps: [intent: go, action: look]}]",
+        "looker.py": "def look(call):\n    with open('a.txt') as file: return file.read()",
+        "a.txt": "Found.",
+    }
+    assert mismatches(conversation("{user: /go, bot: Found.}"), "--real-actions", files=files) == []

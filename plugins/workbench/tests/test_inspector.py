@@ -14,7 +14,9 @@ from bothost.model import ready_model
 from bothost.project import Source, read_project
 from bothost.testing import open_bot, write_files
 from bothost.testing.llm import ScriptedLlm
+from bothost_workbench.history.sources import find_source
 from bothost_workbench.inspector.api import inspector
+from bothost_workbench.rehearsal import for_rehearsal
 
 MARKUP = "<img src=x onerror=alert(1)>"
 WORKFLOW = """
@@ -32,8 +34,8 @@ async def inspect():
 
         async def inspect(folder, source="store", **flags):
             project = read_project(Source(folder, **flags))
-            model = await asyncio.to_thread(ready_model, project)
-            opened = inspector(project, model, str(source), "127.0.0.1", 0)
+            model = await asyncio.to_thread(ready_model, for_rehearsal(project))
+            opened = inspector(project, model, find_source(str(source), project), "127.0.0.1", 0)
             url = URL(await stack.enter_async_context(opened))
 
             async def call(path, **body):
@@ -61,6 +63,16 @@ async def test_a_turn_shows_every_policy_and_its_time(inspect, shop):
     rows = [(r["policy"], r.get("reason"), r["won"]) for r in card["steps"][1]["proposals"]]
     assert rows == [("RulePolicy", "Rule 'greet'", True), ("MemoizationPolicy", None, False)]
     assert card["seconds"].keys() == {"understand", "choose", "act"}
+
+
+async def test_an_interruption_shows_who_took_the_message(inspect, joker):
+    call = await inspect(joker)
+    view = await call("/chat/say", text="order")
+    _, form, joke, *_ = (await call("/chat/say", id=view["id"], text="well?"))["cards"][1]["steps"]
+    assert (form["action"], form["status"]) == ("order_form", "rejected")
+    assert [(r["policy"], r["reason"]) for r in joke["proposals"] if r["won"]] == [
+        ("Joker", "Cued.")
+    ]
 
 
 async def test_a_failure_is_explained_and_the_chat_goes_on(inspect, shop):

@@ -96,6 +96,13 @@ async def test_no_llm_is_called(causes, shop, talk):
     ]
 
 
+def test_a_recorded_interruption_stands_in_and_so_does_its_absence(causes, joker, talk):
+    assert talk(joker, ("ann", "order"), ("ann", "well?"))[0] == "Ha."
+    talk(joker, ("ann", "cake"))
+    write_files(joker, {"cue.txt": "cake"})
+    assert causes(joker, "store") == []
+
+
 def test_trackers_are_read_however_they_were_saved(cli, rasa, tmp_path):
     one, two, *rest = trackers(rasa.database)
     files = {

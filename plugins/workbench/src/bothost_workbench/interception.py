@@ -1,27 +1,23 @@
-"""Put a function between the loop and a started model's actions, in this process alone."""
+"""Stand between a model's parts and their callers, in this process alone.
+
+A part keeps its identity, because other parts hold on to it and ask for its class.
+"""
 
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any, Concatenate, TypeVar
 
-from bothost import Action, Turn
+from bothost import Proposal, Turn, View
 from bothost.events import Event
-from bothost.model import Model
+from bothost.parts import Part
 
-Interceptor = Callable[[Action, Turn], Awaitable[Sequence[Event]]]
-
-
-def intercept_actions(model: Model, run: Interceptor) -> None:
-    """`run` is given the real action, and decides whether to run it."""
-    model.actions.update({name: _StandIn(real, run) for name, real in model.actions.items()})
+P = TypeVar("P", bound=Part)
+Run = Callable[[Turn], Awaitable[Sequence[Event]]]
+Ask = Callable[[View], Awaitable[Proposal | None]]
 
 
-class _StandIn(Action):
-    def __init__(self, real: Action, run: Interceptor) -> None:
-        super().__init__(real.name, real.settings, real.context, real.where)
-        self._real = real
-        self._interceptor = run
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._real, name)
-
-    async def run(self, turn: Turn) -> Sequence[Event]:
-        return await self._interceptor(self._real, turn)
+def intercept(
+    part: P, method: str, interceptor: Callable[Concatenate[P, Any, ...], Awaitable[Any]]
+) -> None:
+    """Have `interceptor(part, real method, *arguments)` answer each call of an async method."""
+    setattr(part, method, partial(interceptor, part, getattr(part, method)))

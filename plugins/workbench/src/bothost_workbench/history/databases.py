@@ -11,7 +11,7 @@ from bothost import BotError
 from bothost.jsonio import loads
 from bothost_stores import queries
 from bothost_stores.schema import commits
-from bothost_workbench.history.recording import Recording
+from bothost_workbench.history.recording import Recording, Wanted
 
 IDS_AT_ONCE = 500
 
@@ -21,7 +21,10 @@ _RASA_EVENTS = (
 )
 
 
-def parse_url(given: str) -> sa.URL:
+def url_of(given: str | Path) -> sa.URL:
+    """A path is that of an SQLite file."""
+    if isinstance(given, Path):
+        return sa.URL.create("sqlite", database=str(given.absolute()))
     try:
         url = sa.make_url(given)
         if "@" in f"{url.host}{url.database}" and url.password:  # the rest of a password
@@ -31,11 +34,11 @@ def parse_url(given: str) -> sa.URL:
             "A database URL is sqlite:///FILE or dialect://user:password@host:port/db, "
             "with any @ in the password written as %40."
         ) from None
-    return url
+    return url_of(Path(url.database or "")) if url.get_backend_name() == "sqlite" else url
 
 
-def read_database(url: sa.URL, latest: int | None, own_tables: bool = False) -> Iterator[Recording]:
-    """Rasa's conversations if it has them, unless `own_tables`: all, or only the `latest` few.
+def read_database(url: sa.URL, wanted: Wanted, own_tables: bool = False) -> Iterator[Recording]:
+    """Rasa's conversations if it has them, unless `own_tables`.
 
     Each query is short, so that a running bot is not kept from writing.
     """
@@ -45,12 +48,7 @@ def read_database(url: sa.URL, latest: int | None, own_tables: bool = False) -> 
         try:
             with engine.connect() as connection:
                 ids, age, read = _choose_tables(connection, name, own_tables)
-                newest = sa.select(ids).group_by(ids).order_by(sa.func.max(age).desc())
-                for conversation_id in (
-                    connection.scalars(newest.limit(latest)).all()
-                    if latest
-                    else _distinct(connection, ids)
-                ):
+                for conversation_id in _ids(connection, ids, age, wanted):
                     yield read(connection, conversation_id)
                     connection.rollback()
         finally:
@@ -93,8 +91,21 @@ def _choose_tables(
     raise BotError(f"{name} has neither Rasa's table 'events' nor bothost's tables.")
 
 
-def _distinct(connection: sa.Connection, ids: sa.ColumnElement[Any]) -> Iterator[str]:
-    page = query = sa.select(ids).distinct().order_by(ids).limit(IDS_AT_ONCE)
+def _ids(
+    connection: sa.Connection,
+    ids: sa.ColumnElement[Any],
+    age: sa.ColumnElement[Any],
+    wanted: Wanted,
+) -> Iterator[str]:
+    query = sa.select(ids).group_by(ids)
+    if wanted.ids:
+        query = query.where(ids.in_(wanted.ids))
+    if wanted.latest:
+        yield from connection.scalars(
+            query.order_by(sa.func.max(age).desc()).limit(wanted.latest)
+        ).all()
+        return
+    page = query = query.order_by(ids).limit(IDS_AT_ONCE)
     while found := connection.scalars(page).all():
         yield from found
         page = query.where(ids > found[-1])

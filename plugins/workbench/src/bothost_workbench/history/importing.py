@@ -14,8 +14,8 @@ from bothost.hints import did_you_mean
 from bothost.project import Project
 from bothost.store import Commit, Job
 from bothost_core_dst import reminders
-from bothost_workbench.history.recording import Recording, is_external
-from bothost_workbench.history.sources import batches
+from bothost_workbench.history.recording import Recording, Wanted, is_external
+from bothost_workbench.history.sources import find_source
 
 NEW, EXTENDED, UNCHANGED, LEFT_OUT = "new", "extended", "already there", "left out"
 
@@ -83,7 +83,7 @@ class Importer:
 async def import_conversations(
     project: Project, source: str, renames: dict[str, str], warn: Callable[[str, str], None]
 ) -> Counter[str]:
-    store = connect_store(project.context())
+    conversations, store = find_source(source, project), connect_store(project.context())
     project.problems.raise_errors()
     channels = {*project.connections.channels, *project.registry.names("channels")}
     for name in set(renames.values()) - channels:
@@ -91,7 +91,7 @@ async def import_conversations(
     importer = Importer(store, channels, renames, warn)
     await store.start()
     try:
-        async for batch in batches(source, project):
+        async for batch in conversations(Wanted()):
             await importer.copy_all(batch)
     finally:
         await store.stop()

@@ -1,6 +1,6 @@
 """A recorded conversation, cut into the turns that its user took."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,18 @@ from bothost_core_dst.wire import accept_event
 REJECTED = "action_execution_rejected"
 FAILURE = "core_dst.failure"
 _UNSEEN = (LISTEN, SESSION_START, "action_unlikely_intent")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which of a source's conversations to read. By default, all."""
+
+    ids: Collection[str] = ()
+    latest: int | None = None
+    """A database then gives only so many, the last updated first."""
+
+    def includes(self, conversation_id: str) -> bool:
+        return not self.ids or conversation_id in self.ids
 
 
 @dataclass
@@ -51,6 +63,10 @@ class Step:
     @property
     def name(self) -> str:
         return action_name(self.head)
+
+    @property
+    def policy(self) -> str | None:
+        return self.head.get("policy")
 
     @property
     def ran(self) -> bool:

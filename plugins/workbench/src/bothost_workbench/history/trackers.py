@@ -7,17 +7,17 @@ from pathlib import Path
 import ijson  # type: ignore[import-untyped]
 
 from bothost import BotError
-from bothost_workbench.history.recording import Recording
+from bothost_workbench.history.recording import Recording, Wanted
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def read_trackers(path: Path) -> Iterator[Recording]:
+def read_trackers(path: Path, wanted: Wanted) -> Iterator[Recording]:
     """Of a file, or of the JSON files in a folder."""
     if path.is_dir():
         for file in sorted(path.rglob("*")):
             if file.suffix.lower() in SUFFIXES and not file.name.startswith("."):
-                yield from read_trackers(file)
+                yield from read_trackers(file, wanted)
         return
     try:
         with path.open("rb") as stream:
@@ -28,7 +28,9 @@ def read_trackers(path: Path) -> Iterator[Recording]:
                 stream, "item" if is_list else "", multiple_values=True, use_float=True
             )
             for number, tracker in enumerate(found, 1):
-                yield _recording(tracker, f"{path}: item {number}")
+                sender, events = _fields(tracker, f"{path}: item {number}")
+                if wanted.includes(sender):
+                    yield Recording.checked(sender, events)
     except OSError as error:
         raise BotError(f"{path} cannot be read: {error.strerror}.") from None
     except (ijson.JSONError, UnicodeError) as error:
@@ -36,9 +38,9 @@ def read_trackers(path: Path) -> Iterator[Recording]:
         raise BotError(f"{path} is neither SQLite nor valid JSON in UTF-8: {cause}") from None
 
 
-def _recording(tracker: object, place: str) -> Recording:
+def _fields(tracker: object, place: str) -> tuple[str, list[object]]:
     fields = tracker if isinstance(tracker, dict) else {}
     sender, events = fields.get("sender_id"), fields.get("events")
     if not (isinstance(sender, str | int) and isinstance(events, list)):
         raise BotError(f"{place} is no tracker, which has a 'sender_id' and a list of 'events'.")
-    return Recording.checked(str(sender), events)
+    return str(sender), events

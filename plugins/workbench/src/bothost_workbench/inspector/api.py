@@ -6,12 +6,12 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from importlib.resources import files
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 from aiohttp import web
 
-from bothost import Bot, BotError, Channel, Settings
+from bothost import Bot, BotError, Settings
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import NotFound, Refusal
 from bothost.jsonio import JsonObject
@@ -19,6 +19,7 @@ from bothost.messages import check_text
 from bothost.model import Model
 from bothost.project import Project
 from bothost.server import Exposure, listening
+from bothost_workbench.history.sources import Conversations
 from bothost_workbench.inspector.archive import Archive
 from bothost_workbench.inspector.cards import stored_cards
 from bothost_workbench.inspector.graphs import graphs
@@ -41,19 +42,18 @@ class _Call(msgspec.Struct, forbid_unknown_fields=True):
 
 @asynccontextmanager
 async def inspector(
-    project: Project, model: Model, source: str, host: str, port: int
+    project: Project, model: Model, source: Conversations, host: str, port: int
 ) -> AsyncIterator[str]:
     """Serve the page, and yield its address. Every route needs the token that is in it."""
     token = secrets.token_urlsafe(24)
     async with Studio.open(project, model) as studio:
-        # The server mounts the bot's channels, and guards each that is an `Api`.
-        studio.bot.channels["inspector"] = cast(Channel, _Inspector(studio, source))
-        async with listening(studio.bot, Exposure(host, port, auth_token=token)) as address:
+        exposure, api = Exposure(host, port, auth_token=token), _Inspector(studio, source)
+        async with listening(studio.bot, exposure, own_apis=[api]) as address:
             yield f"{address}/?token={token}"
 
 
 class _Inspector(Api):
-    def __init__(self, studio: Studio, source: str) -> None:
+    def __init__(self, studio: Studio, source: Conversations) -> None:
         super().__init__("inspector", Settings(), studio.model.context, None)
         self._studio = studio
         self._archive = Archive(studio, source)

@@ -6,8 +6,8 @@ from contextlib import aclosing
 from bothost.errors import NotFound
 from bothost.jsonio import JsonObject
 from bothost_core_dst.names import NLU_FALLBACK
-from bothost_workbench.history.recording import Exchange, Recording, exchanges, is_external
-from bothost_workbench.history.sources import batches
+from bothost_workbench.history.recording import Exchange, Recording, Wanted, exchanges, is_external
+from bothost_workbench.history.sources import Conversations
 from bothost_workbench.inspector.cards import flags, understanding
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.studio import Studio
@@ -20,7 +20,7 @@ MAX_EXAMPLE_LENGTH = 500
 
 
 class Archive:
-    def __init__(self, studio: Studio, source: str) -> None:
+    def __init__(self, studio: Studio, source: Conversations) -> None:
         self._studio = studio
         self._source = source
 
@@ -38,10 +38,9 @@ class Archive:
         return {"conversations": rows, "searched": searched}
 
     async def find(self, conversation_id: str) -> Recording:
-        async with aclosing(self._latest(SEARCHED)) as recordings:
-            async for recording in recordings:
-                if recording.conversation_id == conversation_id:
-                    return recording
+        async with aclosing(self._source(Wanted([conversation_id]))) as found:
+            async for batch in found:
+                return batch[0]
         raise NotFound("There is no such conversation.")
 
     async def unsure(self) -> list[JsonObject]:
@@ -74,7 +73,7 @@ class Archive:
         ]
 
     async def _latest(self, limit: int) -> AsyncGenerator[Recording, None]:
-        async with aclosing(batches(self._source, self._studio.project, limit)) as found:
+        async with aclosing(self._source(Wanted(latest=limit))) as found:
             async for batch in found:
                 for recording in batch[:limit]:
                     yield recording

@@ -107,7 +107,7 @@ def _step(step: Step, message: Step | None) -> JsonObject:
     is_form = REQUESTED_SLOT in _slot_values(results)
     return {
         "action": step.name,
-        "policy": head.get("policy"),
+        "policy": step.policy,
         "confidence": head.get("confidence"),
         "status": {REJECTED: "rejected", FAILURE: "failed"}.get(head["event"], "ran"),
         "slots": [{"name": name, "value": value} for name, value in _slot_values(results).items()],

@@ -1,6 +1,6 @@
 """The `bothost inspect` command."""
 
-from contextlib import suppress
+from contextlib import chdir, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -8,6 +8,7 @@ import click
 from bothost.cli.options import report, show_warnings, takes_bot
 
 if TYPE_CHECKING:
+    from bothost.model import Model
     from bothost.project import Project
 
 
@@ -29,17 +30,21 @@ def inspect(project: "Project", host: str, port: int, source: str, no_browser: b
     import asyncio
 
     from bothost.model import ready_model
+    from bothost_workbench.history.sources import find_source
     from bothost_workbench.inspector.api import inspector
+    from bothost_workbench.rehearsal import for_rehearsal
 
-    model = ready_model(project, report)
-    show_warnings(project)
+    conversations = find_source(source, project)
 
-    async def run() -> None:
-        async with inspector(project, model, source, host, port) as address:
+    async def run(model: "Model") -> None:
+        async with inspector(project, model, conversations, host, port) as address:
             click.secho(f"Inspecting on {address}", bold=True)
             if not no_browser:
                 await asyncio.to_thread(click.launch, address)
             await asyncio.Event().wait()
 
-    with suppress(KeyboardInterrupt):
-        asyncio.run(run())
+    with chdir(project.root):
+        model = ready_model(for_rehearsal(project), report)
+        show_warnings(project)
+        with suppress(KeyboardInterrupt):
+            asyncio.run(run(model))

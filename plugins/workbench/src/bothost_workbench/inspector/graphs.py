@@ -11,11 +11,11 @@ from bothost.training_data import (
     AnyStep,
     Checkpoint,
     LoopStep,
-    OrStep,
     Rule,
     SlotStep,
     Story,
     UserStep,
+    options_of,
 )
 from bothost_workbench.inspector.workflows import drawing, workflows_of
 from bothost_workbench.testing.parses import full_intent
@@ -53,9 +53,9 @@ def _stories(stories: Sequence[Story]) -> JsonObject:
     edges: dict[tuple[int, int], None] = {}
     for story in stories:
         parents: tuple[int, ...] = ()
-        for step in [*(story.condition if isinstance(story, Rule) else []), *story.steps]:
+        for step in story.all_steps():
             level = []
-            for option in step.options if isinstance(step, OrStep) else [step]:
+            for option in options_of(step):
                 kind, label = _label(option)
                 key = label if kind == "checkpoint" else (parents, kind, label)
                 node = nodes.setdefault(key, {"id": len(nodes), "label": label, "kind": kind})

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from bothost import Policy, Proposal, Tier, Turn, View
+from bothost import Action, Policy, Proposal, Tier, Turn, View
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.loop import choose
@@ -19,6 +19,7 @@ from bothost.services.retrieval import Knowledge, Passage
 from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS
 from bothost_workbench.inspector.cards import verdicts
 from bothost_workbench.inspector.workflows import watch_workflows
+from bothost_workbench.interception import Ask, Run, intercept
 
 _TRACE: ContextVar[JsonObject | None] = ContextVar("workbench_trace", default=None)
 _ONLY_CURIOUS = ContextVar("workbench_only_curious", default=False)
@@ -46,19 +47,17 @@ def note(kind: str, entry: JsonObject) -> None:
 
 
 def instrument(model: Model) -> None:
-    def wrap(part: object, method: str, watcher: Any) -> None:
-        setattr(part, method, partial(watcher, part, getattr(part, method)))
-
     for policy in model.policies:
-        wrap(policy, "propose", _propose)
+        intercept(policy, "propose", _propose)
+        intercept(policy, "interrupt", _interrupt)
     for service in model.services:
         if isinstance(service, ChatModel):
-            wrap(service, "chat", _chat)
+            intercept(service, "chat", _chat)
         elif isinstance(service, Knowledge):
-            wrap(service, "search", _search)
+            intercept(service, "search", _search)
     for name in (VALIDATE_SLOT_MAPPINGS, *(f"validate_{f}" for f in model.context.domain.forms)):
         if name in model.actions:
-            wrap(model.actions[name], "run", _validate)
+            intercept(model.actions[name], "run", _validate)
     watch_workflows(model, partial(note, "workflows"))
 
 
@@ -88,11 +87,17 @@ def _row(policy: str, proposal: Proposal | None) -> JsonObject:
     return {"policy": policy, "action": proposal.action, **about}
 
 
-async def _propose(policy: Policy, real: Any, view: View) -> Proposal | None:
+async def _propose(policy: Policy, real: Ask, view: View) -> Proposal | None:
     if _ONLY_CURIOUS.get() and policy.tier >= Tier.GENERATIVE:
         raise _TooCostly
-    proposal: Proposal | None = await real(view)
+    proposal = await real(view)
     note("proposals", _row(policy.name, proposal))
+    return proposal
+
+
+async def _interrupt(policy: Policy, real: Ask, view: View) -> Proposal | None:
+    if proposal := await real(view):
+        note("proposals", _row(policy.name, proposal))
     return proposal
 
 
@@ -119,10 +124,10 @@ async def _search(base: Knowledge, real: Any, query: str, *more: Any, **named: A
     return found
 
 
-async def _validate(action: Any, real: Any, turn: Turn) -> Sequence[Event]:
+async def _validate(action: Action, real: Run, turn: Turn) -> Sequence[Event]:
     # A validator is given its candidates as the last events of the log.
     given = list(takewhile(lambda event: event["event"] == "slot", reversed(turn.new_events)))
-    results: Sequence[Event] = await real(turn)
+    results = await real(turn)
     for verdict in verdicts(given[::-1], results):
         note("verdicts", {**verdict, "by": action.name})
     return results

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from bothost import Turn
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.model import Model
+from bothost_workbench.interception import Run, intercept
 
 if TYPE_CHECKING:
     from bothost_workflow.action import WorkflowAction
@@ -21,7 +22,7 @@ def workflows_of(model: Model) -> Iterator["WorkflowAction"]:
 
 def watch_workflows(model: Model, note: Callable[[JsonObject], None]) -> None:
     for action in workflows_of(model):
-        action.run = partial(_debug_run, action, action.run, note)  # type: ignore[method-assign,assignment]
+        intercept(action, "run", partial(_debug_run, note=note))
 
 
 def drawing(action: "WorkflowAction") -> JsonObject:
@@ -37,7 +38,7 @@ def drawing(action: "WorkflowAction") -> JsonObject:
 
 
 async def _debug_run(
-    action: "WorkflowAction", real: Any, note: Callable[[JsonObject], None], turn: Turn
+    action: "WorkflowAction", real: Run, turn: Turn, note: Callable[[JsonObject], None]
 ) -> Sequence[Event]:
     from bothost_workflow.run import CALLER, Caller
     from bothost_workflow.values import plain
@@ -49,7 +50,7 @@ async def _debug_run(
     caller = None if may_ask and state.active_loop != action.name else Caller(debugs=True)
     token = CALLER.set(caller)
     try:
-        results: Sequence[Event] = await real(turn)
+        results = await real(turn)
     finally:
         CALLER.reset(token)
     for run in caller.runs if caller else []:

@@ -42,15 +42,16 @@ def replay(
     import asyncio
 
     from bothost.model import ready_model
+    from bothost_workbench.history.sources import find_source
+    from bothost_workbench.rehearsal import for_rehearsal
     from bothost_workbench.replay import reports
     from bothost_workbench.replay.findings import Findings
     from bothost_workbench.replay.run import Replay
-    from bothost_workbench.testing.isolation import without_services
 
-    job = Replay(project, source, recorded_parses, to_save, report, warner())
+    job = Replay(find_source(source, project), recorded_parses, to_save, report, warner())
     with closing(Findings(project.blueprint.name)) as findings:
         with redirect_stdout(sys.stderr):  # a bot's own prints must not spoil the JSON
-            model = ready_model(without_services(project, "action_servers"), report)
+            model = ready_model(for_rehearsal(project, "action_servers"), report)
             show_warnings(project)
             asyncio.run(job.run(model, findings))
         if as_json:

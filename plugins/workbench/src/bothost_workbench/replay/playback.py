@@ -1,7 +1,6 @@
 """Let a recorded turn stand in for whatever would reach outside the bot."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, cast
 
 from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
@@ -10,7 +9,7 @@ from bothost.model import Model
 from bothost.services.chat import ChatFailed, ChatModel
 from bothost_core_dst.names import REQUESTED_SLOT, VALIDATE_SLOT_MAPPINGS
 from bothost_workbench.history.recording import FAILURE, REJECTED, Exchange, Step
-from bothost_workbench.interception import intercept_actions
+from bothost_workbench.interception import Ask, Run, intercept
 from bothost_workbench.testing.expectations import equal
 from bothost_workbench.testing.stubs import SELF_CONTAINED
 
@@ -37,13 +36,15 @@ class Playback:
         ]
         self._extractors = {VALIDATE_SLOT_MAPPINGS, *(a for _, a in self._custom_mappings)}
         self._has_asked_llm = False
-        intercept_actions(model, self._run)
+        for action in model.actions.values():
+            intercept(action, "run", self._run)
         for service in model.services:
             if isinstance(service, ChatModel):
-                service.chat = self._refuse_chat  # type: ignore[method-assign]
+                intercept(service, "chat", self._refuse_chat)
         for policy in model.policies:
             if policy.tier >= Tier.GENERATIVE:
-                policy.propose = partial(self._propose, policy, policy.propose)  # type: ignore[method-assign]
+                intercept(policy, "propose", self._propose)
+                intercept(policy, "interrupt", self._interrupt)
 
     def cue(self, exchange: Exchange) -> None:
         self._steps = exchange.steps()
@@ -58,29 +59,46 @@ class Playback:
         self._has_asked_llm = True
         raise ChatFailed("A replay calls no LLM.")
 
-    async def _propose(self, policy: Policy, real: Any, view: View) -> Proposal | None:
+    async def _interrupt(self, policy: Policy, real: Ask, view: View) -> Proposal | None:
+        match self._unused:
+            case [loop, taken, *_] if not loop.ran and taken.policy == policy.name:
+                del self._unused[0]
+                return self._recorded_choice()
+            case [loop, *_] if loop.name == view.state.active_loop:
+                return None  # it was asked then too, and let the loop go on
+        return await self._without_llm(policy, real, view)
+
+    async def _propose(self, policy: Policy, real: Ask, view: View) -> Proposal | None:
         upcoming = self._unused[0] if self._unused else None
         # The policy that the loop is asking may have passed the question on to this one.
-        if upcoming and upcoming.head.get("policy") == cast(Turn, view).working:
-            before = self._steps[len(self._steps) - len(self._unused) - 1].results
-            notes = (n for n, event in enumerate(before) if "." in event["event"])
-            tail = before[next(notes, len(before)) :]
-            events = [e for e in tail if "." in e["event"] or e["event"] in ("slot", "active_loop")]
-            hidden = bool(upcoming.head.get("hide_rule_turn"))
-            return Proposal(upcoming.name, hidden=hidden, events=events)
+        if upcoming and upcoming.policy == cast(Turn, view).working:
+            return self._recorded_choice()
         if upcoming and any(
-            other.name == upcoming.head.get("policy") and other.tier >= policy.tier
+            other.name == upcoming.policy and other.tier >= policy.tier
             for other in self._model.policies
         ):
             return None  # it was asked then too, and gave way
+        return await self._without_llm(policy, real, view)
+
+    def _recorded_choice(self) -> Proposal:
+        """The next step, with the notes that its policy had recorded before it."""
+        upcoming = self._unused[0]
+        before = self._steps[len(self._steps) - len(self._unused) - 1].results
+        notes = (n for n, event in enumerate(before) if "." in event["event"])
+        tail = before[next(notes, len(before)) :]
+        events = [e for e in tail if "." in e["event"] or e["event"] in ("slot", "active_loop")]
+        hidden = bool(upcoming.head.get("hide_rule_turn"))
+        return Proposal(upcoming.name, hidden=hidden, events=events)
+
+    async def _without_llm(self, policy: Policy, real: Ask, view: View) -> Proposal | None:
         self._has_asked_llm = False
-        proposal: Proposal | None = await real(view)
+        proposal = await real(view)
         if self._has_asked_llm:
             raise NotRecorded(f"(ask {policy.name})")
         return proposal
 
-    async def _run(self, real: Action, turn: Turn) -> Sequence[Event]:
-        name = real.name
+    async def _run(self, action: Action, real: Run, turn: Turn) -> Sequence[Event]:
+        name = action.name
         step = None if self._depth else next((s for s in self._unused if s.name == name), None)
         is_chosen = not self._depth and (step is not None or name not in self._extractors)
         if is_chosen:
@@ -89,7 +107,7 @@ class Playback:
         if self._specs[name].type in SELF_CONTAINED:
             self._depth += 1
             try:
-                return await real.run(turn)
+                return await real(turn)
             finally:
                 self._depth -= 1
         failed = (s for s in [step, *self._unused[:1]] if s and s.head["event"] == FAILURE)

@@ -11,10 +11,10 @@ from bothost.loop import respond
 from bothost.model import Model
 from bothost_core_dst.tracker import tracker_of
 from bothost_workbench.history.recording import Exchange, Recording, exchanges, is_external
+from bothost_workbench.rehearsal import LogStore
 from bothost_workbench.replay import comparison
 from bothost_workbench.replay.comparison import Difference
 from bothost_workbench.replay.playback import NotRecorded, Playback
-from bothost_workbench.testing.isolation import LogStore
 
 
 @dataclass

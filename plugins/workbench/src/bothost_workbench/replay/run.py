@@ -7,20 +7,18 @@ from dataclasses import dataclass
 from bothost import BotError
 from bothost.graph.training import Report
 from bothost.model import Model
-from bothost.project import Project
-from bothost_workbench.history.recording import Recording
-from bothost_workbench.history.sources import batches
+from bothost_workbench.history.recording import Recording, Wanted
+from bothost_workbench.history.sources import Conversations
 from bothost_workbench.masking import mask_for, secret_events
+from bothost_workbench.rehearsal import rehearsing
 from bothost_workbench.replay.findings import Findings
 from bothost_workbench.replay.player import Player
 from bothost_workbench.replay.saving import save_as_test
-from bothost_workbench.testing.isolation import isolated
 
 
 @dataclass(frozen=True)
 class Replay:
-    project: Project
-    source: str
+    conversations: Conversations
     recorded_parses: bool
     to_save: Collection[str]
     report: Report
@@ -30,17 +28,17 @@ class Replay:
         logger, once = logging.getLogger("bothost"), _once()
         logger.addFilter(once)
         try:
-            async with isolated(model):
+            async with rehearsing(model):
                 await self._play_all(Player(model, self.recorded_parses), findings)
         finally:
             logger.removeFilter(once)
 
     async def _play_all(self, player: Player, findings: Findings) -> None:
         unsaved = set(self.to_save)
-        async for batch in batches(self.source, self.project):
+        async for batch in self.conversations(Wanted(self.to_save)):
             for recording in batch:
                 if self.to_save and recording.conversation_id not in unsaved:
-                    continue
+                    continue  # the source has it twice
                 unsaved.discard(recording.conversation_id)
                 if recording.problem:
                     findings.unreadable += 1

@@ -1,5 +1,6 @@
 """The `bothost interactive` command."""
 
+from contextlib import chdir
 from typing import TYPE_CHECKING
 
 import click
@@ -15,8 +16,10 @@ if TYPE_CHECKING:
 def interactive(project: "Project") -> None:
     """Teach a bot in the terminal, one decision at a time."""
     from bothost.model import ready_model
+    from bothost_workbench.rehearsal import for_rehearsal
     from bothost_workbench.teaching.terminal import teach_in_terminal
 
-    model = ready_model(project, report)
-    show_warnings(project)
-    teach_in_terminal(project, model)
+    with chdir(project.root):
+        model = ready_model(for_rehearsal(project), report)
+        show_warnings(project)
+        teach_in_terminal(project, model)

@@ -13,15 +13,15 @@ from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.loop import choose, execute, respond
 from bothost.turn import fold
-from bothost_workbench.history.recording import Recording
+from bothost_workbench.history.recording import REJECTED, Recording
 from bothost_workbench.inspector.cards import card, understanding
 from bothost_workbench.inspector.tracing import choose_and_explain, tracing
 from bothost_workbench.masking import mask_for
+from bothost_workbench.rehearsal import LogStore
 from bothost_workbench.teaching.labels import Label, check_name
 from bothost_workbench.teaching.notebook import Notebook
 from bothost_workbench.teaching.stories import TEACHER, story_steps
 from bothost_workbench.teaching.studio import Studio
-from bothost_workbench.testing.isolation import LogStore
 
 CHANNEL = "inspector"
 UNDOS = 200
@@ -117,7 +117,7 @@ class Session:
 
         async def work(turn: Turn) -> None:
             form = turn.state.active_loop
-            if policy == TEACHER and form and form == choice[0].action:
+            if policy == TEACHER and form and (form == choice[0].action or _interrupts(choice[0])):
                 await turn.record(events.rejection(form, TEACHER))
                 round_.traces.append({})
             await self._act(round_, turn, proposal, policy)
@@ -227,6 +227,8 @@ class Session:
         self, round_: _Round, turn: Turn, proposal: Proposal, policy: str | None
     ) -> None:
         round_.unconfirmed_action, started = None, time.perf_counter()
+        if _interrupts(proposal):  # the loop's rejection is a step too
+            round_.traces.insert(-1, {})
         with tracing(round_.traces[-1]):
             await execute(turn, proposal, policy)
         turn.spend("act", started)
@@ -238,3 +240,7 @@ class Session:
             round_.traces.append(trace)
             with tracing(trace):
                 round_.unconfirmed_action = await choose_and_explain(turn, trace)
+
+
+def _interrupts(proposal: Proposal) -> bool:
+    return any(event["event"] == REJECTED for event in proposal.events)

@@ -15,11 +15,11 @@ from bothost.project import Project, read_project
 from bothost.threads import in_thread
 from bothost_workbench.history.recording import Recording
 from bothost_workbench.inspector.tracing import instrument
+from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.replay.player import Player
 from bothost_workbench.replay.saving import save_as_test
 from bothost_workbench.teaching.labels import Label, Labels
 from bothost_workbench.teaching.notebook import Notebook
-from bothost_workbench.testing.isolation import isolated, keeping_lessons, without_services
 from bothost_workbench.testing.parses import intent_like
 
 
@@ -35,7 +35,7 @@ class Studio:
     @classmethod
     @asynccontextmanager
     async def open(cls, project: Project, model: Model) -> AsyncIterator["Studio"]:
-        async with isolated(model) as bot:
+        async with rehearsing(model) as bot:
             yield cls(project, bot)
 
     @property
@@ -47,8 +47,8 @@ class Studio:
         source = self.project.source
         stamps = await asyncio.to_thread(stamp_files, source, self.project.root)
         if stamps != self._stamps:
-            project = await in_thread(lambda: read_project(source))
-            await self.bot.swap(keeping_lessons(await in_thread(lambda: ready_model(project))))
+            project = for_rehearsal(await in_thread(lambda: read_project(source)))
+            await self.bot.swap(await in_thread(lambda: ready_model(project)))
             self._stamps = stamps
             self._adopt(project)
 
@@ -80,9 +80,9 @@ class Studio:
         await self.refresh()
 
     async def save_test(self, recording: Recording) -> str:
-        project = without_services(self.project, "action_servers")
+        project = for_rehearsal(self.project, "action_servers")
         model = await in_thread(lambda: Model.load(project))  # a player takes its model over
-        async with isolated(model):
+        async with rehearsing(model):
             return self._name(await save_as_test(Player(model, recorded_parses=True), recording))
 
     def _adopt(self, project: Project) -> None:

@@ -1,7 +1,7 @@
 """The `bothost test` command. It imports the runner only when it runs."""
 
 import sys
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option(
     "--tests",
     "paths",
-    type=click.Path(exists=True, path_type=Path),
+    type=click.Path(exists=True, resolve_path=True, path_type=Path),
     multiple=True,
     help="In place of tests/ and test_*.yml.",
 )
@@ -55,7 +55,8 @@ def test(
     if options.folds and (options.paths or options.dialogue_only):
         raise click.UsageError("--cross-validate goes with neither --tests nor --dialogue-only.")
     try:
-        with redirect_stdout(sys.stderr):  # a bot's own prints must not spoil the JSON
+        # A bot's own code opens files by relative paths, and its prints would spoil the JSON.
+        with chdir(project.root), redirect_stdout(sys.stderr):
             results = run_tests(project, options, report)
     finally:
         show_warnings(project)

@@ -14,7 +14,7 @@ from bothost.graph.training import Report
 from bothost.model import Model
 from bothost.project import Project
 from bothost.training_data import Example
-from bothost_workbench.testing.isolation import isolated, without_services
+from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.testing.nlu import Parsed, understand
 from bothost_workbench.testing.parses import full_intent
 
@@ -29,7 +29,7 @@ def cross_validate(project: Project, folds: int, report: Report) -> list[Parsed]
     if untested := sum(example.text not in fold_of for example in examples):
         report(f"Not tested: {untested} that are their intent's only example")
     pipeline_only = replace(
-        without_services(project, "action_servers", "knowledge"),
+        for_rehearsal(project, "action_servers", "knowledge"),
         blueprint=structs.replace(project.blueprint, policies=[], actions={}),
         stories=[],
         rules=[],
@@ -69,5 +69,5 @@ def deal(examples: list[Example], folds: int) -> dict[str, int]:
 
 
 async def _understand(model: Model, examples: list[Example]) -> list[Parsed]:
-    async with isolated(model):
+    async with rehearsing(model):
         return await understand(model, examples)

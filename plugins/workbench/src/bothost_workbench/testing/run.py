@@ -10,10 +10,10 @@ from bothost.graph.training import Report
 from bothost.model import Model, ready_model
 from bothost.parts import Blueprint
 from bothost.project import Project
+from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.testing.conversations import run_conversations
 from bothost_workbench.testing.cross_validation import cross_validate
 from bothost_workbench.testing.discovery import Tests, find_documents, read_tests
-from bothost_workbench.testing.isolation import isolated, without_services
 from bothost_workbench.testing.nlu import evaluate, understand
 from bothost_workbench.testing.results import Results
 from bothost_workbench.testing.stories import run_stories
@@ -41,10 +41,10 @@ def run_tests(project: Project, options: Options, report: Report = lambda line: 
         project.problems.raise_errors()
         if options.dialogue_only:
             tests = Tests(tests.stories, [], [])
-        if not (options.real_actions or any(script.has_real_actions for script in tests.scripts)):
-            project = without_services(project, "action_servers")
+        is_real = options.real_actions or any(script.has_real_actions for script in tests.scripts)
+        rehearsed = for_rehearsal(project) if is_real else for_rehearsal(project, "action_servers")
         if tests.stories or tests.scripts or tests.examples:
-            asyncio.run(_run(ready_model(project, report), tests, options, results))
+            asyncio.run(_run(ready_model(rehearsed, report), tests, options, results))
     if not (results.evaluations or any(suite.total for suite in results.suites.values())):
         raise BotError(_nothing_found(project, options))
     results.passed = all(not suite.failed for suite in results.suites.values()) and all(
@@ -54,7 +54,7 @@ def run_tests(project: Project, options: Options, report: Report = lambda line: 
 
 
 async def _run(model: Model, tests: Tests, options: Options, results: Results) -> None:
-    async with isolated(model) as bot:
+    async with rehearsing(model) as bot:
         if tests.stories:
             results.stories = await run_stories(bot, tests.stories, not options.dialogue_only)
         if tests.scripts:

@@ -1,9 +1,8 @@
 """Play test stories as `rasa test` does: no action runs, and each step is taken as written."""
 
 import time
-from typing import cast
 
-from bothost import Bot, Proposal, Turn, events
+from bothost import Bot, BotError, Proposal, Turn, events
 from bothost.dialogue import ActionFailed
 from bothost.events import LISTEN
 from bothost.hints import did_you_mean
@@ -19,7 +18,9 @@ from bothost_workbench.testing.story_paths import spell_out
 
 
 async def run_stories(bot: Bot, stories: list[Story], with_nlu: bool) -> Suite:
-    tracker = cast(DialogueTracker, bot.model.tracker)
+    tracker = bot.model.tracker
+    if not isinstance(tracker, DialogueTracker):
+        raise BotError(f"The tracker '{tracker.name}' cannot play test stories.")
     player = Player(Fold(bot.model.context.domain), tracker.settings.store_entities_as_slots)
     problems, cases = bot.model.context.problems, []
     for number, story in enumerate(spell_out(stories, player, tracker.initial(), problems)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from bothost.documents import DocumentError
 from bothost.jsonio import dumps
 from bothost.problems import Problems
-from bothost.training_data import ActionStep, AnyStep, Story, UserStep
+from bothost.training_data import ActionStep, AnyStep, Story, UserStep, options_of
 from bothost_core_dst.state import Moment
 from bothost_core_dst.story_graph import (
     Block,
@@ -15,7 +15,6 @@ from bothost_core_dst.story_graph import (
     admits,
     blocks_of,
     junctions,
-    options_of,
 )
 
 MAX_PATHS_FROM_A_STORY = 2_000

@@ -7,7 +7,7 @@ from bothost.events import Event
 from bothost.model import Model
 from bothost_core_dst.actions.custom import Answer, events_of
 from bothost_core_dst.names import BUILT_IN_ACTIONS
-from bothost_workbench.interception import intercept_actions
+from bothost_workbench.interception import Run, intercept
 from bothost_workbench.testing.script import Stub, Stubs
 
 # Listing the safe kinds, and not the others, covers the actions of plugins yet to be written.
@@ -27,15 +27,16 @@ class Stubber:
         """Why each action failed. The turn itself keeps only the name."""
         self._real_actions = real_actions
         self._specs = model.context.blueprint.actions
-        intercept_actions(model, self.run)
+        for action in model.actions.values():
+            intercept(action, "run", self._run)
 
-    async def run(self, real: Action, turn: Turn) -> Sequence[Event]:
-        name = real.name
+    async def _run(self, action: Action, real: Run, turn: Turn) -> Sequence[Event]:
+        name = action.name
         try:
             if stub := self.stubs.get(name):
                 return _events(stub, turn)
             if name in self.stubs or self._real_actions or self._specs[name].type in SELF_CONTAINED:
-                return await real.run(turn)
+                return await real(turn)
             raise BotError(
                 "It has no stub, and was not run. "
                 f"Under 'stubs', add '{name}: {{say: ...}}', or '{name}: real' to run it."

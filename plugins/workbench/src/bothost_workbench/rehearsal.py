@@ -1,0 +1,36 @@
+"""A bot that is cut off from what it is connected to in production, and keeps nothing."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from bothost import Bot
+from bothost.events import Event
+from bothost.model import Model
+from bothost.project import Project
+from bothost.testing import MemoryStore
+
+
+def for_rehearsal(project: Project, *without: str) -> Project:
+    """Its parts are told to keep nothing, and it has no services of the kinds in `without`."""
+    connections = project.connections
+    services = {kind: specs for kind, specs in connections.services.items() if kind not in without}
+    connections = structs.replace(connections, is_rehearsal=True, services=services)
+    return replace(project, connections=connections)
+
+
+def rehearsing(model: Model) -> Bot:
+    """With no channels, and a store that is thrown away."""
+    assert model.context.connections.is_rehearsal, "build it from a project for_rehearsal"
+    return Bot(model, MemoryStore())
+
+
+class LogStore(MemoryStore):
+    """Shows a turn its past, which stays where it is."""
+
+    def __init__(self, log: list[Event]) -> None:
+        super().__init__()
+        self._log = log
+
+    async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
+        return self._log[since:]
