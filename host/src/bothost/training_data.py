@@ -71,16 +71,27 @@ class Checkpoint(Step):
 AnyStep = UserStep | ActionStep | SlotStep | LoopStep | OrStep | Checkpoint
 
 
+def options_of(step: AnyStep) -> list[AnyStep]:
+    """The ways to take a step: those of an `or`, or else the step itself."""
+    return [*step.options] if isinstance(step, OrStep) else [step]
+
+
 class Story(Struct):
     name: str
     steps: list[AnyStep]
     where: Where | None = None
+
+    def all_steps(self) -> list[AnyStep]:
+        return self.steps
 
 
 class Rule(Story):
     condition: list[AnyStep] = []
     conversation_start: bool = False
     wait_for_user_input: bool = True
+
+    def all_steps(self) -> list[AnyStep]:
+        return [*self.condition, *self.steps]
 
 
 class Situation(NamedTuple):

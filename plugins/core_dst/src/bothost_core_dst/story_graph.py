@@ -16,12 +16,12 @@ from bothost.training_data import (
     Checkpoint,
     Decision,
     LoopStep,
-    OrStep,
     Pattern,
     Rule,
     SlotStep,
     Story,
     UserStep,
+    options_of,
 )
 from bothost_core_dst.features import categories
 from bothost_core_dst.fold import Fold
@@ -208,10 +208,6 @@ def junctions(blocks: list[Block]) -> dict[Block, list[tuple[Checkpoint, Block]]
 
 def admits(entry: Checkpoint, state: Moment) -> bool:
     return all(state.slot(name) == value for name, value in entry.slots.items())
-
-
-def options_of(step: AnyStep) -> list[AnyStep]:
-    return [*step.options] if isinstance(step, OrStep) else [step]
 
 
 def action_due(

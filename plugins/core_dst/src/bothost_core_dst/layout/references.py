@@ -17,11 +17,9 @@ from bothost.training_data import (
     Checkpoint,
     Example,
     LoopStep,
-    OrStep,
-    Rule,
     SlotStep,
-    Story,
     UserStep,
+    options_of,
 )
 from bothost_core_dst.layout.shapes import Entry, as_list, plain
 from bothost_core_dst.names import BUILT_IN_INTENTS
@@ -217,10 +215,9 @@ class References:
                 self._problems.note(where, f"'{name}' has no examples, so only /{name} reaches it.")
 
     def _all_steps(self) -> Iterator[AnyStep]:
-        stories: list[Story] = [*self._project.stories, *self._project.rules]
-        for story in stories:
-            for step in [*(story.condition if isinstance(story, Rule) else ()), *story.steps]:
-                yield from step.options if isinstance(step, OrStep) else [step]
+        for story in [*self._project.stories, *self._project.rules]:
+            for step in story.all_steps():
+                yield from options_of(step)
 
 
 def _alike(name: str, known: Collection[str]) -> list[str]:
