@@ -17,7 +17,8 @@ from bothost.model import Model
 from bothost.store import Commit, Store
 from bothost.turn import Turn, fold
 
-REMEMBERED_CONVERSATIONS = 1_000
+REMEMBERED_CONVERSATIONS = 200
+"""And one more for each turn that ever ran at once. One takes some 80 kB, and reopens quickly."""
 EVENTS_BETWEEN_SNAPSHOTS = 128
 
 logger = logging.getLogger("bothost")
@@ -46,6 +47,7 @@ class Conversations:
         self._heads: OrderedDict[str, _Head] = OrderedDict()
         self._queues: dict[str, _Queue] = {}
         self._admitted = 0
+        self._most_admitted = 0
 
     @asynccontextmanager
     async def turn(self, conversation_id: str) -> AsyncIterator[Turn]:
@@ -61,7 +63,7 @@ class Conversations:
                 yield turn
                 await turn.record(*turn.remarks)
                 heads[conversation_id] = await self._commit(turn, head) if turn.new_events else head
-                if len(heads) > REMEMBERED_CONVERSATIONS:
+                if len(heads) > REMEMBERED_CONVERSATIONS + self._most_admitted:
                     heads.popitem(last=False)
         finally:
             self._admitted -= 1
@@ -85,6 +87,7 @@ class Conversations:
             raise Overloaded("The bot is busy with too many messages. Try again.")
         self._queues[conversation_id] = queue
         self._admitted += 1
+        self._most_admitted = max(self._most_admitted, self._admitted)
         queue.length += 1
         return queue
 

@@ -3,12 +3,12 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_Queue = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+_Queue = SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None]
 
 
 class Worker:
@@ -21,9 +21,9 @@ class Worker:
         if self._queue is None:
             self._queue = SimpleQueue()
             threading.Thread(target=_serve, args=[self._queue], daemon=True).start()
-        result: Future[T] = Future()
+        result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._queue.put((work, result))
-        return asyncio.wrap_future(result)
+        return result
 
     def retire(self) -> None:
         """Let the thread end after its work. Any later work gets a new one."""
@@ -42,10 +42,22 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
 
 def _serve(queue: _Queue) -> None:
     for work, result in iter(queue.get, None):
-        if result.set_running_or_notify_cancel():
-            try:
-                result.set_result(work())
-            except (SystemExit, StopIteration) as error:  # these would stop or hang the server
-                result.set_exception(RuntimeError(repr(error)))
-            except Exception as error:
-                result.set_exception(error)
+        if not result.cancelled():
+            _carry_out(work, result)
+        del work, result  # an idle thread keeps nothing alive
+
+
+def _carry_out(work: Callable[[], T], result: asyncio.Future[T]) -> None:
+    def settle(set_outcome: Callable[[Any], None], outcome: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            result.get_loop().call_soon_threadsafe(
+                lambda: None if result.cancelled() else set_outcome(outcome)
+            )
+
+    try:
+        settle(result.set_result, work())
+    except (SystemExit, StopIteration, asyncio.CancelledError) as error:
+        # As they are, these would stop the server or hang the turn.
+        settle(result.set_exception, RuntimeError(repr(error)))
+    except Exception as error:
+        settle(result.set_exception, error)

@@ -1,6 +1,5 @@
 """The `bothost` command. Its modules import the rest of the host only when a command runs."""
 
-import logging
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import click
 
 from bothost.cli.authoring import init, plugins, train, validate
+from bothost.cli.process import set_up_process
 from bothost.cli.running import serve, shell
 from bothost.errors import BotError
 from bothost.plugins import Registry
@@ -34,7 +34,7 @@ class _Commands(click.Group):
         return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
-        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        set_up_process()
         try:
             return super().invoke(ctx)
         except BotError as error:

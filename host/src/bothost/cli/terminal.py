@@ -13,7 +13,7 @@ import click
 from bothost.bot import Bot, connect_store
 from bothost.channel import Channel
 from bothost.cli.options import report, show_warnings
-from bothost.cli.serving import new_event_loop
+from bothost.cli.process import new_event_loop
 from bothost.errors import Refusal
 from bothost.messages import Incoming, Reply
 from bothost.model import ready_model

@@ -13,7 +13,7 @@ from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads
 from bothost.parts import LenientSettings
 from bothost_nlu.encoders.endpoint import Endpoint
-from bothost_nlu.encoders.onnx import OnnxEncoder
+from bothost_nlu.encoders.onnx import open_encoder
 from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
 from bothost_nlu.encoders.vectors import Unavailable, Vectors
 
@@ -69,7 +69,8 @@ class Encoder(Component):
             return {}
         try:
             files = self._source.read(data.report) if self._is_onnx else {}
-            files[SIZE] = dumps(self._open(files)(PROBE).shape[1])
+            self._encode = self._open(files)
+            files[SIZE] = dumps(self._encode(PROBE).shape[1])
         except Unavailable as error:
             data.report(
                 f"{error} Training goes on with n-grams alone, which understand fewer "
@@ -117,7 +118,7 @@ class Encoder(Component):
 
     def _open(self, files: Files) -> Callable[[Sequence[str]], Vectors]:
         if self._is_onnx:
-            return OnnxEncoder(files, self.settings.pooling).encode
+            return open_encoder(files, self.settings.pooling).encode
         endpoint = self._endpoint
 
         async def ask(texts: Sequence[str]) -> Vectors:

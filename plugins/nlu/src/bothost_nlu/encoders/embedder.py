@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from bothost.jsonio import dumps
 from bothost.services import Embedder
-from bothost_nlu.encoders.onnx import OnnxEncoder
+from bothost_nlu.encoders.onnx import OnnxEncoder, open_encoder
 from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
 from bothost_nlu.encoders.vectors import Vectors
 
@@ -33,5 +33,5 @@ class OnnxEmbedder(Embedder):
         with self._loading:
             if self._encoder is None:
                 files = self._source.read(logger.info, self.context.connections.may_download)
-                self._encoder = OnnxEncoder(files, self.settings.pooling)
+                self._encoder = open_encoder(files, self.settings.pooling)
         return self._encoder.encode(texts)

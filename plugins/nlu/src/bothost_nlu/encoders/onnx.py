@@ -1,8 +1,10 @@
 """Run a sentence encoder with ONNX Runtime."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,6 +16,15 @@ from bothost_nlu.encoders.vectors import Vectors, unit_length
 MAX_TOKENS = 256
 MANY_TEXTS = 100
 
+_in_use: "WeakValueDictionary[tuple[object, ...], OnnxEncoder]" = WeakValueDictionary()
+
+
+def open_encoder(files: Files, pooling: str) -> "OnnxEncoder":
+    """Intents, knowledge and the next model share one copy of the same weights."""
+    key = pooling, *(hashlib.sha256(files[name]).digest() for name in (MODEL, TOKENIZER))
+    encoder = _in_use[key] = _in_use.get(key) or OnnxEncoder(files, pooling)
+    return encoder
+
 
 class OnnxEncoder:
     def __init__(self, files: Files, pooling: str) -> None:
@@ -23,6 +34,7 @@ class OnnxEncoder:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # it would keep what the longest text needed
         try:
             tokenizer = Tokenizer.from_str(files[TOKENIZER].decode())
             tokenizer.padding = None

@@ -4,6 +4,7 @@ A score is near 1 for a text that is just like a label's examples, and near 0 fo
 """
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,7 @@ def confidences(scores: Vectors, sharpness: float) -> Vectors:
     return odds
 
 
+@cache
 def scope_edge(label_count: int) -> float:
     """The best score at which a text is as likely out of scope as in.
 
