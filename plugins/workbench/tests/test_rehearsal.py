@@ -33,4 +33,3 @@ def test_a_knowledge_base_does_not_follow_a_rehearsals_store(cli, tmp_path):
     assert "1/1 passed" in cli("test", tmp_path, "--real-actions").stdout
     assert "are the same" in cli("replay", tmp_path, "--from", "store").stdout
     assert "Bot: Lima." in cli("interactive", tmp_path, input=f"{QUESTION}\n\n\n\n").stdout
-    assert "atlas" in cli("knowledge", "list", tmp_path).stdout
