@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pydantic import Field, field_validator
 
@@ -12,10 +13,12 @@ from bothost.documents import expand_variables
 from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads
 from bothost.parts import LenientSettings
-from bothost_nlu.encoders.endpoint import Endpoint
 from bothost_nlu.encoders.onnx import open_encoder
 from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
 from bothost_nlu.encoders.vectors import Unavailable, Vectors
+
+if TYPE_CHECKING:
+    from bothost_nlu.encoders.endpoint import Endpoint
 
 SIZE = "size.json"
 PROBE = ["hello"]
@@ -112,7 +115,9 @@ class Encoder(Component):
         return self.settings.enabled and not self.settings.apibase
 
     @cached_property
-    def _endpoint(self) -> Endpoint:
+    def _endpoint(self) -> "Endpoint":
+        from bothost_nlu.encoders.endpoint import Endpoint
+
         apibase, key = expand_variables([self.settings.apibase, self.settings.key], self.where)
         return Endpoint(apibase, self.settings.model, key, self.settings.timeout)
 
