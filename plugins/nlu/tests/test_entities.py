@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -103,6 +104,25 @@ async def test_duckling_server_is_used_only_if_it_answered_at_training():
         pipeline[0]["url"] += "/elsewhere"
         async with bot_with(pipeline) as bot:
             assert await values(bot, "7") == [7]
+
+
+async def test_a_bot_written_for_a_duckling_server_keeps_its_time_zone():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        for zone, offset in [(None, "-08:00"), ("Asia/Tokyo", "+09:00")]:
+            pipeline = [{"name": "DucklingEntityExtractor", "url": url, "timezone": zone}]
+            async with bot_with(pipeline) as bot:
+                assert await values(bot, "in January 2019") == [f"2019-01-01T00:00:00.000{offset}"]
+
+
+async def test_a_known_value_is_found_with_no_words_around_it():
+    examples = [f"fly to [{city}](city) now" for city in ("Paris", "Cape Town", "Nice", "Bath")]
+    examples += ["that is nice", "nice one", "bath", "hello", "thanks", "see you"]
+    async with bot_with([{"name": "CRFEntityExtractor"}], examples) as bot:
+        assert await values(bot, "paris") == ["paris"]
+        assert await values(bot, " cape town!") == ["cape town"]
+        assert await values(bot, "nice") == await values(bot, "bath") == []
 
 
 async def test_groups_keep_each_item_with_its_size():

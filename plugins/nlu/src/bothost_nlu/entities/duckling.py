@@ -19,6 +19,9 @@ from bothost_nlu.entities.found import add_entities
 from bothost_nlu.entities.values.reader import DIMENSIONS, ValueReader
 from bothost_nlu.entities.values.vocabulary import Vocabulary, compile_vocabulary
 
+SERVER_ZONE = "America/Los_Angeles"
+"""Where a Duckling server reckons times, unless it is told a zone."""
+
 logger = logging.getLogger(__name__)
 
 
@@ -41,10 +44,12 @@ class DucklingEntityExtractor(Component):
         self._url = f"{url.rstrip('/')}/parse" if url else None
         self._locale = self.settings.locale or self.context.blueprint.language
         self._server_answers: bool | None = None
+        # A bot that was written for a server gets the same times with and without it.
+        zone = self.settings.timezone or (SERVER_ZONE if url else None)
         try:
-            self._zone = ZoneInfo(self.settings.timezone) if self.settings.timezone else None
+            self._zone = ZoneInfo(zone) if zone else None
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-            problem = f"There is no time zone '{self.settings.timezone}'."
+            problem = f"There is no time zone '{zone}'."
             raise BotError(f"{problem} Give a name such as Europe/Berlin.") from error
 
     def circumstances(self) -> object:
@@ -56,6 +61,10 @@ class DucklingEntityExtractor(Component):
         in_process = f"{', '.join(DIMENSIONS)} are read in-process"
         note = f"{self.name}: unless a server answers at `url` during training, {in_process}."
         self.context.problems.note(self.where, note)
+        reads_times = "time" in (self.settings.dimensions or DIMENSIONS)
+        if reads_times and self._url and not self.settings.timezone:
+            zone = f"{self.name} takes times to be in {SERVER_ZONE}, as Duckling does."
+            self.context.problems.note(self.where, f"{zone} Set `timezone` to your users'.")
 
     def train(self, data: TrainingData) -> Files:
         if self.circumstances():

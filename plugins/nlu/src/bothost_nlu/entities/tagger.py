@@ -8,6 +8,7 @@ from bothost.graph.nodes import Files
 from bothost.jsonio import JsonObject
 from bothost.problems import Problems
 from bothost.training_data import NluData
+from bothost_nlu.entities.answers import Answers, bare, bare_answers
 from bothost_nlu.entities.features import (
     Describer,
     Knowledge,
@@ -33,6 +34,7 @@ class _Learnt(msgspec.Struct):
     knowledge: Knowledge
     intents: list[str]
     """Those in whose examples something is annotated."""
+    answers: Answers
 
 
 class EntityTagger:
@@ -44,7 +46,9 @@ class EntityTagger:
             return {}
         knowledge, chosen = Knowledge.of(examples, nlu, regexes), affordable(examples)
         files = {
-            _LEARNT: msgspec.json.encode(_Learnt(knowledge, intents)),
+            _LEARNT: msgspec.json.encode(
+                _Learnt(knowledge, intents, bare_answers(examples, knowledge))
+            ),
             _SPANS: train_field(span_lessons(chosen, Describer(knowledge))),
         }
         for key, name in _DETAILS.items():
@@ -57,6 +61,7 @@ class EntityTagger:
         if self._trained:
             learnt = msgspec.json.decode(files[_LEARNT], type=_Learnt)
             self._describer, self._intents = Describer(learnt.knowledge), set(learnt.intents)
+            self._answers = learnt.answers
             self._spans = Field(files[_SPANS])
             self._details = {k: Field(files[name]) for k, name in _DETAILS.items() if name in files}
 
@@ -67,18 +72,10 @@ class EntityTagger:
 
     def _entities(self, message: Message, extractor: str) -> list[JsonObject]:
         pieces = Pieces(message.text)
-        hints = list(self._describer.hints(pieces))
-        intent = message.intent["name"] if message.intent["confidence"] >= _TRUSTED else None
-        if intent and intent not in self._intents:
-            # Such an intent never had an entity. But a bare answer to a form may get any intent.
-            if not hints and len(pieces.spans) > _SHORT_ANSWER and not _NAME.search(pieces.text):
-                return []
-            intent = None
-        labels = self._spans.label(describe(pieces, hints, intent))
-        mentions, entities = _mentions(labels), []
-        for name, first, last in mentions:
+        found = self._as_answer(pieces) or self._tagged(message, pieces)
+        mentions, entities = list(found), []
+        for (name, first, last), sure in found.items():
             span = pieces.spans[first][0], pieces.spans[last][1]
-            sure = min(self._spans.confidence(labels[i], i) for i in range(first, last + 1))
             entities.append(
                 entity_at(pieces.text, name, span, extractor) | {"confidence_entity": sure}
             )
@@ -88,6 +85,27 @@ class EntityTagger:
                 if detail and name == mentions[i].entity:
                     entities[i] |= {key: detail, f"confidence_{key}": field.confidence(label, i)}
         return entities
+
+    def _as_answer(self, pieces: Pieces) -> dict[Mention, float]:
+        if (value := bare(pieces.text)) not in self._answers:
+            return {}
+        (name, share), start = self._answers[value], pieces.folded.index(value)
+        covered = pieces.covering((start, start + len(value)))
+        return {Mention(name, covered[0], covered[-1]): share} if covered else {}
+
+    def _tagged(self, message: Message, pieces: Pieces) -> dict[Mention, float]:
+        hints = list(self._describer.hints(pieces))
+        intent = message.intent["name"] if message.intent["confidence"] >= _TRUSTED else None
+        if intent and intent not in self._intents:
+            # Such an intent never had an entity. But a bare answer to a form may get any intent.
+            if not hints and len(pieces.spans) > _SHORT_ANSWER and not _NAME.search(pieces.text):
+                return {}
+            intent = None
+        labels = self._spans.label(describe(pieces, hints, intent))
+        return {
+            m: min(self._spans.confidence(labels[i], i) for i in range(m.first, m.last + 1))
+            for m in _mentions(labels)
+        }
 
 
 def _mentions(labels: list[str]) -> list[Mention]:
