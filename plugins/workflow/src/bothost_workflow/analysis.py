@@ -5,8 +5,6 @@ from collections.abc import Iterable
 
 from bothost_workflow.graph import BRANCHING, INERT, Edge, Graph, Group, Node
 
-STARTS_OF_BODIES = frozenset({"loopStart", "loopRunStart"})
-
 
 def group_edges(graph: Graph) -> None:
     """Sort each node's incoming edges into the groups that it waits for."""
@@ -33,7 +31,7 @@ def never_run(graph: Graph) -> list[Node]:
         if (node := queue.pop()) in reached:
             continue
         reached.add(node)
-        queue += [*node.tools, *(inner for inner in node.body if inner.type in STARTS_OF_BODIES)]
+        queue += [*node.tools, *node.starts]
         for edge in node.outgoing:
             arrived[edge.group] += 1
             if graph.pushes or arrived[edge.group] == edge.group.size:

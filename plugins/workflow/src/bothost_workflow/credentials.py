@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bothost.jsonio import JsonObject
+from bothost.jsonio import JsonObject, dumps
 from bothost_workflow.values import as_text, objects
 
 HEADERS_INPUT = "system_header_secret"
@@ -31,7 +31,8 @@ def plain_headers(secrets: Any) -> dict[str, str]:
 def masked(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
     """A script may return a key, and a service may echo it. A plugin's result stays whole."""
     keys = [key for key in secrets if isinstance(key, str) and len(key) >= SHORTEST_KEY]
-    if not keys:
+    written = dumps(reports) if keys else b""
+    if not (keys := [key for key in keys if dumps(key)[1:-1] in written]):
         return reports
     pattern = re.compile("|".join(map(re.escape, sorted(keys, key=len, reverse=True))))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost_workflow.call import Call, Failure
-from bothost_workflow.flow import Flow, report_of
+from bothost_workflow.flow import Flow
 from bothost_workflow.graph import Edge, Group, Node
 from bothost_workflow.run import Budget
 from bothost_workflow.scope import Scope
@@ -22,7 +22,7 @@ def new_flow(scope: Scope, budget: Budget, depth: int = 0) -> Flow:
 
 def inner_flow(call: Call, scope: Scope | None = None, own_budget: bool = False) -> Flow:
     budget = call.flow.budget
-    budget = Budget(budget.limit, budget.limit) if own_budget else budget
+    budget = Budget(budget.limit) if own_budget else budget
     return new_flow(scope or call.scope, budget, call.flow.depth + 1)
 
 
@@ -108,8 +108,8 @@ class EdgeFlow(Flow):
                 if not self._is_active.get(edge):
                     self._set(edge, False)
                     self._doubtful.append(edge.target)
-            if (caller := self.scope.run.caller) and caller.debugs:
-                self.scope.run.reports.append({**report_of(node), "status": "skipped"})
+            if self.scope.run.debugs:
+                self.scope.run.reports.append({**node.heading, "status": "skipped"})
         return True
 
     def _progress(self) -> JsonObject:

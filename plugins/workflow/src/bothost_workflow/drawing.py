@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 @click.option("--workflow", metavar="NAME", help="Which one, if the bot has several.")
 def draw(project: "Project", workflow: str | None) -> None:
     """Print a workflow as a Mermaid flowchart."""
+    from bothost_workflow.api.names import workflows_in
     from bothost_workflow.formats import read_export
 
     project.problems.raise_errors()
-    specs = {name: s for name, s in project.blueprint.actions.items() if s.type == "workflow"}
-    if not specs:
+    if not (specs := workflows_in(project.blueprint)):
         raise BotError("The bot has no workflows.")
     if (name := workflow or (next(iter(specs)) if len(specs) == 1 else "")) not in specs:
         raise BotError(f"Name a workflow with --workflow. {did_you_mean(name, specs)}")
@@ -31,7 +31,6 @@ def draw(project: "Project", workflow: str | None) -> None:
 
 
 def mermaid(graph: "Graph") -> str:
-    from bothost_workflow.analysis import STARTS_OF_BODIES
     from bothost_workflow.graph import BRANCHING, INERT
 
     nodes = [
@@ -51,9 +50,7 @@ def mermaid(graph: "Graph") -> str:
             label = f"|{_quoted(text)}|" if (text := _label(edge)) else ""
             lines.append(f"  {ids[node]} -->{label} {ids[edge.target]}")
         lines += [f"  {ids[node]} -.->|tool| {ids[tool]}" for tool in node.tools]
-        lines += [
-            f"  {ids[node]} -.->|each| {ids[n]}" for n in node.body if n.type in STARTS_OF_BODIES
-        ]
+        lines += [f"  {ids[node]} -.->|each| {ids[start]}" for start in node.starts]
     return "\n".join(lines)
 
 

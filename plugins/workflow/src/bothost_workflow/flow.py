@@ -111,7 +111,7 @@ class Flow(ABC):
         if not run.overall.left % STEPS_BETWEEN_YIELDS:
             await asyncio.sleep(0)
         call = Call(self, node, resumed)
-        report = _Report(call) if run.caller else None
+        report = _Report(call) if run.caller or run.debugs else None
         try:
             results = (await node.handler(call) if node.handler else None) or {}
             results = node.defaults | {k: v for k, v in results.items() if v is not UNSET}
@@ -123,8 +123,9 @@ class Flow(ABC):
             raise
         except Exception as error:
             failure = _explained(call, error)
+            call.details["error"] = str(failure)
             if report:
-                report.file("failed", {}, error=str(failure))
+                report.file("failed", {})
             self._failed(call, failure)
         else:
             if report:
@@ -139,10 +140,6 @@ async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def report_of(node: Node) -> JsonObject:
-    return {"nodeId": node.id, "moduleName": node.name, "moduleType": node.type}
-
-
 def _explained(call: Call, error: Exception) -> BotError:
     bug = None if isinstance(error, BotError) else error
     where = call.run.name, call.node, call.run.turn.conversation_id
@@ -153,25 +150,27 @@ def _explained(call: Call, error: Exception) -> BotError:
 class _Report:
     """A node's entry in `responseData`, to which a debug run adds the values."""
 
+    __slots__ = ("_call", "_inputs", "_started")
+
     def __init__(self, call: Call) -> None:
-        assert call.run.caller
-        if call.run.caller.has_left():
+        run = call.run
+        if run.caller and run.caller.has_left():
             raise Halt("The workflow was stopped: the client has left.")
         if call.node.written.get("showStatus"):
-            call.run.announce("flowNodeStatus", {"status": "running", "name": call.node.name})
+            run.announce("flowNodeStatus", {"status": "running", "name": call.node.name})
         self._call = call
         self._inputs: JsonObject | None = None
-        if call.run.caller.debugs:
+        if run.debugs:
             try:
                 self._inputs = call.inputs()
             except BotError:  # the handler will meet it too, and fail the node
                 self._inputs = {}
-        self._started = time.perf_counter()
+        self._started = time.perf_counter_ns()
 
-    def file(self, status: str, outputs: JsonObject, **more: str) -> None:
+    def file(self, status: str, outputs: JsonObject) -> None:
         call = self._call
-        seconds = round(time.perf_counter() - self._started, 4)
-        entry = {**report_of(call.node), "runningTime": seconds, **call.details, **more}
+        entry = call.node.heading | call.details
+        entry["runningTime"] = (time.perf_counter_ns() - self._started) // 100_000 / 10_000
         if self._inputs is not None:
             entry |= {"status": status, "inputs": self._inputs, "outputs": outputs}
         call.run.reports.append(entry)

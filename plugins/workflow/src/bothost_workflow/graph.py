@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from bothost.jsonio import JsonObject
@@ -18,6 +19,7 @@ VARIABLES = "VARIABLE_NODE_ID"
 SYSTEM_VARIABLES = ("userId", "appId", "chatId", "responseChatItemId", "histories", "cTime")
 ENTRIES = frozenset({"workflowStart", "pluginInput", "questionInput", "historyNode"})
 BRANCHING = frozenset({"ifElseNode", "classifyQuestion", "userSelect"})
+STARTS_OF_BODIES = frozenset({"loopStart", "loopRunStart"})
 INERT = frozenset({"userGuide", "pluginConfig", "comment", "emptyNode", "globalVariable"})
 
 
@@ -40,7 +42,7 @@ class Output:
     type: str = ""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Node:
     id: str
     type: str
@@ -60,6 +62,16 @@ class Node:
     """How many of its incoming edges do not close a cycle."""
     tools: list["Node"] = field(default_factory=list, repr=False)
     body: list["Node"] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def starts(self) -> list["Node"]:
+        """Where each pass through its body begins."""
+        return [node for node in self.body if node.type in STARTS_OF_BODIES]
+
+    @cached_property
+    def heading(self) -> JsonObject:
+        """What names it in `responseData`."""
+        return {"nodeId": self.id, "moduleName": self.name, "moduleType": self.type}
 
     def literal(self, key: str) -> Any:
         """An input as the author wrote it."""

@@ -1,23 +1,67 @@
 """A chat's history in FastGPT's shape: `{obj: "System" | "Human" | "AI", value: [parts]}`."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from bothost import Turn
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost_workflow.values import objects
+from bothost.prompts import recent_events
+from bothost_workflow.graph import INERT, Graph, Node
+from bothost_workflow.values import UNSET, objects
 
 ANSWERED = "workflow.answered"
 """Marks the last message as the answer to a pause."""
 DEFAULT_EXCHANGES = 6
 ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
+USUAL_EXCHANGES = 10
+"""What the variable `histories` holds, unless a node asks for more."""
+MAX_EXCHANGES = 100
+MAX_TOKENS = 100_000
+TURNS_WITH_PAUSES = 5
+"""How many messages an exchange is allowed for, if some answered pauses."""
+_READ_THEIR_INPUT = ("chatNode", "classifyQuestion", "contentExtract", "cfr", "tools")
+_FORGETFUL = INERT | {
+    *("workflowStart", "answerNode", "textEditor", "ifElseNode", "variableUpdate", "code"),
+    *("httpRequest468", "userSelect", "formInput", "readFiles", "datasetConcatNode"),
+    *("loop", "loopStart", "loopEnd", "parallelRun", "loopRun", "loopRunStart", "loopRunBreak"),
+}
 
 
 def item(speaker: str, text: str) -> JsonObject:
     return {"obj": speaker, "value": [{"type": "text", "text": {"content": text}}]}
 
 
-def before_this_run(events: Iterable[Event]) -> list[JsonObject]:
+def exchanges_needed(graphs: Iterable[Graph]) -> int:
+    """0 if nothing reads the history, which then need not be loaded."""
+    wishes = (wish for graph in graphs for node in graph.nodes.values() for wish in _wishes(node))
+    return math.ceil(min(max(wishes, default=0), MAX_EXCHANGES))
+
+
+def _wishes(node: Node) -> Iterator[float]:
+    if isinstance(wish := node.literal("history"), int | float):
+        yield max(0, wish)
+    if isinstance(messages := node.literal("maxContext"), int | float):
+        yield max(0, messages / 2)
+    is_known = node.type in _READ_THEIR_INPUT and (wish is UNSET or isinstance(wish, int | float))
+    if is_known and wish is UNSET:
+        yield DEFAULT_EXCHANGES
+    is_named = "histories" in str([given.value for given in node.inputs.values()])
+    if is_named or not (is_known or node.type in _FORGETFUL):
+        yield USUAL_EXCHANGES
+
+
+async def load(turn: Turn, exchanges: int, is_answer: bool) -> list[JsonObject]:
+    """The last exchanges before the run that this turn's message begins, or answers."""
+    now: list[Event] = [{"event": ANSWERED}] if is_answer else []
+    log = now or await recent_events(turn, exchanges + 1, MAX_TOKENS)
+    if any(event["event"] == ANSWERED for event in log):
+        log = await recent_events(turn, TURNS_WITH_PAUSES * (exchanges + 1), MAX_TOKENS) + now
+    return _before_this_run(log)[-2 * exchanges :]
+
+
+def _before_this_run(events: Iterable[Event]) -> list[JsonObject]:
     """A run and its pauses make one exchange, without the questions and their answers."""
     said: list[tuple[str, str]] = []
     for event in events:

@@ -1,13 +1,15 @@
 """An export as a whole bot, and the `workflows` section of `bot.yml`."""
 
 import json
+import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import PositiveInt
 
-from bothost import Settings
+from bothost import BotError, Settings
 from bothost.documents import DocumentError, Section, Where, locate, read_yaml
 from bothost.hints import did_you_mean
 from bothost.parts import Blueprint, Spec
@@ -17,6 +19,7 @@ from bothost.training_data import ActionStep, NluData
 SURROUNDINGS = "workflow_surroundings"
 MAX_BYTES = 32 * 2**20
 _DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions", "agent")
+_SUGGESTION = re.compile(r"^\[([^\]\n]+)\] *$", re.MULTILINE)
 _OTHER_BOTS = ("config", "domain", "agent", "task")
 
 
@@ -74,6 +77,8 @@ class WorkflowLayout(Layout):
         if is_alone and name in blueprint.actions:
             blueprint.actions[name].settings["is_whole_bot"] = True
             blueprint.policies = [Spec("WorkflowPolicy", {"action": name})]
+            with suppress(BotError):  # the action reports a broken export
+                _welcome(blueprint, blueprint.actions[name].settings["export"])
             # FastGPT's chats have no sessions, so history and pauses must not expire.
             if blueprint.tracker and "session_config" not in self.project.bot_file:
                 blueprint.tracker.settings["session_expiration_time"] = 0
@@ -136,6 +141,15 @@ class WorkflowLayout(Layout):
 
             return compile_steps(read_yaml(path, name), Where(name))
         return _read_json(path, Where(name))
+
+
+def _welcome(blueprint: Blueprint, export: Any) -> None:
+    """The `[lines]` of an export's welcome text are suggestions."""
+    from bothost_workflow.formats import read_export
+
+    text = read_export(export).welcome
+    blueprint.welcome = blueprint.welcome or _SUGGESTION.sub("", text).strip()
+    blueprint.suggestions = blueprint.suggestions or _SUGGESTION.findall(text)
 
 
 def _read_json(path: Path, where: Where) -> Any:

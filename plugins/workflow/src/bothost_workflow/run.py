@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from bothost import Turn
+from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost_workflow.graph import Graph
 from bothost_workflow.values import check_size
@@ -18,18 +19,15 @@ from bothost_workflow.values import check_size
 if TYPE_CHECKING:
     from bothost_workflow.surroundings import Surroundings
 
-PASSES = 100
-"""The most that a loop may make. Each has a budget of its own; this also bounds their sum."""
-
 
 class Halt(Exception):
     """Ends the whole run. No error edge catches it, and its message is fit for the user."""
 
 
-@dataclass(slots=True)
 class Budget:
-    limit: int
-    left: float
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.left: float = limit
 
     def spend(self, steps: float) -> None:
         self.left -= steps
@@ -54,6 +52,7 @@ class Caller:
     on_event: Callable[[str, Any], None] = lambda name, data: None
     has_left: Callable[[], bool] = lambda: False
     runs: list["Run"] = field(default_factory=list)
+    committed: list[Event] = field(default_factory=list)
 
 
 CALLER: ContextVar[Caller | None] = ContextVar("workflow_caller", default=None)
@@ -118,15 +117,18 @@ class Run:
         self.fixed = surroundings.settings.variables
         self.children = children
         self.caller = CALLER.get()
-        self.steps = steps
-        self.overall = Budget(steps * PASSES, steps * PASSES)
+        self.debugs = bool(self.caller and self.caller.debugs)
+        """Report the values of every node."""
+        self.max_items = surroundings.settings.max_items
+        self.overall = Budget(steps * self.max_items)
+        """Each pass of a loop has a budget of its own, and this bounds their sum."""
         self.speech = Speech(self._send)
         self.answer: Any = None
         """The user's checked answer to the pause that this run resumes."""
         self.memory: JsonObject = {}
         """What nodes remember from turn to turn, by node."""
         self.reports: list[JsonObject] = []
-        """One for each node that ran, if there is a caller to read them."""
+        """One for each node that ran, if there is a caller or it debugs."""
         self.tool_uses: list[JsonObject] = []
         self.feedback: list[str] = []
         self.errors: list[str] = []

@@ -37,6 +37,7 @@ class SurroundingsSettings(Settings):
     mcp: dict[str, McpServer] = {}
     database: Database | None = None
     public_url: str = ""
+    max_items: PositiveInt = 100
     code_seconds: PositiveFloat = 10
     code_megabytes: PositiveInt = 128
 

@@ -4,12 +4,14 @@ import json
 import math
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import pyjson5
 
 from bothost import BotError
-from bothost.jsonio import MAX_DEPTH
+from bothost.jsonio import MAX_DEPTH, dumps
+
+T = TypeVar("T")
 
 MAX_TEXT = 2**23
 """Characters in any text that a workflow builds."""
@@ -34,7 +36,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 def plain(value: Any) -> Any:
     """A copy that JSON can hold: whole floats as integers, nothing unset, no half character."""
     if isinstance(value, str):
-        return _LONE_SURROGATE.sub("\ufffd", value)
+        return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
         return {plain(str(k)): plain(v) for k, v in value.items() if v is not UNSET}
     if isinstance(value, list | tuple):
@@ -42,6 +44,15 @@ def plain(value: Any) -> Any:
     if isinstance(value, float):
         return _whole(value) if math.isfinite(value) else None
     return None if value is UNSET else value
+
+
+def storable(value: T) -> T:
+    """`plain`, but with no copy of what JSON can hold as it is, as that takes far longer."""
+    try:
+        dumps(value)
+    except (TypeError, ValueError):
+        value = plain(value)
+    return value
 
 
 def to_json(value: Any, indent: int | None = None) -> str:

@@ -26,13 +26,12 @@ def watch_workflows(model: Model, note: Callable[[JsonObject], None]) -> None:
 
 
 def drawing(action: "WorkflowAction") -> JsonObject:
-    from bothost_workflow.analysis import STARTS_OF_BODIES
     from bothost_workflow.graph import INERT
 
     nodes = [node for node in action.graph.nodes.values() if node.type not in INERT]
     edges = [[node.id, edge.target.id] for node in nodes for edge in node.outgoing]
     for node in nodes:
-        inner = [*node.tools, *(n for n in node.body if n.type in STARTS_OF_BODIES)]
+        inner = [*node.tools, *node.starts]
         edges += ([node.id, other.id] for other in inner)
     return {"nodes": [{"id": node.id, "label": node.name} for node in nodes], "edges": edges}
 
@@ -45,7 +44,8 @@ async def _debug_run(
 
     # A debug run would not ask for required variables, as a user's run does.
     graph, state = action.graph, turn.state
-    wanted = [] if f"workflow.variables.{action.name}" in state.notes else graph.variables
+    kept = f"workflow.variable.{action.name}:"
+    wanted = [entry for entry in graph.variables if kept + entry["key"] not in state.notes]
     may_ask = any(entry.get("required") for entry in [*wanted, *graph.parameters])
     caller = None if may_ask and state.active_loop != action.name else Caller(debugs=True)
     token = CALLER.set(caller)

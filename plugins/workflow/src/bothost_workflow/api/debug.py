@@ -11,6 +11,7 @@ from bothost.channel import Api, json_response, read_object
 from bothost.errors import NotFound, Refusal
 from bothost.hints import did_you_mean
 from bothost.loop import execute, respond
+from bothost_workflow.api.names import workflows_in
 
 MAX_ANSWERS = 50
 
@@ -25,7 +26,7 @@ class DebugApi(Api):
         from bothost_workflow.values import as_text
 
         bot, body = self.context.bot, await read_object(request)
-        names = [name for name, s in self.context.blueprint.actions.items() if s.type == "workflow"]
+        names = list(workflows_in(self.context.blueprint))
         if (name := body.get("workflow", names[0] if len(names) == 1 else "")) not in names:
             raise NotFound(f"'workflow' should name one of the bot's. {did_you_mean(name, names)}")
         if not isinstance(answers := body.get("answers", []), list) or len(answers) > MAX_ANSWERS:

@@ -17,7 +17,7 @@ from bothost_channels.requests import id_field, object_field
 from bothost_workflow.api.names import RESULT
 from bothost_workflow.history import item
 from bothost_workflow.run import Caller
-from bothost_workflow.values import objects
+from bothost_workflow.values import objects, storable
 
 _SPEAKERS = {"system": "System", "developer": "System", "user": "Human", "assistant": "AI"}
 
@@ -82,7 +82,9 @@ class Outcome:
 
     @property
     def variables(self) -> JsonObject:
-        return {key: value for run in self.caller.runs for key, value in run.variables.items()}
+        return storable(
+            {k: value for run in self.caller.runs for k, value in run.variables.items()}
+        )
 
     @property
     def error(self) -> str | None:

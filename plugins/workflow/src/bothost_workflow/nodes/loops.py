@@ -5,11 +5,9 @@ from typing import Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
-from bothost_workflow.analysis import STARTS_OF_BODIES
 from bothost_workflow.call import Call, Failure
 from bothost_workflow.dispatch import inner_flow
 from bothost_workflow.flow import Flow, cancel_all
-from bothost_workflow.run import PASSES
 from bothost_workflow.scope import Scope
 from bothost_workflow.values import number, plain
 
@@ -42,7 +40,8 @@ async def repeat(call: Call) -> JsonObject:
     is_conditional = call.get("loopRunMode") == "conditional"
     if is_conditional and not any(node.type == "loopRunBreak" for node in call.node.body):
         raise BotError("A conditional loop needs a node that breaks it.")
-    items = [None] * PASSES if is_conditional else _items(call, "loopRunInputArray")
+    most = call.run.max_items
+    items = [None] * most if is_conditional else _items(call, "loopRunInputArray")
     state = call.resumed or {"items": items, "index": 0}
     items, saved = state["items"], state.get("flow")
     for index in range(state["index"], len(items)):
@@ -55,7 +54,7 @@ async def repeat(call: Call) -> JsonObject:
             break
     else:
         if is_conditional:
-            raise BotError(f"The loop did not end within {PASSES} passes.")
+            raise BotError(f"The loop did not end within {most} passes, its 'max_items'.")
     return call.inputs(added_only=True)
 
 
@@ -103,15 +102,15 @@ def _merge(before: JsonObject, after: JsonObject, into: JsonObject) -> None:
 def _items(call: Call, key: str) -> list[Any]:
     if not isinstance(items := call.get(key, []), list):
         raise BotError("What the loop goes over is not a list.")
-    if len(items) > PASSES:
-        raise BotError(f"The list has {len(items)} items, and a loop takes at most {PASSES}.")
+    if len(items) > (most := call.run.max_items):
+        raise BotError(f"The list has {len(items)} items, and 'max_items' allows a loop {most}.")
     return items
 
 
 async def _pass(
     call: Call, scope: Scope, values: JsonObject, saved: JsonObject | None = None
 ) -> Flow:
-    starts = [node for node in call.node.body if node.type in STARTS_OF_BODIES]
+    starts = call.node.starts
     scope.arguments.update({node.id: values for node in starts})
     flow = inner_flow(call, scope, own_budget=True)
     await flow.play(starts, saved)

@@ -1,0 +1,116 @@
+"""`POST /api/v1/chat/completions`, the results that it saves, and the files that workflows make."""
+
+import re
+import uuid
+
+from aiohttp import web
+
+from bothost import Bot, Incoming, Turn
+from bothost.channel import json_response, read_object
+from bothost.errors import NotFound
+from bothost.messages import Listener, check_id
+from bothost_channels.openai import check_key
+from bothost_channels.openai_wire import Completion
+from bothost_channels.requests import object_field
+from bothost_workflow.action import WorkflowAction
+from bothost_workflow.api.exchange import Outcome, handle_unsaved, read_request, reports_in
+from bothost_workflow.api.names import FILES_FOLDER, FILES_ROUTE
+from bothost_workflow.api.stream import Stream
+from bothost_workflow.run import CALLER, Caller
+
+NOT_SAVED = "NO_RECORD_HISTORIES"
+_APP_ID = re.compile(r"-[0-9a-f]{24}$")
+_FILE_NAME = re.compile(r"[0-9a-f]{32}/[\w -]+\.\w+")
+
+
+class Chats:
+    def __init__(self, bot: Bot, channel: str, key: str | None) -> None:
+        self._bot = bot
+        self._channel = channel
+        self._key = key
+        bot.observers.append(_hand_over)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/api/v1/chat/completions", self._completions),
+            web.get("/api/core/chat/getResData", self._saved_result),
+            web.get(FILES_ROUTE + "/{name:.+}", self._file),
+        ]
+
+    async def _completions(self, request: web.Request) -> web.StreamResponse:
+        self._authorise(request)
+        body = await read_object(request)
+        question, caller = read_request(request, body)
+        chat_id = caller.chat_id = caller.chat_id or uuid.uuid4().hex
+        caller.answer_id = caller.answer_id or uuid.uuid4().hex
+        metadata = object_field(body, "metadata")
+        message = Incoming(chat_id, question.last.text, self._channel, metadata, caller.answer_id)
+        completion, detail = Completion("", chat_id), bool(body.get("detail")) or self._is_plugin()
+        if question.stream:
+            stream = Stream(request, completion, detail)
+            caller.on_event = stream.hear
+
+            async def answer() -> None:
+                stream.finish(await self._answer(message, caller, stream))
+
+            return await stream.run(answer())
+
+        thoughts: list[str] = []
+        caller.on_event = lambda name, data: thoughts.append(data) if name == "reasoning" else None
+        outcome = await self._answer(message, caller, None)
+        whole = completion.whole(outcome.content(detail), outcome.usage)
+        if thoughts:
+            whole["choices"][0]["message"]["reasoning_content"] = "\n".join(thoughts)
+        if detail:
+            whole |= {"responseData": outcome.response_data, "newVariables": outcome.variables}
+        whole |= {"error": outcome.error} if outcome.error else {}
+        return json_response({**whole, "responseChatItemId": caller.answer_id})
+
+    def _authorise(self, request: web.Request) -> None:
+        if key := self._key:
+            app_id = _APP_ID.search(request.headers.get("Authorization", ""))
+            check_key(request, key + app_id[0] if app_id and not key.endswith(app_id[0]) else key)
+
+    def _is_plugin(self) -> bool:
+        return any(
+            isinstance(a, WorkflowAction) and a.settings.is_whole_bot and a.graph.parameters
+            for a in self._bot.model.actions.values()
+        )
+
+    async def _answer(
+        self, message: Incoming, caller: Caller, listener: Listener | None
+    ) -> Outcome:
+        bot, chat_id, token = self._bot, message.conversation_id, CALLER.set(caller)
+        try:
+            if chat_id == NOT_SAVED:
+                return Outcome(caller, await handle_unsaved(bot, message, listener))
+            await bot.handle(message, listener)
+            saved = caller.committed or await bot.store.answer(chat_id, message.message_id or "")
+            return Outcome(caller, saved or [])
+        finally:
+            CALLER.reset(token)
+
+    async def _saved_result(self, request: web.Request) -> web.Response:
+        self._authorise(request)
+        store, chat_id = self._bot.store, request.query.get("chatId", "")
+        check_id(chat_id)
+        check_id(answer_id := request.query.get("dataId", ""), "dataId")
+        is_ours = (await store.load(chat_id)).channel == self._channel
+        if not is_ours or (turn := await store.answer(chat_id, answer_id)) is None:
+            raise NotFound("No answer with this 'chatId' and 'dataId' is saved.")
+        return json_response(
+            {"code": 200, "statusText": "", "message": "", "data": reports_in(turn)}
+        )
+
+    async def _file(self, request: web.Request) -> web.StreamResponse:
+        """A link needs no key: its random part is one."""
+        if not _FILE_NAME.fullmatch(name := request.match_info["name"]):
+            raise NotFound("There is no such file.")
+        path = self._bot.model.context.state_folder / FILES_FOLDER / name
+        return web.FileResponse(path, headers={"Content-Disposition": "attachment"})
+
+
+def _hand_over(turn: Turn) -> None:
+    """Give a caller its turn's events, which then need not be read back from the store."""
+    if (caller := CALLER.get()) and turn.message and turn.message.message_id == caller.answer_id:
+        caller.committed = turn.new_events

@@ -1,0 +1,65 @@
+"""An answer as FastGPT's server-sent events."""
+
+import time
+from typing import Any
+
+from aiohttp import web
+
+from bothost import Reply
+from bothost.errors import Refusal
+from bothost.jsonio import JsonObject
+from bothost_channels.openai_wire import DONE, Completion, EventStream, Narrator
+from bothost_workflow.api.exchange import Outcome, shown
+from bothost_workflow.api.names import error_body
+from bothost_workflow.values import storable
+
+
+class Stream(EventStream):
+    """Hears a turn as its `Listener`, and a workflow's events as its caller."""
+
+    def __init__(self, request: web.Request, completion: Completion, detail: bool) -> None:
+        super().__init__(request)
+        self._completion = completion
+        self._detail = detail
+        self._kind = "answer"
+        self._narrator = Narrator(lambda text: self._chunk({"content": text}, self._kind))
+        self._started = time.perf_counter()
+        self._has_heard = False
+
+    def hear(self, name: str, data: Any) -> None:
+        if name in ("answer", "fastAnswer"):
+            self._kind = name
+        elif name == "reasoning":
+            self._chunk({"reasoning_content": data}, "answer")
+        elif self._detail:
+            self.send(storable(data), name)
+
+    def delta(self, text: str) -> None:
+        self._narrator.delta(text)
+
+    def reply(self, reply: Reply) -> None:
+        self._kind, self._has_heard = "fastAnswer", True
+        self._narrator.reply(Reply(shown(reply, self._detail)))
+
+    def fail(self, refusal: Refusal) -> None:
+        self.send(error_body(refusal), "error")
+
+    def finish(self, outcome: Outcome) -> None:
+        if not self._has_heard:  # a repeated request gets the saved answer
+            for reply in outcome.replies:
+                self.reply(reply)
+        if outcome.interactive:
+            self.hear("interactive", {"interactive": outcome.interactive})
+        if outcome.error:
+            self.hear("error", {"message": outcome.error})
+        self.hear("updateVariables", outcome.variables)
+        seconds = round(time.perf_counter() - self._started, 2)
+        self.hear("workflowDuration", {"durationSeconds": seconds})
+        name = "answer" if self._detail else None
+        self.send({**self._completion.chunk({}, "stop"), "usage": outcome.usage}, name)
+        self.hear("flowResponses", outcome.response_data)
+        self.send(DONE, name)
+
+    def _chunk(self, delta: JsonObject, name: str) -> None:
+        chunk = self._completion.chunk({"role": "assistant", **delta})
+        self.send(chunk, name if self._detail else None)

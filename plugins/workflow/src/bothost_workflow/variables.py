@@ -1,0 +1,104 @@
+"""Where a run's variables come from, and where they go: slots, the request and earlier turns."""
+
+from bothost import events
+from bothost.events import Event
+from bothost.jsonio import JsonObject
+from bothost_workflow.scope import Scope
+from bothost_workflow.values import UNSET, is_empty, plain
+
+_NOT_ASKED = ("custom", "internal")
+
+
+class Variables:
+    """Each has a note of its own in the log, so a large one is stored only when it changes."""
+
+    def __init__(self, scope: Scope, renames: dict[str, str]) -> None:
+        self._scope = scope
+        self._renames = renames
+        state = scope.run.turn.state
+        self._slots = {renames.get(name, name): value for name, value in state.slots.items()}
+        self._declared = {variable["key"]: variable for variable in scope.graph.variables}
+        notes = state.notes
+        found = ((key, notes.get(self._note_of(key), {})) for key in self._declared)
+        self._kept = {key: note["value"] for key, note in found if "value" in note}
+        self._before: JsonObject = {}
+
+    def fill(self, given: JsonObject, undeclared: JsonObject, answers: JsonObject) -> None:
+        """Answers outrank slots, then what the request gives, then what earlier turns left."""
+        scope, slots = self._scope, self._slots
+        given = given | {key: value for key, value in slots.items() if value is not None} | answers
+        scope.given = scope.given | given
+        if answers:  # no node has run, so the message that led to the questions still counts
+            given = scope.given
+        scope.variables = {key: UNSET if value is None else value for key, value in slots.items()}
+        scope.variables |= undeclared
+        scope.declare(given, {key: value for key, value in self._kept.items() if key not in slots})
+        self._before = {key: value for key, value in scope.variables.items() if key not in answers}
+
+    def public(self, sent: JsonObject) -> JsonObject:
+        """Those of the values that a user may set."""
+        entries = [*self._declared.values(), *self._scope.graph.parameters]
+        names = [e.get(k) for e in entries if e.get("type") != "internal" for k in ("key", "label")]
+        return {name: value for name, value in sent.items() if name in names}
+
+    def missing(self) -> list[JsonObject]:
+        """What FastGPT's own chat window would ask for before the first message."""
+        scope = self._scope
+        wanted = [(entry, scope.variable(key)) for key, entry in self._declared.items()]
+        for entry in scope.graph.parameters:
+            wanted.append((entry, scope.given.get(entry["key"], entry.get("defaultValue"))))
+        required = (entry for entry, value in wanted if entry.get("required") and is_empty(value))
+        return [entry for entry in required if entry.get("type") not in _NOT_ASKED]
+
+    def undeclared(self) -> JsonObject:
+        """Those that last only as long as the run."""
+        values = self._scope.variables
+        return {key: values[key] for key in values.keys() - self._declared - self._slots.keys()}
+
+    def reported(self) -> JsonObject:
+        """The declared ones, but for passwords and fixed values."""
+        keys = (key for key, entry in self._declared.items() if entry.get("type") != "password")
+        values = self._scope.variables
+        return {
+            k: values[k] for k in keys if k not in self._scope.run.fixed and values[k] is not UNSET
+        }
+
+    def secrets(self) -> list[object]:
+        keys = (key for key, entry in self._declared.items() if entry.get("type") == "password")
+        return [*self._scope.run.fixed.values(), *(self._scope.variables[key] for key in keys)]
+
+    def slot_events(self) -> list[Event]:
+        scope, changed = self._scope, []
+        for name in scope.run.turn.model.context.domain.slots:
+            source = self._renames.get(name, name)
+            node_id, dot, output = source.partition(".")
+            if dot and node_id in scope.graph.nodes:
+                value = scope.resolve((node_id, output))
+            elif scope.variables.get(source, UNSET) is not self._before.get(source, UNSET):
+                value = scope.variables[source]
+            else:
+                value = scope.result.get(source, UNSET)
+            if value is not UNSET:
+                changed.append(events.slot(name, plain(value)))
+        return changed
+
+    def notes(self) -> list[Event]:
+        """An untouched default is not kept, so that a later edit of it takes effect."""
+        scope, notes = self._scope, []
+        fresh = Scope(scope.run, scope.graph, "", [], [])
+        fresh.declare()
+        for key in self._declared:
+            value = scope.variables[key]
+            if key in scope.run.fixed or _same(value, fresh.variables[key]):
+                value = UNSET
+            if not _same(value, self._kept.get(key, UNSET)):
+                notes.append(plain({"event": self._note_of(key), "value": value, "lasting": True}))
+        return notes
+
+    def _note_of(self, key: str) -> str:
+        return f"workflow.variable.{self._scope.run.name}:{key}"
+
+
+def _same(left: object, right: object) -> bool:
+    """To Python, `True` equals 1."""
+    return left is right or (type(left) is type(right) and left == right)
