@@ -17,8 +17,9 @@ from bothost.limits import Limits
 from bothost.store import Commit, Job
 from bothost.testing import open_bot
 from bothost.testing.contracts import StoreContract
-from bothost_stores import locks, session
+from bothost_stores import locks
 from bothost_stores.redis import peers
+from bothost_stores.sql import lines
 from bothost_stores.testing import ThrowawayRedis, throwaway
 
 pytestmark = pytest.mark.xdist_group("servers")
@@ -142,7 +143,7 @@ async def test_a_server_that_hangs_is_unavailable(
         server.process.send_signal(signal.SIGSTOP)
         try:
             with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
-                patch.setattr(session, "ANSWER_SECONDS", 0.1)
+                patch.setattr(lines, "ANSWER_SECONDS", 0.1)
                 async with one.lock(name):
                     pass
         finally:

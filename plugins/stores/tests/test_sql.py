@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
@@ -7,9 +8,10 @@ import pytest
 import sqlalchemy as sa
 
 from bothost.errors import StoreUnavailable
+from bothost.jsonio import dumps, loads
 from bothost.store import Commit, Job
 from bothost.testing.contracts import StoreContract
-from bothost_stores import databases, schema
+from bothost_stores.sql import sqlite, statements
 
 EVENTS = [{"event": "slot", "name": "n", "value": 1}]
 
@@ -19,19 +21,51 @@ def sql(path, statement):
         return connection.execute(statement).fetchall()
 
 
+@pytest.fixture
+def connections(monkeypatch):
+    """The store's own, which a test may adjust while the store is idle."""
+    opened, connect = [], sqlite3.connect
+
+    def remember(*arguments, **options):
+        opened.append(connect(*arguments, **options, check_same_thread=False))
+        return opened[-1]
+
+    monkeypatch.setattr(sqlite3, "connect", remember)
+    return opened
+
+
 class TestSqlite(StoreContract):
     part = "sql"
     plugins = ["stores"]
 
 
-async def test_the_default_file_is_private_durable_and_not_shared(tmp_path, opened):
+def test_the_compiled_statements_are_up_to_date():
+    compiled = loads(dumps(statements.compile_for_sqlite()))
+    assert loads(sqlite.COMPILED_PATH.read_bytes()) == compiled, statements.__doc__
+
+
+def test_a_bot_on_the_default_store_does_not_import_sqlalchemy():
+    script = """
+import asyncio, sys
+from bothost.parts import Spec
+from bothost.testing import open_bot
+async def talk():
+    async with open_bot({"bot.yml": "intents: [hi]"}, store=Spec("sql")) as bot:
+        await bot.say("/hi")
+        print(bot.bot.store.describe()[:6], "sqlalchemy" in sys.modules)
+asyncio.run(talk())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "SQLite False\n"
+
+
+async def test_the_default_file_is_private_durable_and_not_shared(tmp_path, opened, connections):
     async with opened(tmp_path) as store:
         await store.commit(Commit("a", 0, EVENTS))
         assert not store.shared
         assert {path.stat().st_mode & 0o777 for path in tmp_path.glob(".bothost/*")} == {0o600}
-        with store._database.writing() as connection:
-            assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2  # FULL
-            assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        writer = connections[-1]
+        assert writer.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL
+        assert writer.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         async with opened(tmp_path):
             pass
         assert store.shared  # what the visitor wrote is still news
@@ -55,14 +89,17 @@ async def test_rasas_tables_are_left_alone(tmp_path, opened, settings):
 async def test_an_older_schema_is_migrated_whole_and_a_newer_one_refused(
     tmp_path, opened, refusal, monkeypatch
 ):
-    def add_column(connection):
-        connection.exec_driver_sql("ALTER TABLE bothost_jobs ADD COLUMN tries INTEGER")
+    def add_column(times):
+        step = sa.DDL("ALTER TABLE bothost_jobs ADD COLUMN tries INTEGER")
+        monkeypatch.setattr(statements, "MIGRATIONS", [step] * times)
+        monkeypatch.setattr(sqlite, "COMPILED_PATH", tmp_path / "sqlite.json")
+        sqlite.COMPILED_PATH.write_bytes(dumps(statements.compile_for_sqlite()))
 
     async with opened(tmp_path) as store:
         await store.commit(Commit("a", 0, EVENTS))
-    monkeypatch.setattr(schema, "MIGRATIONS", [add_column, add_column])
+    add_column(times=2)
     assert "duplicate column" in await refusal(tmp_path)
-    monkeypatch.setattr(schema, "MIGRATIONS", [add_column])
+    add_column(times=1)
     for _ in range(2):
         async with opened(tmp_path) as store:
             assert await store.events("a") == EVENTS
@@ -126,7 +163,7 @@ async def test_reads_go_on_while_a_write_waits(tmp_path, opened):
 
 
 async def test_an_outage_is_logged_once_and_ends_by_itself(tmp_path, opened, monkeypatch, caplog):
-    monkeypatch.setattr(databases, "TIMEOUT_SECONDS", 0.01)
+    monkeypatch.setattr(sqlite, "TIMEOUT_SECONDS", 0.01)
     async with opened(tmp_path, db="a.db") as store:
         with closing(sqlite3.connect(tmp_path / "a.db")) as rival:
             rival.execute("BEGIN IMMEDIATE")
@@ -137,18 +174,14 @@ async def test_an_outage_is_logged_once_and_ends_by_itself(tmp_path, opened, mon
     assert caplog.text.count("database is locked") == 1
 
 
-async def test_a_full_disk_loses_nothing_and_half_writes_nothing(tmp_path, opened):
-    def limit_pages(count):
-        return lambda connection, *_: connection.execute(f"PRAGMA max_page_count = {count}")
-
+async def test_a_full_disk_loses_nothing_and_half_writes_nothing(tmp_path, opened, connections):
     large = [{"event": "slot", "value": "x" * 200_000}]
     async with opened(tmp_path) as store:
         await store.commit(Commit("a", 0, EVENTS))
-        sa.event.listen(store._database.engine, "checkout", limit_pages(20))
+        connections[-1].execute("PRAGMA max_page_count = 20")  # until it connects again
         with pytest.raises(StoreUnavailable):
             await store.commit(Commit("a", 1, EVENTS, schedule=[Job("a", "j", "k", 0, large[0])]))
         assert await store.events("a") == EVENTS
-        sa.event.listen(store._database.engine, "checkout", limit_pages(2000))
         await store.commit(Commit("a", 1, large))
         assert await store.events("a") == EVENTS + large
 
@@ -160,18 +193,16 @@ async def test_a_value_that_the_driver_refuses_fails_alone(tmp_path, opened):
     assert [result is None for result in results] == [True, False, True]
 
 
-async def test_no_query_does_more_work_in_a_longer_conversation(tmp_path, opened):
+async def test_no_query_does_more_work_in_a_longer_conversation(tmp_path, opened, connections):
     steps = []
 
     async def work(length):
         async with opened(tmp_path, db=f"{length}.db") as store:
             log = [Commit("a", n, EVENTS, "web", str(n), {}) for n in range(length)]
             await asyncio.gather(*map(store.commit, log))
-            sa.event.listen(
-                store._database.engine,
-                "checkout",
-                lambda connection, *_: connection.set_progress_handler(lambda: steps.append(1), 1),
-            )
+            await store.events("a", length)
+            for connection in connections[-3:]:  # the writer and both readers
+                connection.set_progress_handler(lambda: steps.append(1), 1)
             steps.clear()
             await store.commit(Commit("a", length, EVENTS))
             await store.load("a")

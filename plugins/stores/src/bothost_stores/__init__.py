@@ -6,7 +6,7 @@ from bothost import Offer, Offers, hookimpl
 @hookimpl
 def register_stores() -> Offers:
     return {
-        "sql": Offer("bothost_stores.sql:SqlStore", default=True),
+        "sql": Offer("bothost_stores.sql.store:SqlStore", default=True),
         "redis": "bothost_stores.redis.store:RedisStore",
     }
 

@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
+from functools import cache
+from hashlib import sha1
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 from bothost import BotError
+from bothost_stores.batches import Batches
 from bothost_stores.outage import TIMEOUT_SECONDS, Outage, require_driver
 from bothost_stores.settings import RedisSettings
 
-if TYPE_CHECKING:
-    from redis.commands.core import AsyncScript
+_Call = tuple[str, tuple[str | bytes | float, ...]]
 
 CONNECTIONS = 32
 _FILES = ("ssl_certfile", "ssl_keyfile", "ssl_ca_certs")
@@ -28,7 +30,7 @@ class RedisServer:
         self.prefix = f"{settings.key_prefix}:bothost:" if settings.key_prefix else "bothost:"
         self.title = f"{role} ({self})"
         self.outage = Outage(self.title)
-        self._scripts: dict[str, AsyncScript] = {}
+        self._calls = Batches(self._run_all)
 
     def __str__(self) -> str:
         place = self._options.get("path") or "{host}:{port}".format_map(self._options)
@@ -42,8 +44,8 @@ class RedisServer:
         # Unlike the client's own pool, this repeats no command, which may have been carried out.
         pool = BlockingConnectionPool(CONNECTIONS, TIMEOUT_SECONDS, **self._options)
         self.client: Any = Redis.from_pool(pool)
-        self._scripts.clear()
         stack.push_async_callback(self.client.aclose)
+        stack.push_async_callback(self._calls.finish)
 
     async def open(self, stack: AsyncExitStack) -> None:
         try:
@@ -64,12 +66,34 @@ class RedisServer:
             if task and task.cancelling() > cancellations:  # the driver can swallow one
                 raise asyncio.CancelledError
 
-    async def run(self, script: str, *arguments: str | bytes | float) -> Any:
+    def run(self, script: str, *arguments: str | bytes | float) -> asyncio.Future[Any]:
         """Run Lua, all at once, with the prefix of the keys as `KEYS[1]`."""
-        if script not in self._scripts:
-            self._scripts[script] = self.client.register_script(script)
+        # Encoded here, so that a text with no UTF-8 form fails alone.
+        values = tuple(value.encode() if isinstance(value, str) else value for value in arguments)
+        return self._calls.submit((script, values))
+
+    async def _run_all(self, calls: list[_Call]) -> list[Any]:
+        from redis.exceptions import NoScriptError
+
+        results = await self._send("EVALSHA", [(_digest(script), rest) for script, rest in calls])
+        if unknown := [n for n, result in enumerate(results) if isinstance(result, NoScriptError)]:
+            again = await self._send("EVAL", [calls[n] for n in unknown])
+            for n, result in zip(unknown, again, strict=True):
+                results[n] = result
+        return [self.outage.report(str(r)) if isinstance(r, Exception) else r for r in results]
+
+    async def _send(self, command: str, calls: list[_Call]) -> list[Any]:
+        pipeline = self.client.pipeline(transaction=False)
+        for script, arguments in calls:
+            pipeline.execute_command(command, script, 1, self.prefix, *arguments)
         with self.calling():
-            return await self._scripts[script]([self.prefix], arguments)
+            results: list[Any] = await pipeline.execute(raise_on_error=False)
+        return results
+
+
+@cache
+def _digest(script: str) -> str:
+    return sha1(script.encode(), usedforsecurity=False).hexdigest()
 
 
 def _connection_options(settings: RedisSettings, root: Path) -> dict[str, Any]:

@@ -9,8 +9,9 @@ import sqlalchemy as sa
 
 from bothost import BotError
 from bothost.jsonio import loads
-from bothost_stores import queries
-from bothost_stores.schema import commits
+from bothost_stores.sql import reads
+from bothost_stores.sql.schema import commits
+from bothost_stores.sql.statements import read_with
 from bothost_workbench.history.recording import Recording, Wanted
 
 IDS_AT_ONCE = 500
@@ -120,6 +121,6 @@ def _from_rasa(connection: sa.Connection, sender: str) -> Recording:
 
 
 def _from_bothost(connection: sa.Connection, conversation_id: str) -> Recording:
-    summary = queries.summary(connection, conversation_id)
-    log = queries.events(connection, conversation_id, 0)
+    summary = read_with(connection, reads.summary(conversation_id))
+    log = read_with(connection, reads.events(conversation_id, 0))
     return Recording(conversation_id, log, summary.channel if summary else None)

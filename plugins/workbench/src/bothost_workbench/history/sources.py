@@ -49,14 +49,13 @@ def _database(address: str | Path) -> Conversations:
 
 
 async def _from_own_store(project: Project, wanted: Wanted) -> Batches:
-    from bothost_stores.address import locate_database
-    from bothost_stores.sql import SqlStore
+    from bothost_stores.sql.store import SqlStore
     from bothost_workbench.history.databases import read_database
 
     store = connect_store(project.context())
     project.problems.raise_errors()
     if isinstance(store, SqlStore):  # starting it would create or migrate its tables
-        url = locate_database(store.settings, store.context).engine.url
+        url = store.database.url
         found = _in_batches(read_database(url, wanted, own_tables=True))
     else:
         found = _through_store(store, wanted)

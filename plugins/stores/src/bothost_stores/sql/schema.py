@@ -1,11 +1,7 @@
 """The tables, and the steps that bring an older database up to them."""
 
-import uuid
-from collections.abc import Callable
-
 import sqlalchemy as sa
 
-from bothost import BotError
 from bothost.messages import MAX_ID_LENGTH
 
 
@@ -81,28 +77,5 @@ broadcasts = sa.Table(
     mysql_engine="InnoDB",
 )
 
-MIGRATIONS: list[Callable[[sa.Connection], object]] = []
-"""After changing a table, append the step that changes it in an existing database."""
-
-
-def migrate(connection: sa.Connection) -> None:
-    """Create or update the tables, within the caller's transaction."""
-    latest = len(MIGRATIONS) + 1
-    version = sa.select(schema.c.version)
-    # MySQL commits each new table at once, so a start that was cut off may have left some.
-    if not (sa.inspect(connection).has_table(schema.name) and connection.scalar(version)):
-        metadata.create_all(connection)
-        row = {"version": latest, "identity": uuid.uuid4().hex, "broadcasts": 0}
-        connection.execute(schema.insert(), row)
-    found = connection.execute(version).scalar_one()
-    if found > latest:
-        raise BotError(
-            f"It has schema version {found}, and this bothost knows versions up to {latest}. "
-            "Upgrade bothost-stores."
-        )
-    for step in MIGRATIONS[found - 1 :]:
-        step(connection)
-    # These run at every start, so that a read-only or damaged database is noticed there.
-    connection.execute(schema.update().values(version=latest))
-    for table in metadata.sorted_tables:
-        connection.execute(table.select().limit(1)).all()
+MIGRATIONS: list[sa.schema.ExecutableDDLElement] = []
+"""After changing a table, append the statement that changes it in an existing database."""

@@ -1,0 +1,66 @@
+"""PostgreSQL, through psycopg."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import sqlalchemy as sa
+
+from bothost_stores.outage import TIMEOUT_SECONDS, require_driver
+from bothost_stores.sql.database import Step
+from bothost_stores.sql.server import Server, ServerConnection
+
+_TOO_LARGE = "54000"
+_CHANGE_LOCKS = (
+    "SELECT ARRAY(SELECT k FROM unnest(%s::bigint[]) k WHERE pg_try_advisory_lock(k)), "
+    "(SELECT count(pg_advisory_unlock(k)) FROM unnest(%s::bigint[]) k)"
+)
+
+
+class _PostgreSqlConnection(ServerConnection):
+    begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    end_if_client_vanishes = (
+        f"SET tcp_keepalives_idle = {TIMEOUT_SECONDS}; SET tcp_keepalives_interval = 1; "
+        f"SET tcp_user_timeout = {2_000 * TIMEOUT_SECONDS}"
+    )
+
+    def run(self, steps: Sequence[Step]) -> list[Any]:
+        outcomes: list[Any] = []
+        for name, alike in groupby(steps, itemgetter(0)):
+            rows = [values for _, values in alike]
+            if len(rows) == 1:
+                self._cursor.execute(self._statements[name], rows[0])
+            else:
+                self._cursor.executemany(self._statements[name], rows, returning=True)
+            outcomes += self._outcomes()
+        return outcomes
+
+    def _change_locks(self, release: list[int], take: list[int]) -> set[int]:
+        [(taken, _)] = self._cursor.execute(_CHANGE_LOCKS, (take, release)).fetchall()
+        return set(taken)
+
+
+class PostgreSql(Server):
+    product = "PostgreSQL"
+    default_port = 5432
+    connection_type = _PostgreSqlConnection
+    list_databases = "SELECT datname FROM pg_database"
+
+    def __init__(self, url: sa.URL, login_db: str | None) -> None:
+        require_driver(self.product, "psycopg", "psycopg[binary]")
+        # Without these, a server that has vanished would hold connections for many minutes.
+        patience = {
+            "connect_timeout": str(TIMEOUT_SECONDS),
+            "keepalives_idle": str(TIMEOUT_SECONDS),
+            "keepalives_interval": "1",
+            "tcp_user_timeout": str(2_000 * TIMEOUT_SECONDS),
+        }
+        url = url.set(drivername="postgresql+psycopg", query={**patience, **url.query})
+        super().__init__(url, login_db)
+
+    def blames_data(self, error: Exception) -> bool:
+        return getattr(error, "sqlstate", None) == _TOO_LARGE or super().blames_data(error)
+
+    def _waiting_for_lock(self, key: int) -> sa.ColumnElement[Any]:
+        return sa.func.pg_advisory_lock(key)
