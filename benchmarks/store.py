@@ -1,82 +1,87 @@
-"""Print what a store costs: CPU time with all threads included, and memory. It needs Linux.
+"""Print what each store costs, as Markdown. It needs Linux, PostgreSQL, MariaDB and Redis.
 
-python benchmarks/store.py [URL]
+python benchmarks/store.py
 
-It leaves its conversations behind, so give it a throwaway database.
+bothost gets one core. The load and the throwaway database servers share another.
 """
 
 import asyncio
-import re
+import os
 import statistics
-import sys
+import tempfile
 import time
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
-from bothost import Bot, Incoming, events
+from counting import BOT, Load, make_bot
+from harness import BOTHOST, LOAD_CORE, cpu_seconds, markdown, resident_megabytes, serving
+
+from bothost import Bot, Incoming
 from bothost.conversations import Conversations
 from bothost.limits import Limits
 from bothost.parts import Spec
-from bothost.store import Commit, Store
 from bothost.testing import open_bot
+from bothost_stores.testing import ThrowawayMariaDb, ThrowawayPostgreSql, ThrowawayRedis
 
-OPERATIONS = 6_400
-CONVERSATIONS = 100_000
-BOT = """
-intents: [hello]
-responses: {utter_hello: Hello}
-rules: [{rule: hello, steps: [intent: hello, action: utter_hello]}]
-"""
-RANKING = [{"name": f"intent_{number}", "confidence": number / 97} for number in range(10)]
-TURN = [
-    events.user("what is my balance", {"intent": RANKING[0], "intent_ranking": RANKING}),
-    events.action("utter_balance", "RulePolicy", 1.0),
-    events.bot("Your balance is 12 euros."),
-    events.action(events.LISTEN, "RulePolicy", 1.0),
-]
+LOAD_SECONDS = 2
+CONVERSATIONS = 10_000, 50_000
+LONG = 10_000
 
 
-async def measure(store: Store, users: int) -> None:
-    turns = OPERATIONS // users
-
-    async def commit(name: str) -> None:
-        for turn in range(turns):
-            await store.commit(Commit(name, turn * len(TURN), TURN, "rest"))
-
-    async def check_for_news(name: str) -> None:
-        for _ in range(turns):
-            await store.summary(name)
-
-    async def load_new(name: str) -> None:
-        for turn in range(turns):
-            await store.load(f"{name} {turn}")
-
-    names = [uuid.uuid4().hex for _ in range(users)]
-    for work in (commit, check_for_news, load_new):
-        cpu, wall = time.process_time(), time.perf_counter()
-        await asyncio.gather(*map(work, names))
-        cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-        figures = f"{cpu / OPERATIONS * 1e6:,.0f} | {OPERATIONS / wall:,.0f}"
-        print(f"| {work.__name__.replace('_', ' ')} | {users} | {figures} |")
+async def measure_load(port: int, users: int, pids: list[int], seconds: float) -> list[float]:
+    """Turns a second, and each process's microseconds of CPU for a turn."""
+    load, before, started = Load([port], users), list(map(cpu_seconds, pids)), time.monotonic()
+    await load.run(lambda: time.monotonic() - started > seconds)
+    assert not load.failures, load.failures
+    rate = load.turns / (time.monotonic() - started)
+    spent = (cpu_seconds(pid) - earlier for pid, earlier in zip(pids, before, strict=True))
+    return [rate, *(cpu / load.turns * 1e6 for cpu in spent)]
 
 
-async def greet(bot: Bot, name: str) -> None:
-    await bot.handle(Incoming(name, "/hello", "rest"))
+async def measure_serving(folder: Path, servers: list) -> list[str]:
+    with serving([*BOTHOST, "serve"], make_bot(folder, *servers)) as (port, pid):
+        pids = [pid, *(server.process.pid for server in servers)]
+        await measure_load(port, 32, pids, LOAD_SECONDS / 4)
+        rate, own, *theirs = await measure_load(port, 32, pids, LOAD_SECONDS)
+        crowded_rate, *_ = await measure_load(port, 320, pids, LOAD_SECONDS)
+        lone_rate, *_ = await measure_load(port, 1, pids, LOAD_SECONDS / 2)
+    figures = [f"{figure:,.0f}" for figure in (rate, crowded_rate, own)]
+    return [*figures, " + ".join(f"{cpu:,.0f}" for cpu in theirs), f"{1000 / lone_rate:.2f}"]
 
 
-async def measure_memory(bot: Bot) -> None:
-    print("\n| Conversations | Memory (MB) |\n| ---: | ---: |")
-    for count in range(100, CONVERSATIONS + 1, 100):
-        await asyncio.gather(*(greet(bot, uuid.uuid4().hex) for _ in range(100)))
-        if count % (CONVERSATIONS // 5) == 0:
-            print(f"| {count:,} | {resident_megabytes():.0f} |")
+async def throughput(scratch: Path) -> str:
+    with ExitStack() as stack:
+        kinds = ThrowawayPostgreSql, ThrowawayMariaDb, ThrowawayRedis
+        postgresql, mariadb, redis = (stack.enter_context(kind()) for kind in kinds)
+        locks = stack.enter_context(ThrowawayRedis("--appendonly", "no"))
+        setups = {
+            "SQLite": [],
+            "PostgreSQL": [postgresql],
+            "PostgreSQL, locks in Redis": [postgresql, locks],
+            "MariaDB": [mariadb],
+            "Redis": [redis],
+        }
+        rows = [[name, *await measure_serving(scratch / name, s)] for name, s in setups.items()]
+    rates = ["Turns a second, 32 users", "320 users"]
+    costs = ["CPU a turn in bothost (µs)", "In the store (µs)", "One user's turn (ms)"]
+    return markdown(["Store", *rates, *costs], rows)
 
 
-def resident_megabytes() -> float:
-    return int(re.search(r"VmRSS:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+async def count(bot: Bot, name: str) -> None:
+    await bot.handle(Incoming(name, "/count", "rest"))
 
 
-async def measure_reopening(bot: Bot) -> None:
+async def memory(bot: Bot) -> str:
+    rows = []
+    for total in range(100, max(CONVERSATIONS) + 1, 100):
+        await asyncio.gather(*(count(bot, uuid.uuid4().hex) for _ in range(100)))
+        if total in CONVERSATIONS:
+            rows.append([f"{total:,}", f"{resident_megabytes(os.getpid()):.0f}"])
+    return markdown(["Conversations in SQLite", "Resident memory (MB)"], rows)
+
+
+async def reopening(bot: Bot) -> str:
     """Over 40 lengths in a row, so that every distance from the last snapshot is met."""
 
     async def reopen(name: str) -> float:
@@ -85,28 +90,25 @@ async def measure_reopening(bot: Bot) -> None:
         async with forgetful.turn(name):
             return (time.process_time() - cpu) * 1e6
 
-    short, long = uuid.uuid4().hex, uuid.uuid4().hex
-    for name in [short] * 10 + [long] * 10_000:
-        await greet(bot, name)
-    times = {"10": [], "10,000 to 10,040": []}
-    for _ in range(40):
-        for name, row in zip((short, long), times.values(), strict=True):
-            row.append(statistics.median([await reopen(name) for _ in range(3)]))
-        await greet(bot, long)
-    print("\n| Turns | Median CPU to reopen (µs) | Worst |\n| ---: | ---: | ---: |")
-    for turns, row in times.items():
-        print(f"| {turns} | {statistics.median(row):,.0f} | {max(row):,.0f} |")
+    rows = []
+    for length in (10, LONG):
+        name, times = uuid.uuid4().hex, []
+        for turns in range(1, length + 41):
+            await count(bot, name)
+            if turns >= length:
+                times.append(statistics.median([await reopen(name) for _ in range(3)]))
+        figures = f"{statistics.median(times):,.0f}", f"{max(times):,.0f}"
+        rows.append([f"{length:,} to {length + 40:,}", *figures])
+    return markdown(["Turns in SQLite", "Median CPU to reopen (µs)", "Worst"], rows)
 
 
-async def main(url: str = "") -> None:
-    spec = Spec("redis" if url.startswith("redis") else "sql", {"url": url})
-    async with open_bot({"bot.yml": BOT}, store=spec) as handle:
-        print("| Operation | Users | CPU (µs) | A second |\n| --- | ---: | ---: | ---: |")
-        for users in (32, 1):
-            await measure(handle.bot.store, users)
-        await measure_reopening(handle.bot)
-        await measure_memory(handle.bot)
+async def main(scratch: Path) -> None:
+    async with open_bot(BOT, store=Spec("sql")) as handle:
+        tables = [await memory(handle.bot), await reopening(handle.bot)]
+    print(await throughput(scratch), *tables, sep="\n\n")
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    os.sched_setaffinity(0, {LOAD_CORE})
+    with tempfile.TemporaryDirectory() as temporary:
+        asyncio.run(main(Path(temporary)))
