@@ -1,4 +1,4 @@
-"""Calls, prompt sizes and concurrency of an LLM agent, beside COTA, on one scripted model.
+"""What an LLM agent's turns cost, and its calls and prompts beside COTA's, on a scripted model.
 
     python benchmarks/agents.py [--cota-python PYTHON] [--bot FOLDER]
 
@@ -10,15 +10,19 @@ import argparse
 import asyncio
 import json
 import re
-import shutil
 import statistics
 import sys
 import tempfile
 import time
 import uuid
 from contextlib import asynccontextmanager
+from itertools import chain, product
 from pathlib import Path
 
+from harness import BOTHOST, copy_bot, cost_of, cpu_seconds, markdown, resident_megabytes, serving
+
+ACTION_COUNTS = (5, 50, 500)
+REPLY = "Here is an answer of two sentences, as a model might write it. Is there anything else?"
 QUESTION, FORECAST = "Tell me something nice", "Dry and mild, 18 degrees"
 FORM_TURNS = {
     "I need a forecast": {},
@@ -38,11 +42,13 @@ OWN_PROMPTS = {
 }
 
 
-def agent_file(own_prompts):
+def agent_file(own_prompts, forms=1):
     """COTA cannot run on its default prompts, so only bothost is measured without these."""
     slots = {name: {"description": text} for name, text in SLOTS.items()}
     executer = {"url": "http://service/Weather"}
     actions = {"Weather": {"description": "Get a forecast", "slots": slots, "executer": executer}}
+    for number in range(1, forms):
+        actions[f"Order{number}"] = {**actions["Weather"], "description": f"Order item {number}"}
     if own_prompts:
         for name, prompt in OWN_PROMPTS.items():
             actions.setdefault(name, {})["prompt"] = prompt
@@ -57,7 +63,7 @@ def answer(prompt):
     values = VALUES.get(last, {})
     action = "Weather" if last in VALUES else "BotUtter"
     said = {"thought": "This is what comes next.", "action": action, "slots": values}
-    text = json.dumps({**said, "text": "Here is a short sentence for you.", **values})
+    text = json.dumps({**said, "text": REPLY, **values})
     return text, SLOW_SECONDS if last == SLOW_QUESTION else 0
 
 
@@ -133,27 +139,89 @@ async def measure(take, crowd, repeats):
     long = [await take(("long", WHOLE_FORM)) for _ in range(100)]
     one, many = await at_once(1), await at_once(crowd)
     return {
-        "calls for a question": question["calls"],
-        "calls for a three-turn form": sum(turn["calls"] for turn in form),
-        "prompt characters at turn 20": long[19]["characters"],
-        "prompt characters at turn 100": long[99]["characters"],
+        "Calls for a question": question["calls"],
+        "Calls for a three-turn form": sum(turn["calls"] for turn in form),
+        "Prompt characters at turn 20": long[19]["characters"],
+        "Prompt characters at turn 100": long[99]["characters"],
         "CPU ms at turns 91 to 100": round(statistics.median(t["cpu"] for t in long[90:]) * 1e3, 1),
-        f"{crowd} conversations at once": f"{many:.2f} s, {many / one:.2f} times one",
+        "Time for many conversations against one": f"{many / one:.1f} ({crowd})",
     }
 
 
-def write_bot(folder, source, own_prompts, model, service):
-    folder.mkdir()
-    if source and own_prompts:
-        shutil.copytree(source, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        text = (folder / "agent.yml").read_text("utf-8")
-    else:
-        text = agent_file(own_prompts)
-    text = re.sub(r'(url"?: "?)https?://[^/]+', rf"\g<1>{service}", text)
+def connect(folder, llm, service):
+    """Point a bot at the scripted model and service, and at nothing else."""
+    text = (folder / "agent.yml").read_text("utf-8")
+    text = re.sub(r'(url"?: "?)https?://[^/]+', rf"\g<1>{service.make_url('')}", text)
     (folder / "agent.yml").write_text(text, "utf-8")
-    llm = {"model": "scripted", "apibase": model, "key": "none", "max_concurrent": 0}
-    endpoints = {"llms": {"main": llm}, "base_store": {"type": "Memory"}}
+    model = {"model": "scripted", "apibase": llm.url, "key": "none", "max_concurrent": 0}
+    endpoints = {"llms": {"main": model}, "base_store": {"type": "Memory"}}
     (folder / "endpoints.yml").write_text(json.dumps(endpoints))
+
+
+async def beside_cota(llm, service, options):
+    runs = {
+        "Built-in prompts": ("bothost", sys.executable, False, 200, 3),
+        "The bot's own prompts": ("bothost", sys.executable, True, 200, 3),
+    }
+    if options.cota_python:  # it takes turns one after another, so 200 would only take longer
+        runs["COTA"] = ("cota", options.cota_python, True, 8, 1)
+    columns = []
+    for engine, python, own_prompts, crowd, repeats in runs.values():
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            if options.bot and own_prompts:
+                copy_bot(options.bot, folder)
+            else:
+                (folder / "agent.yml").write_text(agent_file(own_prompts))
+            connect(folder, llm, service)
+            async with driven(python, engine, folder, llm) as take:
+                columns.append(await measure(take, crowd, repeats))
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    return markdown(["Through `Bot.handle`", *runs], rows)
+
+
+async def over_rest(http, who, text):
+    async with http.post("/webhooks/rest/webhook", json={"sender": who, "message": text}) as sent:
+        assert (await sent.json())[0]["text"] == REPLY
+
+
+async def streamed(http, who, text):
+    body = {"user": who, "stream": True, "messages": [{"role": "user", "content": text}]}
+    async with http.post("/v1/chat/completions", json=body) as sent:
+        assert (await sent.text()).count("data:") > len(REPLY) / 10
+
+
+async def turn_costs(server, llm, say):
+    """Milliseconds of the server's CPU a turn, around turn 10 and around turn 1,000."""
+    from aiohttp import ClientSession
+
+    async def cost(conversations, turns):
+        before = cpu_seconds(server.pid)
+        for number, who in product(turns, conversations):
+            await say(http, f"{say.__name__}-{who}", f"{QUESTION}, number {number} for {who}")
+            llm.requests.clear()
+        return f"{(cpu_seconds(server.pid) - before) / len(turns) / len(conversations) * 1e3:.1f}"
+
+    async with ClientSession(f"http://127.0.0.1:{server.port}") as http:
+        await cost(range(20), range(5))
+        await cost(["long"], range(900))
+        return [await cost(range(20), range(5, 15)), await cost(["long"], range(900, 1100))]
+
+
+async def through_http(llm, service):
+    rows = []
+    for count in ACTION_COUNTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            (folder / "agent.yml").write_text(agent_file(own_prompts=False, forms=count))
+            connect(folder, llm, service)
+            cost_of([*BOTHOST, "train"], folder)
+            with serving([*BOTHOST, "serve"], folder) as server:
+                start = f"{cpu_seconds(server.pid):.2f}"
+                costs = [await turn_costs(server, llm, say) for say in (over_rest, streamed)]
+                rows.append([count, start, *chain(*costs), round(resident_megabytes(server.pid))])
+    header = ["REST, turn 10, CPU ms", "Turn 1,000", "Streamed, turn 10", "Turn 1,000"]
+    return markdown(["Actions", "Start, CPU s", *header, "Memory, MB"], rows)
 
 
 async def compare(options):
@@ -171,18 +239,9 @@ async def compare(options):
 
     app = web.Application()
     app.router.add_get("/Weather", forecast)
-    runs = [("bothost", sys.executable, False, 200, 5), ("bothost", sys.executable, True, 200, 5)]
-    # COTA takes turns one after another, so 200 would only take longer to show the same.
-    runs += [("cota", options.cota_python, True, 8, 1)] if options.cota_python else []
     async with ScriptedLlm(respond=respond) as llm, TestServer(app) as service:
-        for engine, python, own_prompts, crowd, repeats in runs:
-            with tempfile.TemporaryDirectory() as scratch:
-                folder = Path(scratch) / "bot"
-                write_bot(folder, options.bot, own_prompts, llm.url, service.make_url(""))
-                async with driven(python, engine, folder, llm) as take:
-                    figures = await measure(take, crowd, repeats)
-            print(f"{engine}, with {'supplied' if own_prompts else 'built-in'} prompts")
-            print(*(f"  {name:<32} {value}" for name, value in figures.items()), sep="\n")
+        print(await through_http(llm, service), end="\n\n", flush=True)
+        print(await beside_cota(llm, service, options))
 
 
 if __name__ == "__main__":

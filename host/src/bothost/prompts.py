@@ -1,30 +1,30 @@
 """Prompts for chat models: sandboxed templates, and as much history as a budget allows."""
 
-from collections.abc import Iterable, Mapping, Set
-from typing import Any, Protocol, runtime_checkable
-
-from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, meta
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from bothost.dialogue import View
 from bothost.errors import BotError
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
+from bothost.turn import Turn
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
 
 HISTORY_TURNS = 12
 HISTORY_TOKENS = 2_500
-_EVENTS_IN_A_TURN = 25
+_EVENTS_IN_A_TURN, _EVENTS_IN_A_LONG_TURN = 10, 25
 _BYTES_IN_A_TOKEN = 3
 
-_SANDBOX = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
-_SANDBOX.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
-
-@runtime_checkable
-class PromptSource(Protocol):
+class PromptSource(ABC):
     """A part of a bot that has values for the variables of other parts' prompts."""
 
+    @abstractmethod
     async def prompt_values(self, wanted: Set[str], view: View, action: str) -> Mapping[str, Any]:
         """Those of the wanted variables that it knows, for a prompt of this action."""
 
@@ -33,15 +33,12 @@ class Prompt:
     """A Jinja2 template. Values are inserted as text, and never evaluated."""
 
     def __init__(self, template: str) -> None:
-        try:
-            tree = _SANDBOX.parse(template)
-            self.variables = frozenset(meta.find_undeclared_variables(tree))
-            self._template = _SANDBOX.from_string(tree)
-        except TemplateSyntaxError as error:
-            raise BotError(f"Line {error.lineno} of the prompt is wrong: {error.message}") from None
+        self._template, self.variables = _compiled(template)
         self._sources: list[PromptSource] | None = None
 
     def render(self, **values: Any) -> str:
+        from jinja2 import TemplateError
+
         try:
             return self._template.render(values)
         except TemplateError as error:
@@ -50,7 +47,7 @@ class Prompt:
     async def fill(self, context: Context, view: View, action: str, /, **values: Any) -> str:
         """Render, taking each missing value from the first `PromptSource` that has something."""
         if self._sources is None:
-            self._sources = [p for p in context.bot.model.parts if isinstance(p, PromptSource)]
+            self._sources = [p for p in context.model.parts if isinstance(p, PromptSource)]
         wanted = self.variables - values.keys()
         for source in self._sources:
             if wanted:
@@ -58,6 +55,29 @@ class Prompt:
                 values.update(found)
                 wanted -= {name for name in found if found[name]}
         return self.render(**values)
+
+
+@cache
+def _sandbox() -> "Environment":
+    """Jinja2 loads here: channels use this module's other functions in bots that have no prompt."""
+    from jinja2 import StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    sandbox = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+    sandbox.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    return sandbox
+
+
+@lru_cache(maxsize=4096)
+def _compiled(template: str) -> "tuple[Template, frozenset[str]]":
+    """Many actions share a built-in prompt, and each is built to be checked and again to run."""
+    from jinja2 import TemplateSyntaxError, meta
+
+    try:
+        tree = _sandbox().parse(template)
+        return _sandbox().from_string(tree), frozenset(meta.find_undeclared_variables(tree))
+    except TemplateSyntaxError as error:
+        raise BotError(f"Line {error.lineno} of the prompt is wrong: {error.message}") from None
 
 
 def count_tokens(text: str) -> int:
@@ -74,18 +94,30 @@ async def recent_events(
     view: View, turns: int = HISTORY_TURNS, tokens: int = HISTORY_TOKENS
 ) -> list[Event]:
     """The session's last turns, the oldest first. The one under way is there whatever its size."""
-    log = await view.events(-_EVENTS_IN_A_TURN * (turns + 4))
-    start = None
+    if turns == 1 and isinstance(view, Turn) and any(e["event"] == "user" for e in view.new_events):
+        return view.new_events[_start_of(view.new_events, turns, tokens) :]  # the store is spared
+    for size in (_EVENTS_IN_A_TURN * (turns + 1), _EVENTS_IN_A_LONG_TURN * (turns + 4)):
+        log = await view.events(-size)
+        if (start := _start_of(log, turns, tokens)) or len(log) < size:
+            break
+    return log[start:]
+
+
+def _start_of(log: Sequence[Event], turns: int, tokens: int) -> int:
+    """Where the last turns begin, or 0 if the log ends before they or the tokens do."""
+    start = 0
     for position in reversed(range(len(log))):
         event = log[position]
-        if event["event"] in ("restart", "session_started"):
-            return log[position + 1 :]
-        tokens -= sum(count_tokens(str(event[k])) for k in ("text", "thought") if event.get(k))
-        if start is not None and (tokens < 0 or not turns):
-            return log[start:]
-        if event["event"] == "user":
+        if (kind := event["event"]) in ("restart", "session_started"):
+            return position + 1
+        for key in ("text", "thought"):
+            if event.get(key):
+                tokens -= count_tokens(str(event[key]))
+        if start and (tokens < 0 or not turns):
+            return start
+        if kind == "user":
             start, turns = position, turns - 1
-    return log
+    return 0
 
 
 def chat_messages(events: Iterable[Event]) -> list[JsonObject]:

@@ -169,6 +169,14 @@ async def test_a_reloaded_bot_answers_from_its_new_settings():
         assert await bot.say(QUESTION, "other") == [QUOTED]
 
 
+async def test_the_api_of_a_reloaded_bot_searches_its_new_base():
+    async with bot_with() as bot, bot.serve(True) as url, ClientSession(url) as http:
+        write_files(bot.project.root, {"bot.yml": KNOWLEDGE.replace("handbook", "shop")})
+        await bot.bot.swap(await asyncio.to_thread(ready_model, read_project(bot.project.source)))
+        found = await http.post("/knowledge/shop/search", json={"query": QUESTION})
+        assert (await found.json())[0]["text"] == REFUND
+
+
 async def test_a_rule_can_answer_and_go_on_and_a_fallback_rule_comes_last():
     rule = "  - {rule: lost, steps: [{intent: nlu_fallback}, {action: utter_great}]}\n"
     async with bot_with(DIALOGUE + rule) as bot:
@@ -353,6 +361,7 @@ async def main():
         await bot.say("hello")
 
 asyncio.run(main())
-print(sorted({{"chromadb", "py3langid", "pypdfium2", "bs4"}} & set(sys.modules)))
+heavy = {{"chromadb", "py3langid", "pypdfium2", "bs4", "Stemmer", "bothost_llm.models.chat"}}
+print(sorted(heavy & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

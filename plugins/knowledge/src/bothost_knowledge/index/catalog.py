@@ -16,7 +16,7 @@ from bothost_knowledge.index.records import Entry, Key, Record, Update, digest
 
 Vectors = NDArray[np.float32]
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when the tables, the chunks or the terms change: the index is then built anew."""
 _STORED = np.float16
 _SCHEMA = f"""

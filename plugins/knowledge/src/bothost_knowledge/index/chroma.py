@@ -65,7 +65,8 @@ class Chroma:
 
     def add(self, rows: Sequence[tuple[int, bytes]], vectors: Vectors) -> None:
         """Each row is an id and its packed facets."""
-        metadata = [{f"f{key}": True for key in array("I", facets)} for _, facets in rows]
+        # One key for all: Chroma reads a schema of every key that it has seen with each query.
+        metadata = [{"facets": array("I", facets).tolist()} for _, facets in rows]
         with self._working():
             self._collection.add([str(id) for id, _ in rows], vectors, metadata)
 
@@ -75,7 +76,9 @@ class Chroma:
 
     def nearest(self, vector: Vectors, count: int, wanted: list[list[int]]) -> list[int]:
         """Among the chunks that have one facet of each list in `wanted`."""
-        tests = [_joined("$or", [{f"f{key}": True} for key in keys]) for keys in wanted]
+        tests = [
+            _joined("$or", [{"facets": {"$contains": key}} for key in keys]) for keys in wanted
+        ]
         if time.monotonic() < self._retry_at:
             raise ChromaFailed("Chroma failed a moment ago.")
         try:

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from bothost import Policy, Tier, View
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, LenientSettings
-from bothost.prompts import recent_events
+from bothost.prompts import PromptSource, recent_events
 from bothost.services.chat import ChatFailed, ChatRequest, chat_model
 from bothost_policies.agent.records import resolve, short_log
 
@@ -52,7 +52,7 @@ class Advisers(LenientSettings):
             return ""
 
 
-class AdvicePolicy(Policy):
+class AdvicePolicy(Policy, PromptSource):
     settings: Advisers
     tier = Tier.GENERATIVE
 

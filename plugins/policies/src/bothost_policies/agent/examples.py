@@ -55,7 +55,7 @@ def resolve_names(policy: Part, examples: list[Example]) -> None:
     written = next(spec.settings for spec in blueprint.policies if spec.type == policy.name)
     for number, example in enumerate(examples):
         for position, step in enumerate(example.actions):
-            if name := step.name if step.name in known else resolve(step.name, known):
+            if name := resolve(step.name, known):
                 step.name = name
             else:
                 where = locate(written["examples"], number, "actions", position) or policy.where

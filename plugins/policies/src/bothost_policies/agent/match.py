@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import PositiveInt
 
 from bothost import Policy, Tier, View
-from bothost.prompts import HISTORY_TURNS, count_tokens, recent_events
+from bothost.prompts import HISTORY_TURNS, PromptSource, count_tokens, recent_events
 from bothost_policies.agent.examples import ExampleSettings, Step, resolve_names
 from bothost_policies.agent.records import USER, endings, short_log
 
@@ -21,7 +21,7 @@ class _Hit(NamedTuple):
     text: str
 
 
-class MatchPolicy(Policy):
+class MatchPolicy(Policy, PromptSource):
     settings: MatchSettings  # type: ignore[assignment]
     tier = Tier.GENERATIVE
 

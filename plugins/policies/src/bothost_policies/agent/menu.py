@@ -46,13 +46,14 @@ class Menu:
         self.descriptions = {name: a.description for name, a in actions.items() if a.description}
         self.choices = [name for name in self.descriptions if name != USER]
         self.forms = settings.forms
+        self._entries = {
+            name: f"- `{name}`: {self.descriptions.get(name, '')}\n"
+            f"  - Parameters: `{as_json(self.forms.get(name, {}))}`"
+            for name in [*self.descriptions, *self.forms]
+        }
 
     def describe(self, names: list[str]) -> str:
-        return "\n\n".join(
-            f"- `{name}`: {self.descriptions.get(name, '')}\n"
-            f"  - Parameters: `{as_json(self.forms.get(name, {}))}`"
-            for name in names
-        )
+        return "\n\n".join(self._entries[name] for name in names)
 
     def slot_values(self, form: str, state: State) -> JsonObject:
         if form != state.active_loop and form in (waiting := suspended(state)):

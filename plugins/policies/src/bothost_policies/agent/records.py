@@ -1,7 +1,7 @@
 """A conversation as an agent sees it: who said what, what was thought, what actions returned."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -93,7 +93,8 @@ def as_json(value: object, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
-def resolve(name: str, known: Iterable[str]) -> str | None:
+def resolve(name: str, known: Collection[str]) -> str | None:
     """An action's name as it was defined, from any letter case."""
-    alike = [other for other in known if other.casefold() == name.casefold()]
-    return name if name in alike else next(iter(alike), None)
+    if name in known:
+        return name
+    return next((other for other in known if other.casefold() == name.casefold()), None)

@@ -60,7 +60,7 @@ class FollowThroughPolicy(Policy):
 
     @cached_property
     def _selector(self) -> Selector:
-        policies = self.context.bot.model.policies
+        policies = self.context.model.policies
         return next(policy for policy in policies if isinstance(policy, Selector))
 
     async def propose(self, view: View) -> Proposal | None:
