@@ -7,6 +7,7 @@ from bothost.jsonio import JsonObject
 
 SET = "set"
 OTHER = "__other__"
+NO_ENTITIES: frozenset[str] = frozenset()
 
 
 def slot_feature(slot: Slot, value: Any) -> str | None:
@@ -36,6 +37,8 @@ def categories(slot: Slot) -> list[str]:
 def entity_features(
     domain: Domain, intent_name: str | None, entities: list[JsonObject]
 ) -> frozenset[str]:
+    if not entities:
+        return NO_ENTITIES
     intent = domain.intents.get(intent_name or "")
     found = set()
     for entity in entities:

@@ -60,30 +60,33 @@ class Fold:
         if loop and (loop.interrupted or loop.rejected):
             loop = replace(loop, interrupted=False, rejected=loop.rejected and name != loop.name)
 
-        is_loop = name in self._loops or name == state.active_loop
+        is_loop = name in self._loops or (loop and name == loop.name)
         if is_loop and (earlier := _uneventful_since(state, name)):
             # However many turns a form takes, stories see it as one action.
-            story: dict[str, Any] = {field: getattr(earlier, field) for field in _HISTORY}
+            heard, before, story_before = earlier.heard, earlier.before, earlier.story_before
+            story_action, story_heard = earlier.story_action, earlier.story_heard
+            hiding = earlier.hiding
         else:
-            inherits = state.followup or state.latest_action == state.active_loop
+            inherits = state.followup or state.latest_action == (loop and loop.name)
             hiding = state.hiding if inherits else bool(event.get("hide_rule_turn"))
-            visible = state.story_before if hiding else state
-            story = {
-                "before": state,
-                "story_before": visible,
-                "story_action": state.story_action if hiding else name,
-                "story_heard": visible.story_heard if visible else state.story_heard,
-                "hiding": hiding,
-            }
+            heard, before = state.heard, state
+            story_before = state.story_before if hiding else state
+            story_action = state.story_action if hiding else name
+            story_heard = (story_before or state).story_heard
         return replace(
             state,
             index=state.index + 1,
             latest_action=name,
             followup=None,
+            heard=heard,
             spoke=False,
-            detour=False,
             loop=loop,
-            **story,
+            detour=False,
+            before=before,
+            story_before=story_before,
+            story_action=story_action,
+            story_heard=story_heard,
+            hiding=hiding,
         )
 
     def _user(self, state: Moment, event: Event) -> Moment:
@@ -180,7 +183,6 @@ class Fold:
 
 
 _AFRESH: dict[str, Any] = {"heard_at": None, "recent_intents": (), "displaced": {}}
-_HISTORY = ("heard", "before", "story_before", "story_action", "story_heard", "hiding")
 
 
 def _whole(moment: Moment | None) -> Moment | None:

@@ -1,6 +1,7 @@
 """Fill slots from the last message, as their mappings say."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from bothost import Turn, events
@@ -11,18 +12,30 @@ from bothost.jsonio import JsonObject
 from bothost_core_dst.names import REQUESTED_SLOT, SESSION_METADATA_SLOT, VALIDATE_SLOT_MAPPINGS
 from bothost_core_dst.state import Moment
 
+REMEMBERED_CASES = 4096
+
 
 class SlotMappings:
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
-        self._by_loop: dict[str | None, list[tuple[str, JsonObject]]] = {}
+        self._mappings = [
+            (name, mapping)
+            for name, slot in domain.slots.items()
+            if name not in (REQUESTED_SLOT, SESSION_METADATA_SLOT)
+            for mapping in slot.mappings
+            if mapping["type"] != "custom" or mapping.get("action")
+        ]
+        self._candidates = lru_cache(REMEMBERED_CASES)(self._select)
 
     async def extract(self, turn: Turn, state: Moment) -> list[Event]:
         """The slot events for the last message, and what custom mappings and validation said."""
         found: list[Event] = []
         filled: set[str] = set()
         asked: set[str] = set()
-        for name, mapping in self._candidates(state.active_loop):
+        has_entities = bool(state.latest_message["entities"])
+        for name, mapping in self._candidates(
+            state.active_loop, state.message.intent, has_entities
+        ):
             if name in filled or not self._applies(name, mapping, state):
                 continue
             if mapping["type"] == "custom":
@@ -41,30 +54,26 @@ class SlotMappings:
         messages = [event for event in found if event["event"] == "bot"]
         return messages + overrule(candidates, verdicts)
 
-    def _candidates(self, loop: str | None) -> list[tuple[str, JsonObject]]:
-        """The mappings that can apply while this loop is active. Most are tied to one form."""
-        if loop not in self._by_loop:
-            self._by_loop[loop] = [
-                (name, mapping)
-                for name, slot in self._domain.slots.items()
-                if name not in (REQUESTED_SLOT, SESSION_METADATA_SLOT)
-                for mapping in slot.mappings
-                if not mapping.get("conditions")
-                or any(condition.get("active_loop") == loop for condition in mapping["conditions"])
-            ]
-        return self._by_loop[loop]
+    def _select(
+        self, loop: str | None, intent: str | None, has_entities: bool
+    ) -> list[tuple[str, JsonObject]]:
+        """The few mappings that can apply to a message of this kind."""
+        form = self._domain.forms.get(loop or "")
+        is_ignored = form is not None and intent in form.ignored_intents
+
+        def can_apply(mapping: JsonObject) -> bool:
+            if mapping["type"] == "from_entity" and not has_entities:
+                return False
+            conditions = mapping.get("conditions")
+            if conditions and all(condition.get("active_loop") != loop for condition in conditions):
+                return False
+            if wanted := _listed(mapping.get("intent")):
+                return intent in wanted
+            return not (is_ignored or intent in _listed(mapping.get("not_intent")))
+
+        return [(name, mapping) for name, mapping in self._mappings if can_apply(mapping)]
 
     def _applies(self, name: str, mapping: JsonObject, state: Moment) -> bool:
-        form = self._domain.forms.get(state.active_loop or "")
-        intent = state.message.intent
-        if wanted := _listed(mapping.get("intent")):
-            if intent not in wanted:
-                return False
-        elif intent in _listed(mapping.get("not_intent")) or (
-            form and intent in form.ignored_intents
-        ):
-            return False
-
         if mapping["type"] == "from_trigger_intent":
             return state.loop is not None
         if state.loop is None:
@@ -77,6 +86,7 @@ class SlotMappings:
             ours = (c for c in conditions if c.get("active_loop") == state.loop.name)
             if not any(c.get(REQUESTED_SLOT) in (None, requested) for c in ours):
                 return False
+        form = self._domain.forms.get(state.loop.name)
         if form and mapping["type"] == "from_entity" and name != requested:
             return not self._is_ambiguous(name, mapping, form.required_slots)
         return True

@@ -3,7 +3,7 @@
 import json
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bothost import Turn, events
@@ -22,17 +22,25 @@ def utter(turn: Turn, name: str, variables: Mapping[str, Any] | None = None) -> 
 
 
 def render(turn: Turn, name: str, variables: Mapping[str, Any] | None = None) -> JsonObject | None:
-    slots = turn.state.slots
     variations = turn.model.context.domain.responses.get(name, [])
-    if not (fitting := _fitting(variations, slots, turn.output_name)):
+    if not (fitting := _fitting(variations, turn)):
         return None
-    values = {**slots, **variables} if variables else slots
-    chosen = random.choice(fitting)
-    draft = {
-        key: fill(part, values) if key in _FILLED_PARTS else part for key, part in chosen.items()
-    }
+    draft = {**(random.choice(fitting) if fitting[1:] else fitting[0]), "utter_action": name}
     draft.pop("condition", None)
-    return {**draft, "utter_action": name}
+    for key, part in draft.items():
+        if key in _FILLED_PARTS and not _is_plain(part):
+            draft[key] = fill(part, {**turn.state.slots, **(variables or {})})
+    return draft
+
+
+def placeholders(variation: JsonObject) -> Iterator[str]:
+    """The names that a variation wants filled."""
+    parts = [variation.get(key) for key in _FILLED_PARTS]
+    for part in parts:
+        if isinstance(part, dict | list):
+            parts += part.values() if isinstance(part, dict) else part
+        elif isinstance(part, str):
+            yield from filter(None, _TOKEN.findall(part))
 
 
 def fill(template: Any, values: Mapping[str, Any]) -> Any:
@@ -58,18 +66,22 @@ def fill(template: Any, values: Mapping[str, Any]) -> Any:
         return template
 
 
-def _fitting(
-    variations: list[JsonObject], slots: Mapping[str, Any], channel: str | None
-) -> list[JsonObject]:
+def _is_plain(part: Any) -> bool:
+    return isinstance(part, str) and "{" not in part and "}" not in part
+
+
+def _fitting(variations: list[JsonObject], turn: Turn) -> list[JsonObject]:
     ranked: dict[tuple[bool, bool], list[JsonObject]] = {}
     for variation in variations:
-        conditions = variation.get("condition") or ()
-        if variation.get("channel") in (None, channel) and all(
-            _same(slots.get(condition["name"]), condition.get("value")) for condition in conditions
-        ):
-            rank = variation.get("channel") is not None, bool(conditions)
-            ranked.setdefault(rank, []).append(variation)
+        channel, conditions = variation.get("channel"), variation.get("condition")
+        if channel in (None, turn.output_name) and (not conditions or _hold(conditions, turn)):
+            ranked.setdefault((channel is not None, bool(conditions)), []).append(variation)
     return ranked[max(ranked)] if ranked else []
+
+
+def _hold(conditions: list[JsonObject], turn: Turn) -> bool:
+    slots = turn.state.slots
+    return all(_same(slots.get(wanted["name"]), wanted.get("value")) for wanted in conditions)
 
 
 def _same(value: Any, wanted: Any) -> bool:

@@ -1,6 +1,8 @@
 """Write down a state with as much of its history as policies and rewinds are likely to need."""
 
-from itertools import count, islice
+from collections.abc import Iterable
+from itertools import islice, repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -13,51 +15,57 @@ REWINDABLE_ACTIONS = 16
 """Going back further than this from a snapshot still works, by folding the whole log."""
 
 _LINKS = ("before", "story_before")
-_FIELDS = [f for f in msgspec.structs.fields(Moment) if f.name not in ("defaults", *_LINKS)]
-_NO_LASTING = Lasting()
 _EMPTY: dict[str, Any] = {}
+_NO_LASTING = Lasting()
+
+
+def _columns_by_type() -> dict[Any, list[str]]:
+    columns: dict[Any, list[str]] = {}
+    for field in msgspec.structs.fields(Moment):
+        if field.name not in ("defaults", *_LINKS):
+            columns.setdefault(list[field.type], []).append(field.name)  # type: ignore[name-defined]
+    return columns
+
+
+_COLUMNS = _columns_by_type()
 
 
 def write(state: Moment, horizon: int) -> JsonObject:
+    """A column for each field, with a row for each moment."""
     line = _chain(state, "before", REWINDABLE_ACTIONS + horizon + 1)
     whole = {id(moment) for moment in line[:REWINDABLE_ACTIONS]}
     story = _chain(state, "story_before", REWINDABLE_ACTIONS + horizon + 1)
-    moments = sorted({id(m): m for m in line + story}.values(), key=lambda m: m.index)
+    moments = sorted({id(m): m for m in line + story}.values(), key=attrgetter("index"))
     rows = {id(moment): row for row, moment in enumerate(moments)}
+    columns = {link: [rows.get(id(getattr(m, link))) for m in moments] for link in _LINKS}
 
-    # States share most of their values, so each is written once and referred to by number.
-    values: dict[int, tuple[int, Any]] = {}
-    numbers = count()
     brief: dict[int, Heard] = {}
-
-    def number(value: Any) -> int:
-        if id(value) not in values:
-            values[id(value)] = next(numbers), value
-        return values[id(value)][0]
-
-    table = []
-    for moment in moments:
-        links = [rows.get(id(getattr(moment, link))) for link in _LINKS]
-        kept = moment if id(moment) in whole else _seal(moment, brief)
-        if moment is not state:
-            kept = replace(kept, lasting=_NO_LASTING)
-        table.append([*links, *(number(getattr(kept, field.name)) for field in _FIELDS)])
-    plain = msgspec.to_builtins([value for _, value in values.values()])
-    return {"values": plain, "moments": table}
+    kept = [
+        replace(moment, lasting=_NO_LASTING) if id(moment) in whole else _seal(moment, brief)
+        for moment in moments[:-1]
+    ] + [state]
+    # States share most of their values, so each is written once and referred to by number.
+    pools = []
+    for names in _COLUMNS.values():
+        cells = {name: list(map(attrgetter(name), kept)) for name in names}
+        distinct = {id(value): value for column in cells.values() for value in column}
+        numbers = {key: number for number, key in enumerate(distinct)}
+        columns |= {name: [numbers[id(value)] for value in cells[name]] for name in names}
+        pools.append(list(distinct.values()))
+    return {"pools": msgspec.to_builtins(pools), "columns": columns}
 
 
 def read(snapshot: JsonObject, initial: Moment) -> Moment:
-    stored = snapshot["values"]
-    values: dict[tuple[int, object], Any] = {}
+    columns = snapshot["columns"]
+    cells: dict[str, Iterable[Any]] = {"defaults": repeat(initial.defaults)}
+    for (shape, names), stored in zip(_COLUMNS.items(), snapshot["pools"], strict=True):
+        pool = msgspec.convert(stored, shape)
+        cells |= {name: [pool[number] for number in columns[name]] for name in names}
     moments: list[Moment] = []
-    for row in snapshot["moments"]:
-        links = zip(_LINKS, row, strict=False)
-        fields: JsonObject = {link: None if n is None else moments[n] for link, n in links}
-        for field, number in zip(_FIELDS, row[len(_LINKS) :], strict=True):
-            if (number, field.type) not in values:
-                values[number, field.type] = msgspec.convert(stored[number], field.type)
-            fields[field.name] = values[number, field.type]
-        moments.append(replace(initial, **fields))
+    # The links are followed as the rows are read, and point only at earlier rows.
+    cells |= {link: (None if n is None else moments[n] for n in columns[link]) for link in _LINKS}
+    for row in zip(*(cells[name] for name in Moment.__struct_fields__), strict=False):
+        moments.append(Moment(*row))
     return moments[-1]
 
 
@@ -72,17 +80,16 @@ def _chain(state: Moment, link: str, length: int) -> list[Moment]:
 def _seal(moment: Moment, brief: dict[int, Heard]) -> Moment:
     """Keep only what its situations are made of."""
 
-    def shorten(heard: Heard) -> Heard:
+    for heard in (moment.heard, moment.story_heard):
         if id(heard) not in brief:
             brief[id(heard)] = replace(heard, parse_data=None)
-        return brief[id(heard)]
-
     return replace(
         moment,
         sealed=True,
-        message=shorten(moment.heard),
-        heard=shorten(moment.heard),
-        story_heard=shorten(moment.story_heard),
+        lasting=_NO_LASTING,
+        message=brief[id(moment.heard)],
+        heard=brief[id(moment.heard)],
+        story_heard=brief[id(moment.story_heard)],
         loop=moment.loop and replace(moment.loop, trigger_message=_EMPTY),
         filled=_EMPTY,
         carried=_EMPTY,

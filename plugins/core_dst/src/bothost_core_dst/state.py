@@ -123,7 +123,7 @@ class Moment(Struct, frozen=True, eq=False):
     def situations(self) -> Iterator[Situation]:
         moment: Moment | None = self
         while moment:
-            yield moment.situation()
+            yield moment._situation(moment.latest_action, moment.heard)
             moment = moment.before
 
     def story_situations(self) -> Iterator[Situation]:
@@ -151,7 +151,7 @@ class Moment(Struct, frozen=True, eq=False):
             moment = moment.story_before
 
     def _situation(self, action: str | None, heard: Heard) -> Situation:
-        loop = self.active_loop
+        loop = self.loop.name if self.loop else None
         return Situation(action, heard.intent, heard.entities, self.features, loop, heard.text)
 
     def _retold(self, cut: int, first_action: str | None) -> Iterator[Situation]:
@@ -162,14 +162,15 @@ class Moment(Struct, frozen=True, eq=False):
                 break
             is_first = moment.story_before is None or moment.story_before.index <= cut
             heard = moment.story_heard if moment.story_heard.index > cut else NOTHING_HEARD
-            forgotten = {name for name, index in moment.set_at.items() if index <= cut}
-            features = {pair for pair in moment.features if pair[0] not in forgotten}
-            features.update(pair for pair in initial if pair[0] in forgotten)
+            features = moment.features
+            if forgotten := {name for name, index in moment.set_at.items() if index <= cut}:
+                kept = [pair for pair in features if pair[0] not in forgotten]
+                features = frozenset(kept + [pair for pair in initial if pair[0] in forgotten])
             yield Situation(
                 first_action if is_first else moment.story_action,
                 heard.intent,
                 heard.entities,
-                frozenset(features),
+                features,
                 moment.active_loop if (moment.loop_at or 0) > cut else None,
                 heard.text,
             )

@@ -3,11 +3,11 @@
 import hashlib
 import logging
 import os
+import random
 import time
-import uuid
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
@@ -27,7 +27,7 @@ from bothost_core_dst.responses import utter
 from bothost_core_dst.state import Moment
 from bothost_core_dst.story_graph import Player
 
-SNAPSHOT_FORMAT = 1
+SNAPSHOT_FORMAT = 2
 DEFAULT_APOLOGY = "Sorry, something went wrong on my side. Please try again."
 MESSAGES_IN_A_TURN = 10
 """An action can speak for the user, which renews the action limit. This many times at most."""
@@ -36,6 +36,9 @@ MESSAGES_IN_A_TURN = 10
 _START_LISTENING = (events.followup(LISTEN), events.action(LISTEN))
 # It changes nothing, but custom actions that count back through the events expect it.
 _FEATURIZATION = {"event": "user_featurization", "use_text_for_featurization": False}
+
+# Unlike `uuid4`, it does not hand the interpreter to another thread in the middle of a turn.
+_message_ids = random.Random()
 
 logger = logging.getLogger("bothost")
 
@@ -54,11 +57,11 @@ class TrackerSettings(Settings):
 
 def moment(turn: Turn) -> Moment:
     """The turn's state, with all that this tracker knows."""
-    return cast(Moment, turn.state)
+    return turn.state  # type: ignore[return-value]
 
 
 def tracker_of(turn: Turn) -> "DialogueTracker":
-    return cast(DialogueTracker, turn.model.tracker)
+    return turn.model.tracker  # type: ignore[return-value]
 
 
 class DialogueTracker(Tracker):
@@ -145,7 +148,8 @@ class DialogueTracker(Tracker):
     async def receive(self, turn: Turn, message: Incoming) -> None:
         await self.open(turn, message.metadata)
         parsed = message.parse_data or await turn.understand(message.text)
-        about = {"message_id": message.message_id or uuid.uuid4().hex, "metadata": message.metadata}
+        message_id = message.message_id or _message_ids.randbytes(16).hex()
+        about = {"message_id": message_id, "metadata": message.metadata}
         event = events.user(
             message.text, {**parsed, **about}, input_channel=message.channel, **about
         )
@@ -170,9 +174,8 @@ class DialogueTracker(Tracker):
         if state.latest_action != LISTEN and (is_restart or not state.paused):
             await turn.record(*_START_LISTENING)
         await turn.record(user_event)
-        await turn.record(*await self.extract_slots(turn))
-        if not state.paused:
-            await turn.record(_FEATURIZATION)
+        filled = await self.extract_slots(turn)
+        await turn.record(*filled, *([] if state.paused else [_FEATURIZATION]))
 
     def is_over(self, turn: Turn) -> bool:
         state, ran = moment(turn), turn.actions_run
@@ -191,9 +194,9 @@ class DialogueTracker(Tracker):
 
     def forced(self, turn: Turn) -> Proposal | None:
         state = moment(turn)
-        if state.followup in turn.model.actions:
-            return Proposal(state.followup, reason="A followup.")
         if state.followup:
+            if state.followup in turn.model.actions:
+                return Proposal(state.followup, reason="A followup.")
             logger.error("The followup %r is not one of the bot's actions.", state.followup)
         if state.latest_action == LISTEN and state.message.intent in names.COMMAND_INTENTS:
             return Proposal(
@@ -207,6 +210,8 @@ class DialogueTracker(Tracker):
         return None
 
     async def after_action(self, turn: Turn, events: Sequence[Event]) -> None:
+        if not events:
+            return
         kinds = {event["event"] for event in events}
         if "reminder" in kinds:
             turn.jobs.update(reminders.timers(turn.conversation_id, events))

@@ -1,6 +1,7 @@
 """Policies that repeat a story when the conversation's recent past is the same as the story's."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 
@@ -15,6 +16,7 @@ from bothost.training_data import Decision, Situation
 from bothost_policies.story_view import RuleOnly, story_proposal
 
 HORIZON_OF_ENDLESS_STORIES = 200
+REMEMBERED_PATHS = 4096
 
 
 class MemoizationSettings(LenientSettings):
@@ -64,41 +66,37 @@ class MemoizationPolicy(Policy):
         self._endings: list[dict[str, set[int]]] = [{} for _ in memory.situations]
         for number, step in enumerate(memory.steps):
             self._endings[step.situation].setdefault(step.action, set()).add(number)
+        self._alive = lru_cache(REMEMBERED_PATHS)(self._follow)
 
     async def propose(self, view: View) -> Proposal | None:
         return self._recall(view, view.state.story_situations())
 
     def _recall(self, view: View, past: Iterable[Situation]) -> Proposal | None:
-        steps = self._steps
-        alive: dict[str, set[int]] = {}
-        for depth, situation in enumerate(islice(past, self.horizon), 1):
-            text = None if situation.intent else situation.text
-            number = self._numbers.get(self._rule_only.hide(situation._replace(text=text)))
-            if number is None:
+        path: tuple[int, ...] = ()
+        for situation in islice(past, self.horizon):
+            number = self._numbers.get(
+                self._rule_only.hide(situation, keep_text=not situation.intent)
+            )
+            if number is None or not (alive := self._alive(path := (*path, number))):
                 return None
-            if depth == 1:
-                alive = self._endings[number]
-            else:
-                alive = {
-                    action: earlier
-                    for action, later in alive.items()
-                    if (
-                        earlier := {
-                            p
-                            for n in later
-                            for p in steps[n].parents
-                            if steps[p].situation == number
-                        }
-                    )
-                }
-            if not alive:
-                return None
-            if situation.action is None or depth == self.settings.max_history:
+            if situation.action is None or len(path) == self.settings.max_history:
                 if len(alive) > 1:  # the stories disagree
                     return None
                 [(action, matched)] = alive.items()
-                return story_proposal(view, action, 1.0, f"Story '{steps[min(matched)].story}'")
+                story = self._steps[min(matched)].story
+                return story_proposal(view, action, 1.0, f"Story '{story}'")
         return None
+
+    def _follow(self, path: tuple[int, ...]) -> dict[str, set[int]]:
+        """For each action that stories take after these situations, the steps of the oldest."""
+        if len(path) == 1:
+            return self._endings[path[0]]
+        steps, alive = self._steps, {}
+        for action, later in self._alive(path[:-1]).items():
+            parents = (parent for number in later for parent in steps[number].parents)
+            if earlier := {parent for parent in parents if steps[parent].situation == path[-1]}:
+                alive[action] = earlier
+        return alive
 
 
 class AugmentedMemoizationPolicy(MemoizationPolicy):

@@ -50,11 +50,9 @@ class RuleCompiler:
         """Also marks the entries that stories use."""
         decisions = self._graph.stories
         for decision in decisions:
-            candidates = self.table.candidates(decision.situation)
-            depth = max([2, *(len(entry.patterns) for entry in candidates)])
-            for past in islice(
-                _pasts(decisions, decision, depth), PATHS_CHECKED if candidates else 0
-            ):
+            if not (depth := self.table.depth_at(decision.situation)):
+                continue
+            for past in islice(_pasts(decisions, decision, depth), PATHS_CHECKED):
                 while (found := self.table.decide(past)) and found[1] != decision.action:
                     if _loop_decides(decision):
                         break

@@ -1,6 +1,7 @@
 """Rules, compiled so that only those that end like the conversation are tried."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -8,7 +9,7 @@ from bothost.events import LISTEN
 from bothost.training_data import Pattern, Situation
 
 
-class Entry(Struct, eq=False):
+class Entry(Struct, eq=False, dict=True):
     """One step of a rule: after these patterns, the newest first, comes this action."""
 
     patterns: list[Pattern]
@@ -17,7 +18,7 @@ class Entry(Struct, eq=False):
     hidden: bool = True
     """No story takes this step, so stories should not see it."""
 
-    @property
+    @cached_property
     def precedence(self) -> tuple[bool, int]:
         return self.patterns[0].given.text is not None, sum(p.weight for p in self.patterns)
 
@@ -41,18 +42,22 @@ class RuleTable:
             if intent and (general := self._by_ending.get((action, None))):
                 specific += general
                 specific.sort(key=lambda entry: entry.precedence, reverse=True)
+        self._depths = {
+            ending: max(2, *(len(entry.patterns) for entry in candidates))
+            for ending, candidates in self._by_ending.items()
+        }
         self._detours: dict[str | None, list[Detour]] = {}
         for detour in detours:
             self._detours.setdefault(detour.pattern.given.action, []).append(detour)
 
-    def candidates(self, now: Situation) -> list[Entry]:
-        """The entries that could match, the strongest first."""
-        return self._by_ending.get(now[:2]) or self._by_ending.get((now.action, None), [])
+    def depth_at(self, now: Situation) -> int:
+        """How many situations `decide` may look at. 0 if no rule ends like this."""
+        return self._depths.get(now[:2]) or self._depths.get((now.action, None), 0)
 
     def decide(self, past: Sequence[Situation]) -> tuple[Entry, str] | None:
         """The entry that matches the situations, the newest first, and the action that follows."""
         now = past[0]
-        for entry in self.candidates(now):
+        for entry in self._by_ending.get(now[:2]) or self._by_ending.get((now.action, None), []):
             if len(entry.patterns) <= len(past) and all(map(_fits, entry.patterns, past)):
                 break
         else:
@@ -81,5 +86,5 @@ def _fits(pattern: Pattern, situation: Situation) -> bool:
         and given.slots <= situation.slots
         and given.loop in (None, situation.loop)
         and not (pattern.no_loop and situation.loop)
-        and not any(name in pattern.unset_slots for name, _ in situation.slots)
+        and (not pattern.unset_slots or pattern.unset_slots.isdisjoint(dict(situation.slots)))
     )

@@ -29,7 +29,9 @@ class RuleSettings(LenientSettings):
 
 
 class _Compiled(Struct):
-    entries: list[Entry]
+    patterns: list[Pattern]
+    entries: list[tuple[list[int], str, str, bool]]
+    """The fields of each `Entry`. A rule's steps share patterns, so those are given by number."""
     detours: list[Detour]
     told_in_words: list[tuple[str | None, str]]
     """The end-to-end texts of stories, each with the action before it."""
@@ -72,26 +74,37 @@ class RulePolicy(Policy):
             if step.situation.action == LISTEN and step.situation.text
             for parent in step.parents
         )
-        table = compiler.table
         expected = any(d.situation.intent == UNCLEAR for d in [*steps, *data.stories.rules])
-        return {"rules.json": dumps(_Compiled(table.entries, table.detours, [*told], expected))}
+        numbers: dict[Pattern, int] = {}
+        entries = [
+            ([numbers.setdefault(p, len(numbers)) for p in e.patterns], e.action, e.rule, e.hidden)
+            for e in compiler.table.entries
+        ]
+        compiled = _Compiled([*numbers], entries, compiler.table.detours, [*told], expected)
+        return {"rules.json": dumps(compiled)}
 
     def load(self, files: Files) -> None:
         compiled = loads_as(_Compiled, files["rules.json"])
+        entries = [
+            Entry([compiled.patterns[number] for number in numbers], action, rule, hidden)
+            for numbers, action, rule, hidden in compiled.entries
+        ]
         tiers = {policy.tier for policy in self.context.model.policies}
         if Tier.GENERATIVE in tiers and not compiled.expects_unclear:
-            compiled.entries += _unclear_rule(self.settings.core_fallback_action_name)
-        self._table = RuleTable(compiled.entries, compiled.detours)
+            entries += _unclear_rule(self.settings.core_fallback_action_name)
+        self._table = RuleTable(entries, compiled.detours)
         self._told_in_words = set(compiled.told_in_words)
         self.horizon = self._table.depth
 
     async def propose(self, view: View) -> Proposal | None:
-        past = list(islice(view.state.situations(), self.horizon))
-        found = self._table.decide(past)
+        situations = view.state.situations()
+        now = next(situations)
+        if not (depth := self._table.depth_at(now)):
+            return self._fallback
+        found = self._table.decide([now, *islice(situations, depth - 1)])
         if found is None or found[1] in view.rejected:
             return self._fallback
         entry, action = found
-        now = past[0]
         answers_user = now.action == LISTEN
         if (
             answers_user

@@ -13,8 +13,8 @@ RESUME_LOOP = ({"event": "loop_interrupted", "is_interrupted": True},)
 class RuleOnly(Struct):
     """The slots and loops that rules mention and stories do not. They must not derail a story."""
 
-    slots: list[str]
-    loops: list[str]
+    slots: frozenset[str]
+    loops: frozenset[str]
 
     @classmethod
     def find(cls, graph: StoryGraph) -> "RuleOnly":
@@ -24,15 +24,14 @@ class RuleOnly(Struct):
         for decision in graph.stories:
             slots.difference_update(name for name, _ in decision.situation.slots)
             loops.discard(decision.situation.loop or "")
-        return cls(sorted(slots), sorted(loops))
+        return cls(frozenset(slots), frozenset(loops))
 
-    def hide(self, situation: Situation) -> Situation:
+    def hide(self, situation: Situation, keep_text: bool = True) -> Situation:
         action, intent, entities, slots, loop, text = situation
         if self.slots and slots:
-            slots = frozenset(pair for pair in slots if pair[0] not in self.slots)
-        return Situation(
-            action, intent, entities, slots, None if loop in self.loops else loop, text
-        )
+            slots = frozenset([pair for pair in slots if pair[0] not in self.slots])
+        loop = None if loop in self.loops else loop
+        return Situation(action, intent, entities, slots, loop, text if keep_text else None)
 
 
 def story_proposal(view: View, action: str, confidence: float, reason: str) -> Proposal:

@@ -20,7 +20,7 @@ from bothost_policies.story_view import RuleOnly, story_proposal
 
 class _Learnt(Struct):
     occasions: dict[str, Occasion]
-    texts: list[str]
+    texts: frozenset[str]
     listening_rate: float
     rule_only: RuleOnly
 
@@ -44,7 +44,7 @@ class LearnedPolicy(Policy):
         after_bot = [d.action for d in decisions if d.situation.action not in (None, LISTEN)]
         learnt = _Learnt(
             {name: learn(group, decisions, examples) for name, group in groups.items()},
-            sorted({as_intent(d.situation.text) for d in written if d.situation.text}),
+            frozenset(as_intent(d.situation.text) for d in written if d.situation.text),
             after_bot.count(LISTEN) / max(len(after_bot), 1),
             RuleOnly.find(data.stories),
         )
