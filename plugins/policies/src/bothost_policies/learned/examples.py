@@ -16,24 +16,22 @@ class Examples:
         self._decisions = decisions
         self._random = random.Random(0)
         endings = [d for d in decisions if d.action == LISTEN and d.situation.action is not None]
-        self._finished = [self._path_to(decision) for decision in endings]
+        self._finished = [self.path_to(decision) for decision in endings]
         # A turn that can open a story can be slipped into any other.
         self._asides = [past[:-1] for past in self._finished if _turns(past) == 1]
 
-    def leading_to(self, decision: Decision) -> Iterator[tuple[Past, float]]:
-        """Pasts that should end in this decision, each with its weight."""
-        yield self._path_to(decision), 1.0
-        for _ in range(BENT_COPIES):
-            past = self._path_to(decision)
-            bend = self._random.choice([self._after_another, self._with_aside])
-            yield bend(past)[:WINDOW], BENT_WEIGHT
-
-    def _path_to(self, decision: Decision) -> list[Situation]:
+    def path_to(self, decision: Decision) -> list[Situation]:
+        """A past that ends in this decision, as a story has it."""
         past = [decision.situation]
-        while decision.parents and len(past) < WINDOW:
-            decision = self._decisions[self._random.choice(decision.parents)]
+        while (parents := decision.parents) and len(past) < WINDOW:
+            decision = self._decisions[self._random.choice(parents) if parents[1:] else parents[0]]
             past.append(decision.situation)
         return past
+
+    def bent_paths_to(self, decision: Decision) -> Iterator[Past]:
+        for _ in range(BENT_COPIES):
+            bend = self._random.choice([self._after_another, self._with_aside])
+            yield bend(self.path_to(decision))[:WINDOW]
 
     def _after_another(self, past: list[Situation]) -> list[Situation]:
         """The same story, begun where some other one stopped."""

@@ -8,9 +8,9 @@ from itertools import islice, pairwise
 from msgspec import Struct
 
 from bothost.events import LISTEN
-from bothost.training_data import Decision
+from bothost.training_data import Decision, Situation
 from bothost_policies.learned.clues import Past, clues, occasion, pointers
-from bothost_policies.learned.examples import Examples
+from bothost_policies.learned.examples import BENT_WEIGHT, Examples
 
 MAX_DECISIONS = 600
 ASIDES_BRIDGED = 3
@@ -73,19 +73,13 @@ def learn(group: list[Decision], decisions: list[Decision], examples: Examples) 
     now = group[0].situation
     stride = math.ceil(len(group) / MAX_DECISIONS)  # thinned evenly, but no action is lost
     labels: dict[str, int] = {}
-    drawn = []
+    written = []
     for decision in (d for same in by_action.values() for d in same[::stride]):
-        pasts = list(examples.leading_to(decision))
-        pointing = (name for name, to in pointers(pasts[0][0]).items() if to == decision.action)
+        past = examples.path_to(decision)
+        pointing = (name for name, to in pointers(past).items() if to == decision.action)
         label = decision.action if now.action == LISTEN else next(pointing, decision.action)
-        for past, weight in pasts:
-            if pointers(past).get(label, label) == decision.action:
-                drawn.append((past, labels.setdefault(label, len(labels)), weight))
-    votes = {}
-    if len(labels) > 1:
-        from bothost_policies.learned.fitting import fit  # serving needs no numpy
-
-        votes = fit([(clues(past), label, weight) for past, label, weight in drawn], len(labels))
+        labels.setdefault(label, len(labels))
+        written.append((decision, past, label))
 
     reactions: dict[str, set[str]] = defaultdict(set)
     for decision in group if now.action == LISTEN else ():
@@ -94,12 +88,28 @@ def learn(group: list[Decision], decisions: list[Decision], examples: Examples) 
     question_decides = len(by_action) > 1 and all(len(taken) == 1 for taken in reactions.values())
     return Occasion(
         [*labels],
-        votes,
+        _votes(written, labels, examples) if len(labels) > 1 else {},
         {question: sorted(taken) for question, taken in reactions.items()},
         str(now.intent).lower() in _YES_OR_NO or (question_decides and START not in reactions),
         _deciders(by_action),
         any(decision.situation.loop for decision in group),
     )
+
+
+def _votes(
+    written: list[tuple[Decision, list[Situation], str]], labels: dict[str, int], examples: Examples
+) -> dict[str, list[float]]:
+    from bothost_policies.learned.fitting import fit  # serving needs no numpy
+
+    rows = [(clues(past), labels[label], 1.0) for _, past, label in written]
+    # What other stories bring into a bent path is chance, and would grow with the whole bot.
+    known = {clue for found, _, _ in rows for clue in found}
+    for decision, _, label in written:
+        for past in examples.bent_paths_to(decision):
+            if pointers(past).get(label, label) == decision.action:
+                found = {clue: strength for clue, strength in clues(past).items() if clue in known}
+                rows.append((found, labels[label], BENT_WEIGHT))
+    return fit(rows, len(labels))
 
 
 def _deciders(by_action: Mapping[str, list[Decision]]) -> dict[str, list[str | None]]:
