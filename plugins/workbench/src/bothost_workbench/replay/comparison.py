@@ -14,6 +14,7 @@ from bothost_core_dst.names import SESSION_METADATA_SLOT
 from bothost_core_dst.responses import fill
 from bothost_workbench.history.recording import FAILURE, Exchange, notable_actions
 from bothost_workbench.testing.expectations import describe, equal
+from bothost_workbench.testing.parses import entity_label
 from bothost_workbench.testing.results import spell
 
 
@@ -126,6 +127,6 @@ def _entities(parsed: JsonObject) -> dict[str, JsonObject]:
     """Two extractors may find one entity, and that is no difference."""
     found: dict[str, JsonObject] = {}
     for entity in parsed["entities"]:
-        name = "#".join(str(entity[key]) for key in ("entity", "role", "group") if entity.get(key))
-        found.setdefault(name, {})[spell(entity.get("value"))] = entity.get("value")
+        value = entity.get("value")
+        found.setdefault(entity_label(entity), {})[spell(value)] = value
     return found

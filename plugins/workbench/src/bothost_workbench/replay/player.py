@@ -7,6 +7,7 @@ from functools import cache
 from bothost import Turn
 from bothost.dialogue import State
 from bothost.events import Event
+from bothost.jsonio import JsonObject
 from bothost.loop import respond
 from bothost.model import Model
 from bothost_core_dst.tracker import tracker_of
@@ -15,6 +16,7 @@ from bothost_workbench.rehearsal import LogStore
 from bothost_workbench.replay import comparison
 from bothost_workbench.replay.comparison import Difference
 from bothost_workbench.replay.playback import NotRecorded, Playback
+from bothost_workbench.testing.parses import parse_all
 
 
 @dataclass
@@ -36,6 +38,14 @@ class Player:
         self.output_name = cache(self._output_name)
         self._recorded_parses = recorded_parses
         self._playback = Playback(model)
+        self._parsed_ahead: dict[str, JsonObject] = {}
+
+    async def read_ahead(self, recordings: list[Recording]) -> None:
+        """Understand their messages together. One that fails is tried again in its turn."""
+        said = (e for recording in recordings for e in recording.events if e["event"] == "user")
+        texts = [text for message in said if (text := self._text_to_parse(message)) is not None]
+        parses = zip(texts, await parse_all(self.model, texts), strict=True)
+        self._parsed_ahead = {text: parsed for text, parsed in parses if isinstance(parsed, dict)}
 
     async def play(self, recording: Recording) -> AsyncIterator[Played]:
         log, store = recording.events, LogStore(recording.events)
@@ -56,8 +66,8 @@ class Player:
         async def hear() -> None:
             # Not `receive`, which would expire the session by today's clock.
             message = exchange.message
-            if not (self._recorded_parses or is_external(message) or message["text"] is None):
-                parsed = await turn.understand(message["text"].strip())
+            if (text := self._text_to_parse(message)) is not None:
+                parsed = self._parsed_ahead.get(text) or await turn.understand(text)
                 found.extend(comparison.parse_differences(exchange.parsed, parsed))
                 message = {**message, "parse_data": parsed}
             await tracker_of(turn).hear(turn, message)
@@ -72,6 +82,11 @@ class Player:
             found += comparison.slot_differences(after, turn.state)
             found += await comparison.reply_differences(exchange, start, turn)
         return Played(exchange, start.state, after, found, self._playback.given, turn.new_events)
+
+    def _text_to_parse(self, message: Event) -> str | None:
+        if self._recorded_parses or is_external(message) or message.get("text") is None:
+            return None
+        return str(message["text"]).strip()
 
     def _output_name(self, channel: str | None) -> str | None:
         registry = self.model.context.registry

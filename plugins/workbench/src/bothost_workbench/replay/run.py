@@ -36,6 +36,7 @@ class Replay:
     async def _play_all(self, player: Player, findings: Findings) -> None:
         unsaved = set(self.to_save)
         async for batch in self.conversations(Wanted(self.to_save)):
+            await player.read_ahead(batch)
             for recording in batch:
                 if self.to_save and recording.conversation_id not in unsaved:
                     continue  # the source has it twice

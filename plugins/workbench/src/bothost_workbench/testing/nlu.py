@@ -1,15 +1,19 @@
 """Score the understanding of labelled examples."""
 
-import asyncio
 from collections.abc import Iterable
 
 from bothost import BotError
-from bothost.graph.understanding import MAX_BATCH
 from bothost.jsonio import JsonObject
 from bothost.model import Model
 from bothost.training_data import Example
 from bothost_core_dst.names import NLU_FALLBACK
-from bothost_workbench.testing.parses import best_guess, full_intent, selected_response
+from bothost_workbench.testing.parses import (
+    best_guess,
+    entity_label,
+    full_intent,
+    parse_all,
+    selected_response,
+)
 from bothost_workbench.testing.results import Evaluation, Mistake, place, spell
 from bothost_workbench.testing.scores import Choice, Span, classification, extraction
 
@@ -19,16 +23,14 @@ Parsed = tuple[Example, JsonObject]
 
 
 async def understand(model: Model, examples: list[Example]) -> list[Parsed]:
-    async def parse(example: Example) -> Parsed:
-        try:
-            return example, await model.understanding.parse(example.text)
-        except Exception as error:
-            raise BotError(f"{example.where}: The pipeline failed here: {error!r}") from error
-
-    parsed: list[Parsed] = []
-    for start in range(0, len(examples), MAX_BATCH):
-        parsed += await asyncio.gather(*map(parse, examples[start : start + MAX_BATCH]))
-    return parsed
+    results: list[Parsed] = []
+    parses = await parse_all(model, [example.text for example in examples])
+    for example, parsed in zip(examples, parses, strict=True):
+        if isinstance(parsed, BaseException):
+            cause = parsed.__cause__ or parsed
+            raise BotError(f"{example.where}: {parsed} failed here: {cause!r}") from parsed
+        results.append((example, parsed))
+    return results
 
 
 def evaluate(results: list[Parsed], min_score: float) -> Evaluation:
@@ -89,12 +91,9 @@ def _is_learned(entity: JsonObject) -> bool:
 
 def _spans(entities: Iterable[JsonObject]) -> set[tuple[int, int, str]]:
     return {
-        (entity.get("start") or 0, entity.get("end") or 0, _label(entity)) for entity in entities
+        (entity.get("start") or 0, entity.get("end") or 0, entity_label(entity))
+        for entity in entities
     }
-
-
-def _label(entity: JsonObject) -> str:
-    return "#".join(str(entity[key]) for key in ("entity", "role", "group") if entity.get(key))
 
 
 def _spell_spans(text: str, spans: set[tuple[int, int, str]]) -> str:

@@ -1,7 +1,24 @@
-"""Read labels from parse data."""
+"""Parse many texts, and read labels from parse data."""
 
+import asyncio
+
+from bothost.graph.understanding import MAX_BATCH
 from bothost.jsonio import JsonObject
+from bothost.model import Model
 from bothost_core_dst.names import NLU_FALLBACK
+
+
+async def parse_all(model: Model, texts: list[str]) -> list[JsonObject | BaseException]:
+    """In batches, which is twice as quick as one at a time."""
+    parses: list[JsonObject | BaseException] = []
+    for start in range(0, len(texts), MAX_BATCH):
+        batch = map(model.understanding.parse, texts[start : start + MAX_BATCH])
+        parses += await asyncio.gather(*batch, return_exceptions=True)
+    return parses
+
+
+def entity_label(entity: JsonObject) -> str:
+    return "#".join(str(entity[key]) for key in ("entity", "role", "group") if entity.get(key))
 
 
 def full_intent(intent: str | None, response_key: str | None) -> str:
