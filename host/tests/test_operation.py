@@ -145,3 +145,10 @@ async def test_an_api_with_no_token_is_closed_to_other_sites(header):
         assert (await http.get(f"{url}/status")).status == 200
         assert (await http.get(f"{url}/status", headers=header)).status == 403
         assert (await http.get(f"{url}/ready")).status == 200
+
+
+async def test_a_slow_start_is_explained(caplog, monkeypatch):
+    monkeypatch.setattr("bothost.bot.SLOW_START_SECONDS", 0.01)
+    slow = "class Key(Action):\n    async def start(self):\n        await asyncio.sleep(0.05)\n"
+    async with bot_with(plugin=PLUGIN.replace("class Key(Action):\n", slow)):
+        assert "Still waiting for 'key' to start" in caplog.text

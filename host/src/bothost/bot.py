@@ -2,31 +2,30 @@
 
 import asyncio
 import gc
+import itertools
 import logging
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Self
 
 from bothost.conversations import Conversations
-from bothost.errors import Forbidden, Refusal
-from bothost.events import Event
+from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost.limits import RateLimit
 from bothost.loop import respond
-from bothost.messages import Incoming, Listener, Reply, replies_in
+from bothost.messages import Incoming, Listener, Reply, check_owner, replies_in
 from bothost.model import Model, default_spec
 from bothost.parts import Context, Part
-from bothost.store import Job, Store
+from bothost.store import Store
+from bothost.timers import Timers
 from bothost.turn import Turn
 
 if TYPE_CHECKING:
     from bothost.channel import Channel
 
-TIMER = "timer"
-TIMER_POLL_SECONDS = 0.5
-TIMER_LEASE_SECONDS = 60.0
-TIMERS_AT_ONCE = 100
+SLOW_START_SECONDS = 10.0
 
 logger = logging.getLogger("bothost")
 
@@ -50,10 +49,11 @@ class Bot:
         self._conversations = Conversations(model, store, limits)
         self.observers = self._conversations.observers
         """Append a function to have it shown each turn after the commit. It must not block."""
-        self.subscribers: dict[str, Callable[[JsonObject], Awaitable[None]]] = {
-            "replies": self._deliver_here
-        }
+        self.subscribers: dict[str, Callable[[JsonObject], Awaitable[None]]] = {}
         """What this process does with each topic that is `broadcast`."""
+        self.refusals: Counter[int] = Counter()
+        """How often clients were refused, by status, since the metrics last took the counts."""
+        self._timers = Timers(self)
         self._rate = limits.messages_per_minute and RateLimit(limits.messages_per_minute)
         self._client = model.context.client
         self._running = AsyncExitStack()
@@ -68,7 +68,7 @@ class Bot:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._client.close)
-            await self.store.start()
+            await _start(self.store)
             stack.push_async_callback(self.store.stop)
             self._running_model = await self._start_model(self.model)
             stack.push_async_callback(lambda: self._running_model.aclose())
@@ -76,7 +76,7 @@ class Bot:
             stack.push_async_callback(self._cancel_tasks)
             self._running = stack.pop_all()
         self.store.on_broadcast = self._hear
-        self.spawn(self._watch_timers())
+        self.spawn(self._timers.watch())
         for channel in self.channels.values():
             self.spawn(channel.listen(self))
         return self
@@ -86,19 +86,29 @@ class Bot:
 
     async def handle(self, message: Incoming, listener: Listener | None = None) -> list[Reply]:
         """Take one turn. It returns after the commit, or raises a `Refusal` with nothing stored."""
+        async with self.admit(message.conversation_id) as turn:
+            return await self.answer(turn, message, listener)
+
+    def admit(self, conversation_id: str) -> AbstractAsyncContextManager[Turn]:
+        """With `answer`, the halves of `handle`, for a channel that adds to the turn's commit."""
         if self._rate:
-            self._rate.admit(message.conversation_id)
-        async with self._conversations.turn(message.conversation_id) as turn:
-            if turn.channel not in (None, message.channel):
-                raise Forbidden("This conversation belongs to another channel.")
-            if message.message_id and turn.version:
-                answer = await self.store.answer(message.conversation_id, message.message_id)
-                if answer is not None:
-                    return replies_in(answer)
-            turn.message, turn.channel, turn.listener = message, message.channel, listener
-            self._name_output(turn)
-            await respond(turn, turn.model.tracker.receive(turn, message))
-        return turn.replies
+            self._rate.admit(conversation_id)
+        return self._conversations.turn(conversation_id)
+
+    async def answer(
+        self, turn: Turn, message: Incoming, listener: Listener | None = None
+    ) -> list[Reply]:
+        """A message that was answered before gets those replies, and adds no event."""
+        check_owner(turn.channel, message.channel)
+        if message.message_id and turn.version:
+            earlier = await self.store.answer(message.conversation_id, message.message_id)
+            if earlier is not None:
+                return replies_in(earlier)
+        turn.message, turn.channel, turn.listener = message, message.channel, listener
+        self._name_output(turn)
+        start = len(turn.new_events)
+        await respond(turn, turn.model.tracker.receive(turn, message))
+        return replies_in(turn.new_events[start:])
 
     @asynccontextmanager
     async def conversation(self, conversation_id: str) -> AsyncIterator[Turn]:
@@ -106,17 +116,11 @@ class Bot:
         async with self._conversations.turn(conversation_id) as turn:
             self._name_output(turn)
             yield turn
+        await self._timers.send_pushes(turn)
 
-    async def deliver(self, turn: Turn) -> None:
-        """Send a committed turn's replies to its user, who is not waiting on a request."""
-        said = [event for event in turn.new_events if event["event"] == "bot"]
-        if said and (channel := self.channels.get(turn.channel or "")):
-            notice = {"channel": turn.channel, "conversation": turn.conversation_id, "said": said}
-            await (
-                self.broadcast("replies", notice)
-                if channel.holds_sockets
-                else self._deliver_here(notice)
-            )
+    def push(self, turn: Turn) -> None:
+        """At the end of a `conversation` block: send its replies to the user, once committed."""
+        self._timers.add_push(turn)
 
     async def broadcast(self, topic: str, notice: JsonObject) -> None:
         """Tell the `subscribers` of every process that serves this bot, this one included."""
@@ -155,7 +159,7 @@ class Bot:
         """Start parts as this bot's own. Closing the stack stops them."""
         for part in parts:
             part.context.bot, part.context.client = self, self._client
-            await part.start()
+            await _start(part)
             stack.push_async_callback(part.stop)
 
     def _name_output(self, turn: Turn) -> None:
@@ -169,34 +173,24 @@ class Bot:
 
         self.spawn(notify())
 
-    async def _deliver_here(self, notice: JsonObject) -> None:
-        said: list[Event] = notice["said"]
-        if channel := self.channels.get(notice["channel"]):
-            await channel.deliver(notice["conversation"], replies_in(said))
-
     async def _cancel_tasks(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _watch_timers(self) -> None:
-        due: list[Job] = []
-        while True:
-            await asyncio.sleep(TIMER_POLL_SECONDS if len(due) < TIMERS_AT_ONCE else 0.05)
-            try:
-                due = await self.store.claim(
-                    TIMER, time.time(), TIMER_LEASE_SECONDS, TIMERS_AT_ONCE
-                )
-            except Refusal as error:
-                logger.debug("Timers wait for the store: %s", error)
-                due = []
-            for timer in due:
-                self.spawn(self._fire(timer))
 
-    async def _fire(self, timer: Job) -> None:
-        async with self.conversation(timer.conversation_id) as turn:
-            if self.channels and turn.channel not in (None, *self.channels):
-                return  # a process that can reach this user will claim it
-            await respond(turn, turn.model.tracker.wake(turn, timer))
-        await self.deliver(turn)
-        await self.store.finish(timer)
+async def _start(part: Part) -> None:
+    """With no time limit, since a start may index documents. But a long wait is explained."""
+
+    async def keep_telling() -> None:
+        started = time.monotonic()
+        for round_ in itertools.count():
+            await asyncio.sleep(SLOW_START_SECONDS * 2**round_)
+            waited = time.monotonic() - started
+            logger.warning("Still waiting for '%s' to start, after %.0f s.", part.name, waited)
+
+    telling = asyncio.create_task(keep_telling())
+    try:
+        await part.start()
+    finally:
+        telling.cancel()

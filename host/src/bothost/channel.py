@@ -1,5 +1,6 @@
 """The parts that face the outside: channels for users, APIs for the bot's owner."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 MAX_BODY_BYTES = 2**20
 ALLOWED_ORIGINS = web.AppKey("allowed_origins", tuple[str, ...])
+REFUSALS = web.AppKey("refusals", Counter[int])
+"""The same as `Bot.refusals`."""
 
 
 class Endpoint(Part):
@@ -71,6 +74,10 @@ async def read_object(request: web.Request) -> JsonObject:
     if not isinstance(body, dict):
         raise Refusal("The request should be a JSON object.")
     return body
+
+
+async def health(request: web.Request) -> web.Response:
+    return json_response({"status": "ok"})
 
 
 def refusal_response(refusal: Refusal) -> web.Response:

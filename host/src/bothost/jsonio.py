@@ -11,6 +11,7 @@ JsonObject = dict[str, Any]
 T = TypeVar("T")
 
 MAX_DEPTH = 64
+_TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} levels deep."
 
 
 def _encode_other(value: object) -> None:
@@ -28,17 +29,19 @@ def loads_as(shape: type[T], content: bytes) -> T:
 
 def loads_untrusted(content: bytes | str) -> Any:
     """Decode what a client sent, or refuse it with the reason."""
-    too_deep = Refusal(f"The JSON is nested more than {MAX_DEPTH} levels deep.")
     try:
         value = loads(content)
     except RecursionError:
-        raise too_deep from None
+        raise Refusal(_TOO_DEEP) from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise Refusal(f"This is not valid JSON: {error}") from None
+    raw = content.encode() if isinstance(content, str) else content
+    if raw.count(b"{") + raw.count(b"[") <= MAX_DEPTH:
+        return value
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
             return value
         level = [v for c in containers for v in (c.values() if isinstance(c, dict) else c)]
-    raise too_deep
+    raise Refusal(_TOO_DEEP)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from bothost.errors import Refusal, TooLarge
+from bothost.errors import Forbidden, Refusal, TooLarge
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject
 from bothost.training_data import Example
@@ -20,6 +20,11 @@ def check_id(value: str, what: str = "conversation id") -> None:
 def check_text(text: str) -> None:
     if len(text) > MAX_TEXT_LENGTH:
         raise TooLarge(f"The message is longer than {MAX_TEXT_LENGTH:,} characters.")
+
+
+def check_owner(owner: str | None, channel: str) -> None:
+    if owner is not None and owner != channel:
+        raise Forbidden("This conversation belongs to another channel.")
 
 
 @dataclass(frozen=True, slots=True)

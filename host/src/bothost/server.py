@@ -15,10 +15,11 @@ from bothost.bot import Bot
 from bothost.channel import (
     ALLOWED_ORIGINS,
     MAX_BODY_BYTES,
+    REFUSALS,
     Api,
     Channel,
     Endpoint,
-    json_response,
+    health,
     origin_allowed,
     refusal_response,
 )
@@ -114,9 +115,6 @@ def _build_apis(context: Context) -> list[Api]:
 
 
 def _build_app(bot: Bot, exposure: Exposure, endpoints: list[Endpoint]) -> web.Application:
-    async def health(request: web.Request) -> web.Response:
-        return json_response({"status": "ok"})
-
     async def ready(request: web.Request) -> web.Response:
         await bot.store.load("ready?")
         return await health(request)
@@ -126,7 +124,7 @@ def _build_app(bot: Bot, exposure: Exposure, endpoints: list[Endpoint]) -> web.A
             await endpoint.hang_up()
 
     app = web.Application(client_max_size=MAX_BODY_BYTES)
-    app[ALLOWED_ORIGINS] = exposure.cors
+    app[ALLOWED_ORIGINS], app[REFUSALS] = exposure.cors, bot.refusals
     app.on_shutdown.append(hang_up)
     app.router.add_get("/health", health)
     app.router.add_get("/ready", _wrap(ready, refusal_response, None))
@@ -185,6 +183,7 @@ def _wrap(
                 guard(request)
             return await handler(request)
         except Refusal as refusal:
+            request.app[REFUSALS][refusal.status] += 1
             return refuse(refusal)
 
     return wrapped

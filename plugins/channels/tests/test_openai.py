@@ -91,12 +91,37 @@ async def test_a_stranger_with_the_same_opening_does_not_join_a_chat():
         assert await stranger.say("Bo") == "Thanks, Bo."
 
 
+async def test_chats_that_went_the_same_way_are_told_apart_by_their_callers():
+    async with served() as (client, bot):
+        chats = {name: Chat(client.with_options(api_key=name)) for name in ("Ann", "Bo")}
+        homes = {}
+        for name, chat in chats.items():
+            await chat.say("/order")
+            homes[name] = (await bot.bot.store.conversations(1))[0].conversation_id
+        for name, chat in chats.items():
+            await chat.say(name)
+            assert (await bot.state(homes[name])).slots["name"] == name
+
+
+async def test_a_chat_goes_on_from_another_caller_but_only_once():
+    async with served() as (client, _):
+        ann, bo = Chat(client), Chat(client.with_options(api_key="other"))
+        await ann.say("/order")
+        bo.messages = list(ann.messages)
+        answers = await asyncio.gather(ann.say("Ann"), bo.say("Bo"))
+        assert sum(answer.startswith("Thanks") for answer in answers) == 1
+        ann = Chat(client)
+        await ann.say("/order")
+        ann.client = bo.client
+        assert await ann.say("Ann") == "Thanks, Ann."
+
+
 async def test_a_request_that_was_turned_away_can_be_sent_again(monkeypatch):
     async with served() as (client, _):
         chat = Chat(client)
         await chat.say("/order")
         with monkeypatch.context() as patch, pytest.raises(openai.APIStatusError, match="busy"):
-            patch.setattr(Bot, "handle", AsyncMock(side_effect=Overloaded("busy")))
+            patch.setattr(Bot, "answer", AsyncMock(side_effect=Overloaded("busy")))
             await chat.say("Ann")
         assert await chat.say(chat.messages.pop()["content"]) == "Thanks, Ann."
 

@@ -7,18 +7,16 @@ from collections.abc import Iterable
 from aiohttp import web
 from pydantic import Field
 
-from bothost import Bot, Channel, Incoming, Settings, Turn, events
+from bothost import Bot, Channel, Incoming, Reply, Settings, Turn, events
 from bothost.channel import json_response, read_object
-from bothost.errors import Overloaded, Refusal, Unauthorized
+from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject
-from bothost.messages import check_text, replies_in
-from bothost.prompts import recent_events
-from bothost_channels import openai_chats as chats
+from bothost.messages import check_text
+from bothost_channels.openai_chats import Chat, has_moved_on, sweep
 from bothost_channels.openai_wire import (
     DONE,
     SPEAKERS,
     Completion,
-    EventStream,
     Narrator,
     Question,
     Said,
@@ -27,12 +25,19 @@ from bothost_channels.openai_wire import (
     usage_in,
 )
 from bothost_channels.requests import id_field
+from bothost_channels.streams import EventStream
 
 ADOPTED_MESSAGES = 100
+BUTTONS = "channels.buttons"
 
 
 class OpenAiSettings(Settings):
     key: str | None = Field(default=None, min_length=1, repr=False)
+
+
+class _Stream(EventStream):
+    def fail(self, refusal: Refusal) -> None:
+        self.send(error_body(refusal))
 
 
 class OpenAiChannel(Channel):
@@ -41,7 +46,7 @@ class OpenAiChannel(Channel):
     settings: OpenAiSettings
 
     async def listen(self, bot: Bot) -> None:
-        await chats.sweep(bot.store)
+        await sweep(bot.store)
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         yield web.get("/v1/models", self._models)
@@ -60,20 +65,22 @@ class OpenAiChannel(Channel):
         check_key(request, self.settings.key)
         body = await read_object(request)
         question, user = Question.read(body), id_field(body, "user") or None
+        check_text(question.last.text)
+        chat = user or Chat(question.earlier, _caller(request, body))
         completion = Completion(self.context.blueprint.name)
         if not question.stream:
             narrator = Narrator(lambda text: None)
-            usage = await self._answer(question, user, narrator)
+            usage = await self._answer(question, chat, narrator)
             return json_response(completion.whole(narrator.text, usage))
 
-        stream, opening = EventStream(request), {"role": "assistant"}
+        stream, opening = _Stream(request), {"role": "assistant"}
 
         def emit(text: str) -> None:
             stream.send(completion.chunk({**opening, "content": text}))
             opening.clear()
 
         async def answer() -> None:
-            usage = await self._answer(question, user, Narrator(emit))
+            usage = await self._answer(question, chat, Narrator(emit))
             stream.send(completion.chunk(opening, "stop"))
             if question.include_usage:
                 stream.send(completion.usage_chunk(usage))
@@ -81,30 +88,40 @@ class OpenAiChannel(Channel):
 
         return await stream.run(answer())
 
-    async def _answer(self, question: Question, user: str | None, narrator: Narrator) -> JsonObject:
-        """Take the turn, and return its usage."""
-        bot, last = self.context.bot, question.last
-        check_text(last.text)
-        known = user or await chats.claim(bot.store, question.earlier)
-        conversation_id, message_id = known or uuid.uuid4().hex, uuid.uuid4().hex
+    async def _answer(self, question: Question, chat: str | Chat, narrator: Narrator) -> JsonObject:
+        """Take the turn in the conversation that is named or recognised, and return its usage."""
+        bot = self.context.bot
+        if isinstance(chat, str):
+            async with bot.admit(chat) as turn:
+                return await self._take_turn(turn, question, narrator)
+        while True:
+            mark = await chat.claim(bot.store)
+            try:
+                async with bot.admit(mark.conversation_id if mark else uuid.uuid4().hex) as turn:
+                    if mark and await has_moved_on(turn, mark):
+                        continue
+                    usage = await self._take_turn(turn, question, narrator)
+                    chat.mark(turn, question.last, Said("assistant", narrator.text, []))
+                    return usage
+            except Refusal:  # nothing was stored, and clients send the same request again
+                if mark:
+                    await bot.store.schedule(mark)
+                raise
+
+    async def _take_turn(self, turn: Turn, question: Question, narrator: Narrator) -> JsonObject:
+        if not turn.version:
+            await _adopt(turn, self.name, question.earlier)
+        last = question.last
+        text = _offered(turn).get(last.text.strip().casefold(), last.text)
         metadata = {"images": last.images} if last.images else {}
-        try:
-            async with bot.conversation(conversation_id) as turn:
-                text = await _pressed(turn, last.text) or last.text
-                if not turn.version:
-                    await _adopt(turn, self.name, question.earlier)
-            message = Incoming(conversation_id, text, self.name, metadata, message_id)
-            replies = await bot.handle(message, narrator if question.stream else None)
-        except Overloaded:  # nothing was stored, and clients send the same request again
-            if known and not user:
-                await chats.mark(bot.store, known, question.earlier)
-            raise
+        message = Incoming(turn.conversation_id, text, self.name, metadata)
+        replies = await self.context.bot.answer(
+            turn, message, narrator if question.stream else None
+        )
         for reply in () if question.stream else replies:
             narrator.reply(reply)
-        if not user:
-            transcript = [*question.earlier, last, Said("assistant", narrator.text, [])]
-            await chats.mark(bot.store, conversation_id, transcript)
-        return usage_in(await bot.store.answer(conversation_id, message_id) or ())
+        _offer(turn, replies)
+        return usage_in([*turn.new_events, *turn.remarks])
 
 
 def check_key(request: web.Request, key: str | None) -> None:
@@ -113,12 +130,22 @@ def check_key(request: web.Request, key: str | None) -> None:
         raise Unauthorized("The API key is missing or wrong.")
 
 
-async def _pressed(turn: Turn, text: str) -> str | None:
-    """The payload of the last turn's button that has this title."""
-    replies = replies_in(await recent_events(turn, turns=1))
+def _caller(request: web.Request, body: JsonObject) -> list[object]:
+    headers = ("Authorization", "User-Agent", "X-Forwarded-For")
+    return [request.remote, *map(request.headers.get, headers), body.get("safety_identifier")]
+
+
+def _offered(turn: Turn) -> dict[str, str]:
+    """The payloads of the last turn's buttons, by title. Answering with a title presses one."""
+    payloads: dict[str, str] = turn.state.notes.get(BUTTONS, {}).get("payloads", {})
+    return payloads
+
+
+def _offer(turn: Turn, replies: list[Reply]) -> None:
     buttons = [b for reply in replies for b in buttons_of(reply) if b.get("payload")]
     payloads = {str(b.get("title")).casefold(): str(b["payload"]) for b in buttons}
-    return payloads.get(text.strip().casefold())
+    if payloads != _offered(turn):
+        turn.remarks.append({"event": BUTTONS, "payloads": payloads})
 
 
 async def _adopt(turn: Turn, channel: str, earlier: list[Said]) -> None:

@@ -1,15 +1,12 @@
-"""OpenAI's chat completions format: the request, the answer, and the answer as a stream."""
+"""OpenAI's chat completions format: the request, the answer, and the answer's growing text."""
 
-import asyncio
-import logging
 import time
 import uuid
-from collections.abc import Callable, Coroutine, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from aiohttp import web
+from msgspec import Struct
 
 from bothost import Reply
 from bothost.errors import Refusal
@@ -23,11 +20,8 @@ BETWEEN_REPLIES = "\n\n"
 SPEAKERS = ("user", "assistant")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
-logger = logging.getLogger("bothost")
 
-
-@dataclass(frozen=True)
-class Said:
+class Said(Struct):
     role: str
     text: str
     images: list[str]
@@ -61,8 +55,10 @@ def _said(message: Any) -> Said:
     if not isinstance(message, dict) or message.get("role") not in _ROLES:
         raise Refusal(f"Each message should be an object whose 'role' is one of {_ROLES}.")
     content = message.get("content") or ""
+    if isinstance(content, str):
+        return Said(message["role"], content, [])
     texts, images = [], []
-    for part in content if isinstance(content, list) else [{"text": content}]:
+    for part in content if isinstance(content, list) else [None]:
         match part:
             case {"text": str(text)}:
                 texts.append(text)
@@ -121,59 +117,6 @@ def reply_text(reply: Reply) -> str:
 def buttons_of(reply: Reply) -> list[JsonObject]:
     on_cards = [button for card in reply.elements or () for button in card.get("buttons") or ()]
     return [*(reply.buttons or ()), *(reply.quick_replies or ()), *on_cards]
-
-
-class EventStream:
-    """Server-sent events, which may be sent from plain functions while `run` is awaited."""
-
-    def __init__(self, request: web.Request) -> None:
-        self._request = request
-        self._waiting: list[bytes] = []
-        self._has_news = asyncio.Event()
-
-    def send(self, data: JsonObject | list[Any] | str, event: str | None = None) -> None:
-        name = f"event: {event}\n".encode() if event else b""
-        line = data.encode() if isinstance(data, str) else dumps(data)
-        self._waiting.append(b"%sdata: %s\n\n" % (name, line))
-        self._has_news.set()
-
-    def fail(self, refusal: Refusal) -> None:
-        """Report a failure that comes too late for the status to tell."""
-        self.send(error_body(refusal))
-
-    async def run(self, work: Coroutine[Any, Any, None]) -> web.StreamResponse:
-        """Write what `work` sends. If it fails before it has sent anything, that is raised."""
-        headers = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache"}
-        response = web.StreamResponse(headers={**headers, "X-Accel-Buffering": "no"})
-        task = asyncio.create_task(work)
-        task.add_done_callback(lambda _: self._has_news.set())
-        try:
-            while self._waiting or not task.done():
-                await self._has_news.wait()
-                await self._flush(response)
-            task.result()
-        except Exception as error:
-            if not response.prepared:
-                raise
-            if not isinstance(error, Refusal):
-                logger.exception("A streamed turn failed")
-            self.fail(error if isinstance(error, Refusal) else _Broken("The turn failed."))
-            await self._flush(response)
-        finally:
-            task.cancel()
-        return response
-
-    async def _flush(self, response: web.StreamResponse) -> None:
-        self._has_news.clear()
-        content, self._waiting = b"".join(self._waiting), []
-        if content:
-            with suppress(ConnectionError):  # the turn is finished even if its client has left
-                await response.prepare(self._request)
-                await response.write(content)
-
-
-class _Broken(Refusal):
-    status = 500
 
 
 class Narrator:

@@ -74,7 +74,7 @@ async def start(store):
             async def announce(conversation_id, *said):
                 async with bot.bot.conversation(conversation_id) as turn:
                     await turn.record(*said)
-                await bot.bot.deliver(turn)
+                    bot.bot.push(turn)
 
             bot.bot.model.actions["utter_slow"] = SimpleNamespace(run=slow)
             bot.bot.channels.update(connect_channels(bot.bot.model.context, with_defaults=True))

@@ -166,7 +166,7 @@ class Platform:
 def hurry(monkeypatch, request):
     monkeypatch.setattr(calls, "FIRST_RETRY_SECONDS", 0.01)
     monkeypatch.setattr(queues, "POLL_SECONDS", 0.02)
-    monkeypatch.setattr(queues, "LEASE_SECONDS", 0.3)
+    monkeypatch.setattr(queues, "LEASE_SECONDS", 0.05)
     if "paced" not in request.node.name:
         monkeypatch.setattr(calls.Pace, "wait", lambda *arguments: asyncio.sleep(0))
 

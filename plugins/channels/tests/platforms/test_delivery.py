@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import web
 
-from bothost import BotError, Reply
+from bothost import BotError, Reply, events, timers
 from bothost.errors import StoreUnavailable
 from bothost.parts import Spec
 from bothost.testing import MemoryStore, open_bot
@@ -122,7 +122,11 @@ class MortalStore(MemoryStore):
         await write(argument)
 
     async def commit(self, commit):
-        await self._write(super().commit, commit)
+        await self._write(self._commit_whole, commit)
+
+    async def _commit_whole(self, commit):
+        self.writes_left += len(commit.schedule)
+        await super().commit(commit)
 
     async def schedule(self, job):
         await self._write(super().schedule, job)
@@ -131,7 +135,7 @@ class MortalStore(MemoryStore):
         await self._write(super().finish, job)
 
 
-@pytest.mark.parametrize("writes", range(5))
+@pytest.mark.parametrize("writes", range(3))
 async def test_a_crash_at_any_write_loses_nothing(platform, monkeypatch, writes):
     monkeypatch.setattr(queues, "SETTLE_SECONDS", 0)
     store = MortalStore()
@@ -154,6 +158,64 @@ async def test_two_bots_on_one_store_keep_the_order(platform, tmp_path):
             await platform.say((one, two)[n % 2].http, "callback", "1", order(n))
         assert await platform.texts(20) == [f"One {n}." for n in range(20)]
     assert len(platform.sent) == 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_a_flaky_store_loses_doubles_and_reorders_nothing(platform, monkeypatch, seed):
+    monkeypatch.setattr(queues, "LINES_AT_ONCE", 3)
+    monkeypatch.setattr(queues.Queues, "check_room", lambda *arguments: None)
+    dice, store = random.Random(seed), MemoryStore()
+
+    def flaky(name):
+        async def call(*arguments):
+            await asyncio.sleep(dice.random() / 1000)
+            if dice.random() < 0.05:
+                raise StoreUnavailable("Before the write.")
+            result = await getattr(store, name)(*arguments)
+            await asyncio.sleep(dice.random() / 1000)
+            if dice.random() < 0.05:
+                raise StoreUnavailable("After the write.")
+            return result
+
+        return call
+
+    async def chat(user):
+        for n in range(1, 16):
+            while await platform.say(bot.http, "callback", user, order(n), n) != 200:
+                pass
+            await asyncio.sleep(dice.choice([0, 0.02]))
+
+    front = MemoryStore()
+    vars(front).update({name: getattr(store, name) for name in ("load", "summary", "answer")})
+    vars(front).update({name: flaky(name) for name in ("commit", "schedule", "claim", "finish")})
+    async with platform.bot("callback", front) as bot:
+        await asyncio.gather(*map(chat, "abcde"))
+        await platform.until(lambda: not store._jobs)
+    for user in "abcde":
+        texts = [call.body["text"] for call in platform.sent if call.body["recipient_id"] == user]
+        assert texts == [f"One {n}." for n in range(1, 16)]
+
+
+async def test_an_operators_reply_outlasts_a_crash_after_its_commit(platform, monkeypatch):
+    monkeypatch.setattr(timers, "LEASE_SECONDS", 0)
+    monkeypatch.setattr(timers, "POLL_SECONDS", 0.02)
+    store = MortalStore()
+
+    async def reply():
+        async with bot.bot.conversation("1") as turn:
+            turn.channel = "callback"
+            await turn.record(events.bot("Ann here."))
+            bot.bot.push(turn)
+
+    async with platform.bot("callback", store) as bot:
+        store.writes_left = 1
+        bot.bot.spawn(reply())
+        await platform.until(lambda: store.writes_left < 0)
+    store.writes_left = 10**6
+    assert platform.sent == []
+    async with platform.bot("callback", store):
+        await platform.until(lambda: not store._jobs)
+    assert await platform.texts(1) == ["Ann here."]
 
 
 @each_channel

@@ -1,58 +1,22 @@
 """What the channels with open connections share: turns, and rooms that span all processes."""
 
 import asyncio
-import logging
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from bothost import Bot, Channel, Incoming, Reply
+from bothost import Channel, Reply
 from bothost.errors import Overloaded, Refusal
 from bothost.jsonio import JsonObject
 from bothost_channels.live.connections import Connection
 from bothost_channels.live.rooms import Rooms
+from bothost_channels.streams import refusal_fields
 
 T = TypeVar("T")
 
 MAX_UNSHARED_NOTICES = 10_000
-
-logger = logging.getLogger("bothost")
-
-
-class TurnFailed(Refusal):
-    status = 500
-
-
-@dataclass
-class Relay:
-    """A `Listener` that passes on each reply once, those of a resent message included."""
-
-    on_reply: Callable[[Reply], None]
-    on_delta: Callable[[str], None]
-    heard: int = 0
-
-    def reply(self, reply: Reply) -> None:
-        self.heard += 1
-        self.on_reply(reply)
-
-    def delta(self, text: str) -> None:
-        self.on_delta(text)
-
-    async def take_turn(self, bot: Bot, message: Incoming, stream: bool = True) -> list[Reply]:
-        """Without `stream`, nothing is passed on before the commit."""
-        try:
-            replies = await bot.handle(message, self if stream else None)
-        except Refusal:
-            raise
-        except Exception as error:
-            logger.exception("The turn failed in %r", message.conversation_id)
-            raise TurnFailed("The turn failed.") from error
-        for reply in replies[self.heard :]:
-            self.on_reply(reply)
-        return replies
 
 
 class RoomChannel(Channel, ABC):
@@ -107,12 +71,19 @@ class RoomChannel(Channel, ABC):
             raise Overloaded(f"{connection.running_turns} messages already wait for an answer.")
         self.rooms.join(connection, room)
 
+    def refused(self, refusal: Refusal) -> JsonObject:
+        """Count a refusal that no HTTP status will tell, and describe it."""
+        self.context.bot.refusals[refusal.status] += 1
+        return refusal_fields(refusal)
+
     def say(self, room: str, *frames: Any, but_to: str | None = None) -> None:
         self.publish({"room": room, "frames": frames, "but_to": but_to})
 
     def publish(self, notice: JsonObject) -> None:
         """Have `apply` called here at once, and soon in every other process."""
         self.apply(notice)
+        if not self.context.bot.store.shared:
+            return
         if len(self._unshared) < MAX_UNSHARED_NOTICES:
             self._unshared.append(notice)
         if not self._is_sharing:

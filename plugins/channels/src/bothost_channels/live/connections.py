@@ -9,6 +9,7 @@ from aiohttp import web
 
 from bothost.channel import origin_allowed
 from bothost.errors import Forbidden
+from bothost_channels.streams import HEADERS
 
 MAX_UNREAD_BYTES = 4 * 2**20
 PING_SECONDS = 30
@@ -69,8 +70,7 @@ class Outbox(Connection):
 
     async def stream_events(self, ping: Callable[[], bytes]) -> web.StreamResponse:
         """Answer with server-sent events. The pings keep proxies open, and find lost clients."""
-        headers = {"Content-Type": "text/event-stream", "Cache-Control": "no-store"}
-        response = web.StreamResponse(headers={**headers, "X-Accel-Buffering": "no"})
+        response = web.StreamResponse(headers=HEADERS)
         with suppress(ConnectionError):
             await response.prepare(self._request)
             while True:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from bothost import Incoming, Reply
-from bothost.errors import Forbidden, Refusal
+from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost.messages import check_id
-from bothost_channels.live.channel import Relay, RoomChannel
+from bothost.messages import check_id, check_owner
+from bothost_channels.live.channel import RoomChannel
 from bothost_channels.requests import id_field, object_field, text_field
+from bothost_channels.streams import Relay
 
 BOT = "bot"
 FOR_A_PERSON = "channels.message"
@@ -21,11 +22,10 @@ def control(kind: str, **fields: Any) -> JsonObject:
     return {"type": kind, "timestamp": time.time(), **fields}
 
 
-def failure(kind: object, refusal: Refusal, **fields: Any) -> JsonObject:
+def failure(kind: object, refused: JsonObject, **fields: Any) -> JsonObject:
     """The answer to a frame of that kind which was refused."""
     name = f"{kind}_error" if kind in ("join", "leave") else "message_error"
-    name = "error" if refusal.status >= 500 else name
-    return control(name, error=str(refusal), status=refusal.status, **fields)
+    return control("error" if refused["status"] >= 500 else name, **refused, **fields)
 
 
 def required_id(body: JsonObject, key: str) -> str:
@@ -116,14 +116,13 @@ class CotaChannel(RoomChannel):
             else:
                 await self._keep(said)
         except Refusal as refusal:
-            self.say(room, failed := failure("text", refusal, **said.ids))
+            self.say(room, failed := failure("text", self.refused(refusal), **said.ids))
             return failed
         self.say(room, control("done", **said.ids))
         return control("message_confirm", **said.ids, messages=frames)
 
     async def _keep(self, said: Utterance) -> None:
         async with self.context.bot.conversation(said.room) as turn:
-            if turn.channel not in (None, self.name):
-                raise Forbidden("This conversation belongs to another channel.")
+            check_owner(turn.channel, self.name)
             turn.channel = self.name
             await turn.record({"event": FOR_A_PERSON, "message": said.echo})

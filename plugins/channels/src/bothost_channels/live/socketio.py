@@ -12,14 +12,15 @@ from aiohttp import web
 from pydantic import Field
 
 from bothost import Bot, BotError, Incoming, Reply, Settings
-from bothost.channel import MAX_BODY_BYTES, json_response
+from bothost.channel import MAX_BODY_BYTES, health
 from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.messages import check_id
-from bothost_channels.live.channel import Relay, RoomChannel
+from bothost_channels.live.channel import RoomChannel
 from bothost_channels.live.connections import MAX_UNREAD_BYTES, Connection, check_origin
 from bothost_channels.live.socketio_wire import read_data, utterances
 from bothost_channels.requests import id_field, object_field, text_field
+from bothost_channels.streams import Relay
 
 OLD_CLIENT = (
     "This client speaks Engine.IO 3 (socket.io-client 1 or 2), and the server speaks Engine.IO 4. "
@@ -113,9 +114,6 @@ class SocketIoChannel(RoomChannel):
             self._server.on(event, handler, self._namespace)
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
-        async def health(request: web.Request) -> web.Response:
-            return json_response({"status": "ok"})
-
         path = (self.settings.socketio_path or "").strip("/") or "socket.io"
         for slash in ("", "/"):
             yield web.get(f"/webhooks/{self.name}{slash}", health)
@@ -176,7 +174,7 @@ class SocketIoChannel(RoomChannel):
                 self.rooms.join(client, session)
             client.send(dumps(["session_confirm", session]))
         except Refusal as refusal:
-            client.send(dumps(["bot_error", _failure(refusal)]))
+            client.send(dumps(["bot_error", self.refused(refusal)]))
 
     async def _receive(self, sid: str, data: Any = None, *ignored: Any) -> JsonObject:
         """Return the acknowledgement, for a client that asked for one."""
@@ -188,9 +186,10 @@ class SocketIoChannel(RoomChannel):
             if client:
                 self.admit(client, message.conversation_id)
         except Refusal as refusal:
+            refused = self.refused(refusal)
             if client:
-                client.send(dumps(["bot_error", _failure(refusal)]))
-            return _failure(refusal)
+                client.send(dumps(["bot_error", refused]))
+            return refused
         return await self.run(self._converse(message, body.get("stream") is True), client)
 
     def _incoming(self, sid: str, body: JsonObject) -> Incoming:
@@ -199,7 +198,7 @@ class SocketIoChannel(RoomChannel):
             raise Refusal("'session_id' is missing. Get one with the event session_request.")
         if isinstance(text := body.get(key := self.settings.metadata_key), str):
             body[key] = loads_untrusted(text)
-        text, metadata = text_field(body, "message").strip(), object_field(body, key)
+        text, metadata = text_field(body, "message"), object_field(body, key)
         return Incoming(session, text, self.name, metadata, id_field(body, "message_id"))
 
     async def _converse(self, message: Incoming, stream: bool) -> JsonObject:
@@ -211,15 +210,11 @@ class SocketIoChannel(RoomChannel):
         try:
             await relay.take_turn(self.context.bot, message, stream)
         except Refusal as refusal:
-            self.say(room, ["bot_error", failed := _failure(refusal) | about])
+            self.say(room, ["bot_error", failed := self.refused(refusal) | about])
             return failed
         if stream:
             self.say(room, ["bot_done", about])
         return {"status": 200, **about}
-
-
-def _failure(refusal: Refusal) -> JsonObject:
-    return {"error": str(refusal), "status": refusal.status}
 
 
 def _check_jwt_settings(settings: SocketIoSettings) -> None:

@@ -11,6 +11,7 @@ from bothost.errors import Overloaded, Refusal
 from bothost.jsonio import JsonObject, dumps
 from bothost_channels.live.connections import Outbox, check_origin
 from bothost_channels.live.cota import CotaChannel, control, failure, required_id
+from bothost_channels.streams import refusal_fields
 
 
 class SseChannel(CotaChannel):
@@ -21,7 +22,7 @@ class SseChannel(CotaChannel):
         yield web.post("/sse/message", self._post)
 
     def refuse(self, refusal: Refusal) -> web.StreamResponse:
-        return json_response(failure(None, refusal), refusal.status)
+        return json_response(failure(None, refusal_fields(refusal)), refusal.status)
 
     def apply(self, notice: JsonObject) -> None:
         if "user" not in notice:
@@ -45,7 +46,7 @@ class SseChannel(CotaChannel):
         try:
             answer = await self._act(body)
         except Refusal as refusal:
-            answer = failure(body.get("type"), refusal)
+            answer = failure(body.get("type"), self.refused(refusal))
         return json_response(answer, answer.get("status", 200))
 
     async def _act(self, body: JsonObject) -> JsonObject:

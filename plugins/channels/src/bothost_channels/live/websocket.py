@@ -53,7 +53,9 @@ class WebSocketChannel(CotaChannel):
                 raise Refusal("A frame should be a JSON object.")
             answer = self._act(outbox, body := decoded)
         except Refusal as refusal:
-            answer = failure(body.get("type"), refusal, message_id=body.get("message_id"))
+            answer = failure(
+                body.get("type"), self.refused(refusal), message_id=body.get("message_id")
+            )
         if answer:
             outbox.send(dumps(answer))
 

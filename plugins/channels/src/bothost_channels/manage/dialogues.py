@@ -13,7 +13,6 @@ from bothost.dialogue import ActionFailed
 from bothost.errors import Conflict, NotFound, Refusal
 from bothost.events import Event
 from bothost.hints import did_you_mean
-from bothost.jsonio import JsonObject
 from bothost.loop import choose, execute, respond
 from bothost_channels.manage.yaml_out import yaml_response
 from bothost_channels.requests import (
@@ -24,12 +23,9 @@ from bothost_channels.requests import (
     text_field,
 )
 from bothost_channels.rest import RestChannel, items
+from bothost_channels.streams import Failed
 
 CONVERSATION = "/conversations/{id:.+}"
-
-
-class Failed(Refusal):
-    status = 500
 
 
 class Dialogues:
@@ -78,8 +74,8 @@ class Dialogues:
                 await turn.model.tracker.open(turn)
             await turn.model.tracker.append(turn, posted, with_effects)
             tracker = await turn.model.tracker.describe(turn, include)
-        if delivers:
-            await self._bot.deliver(turn)
+            if delivers:
+                self._bot.push(turn)
         return json_response(tracker)
 
     async def _replace_events(self, request: web.Request) -> web.Response:
@@ -115,8 +111,7 @@ class Dialogues:
             delivers = self._choose_output(request, turn)
             await turn.model.tracker.open(turn)
             await execute(turn, Proposal(name, 1.0 if confidence is None else confidence), policy)
-            tracker = await turn.model.tracker.describe(turn, include)
-        return await self._answer(turn, tracker, delivers)
+            return await self._answer(turn, include, delivers)
 
     async def _trigger_intent(self, request: web.Request) -> web.Response:
         include, body = _include(request), await read_object(request)
@@ -125,8 +120,7 @@ class Dialogues:
             _check_name("intent", name, turn.model.context.domain.intents)
             delivers = self._choose_output(request, turn)
             await respond(turn, turn.model.tracker.trigger(turn, name, body.get("entities")))
-            tracker = await turn.model.tracker.describe(turn, include)
-        return await self._answer(turn, tracker, delivers)
+            return await self._answer(turn, include, delivers)
 
     async def _predict(self, request: web.Request) -> web.Response:
         include = _include(request)
@@ -177,9 +171,10 @@ class Dialogues:
         turn.output_name = (channel.output_name or name) if channel else RestChannel.output_name
         return channel is not None
 
-    async def _answer(self, turn: Turn, tracker: JsonObject, delivers: bool) -> web.Response:
+    async def _answer(self, turn: Turn, include: str, delivers: bool) -> web.Response:
+        tracker = await turn.model.tracker.describe(turn, include)
         if delivers:
-            await self._bot.deliver(turn)
+            self._bot.push(turn)
         messages = [item for reply in turn.replies for item in items(reply, turn.conversation_id)]
         return json_response({"tracker": tracker, "messages": messages})
 

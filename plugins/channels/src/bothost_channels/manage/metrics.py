@@ -44,6 +44,7 @@ class MetricsApi(Api):
         self._fallbacks = counter("fallbacks", "Fallback intents and actions.", "kind")
         self._tokens = counter("llm_tokens", "Tokens of chat models.", "model", "direction")
         self._errors = counter("errors", "Turns in which a part failed.", "part")
+        self._refusals = counter("refusals", "Requests and frames that were refused.", "status")
         self._seconds = Histogram(
             "bothost_turn_seconds", "A turn's time.", ["stage"], registry=registry, buckets=BUCKETS
         )
@@ -92,6 +93,9 @@ class MetricsApi(Api):
 
     def _figures(self) -> list[JsonObject]:
         """Each worker has its own series, so that a restart of one is a plain counter reset."""
+        while self._bot.refusals:
+            status, count = self._bot.refusals.popitem()
+            self._refusals.labels(status).inc(count)
         worker = {"worker": str(os.getpid())} if self.context.connections.workers > 1 else {}
         return [
             {

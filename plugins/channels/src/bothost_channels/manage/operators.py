@@ -70,7 +70,7 @@ class OperatorApi(Api):
         async with known_conversation(self._bot, request) as turn:
             await turn.record(turn.model.tracker.accept(events.bot(**parts, operator=operator)))
             standing = await _standing(turn)
-        await self._bot.deliver(turn)
+            self._bot.push(turn)
         channel = self._bot.channels.get(turn.channel or "")
         pushed = channel is not None and type(channel).deliver is not Channel.deliver
         return json_response({**standing, "pushed": pushed})

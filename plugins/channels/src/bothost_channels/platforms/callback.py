@@ -7,8 +7,8 @@ from aiohttp import web
 
 from bothost import Reply
 from bothost.channel import read_object
-from bothost.errors import Forbidden
 from bothost.jsonio import JsonObject
+from bothost.messages import check_owner
 from bothost.targets import Target
 from bothost_channels.platforms.calls import call
 from bothost_channels.platforms.channel import Letter, PlatformChannel, Post
@@ -26,8 +26,7 @@ class CallbackChannel(PlatformChannel):
         message = read_message(await read_object(request), self.name)
         sender = message.conversation_id
         known = await self.context.bot.store.summary(sender)
-        if known and known.channel not in (None, self.name):
-            raise Forbidden("This conversation belongs to another channel.")
+        check_owner(known.channel if known else None, self.name)
         self.inbox.check_room(sender)
         message_id = message.message_id or uuid.uuid4().hex
         await self.receive(Letter(sender, message_id, message.text, message.metadata))

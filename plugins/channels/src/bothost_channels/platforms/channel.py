@@ -7,7 +7,6 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import TypeVar
 
 from aiohttp import web
@@ -17,8 +16,9 @@ from msgspec.structs import replace
 from bothost import Bot, Channel, Incoming, Reply
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.store import Job
 from bothost_channels.platforms.calls import Outage, Rejected
-from bothost_channels.platforms.queues import Item, Queues, persist
+from bothost_channels.platforms.queues import Item, Outcome, Queues
 from bothost_channels.rest import webhook_routes
 
 T = TypeVar("T")
@@ -41,8 +41,6 @@ class Letter(Item):
     metadata: JsonObject = field(default_factory=dict)
     pictures: list[tuple[str, str]] = field(default_factory=list)
     """The media type of each, and what `download` needs."""
-    is_taken: bool = False
-    """It was found to be no redelivery. So if its turn is stored, its replies are still owed."""
     tries: int = 0
 
 
@@ -103,9 +101,8 @@ class PlatformChannel(Channel, ABC):
             return event.get("metadata") if event.get("input_channel") == self.name else None
 
         metadata = await self.newest(conversation_id, metadata_of) or {}
-        for reply in replies:
-            for post in self.posts(conversation_id, reply, metadata):
-                await self._outbox.put(conversation_id, post)
+        for post in self._render(conversation_id, replies, metadata):
+            await self._outbox.put(conversation_id, post)
 
     async def newest(self, conversation_id: str, find: Callable[[Event], T | None]) -> T | None:
         """What `find` makes of the last event that it has a use for."""
@@ -117,26 +114,33 @@ class PlatformChannel(Channel, ABC):
             found = next(filter(None, map(find, reversed(log))), None)
         return found
 
-    async def _handle(self, conversation_id: str, letter: Letter) -> Letter | None:
-        bot = self.context.bot
-        if not letter.is_taken:
-            is_known = await bot.store.answer(conversation_id, letter.message_id) is not None
-            return None if is_known else replace(letter, is_taken=True)
+    async def _handle(self, job: Job, letter: Letter) -> Letter | Outcome:
+        """One commit stores the turn, takes the letter from the inbox and queues the replies."""
+        bot, conversation_id = self.context.bot, job.conversation_id
         try:
-            images = await self._images(letter)
+            message = self._incoming(letter, await self._images(letter))
         except Outage as outage:
             later = time.time() + outage.delay(letter.tries)
             return replace(letter, tries=letter.tries + 1, not_before=later)
-        replies = await bot.handle(self._incoming(letter, images))
-        posts = [
-            p for reply in replies for p in self.posts(conversation_id, reply, letter.metadata)
-        ]
-        for number, post in enumerate(posts):
-            # The same key after a crash, so that the reply does not wait in the outbox twice.
-            occasion = f"{conversation_id} {letter.message_id} {number}"
-            post.key = uuid.uuid5(uuid.NAMESPACE_OID, occasion).hex
-            await persist(partial(self._outbox.put, conversation_id, post, post.key))
-        return None
+        with self._outbox.adding(conversation_id) as jobs_for:
+            async with bot.admit(conversation_id) as turn:
+                replies = await bot.answer(turn, message)
+                if not turn.new_events:  # a redelivery
+                    return Outcome.DONE
+                posts = self._render(conversation_id, replies, letter.metadata)
+                turn.jobs |= {job.name: None} | {new.name: new for new in jobs_for(posts)}
+        return Outcome.COMMITTED
+
+    def _render(
+        self, conversation_id: str, replies: list[Reply], metadata: JsonObject
+    ) -> list[Post]:
+        posts: list[Post] = []
+        for reply in replies:
+            try:
+                posts += self.posts(conversation_id, reply, metadata)
+            except Exception as error:  # an action's odd reply must not cost the whole turn
+                self._warn("cannot show a reply", conversation_id, error)
+        return posts
 
     def _incoming(self, letter: Letter, images: list[str]) -> Incoming:
         metadata = {**letter.metadata, "images": images} if images else letter.metadata
@@ -155,23 +159,23 @@ class PlatformChannel(Channel, ABC):
                 self._warn("leaves out a picture", letter.conversation_id, error)
         return images
 
-    async def _send(self, conversation_id: str, post: Post) -> Post | None:
+    async def _send(self, job: Job, post: Post) -> Post | Outcome:
         try:
             await self.send(post)
         except Rejected as rejection:
             if post.otherwise is None:
                 raise
-            self._warn("sends a plainer message", conversation_id, rejection)
+            self._warn("sends a plainer message", job.conversation_id, rejection)
             return post.otherwise
         except Outage as outage:
             now, errors = time.time(), post.server_errors + (outage.status == 500)
             if now - post.made > SEND_SECONDS or errors >= SERVER_ERRORS:
                 raise Rejected(f"{outage}, after {post.tries + 1} tries") from None
             if not post.tries:
-                self._warn("will try a reply again", conversation_id, outage)
+                self._warn("will try a reply again", job.conversation_id, outage)
             later = now + outage.delay(post.tries)
             return replace(post, tries=post.tries + 1, server_errors=errors, not_before=later)
-        return None
+        return Outcome.DONE
 
     def _warn(self, deed: str, conversation_id: str, cause: Exception) -> None:
         about = {"conversation_id": conversation_id}

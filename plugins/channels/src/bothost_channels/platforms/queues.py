@@ -1,8 +1,9 @@
 """Work that waits in the store, in one line for each conversation.
 
-An item is a job whose kind names its line, so claiming one job of that kind gives the head of the
-line. A second job, the flag, says that a line has work. Any process may claim a flag, and then
-works through the line under a lock. If it dies, the flag's lease runs out and another carries on.
+An item is a job whose kind names its line, so claiming that kind gives the head of the line. The
+process that adds an item works through the line at once, under a lock. With each item it stores a
+flag, a job that falls due later. Whichever process claims that looks at the line again, and so
+carries on for one that has died.
 """
 
 import asyncio
@@ -10,9 +11,11 @@ import hashlib
 import logging
 import time
 import uuid
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import partial
 from typing import Generic, TypeVar
 
 import msgspec
@@ -25,6 +28,8 @@ POLL_SECONDS = 0.5
 LEASE_SECONDS = 10.0
 SETTLE_SECONDS = 15.0
 LINES_AT_ONCE = 500
+FLAGS_AT_ONCE = 50
+REMEMBERED_LINES = 20_000
 PASSING = (StoreUnavailable, Overloaded, Conflict)
 
 # The lock guards a line, so its items are claimed with no lease and whatever any clock says.
@@ -39,21 +44,31 @@ class Item(msgspec.Struct, kw_only=True):
     """Unix time. The rest of the line waits too."""
 
 
+class Outcome(Enum):
+    DONE = auto()
+    COMMITTED = auto()
+    """Done, and a turn's commit has cancelled the job."""
+
+
 T = TypeVar("T", bound=Item)
+R = TypeVar("R")
 
 
 @dataclass
 class _Line:
-    flag: Job | None
+    only_job: Job | None = None
+    """All that is in the line, if this process knows that without asking the store."""
+    flag: Job | None = None
+    has_news: bool = True
     waiting: int = 0
     task: asyncio.Task[None] = field(init=False)
 
 
 class Queues(Generic[T]):
-    """`step` is given each item in turn, and returns what takes its place, or `None` when done."""
+    """`step` is given each item in turn, and returns an `Outcome` or what takes its place."""
 
     def __init__(
-        self, bot: Bot, name: str, shape: type[T], step: Callable[[str, T], Awaitable[T | None]]
+        self, bot: Bot, name: str, shape: type[T], step: Callable[[Job, T], Awaitable[T | Outcome]]
     ) -> None:
         self._store = bot.store
         self._limits = bot.model.context.connections.limits
@@ -61,8 +76,10 @@ class Queues(Generic[T]):
         self._shape = shape
         self._step = step
         self._lines: dict[str, _Line] = {}
-        self._woken = asyncio.Event()
-        self._is_settling = False
+        self._crowded_out: dict[str, None] = {}
+        self._left_empty: dict[str, _Line] = {}
+        """Lines that were empty when last served here, and that nothing has woken since."""
+        self._is_settling = self._has_stopped = False
         self._last_due = 0.0
 
     def check_room(self, conversation_id: str) -> None:
@@ -72,40 +89,52 @@ class Queues(Generic[T]):
         if not line and len(self._lines) >= LINES_AT_ONCE:
             raise Overloaded("The bot is busy with too many messages. Try again.")
 
-    async def put(self, conversation_id: str, item: T, name: str | None = None) -> None:
-        """Return once the item is durable. It replaces a waiting item of the same name."""
-        self._last_due = due = max(time.time(), self._last_due + 1e-6)
-        if line := self._lines.get(conversation_id):
-            line.waiting += 1
-        name = f"{self._name} {name or uuid.uuid4().hex}"
-        job = Job(
-            conversation_id, name, self._kind(conversation_id), due, msgspec.to_builtins(item)
-        )
-        await self._store.schedule(job)
-        await self._raise_flag(conversation_id, time.time())
-        self._woken.set()
+    async def put(self, conversation_id: str, item: T) -> None:
+        """Return once the item is durable."""
+        with self.adding(conversation_id) as jobs_for:
+            await asyncio.gather(*map(self._store.schedule, jobs_for([item])))
+
+    @contextmanager
+    def adding(self, conversation_id: str) -> Iterator[Callable[[Iterable[T]], list[Job]]]:
+        """Yield a function that makes jobs of items. Store them before the block ends."""
+        added: list[Job] = []
+
+        def jobs_for(items: Iterable[T]) -> list[Job]:
+            added.extend(self._job(conversation_id, item) for item in items)
+            flag = self._flag(conversation_id, time.time() + LEASE_SECONDS)
+            return [*added, flag] if added else []
+
+        empty = self._left_empty.get(conversation_id)
+        try:
+            yield jobs_for
+        except Exception:
+            self._wake(conversation_id)  # a write that fails may still have happened
+            raise
+        was_empty = empty is not None and self._left_empty.get(conversation_id) is empty
+        if line := self._wake(conversation_id):
+            line.waiting += len(added)
+            line.only_job = added[0] if was_empty and len(added) == 1 else None
 
     async def run(self) -> None:
-        """Work until cancelled."""
+        """Look after the flags until cancelled."""
         try:
             while True:
-                self._woken.clear()
-                if not self._is_settling:
-                    await self._claim_flags()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(POLL_SECONDS):
-                        await self._woken.wait()
+                has_room = len(self._lines) < LINES_AT_ONCE and not self._is_settling
+                is_busy = has_room and await self._claim_flags()
+                await asyncio.sleep(POLL_SECONDS / 50 if is_busy else POLL_SECONDS)
         finally:
+            self._has_stopped = True
             for task in (tasks := self._tasks()):
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
     async def settle(self) -> None:
-        """Give the work that is due some time to end, and take on no more."""
+        """Give the work that is due some time to end, and take on no other process's."""
         self._is_settling = True
-        await self._claim_flags()
-        if tasks := self._tasks():
-            await asyncio.wait(tasks, timeout=SETTLE_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SETTLE_SECONDS):
+                while tasks := self._tasks():
+                    await asyncio.wait(tasks)
 
     def _tasks(self) -> list[asyncio.Task[None]]:
         return [line.task for line in self._lines.values()]
@@ -113,67 +142,100 @@ class Queues(Generic[T]):
     def _kind(self, conversation_id: str) -> str:
         return hashlib.sha256(f"{self._name} {conversation_id}".encode()).hexdigest()[:32]
 
-    async def _raise_flag(self, conversation_id: str, due: float) -> None:
-        await self._store.schedule(Job(conversation_id, self._name, self._name, due))
+    def _job(self, conversation_id: str, item: T) -> Job:
+        self._last_due = due = max(time.time(), self._last_due + 1e-6)
+        name, kind = uuid.uuid4().hex, self._kind(conversation_id)
+        return Job(conversation_id, name, kind, due, msgspec.to_builtins(item))
 
-    async def _claim_flags(self) -> None:
-        if (room := LINES_AT_ONCE - len(self._lines)) <= 0:
-            return
-        with suppress(Refusal):  # the store is down, and logs that itself
-            for flag in await self._store.claim(self._name, time.time(), LEASE_SECONDS, room):
-                if line := self._lines.get(flag.conversation_id):
-                    line.flag = flag
-                else:
-                    line = self._lines[flag.conversation_id] = _Line(flag)
-                    line.task = asyncio.create_task(self._serve(flag.conversation_id, line))
+    def _flag(self, conversation_id: str, due: float) -> Job:
+        return Job(conversation_id, self._name, self._name, due)
+
+    async def _claim_flags(self) -> bool:
+        """Say whether more may be due."""
+        try:
+            flags = await self._store.claim(self._name, time.time(), LEASE_SECONDS, FLAGS_AT_ONCE)
+        except Refusal:  # the store is down, and logs that itself
+            return False
+        for flag in flags:
+            if line := self._wake(flag.conversation_id):
+                line.flag = flag
+        return len(flags) == FLAGS_AT_ONCE
+
+    def _wake(self, conversation_id: str) -> _Line | None:
+        self._left_empty.pop(conversation_id, None)
+        if line := self._lines.get(conversation_id):
+            line.has_news = True
+        elif len(self._lines) >= LINES_AT_ONCE or self._has_stopped:
+            self._crowded_out[conversation_id] = None
+        else:
+            line = self._lines[conversation_id] = _Line()
+            line.task = asyncio.create_task(self._serve(conversation_id, line))
+        return line
 
     async def _serve(self, conversation_id: str, line: _Line) -> None:
         try:
-            while flag := line.flag:
-                line.flag = None
-                await persist(lambda: self._work_through(flag, line))
+            while line.has_news:
+                flag, line.flag, line.has_news = line.flag, None, False
+                is_empty = await persist(partial(self._work_through, conversation_id, line))
+                if is_empty and flag:
+                    await persist(partial(self._store.finish, flag))
+            if is_empty and not flag and not self._store.shared:
+                if len(self._left_empty) >= REMEMBERED_LINES:
+                    self._left_empty.clear()
+                self._left_empty[conversation_id] = line
         except Exception:
             logger.exception("The %s failed in %r", self._name, conversation_id)
         finally:
-            if len(self._lines) >= LINES_AT_ONCE:
-                self._woken.set()
             del self._lines[conversation_id]
+            while self._crowded_out and len(self._lines) < LINES_AT_ONCE and not self._has_stopped:
+                del self._crowded_out[longest_waiting := next(iter(self._crowded_out))]
+                self._wake(longest_waiting)
 
-    async def _work_through(self, flag: Job, line: _Line) -> None:
-        kind = self._kind(flag.conversation_id)
-        async with self._store.lock(kind):
-            while jobs := await self._store.claim(kind, _ANY_TIME, 0, 1):
-                item = msgspec.convert(jobs[0].payload, self._shape)
+    async def _work_through(self, conversation_id: str, line: _Line) -> bool:
+        """Say whether the line was emptied, and is not waiting to try something again."""
+        store, kind, has_more = self._store, self._kind(conversation_id), True
+        async with store.lock(kind):
+            while has_more:
+                known, line.only_job = None if store.shared else line.only_job, None
+                jobs = [known] if known else await store.claim(kind, _ANY_TIME, 0, 2)
+                if not jobs:
+                    break
+                job, item = jobs[0], msgspec.convert(jobs[0].payload, self._shape)
                 if item.not_before > time.time():
-                    await self._raise_flag(flag.conversation_id, item.not_before)
-                    return
-                await self._advance(jobs[0], item, line)
-            line.waiting = 0
-        await self._store.finish(flag)
+                    await store.schedule(self._flag(conversation_id, item.not_before))
+                    return False
+                outcome = await self._attempt(job, item)
+                await persist(partial(self._record, job, outcome, is_claimed=not known))
+                if isinstance(outcome, Outcome):
+                    has_more, line.waiting = len(jobs) > 1, max(0, line.waiting - 1)
+        return True
 
-    async def _advance(self, job: Job, item: T, line: _Line) -> None:
+    async def _attempt(self, job: Job, item: T) -> T | Outcome:
         try:
-            rest = await self._step(job.conversation_id, item)
+            return await self._step(job, item)
         except PASSING:
             raise
         except Exception as error:  # it would fail again, and hold up its line for ever
-            rest, trace = None, None if isinstance(error, Refusal) else error
+            trace = None if isinstance(error, Refusal) else error
             message = "The %s drops a message in %r: %s"
             about = {"conversation_id": job.conversation_id}
             logger.error(
                 message, self._name, job.conversation_id, error, exc_info=trace, extra=about
             )
-        # The step is not taken twice just because the store is away for a moment.
-        if rest is None:
-            await persist(lambda: self._store.finish(job))
-            line.waiting = max(0, line.waiting - 1)
-        else:
-            payload = msgspec.to_builtins(rest)
+            return Outcome.DONE
+
+    async def _record(self, job: Job, outcome: T | Outcome, is_claimed: bool) -> None:
+        if outcome is Outcome.DONE:
+            if not is_claimed:  # only a claimed job can be finished
+                await self._store.claim(job.kind, job.due, 0, LINES_AT_ONCE)
+            await self._store.finish(job)
+        elif outcome is not Outcome.COMMITTED:
+            payload = msgspec.to_builtins(outcome)
             kept = msgspec.structs.replace(job, due=_HEAD_OF_LINE, payload=payload)
-            await persist(lambda: self._store.schedule(kept))
+            await self._store.schedule(kept)
 
 
-async def persist(attempt: Callable[[], Awaitable[None]]) -> None:
+async def persist(attempt: Callable[[], Awaitable[R]]) -> R:
     """Try until the store and the bot have room for it."""
     while True:
         try:

@@ -8,14 +8,13 @@ from aiohttp import web
 
 from bothost import Bot, Channel, Incoming, Reply
 from bothost.channel import json_response, read_object
-from bothost.errors import Forbidden, Refusal, Unauthorized
+from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject
-from bothost.messages import check_text
-from bothost_channels.live.channel import Relay
+from bothost.messages import check_owner, check_text
 from bothost_channels.live.connections import Outbox
 from bothost_channels.live.rooms import Rooms
-from bothost_channels.openai_wire import EventStream
 from bothost_channels.requests import id_field, text_field
+from bothost_channels.streams import EventStream, Relay, refusal_fields
 from bothost_channels.web.page import WebSettings, page_routes
 from bothost_channels.web.transcript import shown, transcript
 
@@ -27,7 +26,7 @@ _PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
 
 class _TurnStream(EventStream):
     def fail(self, refusal: Refusal) -> None:
-        self.send({"type": "error", "error": str(refusal), "status": refusal.status})
+        self.send({"type": "error", **refusal_fields(refusal)})
 
 
 class WebChannel(Channel):
@@ -70,7 +69,7 @@ class WebChannel(Channel):
 
     async def _take_turn(self, request: web.Request) -> web.StreamResponse:
         conversation_id, body = _conversation_id(request), await read_object(request)
-        text, message_id = text_field(body, "text").strip(), id_field(body, "id")
+        text, message_id = text_field(body, "text"), id_field(body, "id")
         message = Incoming(conversation_id, text, self.name, self._metadata(body), message_id)
         stream = _TurnStream(request)
         relay = Relay(
@@ -102,8 +101,7 @@ class WebChannel(Channel):
         if not re.fullmatch("[0-9]{1,15}", since):
             raise Refusal("'since' should be the version from an earlier answer.")
         async with self.context.bot.conversation(conversation_id) as turn:
-            if turn.channel not in (None, self.name):
-                raise Forbidden("This conversation belongs to another channel.")
+            check_owner(turn.channel, self.name)
             known = int(since) if int(since) <= turn.version else 0  # else it has been deleted
             start = max(known, turn.version - HISTORY_EVENTS)
             messages = transcript(await turn.events(start), self.name)

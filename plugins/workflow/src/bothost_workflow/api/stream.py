@@ -8,7 +8,8 @@ from aiohttp import web
 from bothost import Reply
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost_channels.openai_wire import DONE, Completion, EventStream, Narrator
+from bothost_channels.openai_wire import DONE, Completion, Narrator
+from bothost_channels.streams import EventStream
 from bothost_workflow.api.exchange import Outcome, shown
 from bothost_workflow.api.names import error_body
 from bothost_workflow.values import storable
@@ -48,17 +49,21 @@ class Stream(EventStream):
         if not self._has_heard:  # a repeated request gets the saved answer
             for reply in outcome.replies:
                 self.reply(reply)
+        last = {**self._completion.chunk({}, "stop"), "usage": outcome.usage}
+        if not self._detail:
+            self.send(last)
+            self.send(DONE)
+            return
         if outcome.interactive:
-            self.hear("interactive", {"interactive": outcome.interactive})
+            self.send({"interactive": outcome.interactive}, "interactive")
         if outcome.error:
             self.hear("error", {"message": outcome.error})
-        self.hear("updateVariables", outcome.variables)
+        self.send(outcome.variables, "updateVariables")
         seconds = round(time.perf_counter() - self._started, 2)
-        self.hear("workflowDuration", {"durationSeconds": seconds})
-        name = "answer" if self._detail else None
-        self.send({**self._completion.chunk({}, "stop"), "usage": outcome.usage}, name)
-        self.hear("flowResponses", outcome.response_data)
-        self.send(DONE, name)
+        self.send({"durationSeconds": seconds}, "workflowDuration")
+        self.send(last, "answer")
+        self.send(outcome.response_data, "flowResponses")
+        self.send(DONE, "answer")
 
     def _chunk(self, delta: JsonObject, name: str) -> None:
         chunk = self._completion.chunk({"role": "assistant", **delta})
