@@ -112,3 +112,25 @@ async def test_no_node_starts_after_the_client_has_left(start, connect, service)
     await asyncio.wait_for(bot.state("chat"), 5)  # it waits for the turn
     assert "the client has left" in str(await bot.events("chat"))
     assert not service.requests
+
+
+async def test_a_repeated_id_gets_the_first_answer(start, connect, llm):
+    llm.script.append("One.")
+    client = await connect(await start(CHAT))
+    first = await client.ask("a", detail=True, responseChatItemId="r")
+    again = await client.ask("a", detail=True, responseChatItemId="r")
+    assert [again[key] for key in ("choices", "responseData", "usage")] == [
+        first[key] for key in ("choices", "responseData", "usage")
+    ]
+
+
+async def test_values_that_json_lacks_are_reported_as_null(start, connect, export):
+    update = {"variable": ["VARIABLE_NODE_ID", "n"], "value": ["", "x"], "valueType": "number"}
+    unset = {"variable": ["VARIABLE_NODE_ID", "u"], "value": ["start", "nothing"]}
+    flow = export().declare("n").declare("u")
+    flow.add("set", "variableUpdate", "start", updateList=[update, unset])
+    client = await connect(await start(flow.data))
+    answer = await client.ask("hi", detail=True)
+    assert answer["newVariables"] == {"n": None}
+    assert answer["responseData"][-1]["updateVarResult"] == [None, None]
+    assert dict(await events_of(client, "hi", detail=True))["updateVariables"] == {"n": None}

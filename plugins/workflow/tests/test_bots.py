@@ -287,3 +287,39 @@ rules:
     await bot.say("/book")
     assert await bot.say("/ship") == ["Go?"]
     assert await bot.say("/cancel") == ["Cancelled.", "Which day?"]
+
+
+async def test_a_variable_is_stored_only_when_it_changes(start):
+    bot = await start("""
+variables: {first: '', last: '', flag: 1}
+steps:
+  - {if: first isEmpty, then: [{set: {first: "{{start.text}}!", flag: true}}]}
+  - say: "{{first}} {{last}} {{flag}}"
+  - set: {last: "{{start.text}}"}
+""")
+    said = [(await bot.say(text, "ann"))[0] for text in ("a", "b", "", "c")]
+    assert said == ["a!  true", "a! a true", "a! b true", "a!  true"]
+    assert [event.get("value") for event in await bot.events("ann")].count("a!") == 1
+
+
+async def test_answers_to_pauses_do_not_crowd_out_the_history(start, llm):
+    llm.respond = lambda request: "Noted."
+    fields = "{a: A, b: B, c: C}"
+    bot = await start(f"steps: [{{form: Go, fields: {fields}}}, {{chat: Be., history: 2}}]")
+    for question in ("one", "two", "three", "four"):
+        for text in (question, "x", "y", "z"):
+            await bot.say(text)
+    assert llm.prompts[-1] == "Be.\ntwo\nNoted.\nthree\nNoted.\nfour"
+
+
+async def test_max_items_bounds_a_loop(start):
+    flow = f"steps: [{{each: {list(range(101))}, do: [{{text: a}}]}}, {{say: Done.}}]"
+    assert await (await start(flow)).say("go") == ["Sorry, a step of this workflow failed."]
+    assert await (await start(flow, max_items=101)).say("go") == ["Done."]
+
+
+async def test_an_observer_sees_every_nodes_values_on_any_channel(start):
+    bot, runs = await start("steps: [{say: '{{start.text}}!'}]"), []
+    bot.bot.model.actions["flow"].observers.append(runs.append)
+    await bot.say("hi")
+    assert runs[0].reports[-1]["outputs"] == {"answerText": "hi!"}

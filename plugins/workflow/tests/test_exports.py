@@ -10,6 +10,7 @@ from bothost.cli import main
 from bothost.parts import Spec
 from bothost.project import Layout
 from bothost.services import Knowledge, Passage
+from bothost.testing.llm import Answer
 
 QUERY = ["start", "userChatInput"]
 APOLOGY = "Sorry, a step of this workflow failed."
@@ -32,7 +33,8 @@ def search(start, export):
 
         async def search(self, query, limit=5, **options):
             asked.append(options)
-            return [Passage(text, "a.md", 1, {}, r) for text, r in [("near", 0.9), ("far", 0.35)]]
+            near = Passage("near", "a.md", 1, {"tags": ["A", "b"]}, 0.9)
+            return [near, Passage("far", "b.md", 1, {}, 0.35)]
 
     class Plugin:
         @hookimpl
@@ -78,12 +80,27 @@ async def test_a_user_cannot_widen_a_tag_filter(search):
 
 
 @pytest.mark.parametrize(
-    "written", ['{createTime: {$gte: "2024"}}', '{tags: {$and: ["a", "b"]}}', "{tags"]
+    "written", ['{createTime: {$gte: "2024"}}', '{tags: {$not: ["a"]}}', "{tags"]
 )
 async def test_a_filter_that_cannot_be_kept_is_refused(search, export, tmp_path, written):
     assert await search(collectionFilterMatch=written) == (APOLOGY, [])
     flow = export().add("find", "datasetSearchNode", "start", collectionFilterMatch=written)
     assert "'find' fails. The collection filter" in warnings(tmp_path, flow)
+
+
+@pytest.mark.parametrize(
+    ("tags", "found"),
+    [
+        ('$and: ["a", "b"]', ["near"]),
+        ('$and: ["a", "c"]', []),
+        ('$and: ["a", null]', []),
+        ('$or: ["c", null]', ["far"]),
+        ('$or: ["b", null]', ["near", "far"]),
+    ],
+)
+async def test_all_of_some_tags_or_no_tag(search, tags, found):
+    reply, _ = await search(collectionFilterMatch=f"{{tags: {{{tags}}}}}")
+    assert [quote["q"] for quote in json.loads(reply)] == found
 
 
 async def test_secret_headers_are_sent_or_asked_for(start, export, service, tmp_path):
@@ -114,6 +131,61 @@ async def test_a_tool_set_that_cannot_run_is_named(start, export, llm, tmp_path,
     assert named in warnings(tmp_path, flow)
     assert await (await start(flow.data)).say("hi") == [APOLOGY]
     assert not llm.requests
+
+
+def tool_set(export, tools, **shared):
+    for tool in tools:
+        tool["inputSchema"] = {"properties": {key: {} for key in ("id", "note", "tag", "trace")}}
+    config = {"httpToolSet": {"toolList": tools, **shared}}
+    flow = export().add("agent", "tools", "start", userChatInput=QUERY)
+    return flow.add("set", "toolSet", "agent:tool", {"toolConfig": config})
+
+
+async def test_http_tools_written_by_hand(start, export, llm, service, tmp_path):
+    body = {"type": "json", "content": '{"text": "{{note}}", "id": {{id}}}'}
+    tools = [
+        {"name": "查询", "method": "GET", "path": f"{service.url}/find"},
+        {"name": "保存", "method": "POST", "path": f"{service.url}/save", "staticBody": body},
+    ]
+    tools[1]["staticHeaders"] = [{"key": "X-Id", "value": "{{id}}"}]
+    flow = tool_set(export, tools, headerSecret=LOCKED)
+    assert "set:\n        system_header_secret:" in warnings(tmp_path, flow)
+    calls = {"__": {"id": 1, "admin": True}, "___1": {"id": 2, "note": 'a"b'}}
+    llm.script.extend([Answer(tools=calls), "Done."])
+    bot = await start(flow.data, inputs={"set": {"system_header_secret": {"Bearer": "mine"}}})
+    assert await bot.say("hi") == ["Done."]
+    found, saved = service.requests
+    assert (found["query"], found["headers"]["Authorization"]) == ({"id": "1"}, "Bearer mine")
+    assert (saved["body"], saved["headers"]["X-Id"]) == ({"text": 'a"b', "id": 2}, "2")
+    assert llm.requests[1]["messages"][-1]["content"] == '{"ok":true}'
+
+
+async def test_http_tools_imported_from_openapi(start, export, llm, service):
+    document = """
+components: {parameters: {trace: {name: trace, in: header}}}
+paths:
+  /orders/{id}:
+    parameters: [{$ref: "#/components/parameters/trace"}]
+    put: {parameters: [{name: tag, in: query}], requestBody: {content: {application/json: {}}}}
+"""
+    tools = [{"name": "edit", "method": "put", "path": "/orders/{id}"}]
+    shared = {"apiSchemaStr": document, "customHeaders": '{"X-App": "shop"}'}
+    flow = tool_set(export, tools, baseUrl=f"{service.url}/v1", **shared)
+    arguments = {"id": "a/b", "note": {"n": 1}, "tag": "new", "trace": "t"}
+    llm.script.extend([Answer(tools={"edit": arguments}), Answer(tools={"edit": {}}), "Done."])
+    assert await (await start(flow.data)).say("hi") == ["Done."]
+    (sent,) = service.requests
+    assert (sent["path"], sent["query"]) == ("/v1/orders/a/b", {"tag": "new"})
+    assert sent["body"] == {"note": {"n": 1}}
+    assert (sent["headers"]["trace"], sent["headers"]["X-App"]) == ("t", "shop")
+    assert llm.requests[2]["messages"][-1]["content"] == "The tool needs 'id'."
+
+
+async def test_the_welcome_text_goes_into_the_blueprint(start, export):
+    flow = export().add("say", "answerNode", "start", text="Hi.")
+    flow.data["chatConfig"]["welcomeText"] = "Ask me.\n[Opening hours]\n[Prices]"
+    blueprint = (await start(flow.data)).bot.model.context.blueprint
+    assert (blueprint.welcome, blueprint.suggestions) == ("Ask me.", ["Opening hours", "Prices"])
 
 
 async def test_a_password_is_kept_but_not_returned(start, export, connect, service):

@@ -9,8 +9,10 @@ from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.analysis import never_run
 from bothost_workflow.credentials import HEADERS_INPUT, encrypted
+from bothost_workflow.filters import FILTER, read_filter
 from bothost_workflow.graph import (
     INERT,
+    MODEL_USERS,
     SYSTEM_VARIABLES,
     VARIABLES,
     Graph,
@@ -20,7 +22,6 @@ from bothost_workflow.graph import (
 )
 from bothost_workflow.nodes import mcp
 from bothost_workflow.nodes.children import CALLERS, built_in, refusal
-from bothost_workflow.nodes.search import FILTER, filters_in
 from bothost_workflow.placeholders import PLACEHOLDER, node_reference
 from bothost_workflow.surroundings import datasets_of
 from bothost_workflow.values import as_list, objects
@@ -28,7 +29,6 @@ from bothost_workflow.values import as_list, objects
 if TYPE_CHECKING:
     from bothost_workflow.action import WorkflowAction
 
-_MODEL_USERS = ("chatNode", "classifyQuestion", "contentExtract", "cfr", "tools")
 _MODEL = {"type": "openai", "model": "<model>", "apibase": "<url>", "key": "${LLM_KEY}"}
 
 
@@ -95,7 +95,7 @@ class Checks:
 
     def _check_needs(self, node: Node) -> None:
         surroundings = self._surroundings
-        if node.type in _MODEL_USERS:
+        if node.type in MODEL_USERS:
             wanted = node.literal("model")
             if not surroundings.models:
                 self._sections["llms"] = {"main": _MODEL}
@@ -109,13 +109,14 @@ class Checks:
         elif node.type in ("httpRequest468", "lafModule"):
             url = node.literal("system_httpReqUrl") or ""
             is_usable = not isinstance(url, str) or url.strip().lower().startswith(("http", "{{"))
-            inputs: JsonObject = {}
             if not is_usable and surroundings.web.rewritten(url) is None:
-                inputs["system_httpReqUrl"] = f"<the URL for {node.name}>"
-            if locked := encrypted(node.literal(HEADERS_INPUT)):
-                inputs[HEADERS_INPUT] = dict.fromkeys(locked, "<the secret that FastGPT encrypted>")
-            if inputs:
-                self._want("inputs", node.id, inputs)
+                self._want_input(node, "system_httpReqUrl", f"<the URL for {node.name}>")
+            self._check_secrets(node, node.literal(HEADERS_INPUT))
+
+    def _check_secrets(self, node: Node, secrets: Any) -> None:
+        if locked := encrypted(secrets):
+            headers = dict.fromkeys(locked, "<the secret that FastGPT encrypted>")
+            self._want_input(node, HEADERS_INPUT, headers)
 
     def _check_search(self, node: Node) -> None:
         surroundings = self._surroundings
@@ -123,8 +124,8 @@ class Checks:
         if isinstance(written, str):  # a filter that is one placeholder is known only in a run
             written = "" if PLACEHOLDER.fullmatch(written) else PLACEHOLDER.sub("0", written)
         try:
-            if filters := filters_in(written):
-                self._warn(f"{node} finds only what has the metadata {', '.join(filters)}.")
+            if keys := ", ".join(read_filter(written).allowed):
+                self._warn(f"{node} finds only what has the metadata {keys}.")
         except BotError as error:
             self._warn(f"{node} fails. {error}")
         if not surroundings.bases:
@@ -139,6 +140,9 @@ class Checks:
             return
         if reason := refusal(node, self._action.children):
             self._warn(reason)
+        elif node.http_tools:
+            for tool in node.http_tools:
+                self._check_secrets(node, node.literal(HEADERS_INPUT) or tool.get("headerSecret"))
         elif mcp.is_mcp(node):
             if mcp.server_of(self._surroundings, node) is None:
                 server = {"url": f"<the server of {node.name}>", "headers": {}}
@@ -167,6 +171,9 @@ class Checks:
 
     def _want(self, section: str, key: str, value: Any) -> None:
         self._entry.setdefault(section, {})[key] = value
+
+    def _want_input(self, node: Node, key: str, value: Any) -> None:
+        self._entry.setdefault("inputs", {}).setdefault(node.id, {})[key] = value
 
 
 def _one_of(names: JsonObject) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from bothost.jsonio import JsonObject, dumps
-from bothost_workflow.values import as_text, objects
+from bothost_workflow.values import as_text, first_object
 
 HEADERS_INPUT = "system_header_secret"
 SHORTEST_KEY = 8
@@ -48,5 +48,5 @@ def masked(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
 
 def _entries(secrets: Any) -> dict[str, JsonObject]:
     """An export has `{name: {secret, value}}`, and `bot.yml` has `{name: value}`."""
-    written = next(iter(objects(secrets)), {})
+    written = first_object(secrets)
     return {k: v if isinstance(v, dict) else {"value": v} for k, v in written.items()}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from bothost.jsonio import JsonObject
-from bothost_workflow.values import UNSET
+from bothost_workflow.values import UNSET, first_object, objects
 
 if TYPE_CHECKING:
     from bothost_workflow.call import Call
@@ -19,6 +19,7 @@ VARIABLES = "VARIABLE_NODE_ID"
 SYSTEM_VARIABLES = ("userId", "appId", "chatId", "responseChatItemId", "histories", "cTime")
 ENTRIES = frozenset({"workflowStart", "pluginInput", "questionInput", "historyNode"})
 BRANCHING = frozenset({"ifElseNode", "classifyQuestion", "userSelect"})
+MODEL_USERS = frozenset({"chatNode", "classifyQuestion", "contentExtract", "cfr", "tools"})
 STARTS_OF_BODIES = frozenset({"loopStart", "loopRunStart"})
 INERT = frozenset({"userGuide", "pluginConfig", "comment", "emptyNode", "globalVariable"})
 
@@ -72,6 +73,17 @@ class Node:
     def heading(self) -> JsonObject:
         """What names it in `responseData`."""
         return {"nodeId": self.id, "moduleName": self.name, "moduleType": self.type}
+
+    @property
+    def tool_config(self) -> JsonObject:
+        return first_object(self.written.get("toolConfig"))
+
+    @property
+    def http_tools(self) -> list[JsonObject]:
+        """Of an HTTP tool set, each with the set's own settings. None if they are only named."""
+        shared = first_object(self.tool_config.get("httpToolSet"))
+        tools = (tool for tool in objects(shared.get("toolList")) if tool.get("path"))
+        return [shared | {k: v for k, v in tool.items() if v not in (None, {})} for tool in tools]
 
     def literal(self, key: str) -> Any:
         """An input as the author wrote it."""

@@ -8,7 +8,7 @@ from bothost import Turn
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.prompts import recent_events
-from bothost_workflow.graph import INERT, Graph, Node
+from bothost_workflow.graph import INERT, MODEL_USERS, Graph, Node
 from bothost_workflow.values import UNSET, objects
 
 ANSWERED = "workflow.answered"
@@ -21,7 +21,6 @@ MAX_EXCHANGES = 100
 MAX_TOKENS = 100_000
 TURNS_WITH_PAUSES = 5
 """How many messages an exchange is allowed for, if some answered pauses."""
-_READ_THEIR_INPUT = ("chatNode", "classifyQuestion", "contentExtract", "cfr", "tools")
 _FORGETFUL = INERT | {
     *("workflowStart", "answerNode", "textEditor", "ifElseNode", "variableUpdate", "code"),
     *("httpRequest468", "userSelect", "formInput", "readFiles", "datasetConcatNode"),
@@ -44,7 +43,7 @@ def _wishes(node: Node) -> Iterator[float]:
         yield max(0, wish)
     if isinstance(messages := node.literal("maxContext"), int | float):
         yield max(0, messages / 2)
-    is_known = node.type in _READ_THEIR_INPUT and (wish is UNSET or isinstance(wish, int | float))
+    is_known = node.type in MODEL_USERS and (wish is UNSET or isinstance(wish, int | float))
     if is_known and wish is UNSET:
         yield DEFAULT_EXCHANGES
     is_named = "histories" in str([given.value for given in node.inputs.values()])

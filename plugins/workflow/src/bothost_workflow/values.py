@@ -118,6 +118,11 @@ def objects(value: Any) -> list[dict[str, Any]]:
     return [item for item in as_list(value) if isinstance(item, dict)]
 
 
+def first_object(value: Any) -> dict[str, Any]:
+    """The value if it is an object, the first one in a list, or else an empty one."""
+    return next(iter(objects(value)), {})
+
+
 def coerce(value: Any, value_type: str) -> Any:
     convert = _CONVERSIONS.get(value_type)
     return value if convert is None or value is None or value is UNSET else convert(value)

@@ -6,7 +6,7 @@ from typing import Any
 from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost_workflow.graph import Input, Node, Output
-from bothost_workflow.values import UNSET, objects
+from bothost_workflow.values import UNSET, first_object, objects
 
 
 def keyed(entries: Any) -> list[JsonObject]:
@@ -32,9 +32,8 @@ def read_nodes(written: Iterable[JsonObject], id_key: str, type_key: str) -> dic
             node.outputs[str(output.get("id") or key)] = Output(key, kind)
             if output.get("required") and "defaultValue" in output:
                 node.defaults[key] = output["defaultValue"]
-        app = next(iter(objects(node.literal("app"))), {}) if node.type == "app" else {}
-        tools = (t for c in objects(entry.get("toolConfig")) for t in objects(c.get("systemTool")))
-        tool = next(tools, {})
+        app = first_object(node.literal("app")) if node.type == "app" else {}
+        tool = first_object(node.tool_config.get("systemTool"))
         node.plugin = str(entry.get("pluginId") or app.get("id") or tool.get("toolId") or "")
     return nodes
 

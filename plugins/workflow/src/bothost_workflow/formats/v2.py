@@ -4,14 +4,14 @@ from bothost.jsonio import JsonObject
 from bothost_workflow.analysis import group_edges
 from bothost_workflow.formats.common import chat_setting, keyed, read_nodes
 from bothost_workflow.graph import BRANCHING, Edge, Graph, Node
-from bothost_workflow.values import as_list, objects
+from bothost_workflow.values import as_list, first_object, objects
 
 _SIDES = frozenset({"right", "left", "top", "bottom", ""})
 
 
 def read_v2(written: list[JsonObject], export: JsonObject) -> Graph:
     nodes = read_nodes(written, "nodeId", "flowNodeType")
-    config = next(iter(objects(export.get("chatConfig"))), {})
+    config = first_object(export.get("chatConfig"))
     graph = Graph(nodes, keyed(chat_setting(nodes, config, "variables")))
     graph.welcome = str(chat_setting(nodes, config, "welcomeText") or "")
     for edge in objects(export.get("edges")):

@@ -12,7 +12,7 @@ from bothost_workflow.graph import Graph, Handler, Node
 from bothost_workflow.nodes import mcp
 from bothost_workflow.nodes.chat import past_of
 from bothost_workflow.scope import Scope
-from bothost_workflow.values import UNSET, as_list, coerce, objects, plain
+from bothost_workflow.values import UNSET, as_list, coerce, plain
 
 CALLERS = frozenset({"pluginModule", "appModule", "app", "tool", "toolSet"})
 
@@ -52,14 +52,15 @@ async def call_child(call: Call) -> JsonObject:
 
 
 def refusal(node: Node, children: dict[str, Graph]) -> str | None:
-    """Why a tool cannot run, if it is of a kind that only FastGPT's server has."""
-    kinds = next(iter(objects(node.written.get("toolConfig"))), {})
-    is_http = kinds.get("httpToolSet") or kinds.get("httpTool")
+    """Why a tool cannot run, if only FastGPT's server knows what it does."""
+    is_http = node.tool_config.get("httpToolSet") or node.tool_config.get("httpTool")
     if node.plugin in children or mcp.is_mcp(node) or not (is_http or node.type == "toolSet"):
         return None
+    if node.type == "toolSet" and node.http_tools:
+        return None
     return (
-        f"{node} belongs to {'an HTTP' if is_http else 'a built-in'} tool set, which bothost "
-        "cannot run. Use an HTTP node for each of its tools."
+        f"{node} belongs to {'an HTTP' if is_http else 'a built-in'} tool set that the export "
+        "only names. Use an HTTP node for each of its tools."
     )
 
 

@@ -7,6 +7,8 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -40,9 +42,16 @@ async def convert(call: Call) -> JsonObject:
 def _keep(folder: Path, name: str, content: bytes) -> None:
     (folder / name).parent.mkdir(parents=True)
     (folder / name).write_bytes(content)
+    _sweep(folder, int(time.time() // 3600))
+
+
+@lru_cache(maxsize=16)
+def _sweep(folder: Path, hour: int) -> None:
+    """Once an hour, as it looks at every file."""
     for old in folder.iterdir():
-        if old.stat().st_mtime < time.time() - KEPT_SECONDS:
-            shutil.rmtree(old, ignore_errors=True)
+        with suppress(FileNotFoundError):  # another worker was quicker
+            if old.stat().st_mtime < time.time() - KEPT_SECONDS:
+                shutil.rmtree(old)
 
 
 def _tree(markdown: str) -> SyntaxTreeNode:

@@ -1,8 +1,9 @@
 """The HTTP nodes. Each value is written so that it stays within its part of the request."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 from xml.sax.saxutils import escape
@@ -31,10 +32,42 @@ from bothost_workflow.web import Request
 
 URL_KEYS = ("system_httpReqUrl", "url")
 JSON = {"Content-Type": "application/json"}
+WITH_BODY = ("POST", "PUT", "PATCH")
 MAX_SECONDS = 600
 MAX_REPORTED = 100_000
 _OWN_OUTPUTS = ("httpRawResponse", "error", "finish", "failed", "userChatInput")
 _XML_QUOTES = {'"': "&quot;", "'": "&apos;"}
+
+
+@dataclass(frozen=True)
+class Body:
+    kind: str
+    template: str = ""
+    lookup: Lookup = lambda name: UNSET
+    form: Sequence[tuple[str, str]] = ()
+    value: Any = UNSET
+    """Sent as JSON in place of the template."""
+
+    def encode(self) -> tuple[str | None, Any]:
+        """The content's type, and the content."""
+        template, lookup, value = self.template, self.lookup, self.value
+        match self.kind:
+            case "none":
+                return None, None
+            case "form-data":
+                return None, FormData(list(self.form), default_to_multipart=True)()
+            case "x-www-form-urlencoded":
+                return "application/x-www-form-urlencoded", urlencode(self.form)
+            case "raw-text":
+                return "text/plain; charset=utf-8", fill(template, lookup)
+            case "xml":
+                xml = fill(template, lookup, lambda value: escape(as_text(value), _XML_QUOTES))
+                return "application/xml", xml
+        if value is UNSET:
+            value = parse(fill_source(template.strip() or "{}", "json", lookup))
+        if value is UNSET:
+            raise Failure("The request's body is not valid JSON.", fatal=True)
+        return JSON["Content-Type"], to_json(value)
 
 
 async def request(call: Call) -> JsonObject:
@@ -49,22 +82,16 @@ async def request(call: Call) -> JsonObject:
         texts = [(row["key"], as_text(row.get("value", ""))) for row in keyed(rows) if row["key"]]
         return [(fill(k, lookup), fill(v, lookup)) for k, v in texts] if is_written else texts
 
-    method = call.text("system_httpMethod").upper() or "POST"
-    headers = {key.strip(): re.sub(r"[\0\r\n]+", " ", v) for key, v in pairs("system_httpHeader")}
-    if locked := encrypted(secrets := call.get(HEADERS_INPUT)):
-        advice = f"Give '{HEADERS_INPUT}' under the workflow's 'inputs'."
-        raise Failure(f"FastGPT encrypted the header '{locked[0]}'. {advice}", fatal=True)
-    headers |= plain_headers(secrets)
-    content_type, body = None, None
-    if method in ("POST", "PUT", "PATCH"):
-        content_type, body = _body(call, lookup, pairs("system_httpFormBody"))
-    if content_type and "content-type" not in map(str.lower, headers):
-        headers["Content-Type"] = content_type
-    sent = address(call, "system_httpReqUrl", lookup)
-    query = pairs("system_httpParams")
-    return await _exchange(
-        call, replace(sent, method=method, query=query, headers=headers, body=body)
+    sent = replace(
+        address(call, "system_httpReqUrl", lookup),
+        method=call.text("system_httpMethod").upper() or "POST",
+        query=pairs("system_httpParams"),
+        headers=dict(pairs("system_httpHeader")),
     )
+    template, form = call.template("system_httpJsonBody"), pairs("system_httpFormBody")
+    value = call.get("system_httpJsonBody", {}) if template is None else UNSET
+    body = Body(call.text("system_httpContentType"), template or "", lookup, form, value)
+    return await _exchange(call, completed(sent, call.get(HEADERS_INPUT), body))
 
 
 async def old_request(call: Call) -> JsonObject:
@@ -105,25 +132,17 @@ def _is_authors(call: Call, reference: Reference, value: Any) -> bool:
     return source == VARIABLES and bool(value) and (defaults | call.run.fixed).get(key) == value
 
 
-def _body(call: Call, lookup: Lookup, form: list[tuple[str, str]]) -> tuple[str | None, Any]:
-    template = call.template("system_httpJsonBody")
-    match call.text("system_httpContentType"):
-        case "none":
-            return None, None
-        case "form-data":
-            return None, FormData(form, default_to_multipart=True)()
-        case "x-www-form-urlencoded":
-            return "application/x-www-form-urlencoded", urlencode(form)
-        case "raw-text":
-            return "text/plain; charset=utf-8", fill(template or "", lookup)
-        case "xml":
-            xml = fill(template or "", lookup, lambda value: escape(as_text(value), _XML_QUOTES))
-            return "application/xml", xml
-    if template is None:
-        value = call.get("system_httpJsonBody", {})
-    elif (value := parse(fill_source(template.strip() or "{}", "json", lookup))) is UNSET:
-        raise Failure("The request's body is not valid JSON.", fatal=True)
-    return JSON["Content-Type"], to_json(value)
+def completed(sent: Request, secrets: Any, body: Body) -> Request:
+    """With the secret headers, and with the body if the method takes one."""
+    headers = {key.strip(): re.sub(r"[\0\r\n]+", " ", v) for key, v in sent.headers.items()}
+    if locked := encrypted(secrets):
+        advice = f"Give '{HEADERS_INPUT}' under the workflow's 'inputs'."
+        raise Failure(f"FastGPT encrypted the header '{locked[0]}'. {advice}", fatal=True)
+    headers |= plain_headers(secrets)
+    content_type, content = body.encode() if sent.method in WITH_BODY else (None, None)
+    if content_type and "content-type" not in map(str.lower, headers):
+        headers["Content-Type"] = content_type
+    return replace(sent, headers=headers, body=content)
 
 
 def _envelope(call: Call) -> tuple[JsonObject, JsonObject]:
@@ -140,14 +159,10 @@ async def _post(call: Call, key: str, body: JsonObject) -> JsonObject:
     return await _exchange(call, sent)
 
 
-async def _exchange(call: Call, sent: Request) -> JsonObject:
-    web = call.run.surroundings.web
-    if not sent.url and web.rewritten("") is None:
-        raise Failure("The node has no URL. Give it one under the workflow's 'inputs'.", fatal=True)
-    if (seconds := number(call.get("system_httpTimeout"))) > 0:
-        sent = replace(sent, seconds=min(seconds, MAX_SECONDS))
+async def send(call: Call, sent: Request) -> Any:
+    """Return the response's JSON, or else its text."""
     try:
-        response = await web.fetch(sent)
+        response = await call.run.surroundings.web.fetch(sent)
     except BotError as error:
         raise Failure(str(error), {"system_httpRawError": {"message": str(error)}}) from None
     body: Any = response.text
@@ -158,6 +173,15 @@ async def _exchange(call: Call, sent: Request) -> JsonObject:
         message = f"The request failed with status {response.status}."
         raw = {"message": message, "status": response.status, "data": body}
         raise Failure(message, {"system_httpRawError": raw})
+    return body
+
+
+async def _exchange(call: Call, sent: Request) -> JsonObject:
+    if not sent.url and call.run.surroundings.web.rewritten("") is None:
+        raise Failure("The node has no URL. Give it one under the workflow's 'inputs'.", fatal=True)
+    if (seconds := number(call.get("system_httpTimeout"))) > 0:
+        sent = replace(sent, seconds=min(seconds, MAX_SECONDS))
+    body = await send(call, sent)
     paths = [output.key for output in call.node.outputs.values()]
     added = [path for path in paths if path not in _OWN_OUTPUTS and not path.startswith("system_")]
     found = {path: value for path in added if (value := _pick(path, body)) is not UNSET}

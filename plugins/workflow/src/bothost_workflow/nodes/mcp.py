@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
@@ -11,9 +12,12 @@ from bothost_workflow.call import Call
 from bothost_workflow.credentials import encrypted, plain_headers
 from bothost_workflow.graph import Node
 from bothost_workflow.surroundings import McpServer, Surroundings
-from bothost_workflow.values import as_text, check_size, objects, plain
+from bothost_workflow.values import as_text, check_size, first_object, objects, plain
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    from httpx2 import AsyncClient
     from mcp import Client
 
 SECONDS = 60
@@ -21,9 +25,8 @@ SECONDS = 60
 
 def _written(node: Node) -> JsonObject:
     """What the export says of the server. Its place has moved from version to version."""
-    config = next(iter(objects(node.written.get("toolConfig"))), {})
-    places = [config.get("mcpToolSet"), config.get("mcpTool")]
-    return next(iter(objects([*places, node.literal("toolSetData"), node.literal("toolData")])), {})
+    places = [node.tool_config.get("mcpToolSet"), node.tool_config.get("mcpTool")]
+    return first_object([*places, node.literal("toolSetData"), node.literal("toolData")])
 
 
 def _tool_id(node: Node) -> tuple[str, str]:
@@ -80,7 +83,6 @@ async def _connect(call: Call, node: Node) -> AsyncIterator["Client"]:
     from mcp import Client, MCPError
     from mcp.client.sse import sse_client
     from mcp.client.streamable_http import streamable_http_client
-    from mcp.shared._httpx_utils import create_mcp_http_client
 
     if (server := server_of(call.run.surroundings, node)) is None:
         advice = "Give its 'url' and any 'headers' under the workflow's 'mcp'."
@@ -90,9 +92,9 @@ async def _connect(call: Call, node: Node) -> AsyncIterator["Client"]:
     try:
         async with asyncio.timeout(SECONDS), AsyncExitStack() as stack:
             if server.url.partition("?")[0].endswith("/sse"):
-                transport = sse_client(server.url, server.headers)
+                transport = sse_client(server.url, server.headers, httpx_client_factory=_http)
             else:
-                http = await stack.enter_async_context(create_mcp_http_client(server.headers))
+                http = await stack.enter_async_context(_http(server.headers))
                 transport = streamable_http_client(server.url, http_client=http)
             yield await stack.enter_async_context(Client(transport))
     except Exception as error:
@@ -101,3 +103,19 @@ async def _connect(call: Call, node: Node) -> AsyncIterator["Client"]:
         # Only the server's own words: the text of any other error may hold the secret URL.
         cause = str(error) if isinstance(error, MCPError) else type(error).__name__
         raise BotError(f"The MCP server '{server_id(node)}' failed: {cause}") from None
+
+
+def _http(
+    headers: dict[str, str] | None = None, timeout: Any = SECONDS, auth: Any = None
+) -> "AsyncClient":
+    from httpx2 import AsyncClient
+
+    return AsyncClient(headers=headers, timeout=timeout, auth=auth, verify=_certificates())
+
+
+@cache
+def _certificates() -> "SSLContext":
+    """Loading them would hold up the event loop for longer than most calls take."""
+    from httpx2 import create_ssl_context
+
+    return create_ssl_context()

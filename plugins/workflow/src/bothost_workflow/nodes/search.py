@@ -3,24 +3,24 @@
 import asyncio
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any
 
-from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost.prompts import count_tokens
 from bothost.services import Knowledge, Passage
 from bothost.services.chat import ChatFailed
 from bothost.services.retrieval import SearchMode
 from bothost_workflow.call import Call
+from bothost_workflow.filters import FILTER, Filter, read_filter
 from bothost_workflow.nodes.judging import rewrites
 from bothost_workflow.placeholders import fill_source
 from bothost_workflow.surroundings import datasets_of
-from bothost_workflow.values import as_list, as_text, is_empty, number, objects, parse
+from bothost_workflow.values import as_list, as_text, number, objects
 
 DEFAULT_TOKENS = 5_000
 MAX_PASSAGES = 30
+CANDIDATES = 300
+"""How many passages are looked through for tags that a base cannot filter by."""
 RANK_DAMPING = 60
-FILTER = "collectionFilterMatch"
 USUAL_SIMILARITY = 0.4
 _MODES: dict[str, SearchMode] = {"fullTextRecall": "fulltext", "mixedRecall": "mixed"}
 """`embedding` is left to the base, whose embedder may not know the documents' language."""
@@ -32,7 +32,7 @@ async def search(call: Call) -> JsonObject:
     given = [call.text("userChatInput"), *map(as_text, as_list(call.get("datasetSearchInput")))]
     queries = list(dict.fromkeys(query for query in given if query.strip()))
     template = call.template(FILTER)
-    filters = filters_in(
+    wanted = read_filter(
         fill_source(template, "json", call.scope.lookup) if template else call.get(FILTER)
     )
     if queries and call.get("datasetSearchUsingExtensionQuery") and surroundings.models:
@@ -42,7 +42,7 @@ async def search(call: Call) -> JsonObject:
                 call, queries[0], background, "datasetSearchExtensionModel"
             )
     found = await asyncio.gather(
-        *(_quotes(call, base, query, filters) for base in bases for query in queries)
+        *(_quotes(call, base, query, wanted) for base in bases for query in queries)
     )
     quotes = call.details["quoteList"] = _merge(call, list(found))
     call.give_to_model([{key: q[key] for key in ("id", "sourceName", "q", "a")} for q in quotes])
@@ -54,29 +54,11 @@ async def concatenate(call: Call) -> JsonObject:
     return {"quoteQA": _merge(call, lists)}
 
 
-def filters_in(written: Any) -> JsonObject:
-    """A collection filter as the base's. It may guard access, so no part of it is ignored."""
-    wanted = parse(written, written) if isinstance(written, str) else written
-    if is_empty(wanted):
-        return {}
-    if not isinstance(wanted, dict):
-        raise BotError("The collection filter is not a JSON object.")
-    filters = dict(wanted)
-    if isinstance(tags := filters.get("tags"), dict) and tags.keys() <= {"$and", "$or"}:
-        if len(every := as_list(tags.get("$and"))) > 1:
-            raise BotError("The collection filter may have only one tag under '$and'.")
-        filters["tags"] = every or as_list(tags.get("$or"))
-    for key, value in filters.items():
-        is_plain = all(isinstance(item, str | int | float) for item in as_list(value))
-        if key in ("createTime", "collectionIds") or value is None or not is_plain:
-            advice = f"Give '{FILTER}' under the workflow's 'inputs', by source or metadata."
-            raise BotError(f"The collection filter on '{key}' cannot be applied. {advice}")
-    return filters
-
-
-async def _quotes(call: Call, base: Knowledge, query: str, filters: JsonObject) -> list[JsonObject]:
+async def _quotes(call: Call, base: Knowledge, query: str, wanted: Filter) -> list[JsonObject]:
     mode = _MODES.get(call.text("searchMode"))
-    passages = await base.search(query, MAX_PASSAGES, mode=mode, filters=filters)
+    limit = CANDIDATES if wanted.tags else MAX_PASSAGES
+    found = await base.search(query, limit, mode=mode, filters=wanted.allowed)
+    passages = list(filter(wanted.admits, found))[:MAX_PASSAGES]
     similarity = number(call.get("similarity"))
     if similarity > USUAL_SIMILARITY and (mode is None or call.get("usingReRank")):
         # A cosine of about FastGPT's default means "unrelated", which is a relevance of 0.

@@ -1,7 +1,10 @@
 """`tools`: a model calls the nodes that hang from this one, until it has an answer."""
 
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
@@ -10,11 +13,11 @@ from bothost_workflow.call import Call
 from bothost_workflow.dispatch import inner_flow
 from bothost_workflow.flow import Flow
 from bothost_workflow.graph import Node
-from bothost_workflow.nodes import mcp
+from bothost_workflow.nodes import http_tools, mcp
 from bothost_workflow.nodes.chat import conversation, speak
 from bothost_workflow.nodes.children import refusal
 from bothost_workflow.nodes.judging import property_of
-from bothost_workflow.values import as_text, objects, parse
+from bothost_workflow.values import as_text, first_object, parse
 
 MAX_ROUNDS = 30
 RESULT_TOKENS = 16_000
@@ -25,8 +28,8 @@ class _Tool:
     node: Node
     description: str
     parameters: JsonObject
-    remote_name: str = ""
-    """Of one tool in an MCP server's set."""
+    remote: Callable[[JsonObject], Awaitable[Any]] | None = None
+    """Calls one tool of a set."""
 
 
 async def parameters(call: Call) -> JsonObject:
@@ -68,19 +71,27 @@ async def call_tools(call: Call) -> JsonObject:
 
 
 async def _offered(call: Call) -> dict[str, _Tool]:
-    tools = {}
+    tools: dict[str, _Tool] = {}
+
+    def add(name: str, tool: _Tool) -> None:
+        """Names in other scripts may come out the same, and no tool may hide another."""
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:60]
+        tools[f"{name}_{len(tools)}" if name in tools else name] = tool
+
     for node in call.node.tools:
         if reason := refusal(node, call.run.children):
             raise BotError(reason)
-        if node.type == "toolSet" and mcp.is_mcp(node):
-            for remote in await mcp.list_tools(call, node):
-                name, schema = str(remote.get("name")), remote.get("inputSchema")
-                about = str(remote.get("description") or name)
-                key = f"{node.id}_{name}" if name in tools else name
-                tools[key] = _Tool(node, about, schema or {"type": "object"}, name)
-        else:
-            tools[node.id] = _Tool(node, str(node.written.get("intro") or node.name), _schema(node))
-    return {re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]: tool for name, tool in tools.items()}
+        if node.type != "toolSet" or node.plugin in call.run.children:
+            add(node.id, _Tool(node, str(node.written.get("intro") or node.name), _schema(node)))
+            continue
+        for listed in node.http_tools or await mcp.list_tools(call, node):
+            name, schema = str(listed.get("name")), listed.get("inputSchema") or {"type": "object"}
+            if node.http_tools:
+                remote = partial(http_tools.call_tool, call, node, listed)
+            else:
+                remote = partial(mcp.call_tool, call, node, name)
+            add(name, _Tool(node, str(listed.get("description") or name), schema, remote))
+    return tools
 
 
 def _schema(node: Node) -> JsonObject:
@@ -98,14 +109,14 @@ async def _use(
     name, written = wish["function"]["name"], wish["function"].get("arguments") or ""
     if (tool := tools.get(name)) is None:
         return f"There is no tool named {name}."
-    arguments = next(iter(objects(parse(written))), {})
+    arguments = first_object(parse(written))
     about = {"id": wish["id"], "toolName": tool.node.name, "functionName": name}
     call.run.announce("toolCall", {"tool": {**about, "params": "", "response": ""}})
     call.run.announce("toolParams", {"tool": {**about, "params": written, "response": ""}})
-    if tool.remote_name:
+    if tool.remote:
         flow.budget.spend(1)
         try:
-            flow.tool_result = await mcp.call_tool(call, tool.node, tool.remote_name, arguments)
+            flow.tool_result = await tool.remote(arguments)
         except BotError as error:
             flow.tool_result = str(error)
     else:
