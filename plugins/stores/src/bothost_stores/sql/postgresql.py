@@ -19,7 +19,11 @@ _CHANGE_LOCKS = (
 
 
 class _PostgreSqlConnection(ServerConnection):
-    begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+    # A plan made while the table of jobs was empty would go on scanning it after a burst. Without
+    # the last setting, the penalty on scanning would have the one-row table's statements compiled.
+    begin = (
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+    )
     end_if_client_vanishes = (
         f"SET tcp_keepalives_idle = {TIMEOUT_SECONDS}; SET tcp_keepalives_interval = 1; "
         f"SET tcp_user_timeout = {2_000 * TIMEOUT_SECONDS}"

@@ -43,6 +43,14 @@ def _latest(
     return sa.func.coalesce(_first(last).correlate(None).scalar_subquery(), _0)
 
 
+def _from_latest(condition: sa.ColumnElement[bool], *columns: sa.Column[Any]) -> Any:
+    """The conversation's commits, from the last one that meets the condition."""
+    # A table of its own, since MariaDB would not seek to a subquery's value.
+    start = sa.select(_latest(_c.from_version, condition).label("version")).subquery("start")
+    rows = sa.select(*columns).where(_mine, _c.from_version >= start.c.version)
+    return rows.order_by(_c.from_version)
+
+
 _mine = _is_given(_c.conversation_id)
 _since, _limit = (sa.bindparam(name, type_=sa.Integer) for name in ("since", "limit"))
 _now = sa.bindparam("now", type_=sa.Double)
@@ -70,13 +78,10 @@ _broadcast = sa.select(schema.c.broadcasts, *map(_given, broadcasts.c[1:]))
 
 STATEMENTS: dict[str, Any] = {
     "append": commits.insert().from_select(_c.keys(), sa.select(*map(_given, _c)).where(_follows)),
-    "load": sa.select(_c.to_version, _c.channel, _c.updated, _c.snapshot, _c.events)
-    .where(_mine, _c.from_version >= _latest(_c.from_version, _c.snapshot.is_not(None)))
-    .order_by(_c.from_version),
-    "events": sa.select(_c.from_version, _c.events)
-    .where(_mine, _c.from_version >= _latest(_c.from_version, _c.from_version <= _since))
-    .where(_c.to_version > _since)
-    .order_by(_c.from_version),
+    "load": _from_latest(
+        _c.snapshot.is_not(None), _c.to_version, _c.channel, _c.updated, _c.snapshot, _c.events
+    ),
+    "events": _from_latest(_c.from_version <= _since, _c.from_version, _c.events),
     "answer": _first(
         sa.select(_c.events).where(_mine, _is_given(_c.message_id)).order_by(_c.from_version)
     ),
