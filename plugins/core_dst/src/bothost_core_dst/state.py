@@ -43,6 +43,8 @@ class Loop(Struct, frozen=True):
 class Lasting(Struct, frozen=True):
     """What rewinding does not take back."""
 
+    lineage: int = 0
+    """Tells the log that this was folded from apart from one that has since replaced it."""
     session_position: int = 0
     heard_at: float | None = None
     input_channel: str | None = None

@@ -24,7 +24,7 @@ from bothost_core_dst import names, reminders, snapshots, wire
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.mappings import SlotMappings
 from bothost_core_dst.responses import utter
-from bothost_core_dst.state import Moment
+from bothost_core_dst.state import Lasting, Moment
 from bothost_core_dst.story_graph import Player
 
 SNAPSHOT_FORMAT = 2
@@ -38,7 +38,7 @@ _START_LISTENING = (events.followup(LISTEN), events.action(LISTEN))
 _FEATURIZATION = {"event": "user_featurization", "use_text_for_featurization": False}
 
 # Unlike `uuid4`, it does not hand the interpreter to another thread in the middle of a turn.
-_message_ids = random.Random()
+_ids = random.Random()
 
 logger = logging.getLogger("bothost")
 
@@ -72,7 +72,7 @@ class DialogueTracker(Tracker):
         self._mappings = SlotMappings(self.context.domain)
 
     def initial(self) -> Moment:
-        return self._fold.initial
+        return replace(self._fold.initial, lasting=Lasting(lineage=_ids.getrandbits(48)))
 
     def advance(self, state: Moment, event: Event, position: int) -> Moment:
         return self._fold.advance(state, event, position)
@@ -148,7 +148,7 @@ class DialogueTracker(Tracker):
     async def receive(self, turn: Turn, message: Incoming) -> None:
         await self.open(turn, message.metadata)
         parsed = message.parse_data or await turn.understand(message.text)
-        message_id = message.message_id or _message_ids.randbytes(16).hex()
+        message_id = message.message_id or _ids.randbytes(16).hex()
         about = {"message_id": message_id, "metadata": message.metadata}
         event = events.user(
             message.text, {**parsed, **about}, input_channel=message.channel, **about

@@ -4,7 +4,7 @@ import json
 import logging
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from pydantic import Field, PositiveFloat
@@ -14,7 +14,9 @@ from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.parts import Part
 from bothost_core_dst import wire
+from bothost_core_dst.actions.sessions import EncodedSessions
 from bothost_core_dst.responses import render
+from bothost_core_dst.tracker import DialogueTracker
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -32,34 +34,68 @@ class ServerSettings(Settings):
     """How many of the session's last events an action is shown."""
 
 
+class Request(NamedTuple):
+    """Rasa's request to an action server, with its two large parts already encoded."""
+
+    body: JsonObject
+    earlier_events: list[msgspec.Raw]
+    """Runs of events that come before those in the body's tracker."""
+    domain: bytes
+
+    def encode(self) -> bytes:
+        tracker = self.body["tracker"]
+        tracker = {**tracker, "events": [*self.earlier_events, *tracker["events"]]}
+        return dumps({**self.body, "tracker": tracker, "domain": msgspec.Raw(self.domain)})
+
+
 class ActionServer(Part, ABC):
     settings: ServerSettings
-    _domain: msgspec.Raw | None = None
 
     @abstractmethod
-    async def call(self, action: str, request: bytes) -> bytes:
-        """Exchange Rasa's JSON request for its JSON answer, or raise `ActionRejected`."""
+    async def call(self, action: str, request: Request) -> bytes:
+        """Exchange a request for Rasa's JSON answer, or raise `ActionRejected`."""
+
+    async def start(self) -> None:
+        self._sessions = EncodedSessions()
+        # Another tracker's state does not say where the session began.
+        is_ours = isinstance(self.context.model.tracker, DialogueTracker)
+        self._keeps_sessions = is_ours and self.settings.max_events is None
+        if self._keeps_sessions:
+            self.context.bot.observers.append(self._sessions.follow)
+
+    async def stop(self) -> None:
+        if self._keeps_sessions:
+            self.context.bot.observers.remove(self._sessions.follow)
 
     async def run(self, action: str, turn: Turn) -> list[Event]:
-        if self._domain is None:
-            self._domain = msgspec.Raw(dumps(turn.model.tracker.describe_domain()))
-        tracker = await turn.model.tracker.describe(turn, "SESSION", self.settings.max_events)
-        # The message is the one place where every version of the SDK shows an action a new key.
-        key = {"idempotency_key": turn.idempotency_key}
-        request = {
-            "next_action": action,
-            "sender_id": turn.conversation_id,
-            "tracker": {**tracker, "latest_message": {**tracker["latest_message"], **key}},
-            "domain": self._domain,
-            "version": wire.RASA_VERSION,
-        }
-        content = await self.call(action, dumps(request))
+        content = await self.call(action, await self._request(action, turn))
         try:
             # The SDK writes NaN, as an empty cell of a table gives, which JSON does not have.
             answer = msgspec.convert(json.loads(content, parse_constant=lambda _: None), Answer)
         except ValueError as error:
             raise BotError(f"The action server's answer is malformed: {error}") from error
         return events_of(turn, answer)
+
+    @cached_property
+    def _domain(self) -> bytes:
+        return dumps(self.context.model.tracker.describe_domain())
+
+    async def _request(self, action: str, turn: Turn) -> Request:
+        earlier: list[msgspec.Raw] = []
+        if self._keeps_sessions:
+            tracker = await turn.model.tracker.describe(turn, "NONE")
+            earlier, tracker["events"] = await self._sessions.events(turn)
+        else:
+            tracker = await turn.model.tracker.describe(turn, "SESSION", self.settings.max_events)
+        # The message is the one place where every version of the SDK shows an action a new key.
+        message = {**tracker["latest_message"], "idempotency_key": turn.idempotency_key}
+        body = {
+            "next_action": action,
+            "sender_id": turn.conversation_id,
+            "tracker": {**tracker, "latest_message": message},
+            "version": wire.RASA_VERSION,
+        }
+        return Request(body, earlier, self._domain)
 
 
 class CustomAction(Action):

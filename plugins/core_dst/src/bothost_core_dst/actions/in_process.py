@@ -4,16 +4,21 @@ import asyncio
 import json
 import pkgutil
 import threading
+from collections import deque
+from contextlib import suppress
+from copy import copy
 from decimal import Decimal
 from importlib.util import find_spec
 from typing import Any
 
 from bothost import BotError
 from bothost.dialogue import ActionRejected
-from bothost.jsonio import loads
+from bothost.jsonio import JsonObject, dumps, loads
 from bothost.threads import in_thread
-from bothost_core_dst.actions.custom import ActionServer, ServerSettings
+from bothost_core_dst.actions.custom import ActionServer, Request, ServerSettings
 from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
+
+SPARE_DOMAINS = 4
 
 
 class InProcessSettings(ServerSettings):
@@ -37,6 +42,7 @@ class InProcessActionServer(ActionServer):
             raise BotError(f"There is no module '{self._module}' in the bot's folder. Add it.")
         self._responsive = threading.Event()
         self._responsive.set()
+        self._spare_domains: deque[JsonObject] = deque(maxlen=SPARE_DOMAINS)
 
     async def start(self) -> None:
         self._loop = asyncio.new_event_loop()
@@ -44,20 +50,22 @@ class InProcessActionServer(ActionServer):
         try:
             await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._load(), self._loop))
         except BaseException:
-            await self.stop()
+            self._loop.call_soon_threadsafe(self._loop.stop)
             raise
+        await super().start()
 
     async def stop(self) -> None:
+        await super().stop()
         self._loop.call_soon_threadsafe(self._loop.stop)
 
-    async def call(self, action: str, request: bytes) -> bytes:
+    async def call(self, action: str, request: Request) -> bytes:
         if action not in self._executor.actions:
             raise BotError(f"The module '{self._module}' has no action of that name.")
         async with time_limit(self.settings.timeout):
             if self.settings.threads or not self._responsive.is_set():
-                return await in_thread(lambda: asyncio.run(self._run(request)))
+                return await in_thread(lambda: asyncio.run(self._run(action, request)))
             try:
-                running = asyncio.run_coroutine_threadsafe(self._run(request), self._loop)
+                running = asyncio.run_coroutine_threadsafe(self._run(action, request), self._loop)
                 return await asyncio.wrap_future(running)
             except asyncio.CancelledError:
                 # It timed out, and may still hold the thread. Until that answers, go round it.
@@ -82,16 +90,36 @@ class InProcessActionServer(ActionServer):
             cause = f"{type(error).__name__}: {error}"
             raise BotError(f"An action of '{name}' cannot be created: {cause}") from error
 
-    async def _run(self, request: bytes) -> bytes:
-        from rasa_sdk import ActionExecutionRejection
+    async def _run(self, name: str, request: Request) -> bytes:
+        from rasa_sdk import ActionExecutionRejection, Tracker
 
+        from bothost_core_dst.actions.sdk_tracker import SessionTracker
+
+        def action(dispatcher: object, tracker: Tracker, domain: JsonObject) -> Any:
+            whole = SessionTracker(tracker, request.earlier_events)
+            return self._executor.actions[name](dispatcher, whole, domain)
+
+        executor = copy(self._executor)
+        executor.actions = {name: action}
+        domain = self._unchanged_domain(request.domain)
         try:
-            result = await self._executor.run(loads(request))
+            # Through JSON, because the action may change what it is given.
+            result = await executor.run({**loads(dumps(request.body)), "domain": domain})
+            return json.dumps(dict(result or {}), default=_as_json).encode()
         except ActionExecutionRejection:
             raise ActionRejected from None
         except SystemExit as error:  # it would end the loop that all actions share
             raise RuntimeError(repr(error)) from error
-        return json.dumps(dict(result or {}), default=_as_json).encode()
+        finally:
+            self._spare_domains.append(domain)
+
+    def _unchanged_domain(self, encoded: bytes) -> JsonObject:
+        """Decoding takes five times as long as checking that the last action left it alone."""
+        with suppress(IndexError, TypeError, ValueError, RecursionError):
+            if dumps(spare := self._spare_domains.pop()) == encoded:
+                return spare
+        fresh: JsonObject = loads(encoded)
+        return fresh
 
     def _serve(self) -> None:
         self._loop.run_forever()

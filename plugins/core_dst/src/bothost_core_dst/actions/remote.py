@@ -9,7 +9,7 @@ from bothost import BotError
 from bothost.dialogue import ActionRejected
 from bothost.jsonio import loads
 from bothost.targets import Target
-from bothost_core_dst.actions.custom import ActionServer, ServerSettings
+from bothost_core_dst.actions.custom import ActionServer, Request, ServerSettings
 from bothost_core_dst.actions.user_code import time_limit
 
 MAX_ANSWER_BYTES = 32 * 2**20
@@ -29,13 +29,13 @@ class HttpActionServer(ActionServer):
         self._headers = {"Content-Type": "application/json", **self.settings.headers}
         self._ssl = self.settings.ssl_context(self.context.root)
 
-    async def call(self, action: str, request: bytes) -> bytes:
+    async def call(self, action: str, request: Request) -> bytes:
         content = bytearray()
         try:
             async with (
                 time_limit(self.settings.timeout),
                 self.context.http.post(
-                    self._url, data=request, headers=self._headers, ssl=self._ssl
+                    self._url, data=request.encode(), headers=self._headers, ssl=self._ssl
                 ) as response,
             ):
                 async for chunk in response.content.iter_any():
