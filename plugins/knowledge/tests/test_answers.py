@@ -16,6 +16,7 @@ from bothost.project import Source, read_project
 from bothost.services.retrieval import Block
 from bothost.testing import MemoryStore, open_bot
 from bothost.testing.bots import write_files
+from bothost.testing.contracts import PolicyContract
 from bothost.testing.llm import Answer, ScriptedLlm
 from bothost_knowledge.lessons import taught
 
@@ -32,6 +33,12 @@ DOCS = {
 
 def bot_with(more="", **files):
     return open_bot({"bot.yml": KNOWLEDGE + more, **DOCS, **files})
+
+
+class TestThePolicy(PolicyContract):
+    part = "KnowledgePolicy"
+    bot = {"bot.yml": KNOWLEDGE, **DOCS}
+    messages = (QUESTION, UNRELATED)
 
 
 async def test_knowledge_alone_is_a_bot():

@@ -80,6 +80,12 @@ async def test_languages_that_the_embedder_lacks_go_by_stems_and_characters(open
         assert await sources(base, query) == expected, query
 
 
+async def test_a_file_that_was_emptied_is_named_and_no_longer_found(open_base, caplog):
+    await (await open_base({"a.txt": "Refunds take a week."})).stop()
+    assert await sources(await open_base({"a.txt": ""}), "refunds") == []
+    assert caplog.messages == ["docs/a.txt is skipped. It has no text."]
+
+
 async def test_filters_and_the_token_budget(open_base):
     listed = "{path: docs/}, {path: docs/pets.txt, metadata: {tags: [fun, dogs], year: 2026}}"
     base = await open_base(DOCS, f"sources: [{listed}], min_relevance: 0", words={})

@@ -126,6 +126,32 @@ def test_an_sql_base_store_is_the_bots_store(tmp_path):
     assert spec.settings == {"dialect": "postgresql", "url": "db", "port": 5432, "db": "chats"}
 
 
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"endpoints.yml": "base_store: {type: redis, host: db}"}, "go to an SQLite file"),
+        ({"endpoints.yml": "base_store: {dialect: mysql}"}, "go to an SQLite file"),
+        ({"endpoints.yml": "base_store: {type: SQL}\ntracker_store: {type: SQL}"}, "Keep one"),
+        ({"policy/rules.yml": "trigger: []"}, "Did you mean 'triggers'"),
+    ],
+)
+def test_a_store_or_a_trigger_is_not_passed_over_in_silence(tmp_path, files, message):
+    model = "llms: {main: {model: m, apibase: 'http://127.0.0.1:1'}}"
+    write_files(tmp_path, {"agent.yml": "", "bot.yml": model, **files})
+    problems = read_project(Source(tmp_path)).problems
+    [problem] = [*problems.of("error"), *problems.of("warning")]
+    assert message in problem.message
+
+
+async def test_yes_means_true_as_it_does_to_cota():
+    executer = "{mock: yes, output: [Paid.], url: 'http://127.0.0.1:1'}"
+    files = {"agent.yml": f"actions: {{Pay: {{confirm: yes, executer: {executer}}}}}"}
+    async with cota(files, {"action": "Pay"}, says("Done.")) as (bot, llm):
+        assert await bot.say("Pay") == ["Shall I go ahead with this?\nPay"]
+        await bot.say("yes")
+    assert "Pay:Paid." in llm.prompts[-1]
+
+
 AGENTS = {
     "agents/a/agent.yml": "system: {name: Writer, description: Writes.}",
     "agents/b/agent.yml": "system: {description: Checks.}",

@@ -76,13 +76,14 @@ class Documents(Knowledge):
             updates = await asyncio.to_thread(list, self._sources.updates(listing, known, progress))
             removed = [key for key in known if listing.lacks(key[1])]
             await self._index.change(catalog, updates, removed, progress)
-        problems = {name: e.problem for (_, name), e in known.items() if name in listing.files}
-        problems |= {update.entry.name: update.entry.problem for update in updates}
-        for name, problem in (problems | listing.closed).items():
-            if problem:
-                was_read = ("file", name) in known and known["file", name].digest
-                kept = " Its earlier version stays in the index." if was_read else ""
-                logger.warning("%s is skipped. %s%s", name, problem, kept)
+        entries = {name: entry for (_, name), entry in known.items() if name in listing.files}
+        entries |= {update.entry.name: update.entry for update in updates}
+        for entry in entries.values():
+            if entry.problem:
+                kept = " Its earlier version stays in the index." if entry.digest else ""
+                logger.warning("%s is skipped. %s%s", entry.name, entry.problem, kept)
+        for name, problem in listing.closed.items():
+            logger.warning("%s is skipped. %s", name, problem)
 
     async def search(
         self,

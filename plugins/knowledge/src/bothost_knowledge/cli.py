@@ -86,7 +86,9 @@ def search(
 
 
 async def _contents(base: Any) -> Any:
-    return await base.contents() if hasattr(base, "contents") else []
+    from bothost_knowledge.base import Documents
+
+    return await base.contents() if isinstance(base, Documents) else []
 
 
 def _print_json(found: object) -> None:

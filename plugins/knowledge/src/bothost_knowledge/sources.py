@@ -18,6 +18,7 @@ from bothost_knowledge.settings import SourceSettings
 MAX_FILE_BYTES = 100 * 2**20
 SETTLING_SECONDS = 2
 """A file this young could change again and keep its stamp, on a file system with a coarse clock."""
+_EMPTY = "It has no text."
 _NOT_DOCUMENTS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript")
 
 
@@ -88,7 +89,8 @@ class Sources:
         if entry.digest == old.digest:
             return Update(entry)
         blocks = read_blocks(self._context.registry, old.name, data)
-        return Update(entry, list(self._recipe.records(entry, old.name, blocks, metadata)))
+        records = list(self._recipe.records(entry, old.name, blocks, metadata))
+        return Update(entry if records else entry._replace(digest=0, problem=_EMPTY), records)
 
     def _walk(self, source: Path, listing: Listing) -> Iterator[tuple[str, str]]:
         def refused(error: OSError) -> None:

@@ -46,6 +46,8 @@ class AgentLayout(Layout):
 
         project, agent, problems = self.project, self._agent, self.project.problems
         if not project.connections.services.get("models"):
+            if problems.of("error"):  # such as an endpoints.yml that cannot be read
+                return
             raise BotError("An agent needs a model. Add one under 'llms', in endpoints.yml.")
         read_keys(AgentKeys, agent, None, problems)
         system = read_keys(SystemKeys, section_at(agent, "system"), None, problems)

@@ -4,7 +4,7 @@ from bothost.documents import Section, locate
 from bothost.parts import Spec
 from bothost.project import Project
 from bothost_llm.layout.models import model_spec
-from bothost_llm.layout.shapes import placed, section_at, without
+from bothost_llm.layout.shapes import ExecuterKeys, placed, section_at, without
 
 # These hand all of their keys to the bot's code, as `config`.
 _OWN_KEYS = {"python": ["code"], "plugin": ["plugin_name", "plugin_path"]}
@@ -23,7 +23,11 @@ def read_executer(project: Project, name: str, action: Section) -> None:
     if (key := executer_key(action)) is None:
         return
     entry, services = section_at(action, key), project.connections.services
-    kind = "mock" if entry.get("mock") is True else str(entry.get("type") or "http").lower()
+    if (
+        keys := project.problems.parse(ExecuterKeys, without(entry, ()), locate(action, key))
+    ) is None:
+        return
+    kind = "mock" if keys.mock else keys.type.lower()
     settings = without(entry, {"type", "mock", "output"})
     if kind == "mock":
         settings = placed(entry, output=outputs_of(action))

@@ -1,6 +1,6 @@
 """The connections that COTA keeps in `endpoints.yml`: models, the channel and the store."""
 
-from bothost.documents import Section, locate
+from bothost.documents import DocumentError, Section, locate
 from bothost.parts import Spec
 from bothost.project import Layout
 from bothost_llm.layout.shapes import placed, section_at, without
@@ -21,11 +21,8 @@ class ModelsLayout(Layout):
         self._read_store()
 
     def _read_channel(self) -> None:
-        project = self.project
-        channel, where = (
-            section_at(project.endpoints, "channel"),
-            locate(project.endpoints, "channel"),
-        )
+        project, where = self.project, locate(self.project.endpoints, "channel")
+        channel = section_at(project.endpoints, "channel")
         is_redis = str(channel.get("type")).lower() == "redis"
         if is_redis and "redis" in project.registry.names("channels"):
             spec = Spec("redis", without(channel, {"type"}), where)
@@ -35,10 +32,20 @@ class ModelsLayout(Layout):
             project.problems.note(where, message)
 
     def _read_store(self) -> None:
-        """Any other type is memory in COTA, and here the default store, which loses nothing."""
-        project = self.project
+        """Any type but SQL is memory in COTA, and here the default store, which loses nothing."""
+        project, where = self.project, locate(self.project.endpoints, "base_store")
         store = section_at(project.endpoints, "base_store")
-        if str(store.get("type")).lower() != "sql" or project.connections.store:
+        kind = str(store.get("type")).lower()
+        if not store or kind == "memory":
+            return
+        if project.endpoints.get("tracker_store"):
+            raise DocumentError(where, "'tracker_store' names a store too. Keep one of them.")
+        if kind != "sql":
+            project.problems.warning(
+                where,
+                "'base_store' has no effect, so conversations go to an SQLite file in .bothost/. "
+                "Give it 'type: SQL', or name another kind of store under 'tracker_store'.",
+            )
             return
         dialect = str(store.get("dialect") or "mysql").partition("+")[0]
         settings = placed(store, dialect=dialect, db=store.get("db"))
@@ -47,7 +54,7 @@ class ModelsLayout(Layout):
         if dialect != "sqlite":
             settings.update(without(store, {"type", "dialect", "host"}))
             settings["url"] = store.get("host") or "127.0.0.1"
-        project.connections.store = Spec("sql", settings, locate(project.endpoints, "base_store"))
+        project.connections.store = Spec("sql", settings, where)
 
 
 def model_spec(parent: Section, key: str) -> Spec:

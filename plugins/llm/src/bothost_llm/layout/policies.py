@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bothost.documents import DocumentError, Listing, Section, Where, locate
 from bothost.parts import Spec
 from bothost.project import Project
-from bothost_llm.layout.shapes import placed, section_at, without
+from bothost_llm.layout.shapes import ExampleKeys, placed, read_keys, section_at, without
 
 _EXAMPLES = {"trigger": "triggers", "match": "policies"}
 
@@ -16,6 +16,8 @@ def read_policies(project: Project, agent: Section, outputs: dict[str, list[str]
     if agent.get("policies") is None:
         specs = [Spec(kind, Section()) for kind in _EXAMPLES]
     documents = [project.read(path) for path in sorted(project.root.glob("policy/*.y*ml"))]
+    for document in documents:
+        read_keys(ExampleKeys, document, None, project.problems)
     for spec in specs:
         if spec.type in _EXAMPLES:
             spec.settings["examples"] = _gather(documents, _EXAMPLES[spec.type])

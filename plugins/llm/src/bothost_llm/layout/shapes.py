@@ -45,7 +45,17 @@ class ActionKeys(SlotKeys):
     fill_slots: bool = False
     checks: Any = Field(default=None, alias="validate")
     executer: Any = Field(default=None, validation_alias=AliasChoices("executer", "executor"))
-    confirm: bool | str = False
+    confirm: bool | str = Field(default=False, union_mode="left_to_right")
+
+
+class ExecuterKeys(LenientSettings):
+    type: str = "http"
+    mock: bool = False
+
+
+class ExampleKeys(LenientSettings):
+    triggers: Any = None
+    policies: Any = None
 
 
 def read_keys(schema: type[Schema], section: Section, where: Where | None, to: Problems) -> Schema:

@@ -16,7 +16,7 @@ class Budgets:
         self._file = folder / "tokens.db"
 
     async def check(self, turn: View | None) -> None:
-        spent = _totals(turn).get(self._model, 0) if turn else 0
+        spent = totals_of(turn).get(self._model, 0) if turn else 0
         if self._conversation and spent >= self._conversation:
             raise ChatFailed(f"The model '{self._model}' has used up its 'conversation_tokens'.")
         if self._day and await asyncio.to_thread(self._add_today, 0) >= self._day:
@@ -25,7 +25,7 @@ class Budgets:
     async def charge(self, turn: View | None, answer: ChatAnswer) -> None:
         tokens = answer.input_tokens + answer.output_tokens
         if turn:
-            totals = _totals(turn)
+            totals = totals_of(turn)
             usage = {
                 "event": USAGE,
                 "model": self._model,
@@ -54,7 +54,8 @@ class Budgets:
             return int(rows.fetchall()[0][0])
 
 
-def _totals(turn: View) -> dict[str, int]:
+def totals_of(turn: View) -> dict[str, int]:
+    """The tokens that a conversation has used, by model."""
     this_turn = (event for event in reversed(turn.remarks) if event["event"] == USAGE)
     latest = next(this_turn, None) or turn.state.notes.get(USAGE, {})
     return dict(latest.get("totals", {}))
