@@ -135,7 +135,12 @@ async def test_a_question_said_twice_is_the_answer_to_the_form():
 
 @pytest.mark.parametrize(
     ("asked", "text"),
-    [("Your name?", "Xu?"), ("Your name?", "How about Mrs Xu Yiming?"), ("Your query?", UNRELATED)],
+    [
+        ("Your name?", "Refund?"),
+        ("Your name?", "How about Mrs Xu Yiming?"),
+        ("Your name?", "Mrs Xu?"),
+        ("Your query?", UNRELATED),
+    ],
 )
 async def test_a_hesitant_answer_or_an_invited_question_fills_the_slot(asked, text):
     async with bot_with(DIALOGUE.replace("Your name?", asked)) as bot:

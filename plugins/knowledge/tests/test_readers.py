@@ -75,6 +75,10 @@ def test_every_format_gives_the_same_sections(name, data):
     ]
 
 
+def test_a_page_need_not_close_its_paragraphs():
+    assert read_text(REGISTRY, "a.html", b"<p>Hi" * 1000) == "\n\n".join(["Hi"] * 1000)
+
+
 def test_a_page_says_its_own_encoding():
     page = '<meta charset="gbk"><p>退款需要五天</p>'.encode("gbk")
     assert read_text(REGISTRY, "a.html", page) == "退款需要五天"

@@ -8,7 +8,7 @@ from openai import AsyncOpenAI
 from bothost import BotError, Incoming
 from bothost.testing.llm import KEY, Answer
 
-SORRY = ["Sorry, I can't answer that right now. Please try again."]
+SORRY = ["Sorry, I can't answer that right now."]
 RULES = """
 intents: [greet, bye]
 responses:

@@ -8,15 +8,16 @@ from bothost_knowledge.answers.evidence import message_text
 from bothost_knowledge.chunks import length
 
 SHORTEST_REAL_QUESTION = 18
-"""In characters. Shorter ones, such as "Friday?", are hesitant answers."""
+"""In characters. A shorter one that no passage fits, such as "Next Friday?", is an answer."""
 
 _QUESTION = re.compile(
     r"[?？؟吗呢]\W{0,3}\Z|\A¿"
     r"|\A(how (much|many|long|often)|(how|what|when|where|why|who)('s| (is|are|do|does|can)))\b",
     re.IGNORECASE,
 )
-_SUGGESTION = re.compile(
-    r"\A((how|what) about|maybe|perhaps|(can|could|shall) (i|we) (do|say))\b|(行|可以|好)吗",
+_HESITANT_ANSWER = re.compile(
+    r"\A[a-zà-ɏа-я\d]+ ?\?+\Z|(行|可以|好)吗"
+    r"|\A((how|what) about|maybe|perhaps|(can|could|shall) (i|we) (do|say))\b",
     re.IGNORECASE,
 )
 _INVITATION = re.compile(
@@ -27,7 +28,8 @@ _INVITATION = re.compile(
 
 
 def is_question(view: View) -> bool:
-    return bool(_QUESTION.search(message_text(view)))
+    text = message_text(view)
+    return bool(_QUESTION.search(text)) and not _HESITANT_ANSWER.search(text)
 
 
 async def takes_a_question(view: View) -> bool:
@@ -40,8 +42,7 @@ async def takes_a_question(view: View) -> bool:
 
 async def cannot_be_the_answer(view: View) -> bool:
     """It is a whole question, and the form did not ask for one."""
-    text = message_text(view)
-    if _SUGGESTION.search(text) or length(text) < SHORTEST_REAL_QUESTION:
+    if length(message_text(view)) < SHORTEST_REAL_QUESTION:
         return False
     asked = (await _last_said(view, "assistant"))[-1:]
     return not any(map(_INVITATION.search, [_requested(view), *asked]))

@@ -18,7 +18,7 @@ def read_html(data: bytes) -> Iterator[Block]:
 
 
 def html_blocks(html: str) -> Iterator[Block]:
-    page = BeautifulSoup(html, "html.parser")
+    page = BeautifulSoup(html, "lxml")  # it closes a <p> or <li> that was left open
     for element in page.select(_NOT_CONTENT):
         element.decompose()
     for link in page.find_all("a"):

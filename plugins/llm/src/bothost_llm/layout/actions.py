@@ -39,13 +39,13 @@ _DESCRIPTIONS = {
     RAG: "Answer the user from reference texts.",
 }
 _ENGLISH = {
-    "sorry": "Sorry, I can't answer that right now. Please try again.",
+    "sorry": "Sorry, I can't answer that right now.",
     "confirm": "Shall I go ahead with this?",
     "yes": "Yes",
     "no": "No",
 }
 _CHINESE = {
-    "sorry": "抱歉，我暂时无法回答，请再试一次。",
+    "sorry": "抱歉，我暂时无法回答。",
     "confirm": "确认执行吗？",
     "yes": "确认",
     "no": "取消",
