@@ -157,7 +157,7 @@ def test_a_model_runs_without_its_export_and_holds_no_secret(tmp_path, export, m
 
 
 async def test_a_misspelt_step_id_is_reported(start):
-    bot = await start("steps: [{text: a, id: order}, {say: '{{oder.text}}'}]")
+    bot = await start("steps: [{text: a, id: order}, {say: 'Got {{oder.text}}'}]")
     assert "'oder', which does not exist" in str(bot.project.problems.of("warning"))
 
 
@@ -310,6 +310,34 @@ async def test_answers_to_pauses_do_not_crowd_out_the_history(start, llm):
         for text in (question, "x", "y", "z"):
             await bot.say(text)
     assert llm.prompts[-1] == "Be.\ntwo\nNoted.\nthree\nNoted.\nfour"
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ("say: '{{strat.text}}'", "No step has the id 'strat'. Did you mean 'start'?"),
+        ("say: 'a {{start.text.size}}'", "'start.text.size' looks inside an output"),
+        ("set: {a: ['{{start.text}}']}", "{{start.text}} cannot stand in a list"),
+        ("{say: a, id: a.b}", "The id 'a.b' may not have a dot"),
+        ("choose: Tea?", "'choose' needs 'options'"),
+        ("{form: a, fields: {b: {lable: c}}}", "There is no 'lable' here. Did you mean 'label'?"),
+        ("{form: a, fields: {b: {type: nummber}}}", "A field has no type 'nummber'"),
+        ("parallel: [{say: a}]", "'parallel' should hold a list of steps for each"),
+    ],
+)
+async def test_a_step_that_would_go_wrong_unseen_is_refused(start, step, message):
+    with pytest.raises(BotError) as caught:
+        await start(f"steps:\n  - say: Hi.\n  - {step}")
+    assert f"flow.yml:3: {message}" in str(caught.value)
+
+
+async def test_conditions_and_lists_as_people_write_them(start):
+    bot = await start("""
+steps:
+  - if: ["start.text equalTo 'a b'", "{{ start.text }} include a"]
+    then: [{each: [start, text], id: word, do: [{say: "{{word_pass.item}}"}]}]
+""")
+    assert await bot.say("a b") == ["start\ntext"]
 
 
 async def test_max_items_bounds_a_loop(start):

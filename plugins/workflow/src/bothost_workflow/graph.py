@@ -16,6 +16,8 @@ Reference = tuple[str, str]
 """A node's id, or `VARIABLES`, and the id of an output or the key of a variable."""
 
 VARIABLES = "VARIABLE_NODE_ID"
+AS_WRITTEN = "asWritten"
+"""The render type of an input in YAML that is no reference, even if it looks like one."""
 SYSTEM_VARIABLES = ("userId", "appId", "chatId", "responseChatItemId", "histories", "cTime")
 ENTRIES = frozenset({"workflowStart", "pluginInput", "questionInput", "historyNode"})
 BRANCHING = frozenset({"ifElseNode", "classifyQuestion", "userSelect"})

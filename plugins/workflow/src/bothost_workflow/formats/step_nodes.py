@@ -4,15 +4,25 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from bothost.documents import DocumentError, Section, Where, locate
+from bothost import BotError
+from bothost.documents import DocumentError, Where, locate
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
-from bothost_workflow.graph import VARIABLES
+from bothost_workflow.graph import AS_WRITTEN, VARIABLES
 from bothost_workflow.nodes.conditions import TESTS
 from bothost_workflow.placeholders import PLACEHOLDER
 from bothost_workflow.values import as_list, as_text, to_json
 
 MESSAGE = "{{start.text}}"
+_PATH = re.compile(r"[\w-]+(\.[\w-]+){2,}")
+_FIELD_KEYS = [
+    *("label", "description", "type", "options", "required"),
+    *("defaultValue", "min", "max", "maxLength", "maxFiles"),
+]
+_FIELD_TYPES = {
+    **{"text": "input", "number": "numberInput", "file": "fileSelect"},
+    **{kind: kind for kind in ("switch", "textarea", "password", "select", "multipleSelect")},
+}
 
 
 @dataclass(frozen=True)
@@ -61,8 +71,8 @@ _KINDS = {
         {"system_httpMethod": "GET"},
         ("query", "headers", "json", "outputs"),
     ),
-    "js": _Kind("code", "code", defaults={"codeType": "js"}, special=("with",)),
-    "python": _Kind("code", "code", defaults={"codeType": "py"}, special=("with",)),
+    "js": _Kind("code", "", defaults={"codeType": "js"}, special=("with",)),
+    "python": _Kind("code", "", defaults={"codeType": "py"}, special=("with",)),
     "choose": _Kind(
         "userSelect", "description", {}, {"choice": "selectResult"}, special=("options",)
     ),
@@ -90,17 +100,22 @@ def kind_of(step: Any, where: Where) -> str:
     return str(words[0])
 
 
-def node_of(node_id: str, word: str, step: Any, where: Where) -> JsonObject:
+def node_of(node_id: str, word: str, step: Any) -> JsonObject:
+    if "." in node_id:
+        raise BotError(f"The id '{node_id}' may not have a dot in it.")
     kind = _KINDS[word]
     inputs = {key: _text(value) for key, value in kind.defaults.items()}
     named = {word: kind.main, **kind.options}
     inputs |= {key: value_of(step[name]) for name, key in named.items() if key and name in step}
     outputs = dict(kind.outputs)
-    _particulars(word, step, inputs, outputs, where)
+    _particulars(word, step, inputs, outputs)
     outputs = outputs and {**outputs, "error": "error"}
     node = new_node(node_id, kind.type or str(step[word]), inputs, outputs)
     added = mapping(step, "with").items()
-    node["inputs"] += [{**_input(str(k), value_of(v)), "canEdit": True} for k, v in added]
+    for key, written in added:
+        is_left_to_node = word == "node" and not isinstance(written, str)
+        value = written if is_left_to_node else value_of(written)
+        node["inputs"].append({**_input(str(key), value), "canEdit": True})
     return node | {"catchError": "on_error" in step, "pluginId": step.get("call")}
 
 
@@ -119,10 +134,10 @@ def mapping(step: Any, key: str) -> dict[Any, Any]:
     return found
 
 
-def _particulars(
-    word: str, step: Any, inputs: JsonObject, outputs: JsonObject, where: Where
-) -> None:
+def _particulars(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) -> None:
     choices = [{"key": str(k), "value": str(k)} for k in mapping(step, "options")]
+    if word in ("choose", "classify") and not choices:
+        raise BotError(f"'{word}' needs 'options', each with the steps that follow it.")
     fields = mapping(step, "fields")
     outputs |= {str(key): str(key) for key in fields}
     match word:
@@ -139,7 +154,7 @@ def _particulars(
         case "js" | "python":
             inputs["code"] = as_text(step[word])
         case "if":
-            inputs["ifElseList"] = [{"condition": "AND", "list": _conditions(step["if"], where)}]
+            inputs["ifElseList"] = [{"condition": "AND", "list": _conditions(step["if"])}]
         case "set":
             inputs["updateList"] = [_update(str(k), v) for k, v in mapping(step, "set").items()]
         case "http":
@@ -156,14 +171,15 @@ def _particulars(
             outputs |= {str(k): str(path) for k, path in mapping(step, "outputs").items()}
 
 
-def _conditions(written: Any, where: Where) -> list[JsonObject]:
+def _conditions(written: Any) -> list[JsonObject]:
     rows = []
-    for line in as_list(written):
-        name, test, value = [*str(line).split(None, 2), "", ""][:3]
+    for line in as_list(written) or [""]:
+        words = PLACEHOLDER.sub(lambda m: m[0].replace(" ", ""), str(line)).split(None, 2)
+        name, test, value = [*words, "", ""][:3]
         if test not in (tests := [*TESTS, "reg"]):
-            message = f"Write a condition as 'name test value'. {did_you_mean(test, tests)}"
-            raise DocumentError(where, message)
-        right = value_of(value)
+            raise BotError(f"Write a condition as 'name test value'. {did_you_mean(test, tests)}")
+        is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+        name, right = name.strip("{}"), value_of(value[1:-1] if is_quoted else value)
         kind = "reference" if isinstance(right, list) else "input"
         rows.append(
             {"variable": _reference(name), "condition": test, "value": right, "valueType": kind}
@@ -171,24 +187,26 @@ def _conditions(written: Any, where: Where) -> list[JsonObject]:
     return rows
 
 
-def refuse_others(section: Section, known: list[str], where: Where) -> None:
+def refuse_others(section: Any, known: list[str], where: Where | None) -> None:
     for key in section:
         if key not in known:
             message = f"There is no '{key}' here. {did_you_mean(key, known)}"
             raise DocumentError(locate(section, key) or where, message)
 
 
-class _Reference(list[str]):
+class Reference(list[str]):
     """As opposed to a list that was written as one."""
 
 
-def _reference(name: str) -> _Reference:
-    node_id, dot, output = name.strip().partition(".")
-    return _Reference([node_id, output] if dot else [VARIABLES, node_id])
+def _reference(name: str) -> Reference:
+    if _PATH.fullmatch(name := name.strip()):
+        raise BotError(f"'{name}' looks inside an output. Have a script return that part.")
+    node_id, dot, output = name.partition(".")
+    return Reference([node_id, output] if dot else [VARIABLES, node_id])
 
 
 def _input(key: str, value: Any) -> JsonObject:
-    shown_as = "reference" if isinstance(value, _Reference) else "input"
+    shown_as = "reference" if isinstance(value, Reference) else AS_WRITTEN
     return {"key": key, "value": value, "renderTypeList": [shown_as]}
 
 
@@ -199,20 +217,24 @@ def _text(value: Any) -> str:
 def value_of(value: Any) -> Any:
     """A text that is only a placeholder stands for the value itself, whatever its type."""
     if not isinstance(value, str):
+        if found := PLACEHOLDER.search(to_json(value)):
+            raise BotError(f"{found[0]} cannot stand in a list or mapping. Build it in a script.")
         return value
     return _reference(whole[1]) if (whole := PLACEHOLDER.fullmatch(value)) else _text(value)
 
 
 def _update(name: str, written: Any) -> JsonObject:
     value = value_of(written)
-    if isinstance(value, _Reference):
+    if isinstance(value, Reference):
         return {"variable": _reference(name), "value": value, "renderType": "reference"}
     return {"variable": _reference(name), "value": ["", value], "renderType": "input"}
 
 
 def _field(key: str, written: Any) -> JsonObject:
     entry = dict(written) if isinstance(written, dict) else {"label": written}
+    refuse_others(written if isinstance(written, dict) else {}, _FIELD_KEYS, None)
     if choices := entry.pop("options", None):
         entry = {"type": "select", "list": [{"value": c} for c in as_list(choices)], **entry}
-    kind = {"number": "numberInput", "file": "fileSelect"}.get(str(entry.get("type")))
-    return {"key": key, "required": True, **entry, "type": kind or entry.get("type", "input")}
+    if (kind := str(entry.get("type", "text"))) not in _FIELD_TYPES:
+        raise BotError(f"A field has no type '{kind}'. {did_you_mean(kind, _FIELD_TYPES)}")
+    return {"key": key, "required": True, **entry, "type": _FIELD_TYPES[kind]}

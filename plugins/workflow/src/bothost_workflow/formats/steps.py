@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from bothost import BotError
 from bothost.documents import DocumentError, Section, Where, locate
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.formats.step_nodes import (
+    Reference,
     kind_of,
     mapping,
     new_node,
@@ -13,6 +15,8 @@ from bothost_workflow.formats.step_nodes import (
     refuse_others,
     value_of,
 )
+from bothost_workflow.graph import VARIABLES
+from bothost_workflow.values import as_list
 
 Outlet = tuple[str, str]
 """A node, and the end of the handle by which control leaves it."""
@@ -25,7 +29,12 @@ def compile_steps(document: Section, where: Where) -> JsonObject:
     compiler = _Compiler(where)
     outputs = {"text": "userChatInput", "files": "userFiles"}
     compiler.add(new_node("start", "workflowStart", {}, outputs))
-    compiler.sequence(document, "steps", [("start", "-right")])
+    try:
+        compiler.sequence(document, "steps", [("start", "-right")])
+    except DocumentError:
+        raise
+    except BotError as error:
+        raise DocumentError(compiler.where, str(error)) from None
     compiler.finish()
     defaults = mapping(document, "variables")
     variables = [
@@ -40,12 +49,15 @@ class _Compiler:
         self.where = where
         self.nodes: dict[str, JsonObject] = {}
         self.edges: list[JsonObject] = []
-        self._jumps: list[tuple[list[Outlet], str, Where]] = []
+        self._jumps: list[tuple[list[Outlet], str]] = []
+        self._named: list[tuple[str, Where]] = []
 
     def add(self, node: JsonObject) -> None:
         if (node_id := node["nodeId"]) in self.nodes:
-            raise DocumentError(self.where, f"Another step has the id '{node_id}'.")
+            raise BotError(f"Another step has the id '{node_id}'.")
         self.nodes[node_id] = node
+        sources = (i["value"][0] for i in node["inputs"] if isinstance(i["value"], Reference))
+        self._named += [(source, self.where) for source in sources if source != VARIABLES]
 
     def connect(self, outlets: list[Outlet], target: str) -> None:
         for source, handle in outlets:
@@ -54,11 +66,12 @@ class _Compiler:
             )
 
     def finish(self) -> None:
-        for outlets, target, where in self._jumps:
+        for target, where in self._named:
             if target not in self.nodes:
                 raise DocumentError(
                     where, f"No step has the id '{target}'. {did_you_mean(target, self.nodes)}"
                 )
+        for outlets, target in self._jumps:
             self.connect(outlets, target)
 
     def sequence(self, owner: Any, key: Any, outlets: list[Outlet]) -> list[Outlet]:
@@ -75,10 +88,11 @@ class _Compiler:
         word = kind_of(step, self.where)
         if word == "goto":
             if step[word] != "end":
-                self._jumps.append((outlets, str(step[word]), self.where))
+                self._jumps.append((outlets, str(step[word])))
+                self._named.append((str(step[word]), self.where))
             return []
         node_id = str(step.get("id") or f"{word}_{len(self.nodes)}")
-        self.add(node := node_of(node_id, word, step, self.where))
+        self.add(node := node_of(node_id, word, step))
         self.connect(outlets, node_id)
         return self._branches(word, step, node) + self._recovery(step, node_id)
 
@@ -94,8 +108,8 @@ class _Compiler:
         elif word in ("choose", "classify"):
             forks = [(step["options"], key, f"-{key}") for key in mapping(step, "options")]
         elif word == "parallel":
-            if not isinstance(step[word], list):
-                raise DocumentError(self.where, "'parallel' should hold lists of steps.")
+            if not all(isinstance(steps, list) for steps in as_list(step[word]) or [None]):
+                raise BotError("'parallel' should hold a list of steps for each branch.")
             forks = [(step[word], n, "-right") for n in range(len(step[word]))]
         else:
             if word == "each":
