@@ -11,7 +11,7 @@ from bothost_stores.testing import ThrowawayMariaDb, ThrowawayPostgreSql, Throwa
 
 @pytest.fixture(scope="session")
 def postgresql():
-    with throwaway(ThrowawayPostgreSql, "--fsync=off") as server:
+    with throwaway(ThrowawayPostgreSql, "--fsync=off", "--extra_float_digits=0") as server:
         yield server
 
 

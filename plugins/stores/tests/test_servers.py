@@ -20,6 +20,7 @@ from bothost.testing.contracts import StoreContract
 from bothost_stores import locks
 from bothost_stores.redis import peers
 from bothost_stores.sql import lines
+from bothost_stores.sql.server import Server
 from bothost_stores.testing import ThrowawayRedis, throwaway
 
 pytestmark = pytest.mark.xdist_group("servers")
@@ -230,6 +231,40 @@ async def test_a_deletion_amid_commits_leaves_no_torn_log(tmp_path, opened, sett
             await one.commit(Commit(name, 0, EVENTS))
             await asyncio.gather(append(), two.delete(name))
             assert await one.summary(name) is None
+
+
+@only(DATABASES)
+async def test_processes_that_work_on_the_same_jobs_do_not_deadlock(
+    tmp_path, opened, settings, name, monkeypatch
+):
+    monkeypatch.setattr(Server, "may_pass", lambda *_: False)
+    jobs = [Job(name, str(number), name, number) for number in range(20)]
+
+    async def work(store, jobs):
+        for _ in range(15):
+            claims = (store.claim(name, 99, lease, 5) for lease in (0, 1))
+            await asyncio.gather(*map(store.schedule, jobs), *claims, *map(store.finish, jobs))
+
+    async with opened(tmp_path, **settings) as one, opened(tmp_path, **settings) as two:
+        await asyncio.gather(work(one, jobs), work(two, jobs[::-1]))
+        assert await one.claim(name, 999, 0, 99) == jobs
+
+
+@only(["mysql"])
+async def test_mysql_reads_only_the_end_of_a_long_log(tmp_path, opened, settings, name):
+    def rows_read():
+        with engine.connect() as connection:
+            counts = connection.exec_driver_sql("SHOW GLOBAL STATUS LIKE 'Handler_read%%'")
+            return sum(int(count) for _, count in counts)
+
+    async with opened(tmp_path, **settings) as store:
+        engine = sa.create_engine(store.database.url, poolclass=sa.NullPool)
+        log = [Commit(name, n, EVENTS, snapshot={}) for n in range(500)]
+        await asyncio.gather(*map(store.commit, log))
+        before = rows_read()
+        assert (await store.load(name)).snapshot_version == 500
+        assert await store.events(name, 499) == EVENTS
+        assert rows_read() - before < 100
 
 
 async def test_conversations_expire_unless_a_job_waits(tmp_path, opened, settings, name):

@@ -193,6 +193,14 @@ async def test_a_value_that_the_driver_refuses_fails_alone(tmp_path, opened):
     assert [result is None for result in results] == [True, False, True]
 
 
+async def test_a_damaged_conversation_fails_alone(tmp_path, opened):
+    async with opened(tmp_path, db="a.db") as store:
+        await asyncio.gather(*(store.commit(Commit(name, 0, EVENTS)) for name in "abc"))
+        sql(tmp_path / "a.db", "UPDATE bothost_commits SET events = '[' WHERE rowid = 2")
+        a, b, c = await asyncio.gather(*map(store.load, "abc"), return_exceptions=True)
+    assert (a.events, type(b), c.events) == (EVENTS, StoreUnavailable, EVENTS)
+
+
 async def test_no_query_does_more_work_in_a_longer_conversation(tmp_path, opened, connections):
     steps = []
 

@@ -150,6 +150,17 @@ class StoreContract(Contract):
             await store.finish(second)
             assert await store.claim(self.id, now + 11, 10, 5) == [first]
 
+    async def test_claims_made_at_once_share_the_jobs(self) -> None:
+        jobs = [self.job(str(n), 1_800_000_000 + n / 7) for n in range(5)]
+        async with self.open_store() as store:
+            await asyncio.gather(*map(store.schedule, jobs))
+            looks = await asyncio.gather(*(store.claim(self.id, 2e9, 0, 2) for _ in range(2)))
+            assert looks == [jobs[:2]] * 2  # with no lease, nothing is hidden
+            shares = await asyncio.gather(*(store.claim(self.id, 2e9, 1, 2) for _ in range(4)))
+            assert sorted(map(len, shares)) == [0, 1, 2, 2]
+            await asyncio.gather(*(store.finish(job) for share in shares for job in share))
+            assert await store.claim(self.id, 3e9, 1, 9) == []
+
     async def test_a_commit_cancels_jobs_and_then_schedules(self) -> None:
         old, new = [self.job("a", 1), self.job("b", 1)], self.job("b", 2)
         async with self.open_store() as store:

@@ -2,7 +2,7 @@
 
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import Struct
@@ -42,18 +42,25 @@ class Connection(ABC):
     def run(self, steps: Sequence[Step]) -> list[Any]:
         """Run them in order, in few round trips, and return each one's rows or count of changes."""
 
+    def run_sorted(self, steps: Sequence[Step], key: Callable[[Step], Any]) -> list[Any]:
+        """The outcomes still come in the order of `steps`."""
+        order = sorted(range(len(steps)), key=lambda place: key(steps[place]))
+        outcomes = dict(zip(order, self.run([steps[place] for place in order]), strict=True))
+        return [outcomes[place] for place in range(len(steps))]
+
     def run_one(self, name: str, **values: Any) -> Any:
         return self.run([(name, values)])[0]
 
     def run_text(self, statement: str) -> Any:
         self._cursor.execute(statement)
-        return self._outcome()
+        return outcome_of(self._cursor)
 
     def close(self) -> None:
         self._driver.close()
 
-    def _outcome(self) -> Any:
-        return self._cursor.fetchall() if self._cursor.description else self._cursor.rowcount
+
+def outcome_of(cursor: Any) -> Any:
+    return cursor.fetchall() if cursor.description else cursor.rowcount
 
 
 class Database(ABC):

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from bothost import BotError
 from bothost_stores.outage import TIMEOUT_SECONDS, require_driver
 from bothost_stores.sql.database import Step
-from bothost_stores.sql.server import Server, ServerConnection
+from bothost_stores.sql.server import Server, ServerConnection, outcomes_of
 
 _PACKET_TOO_LARGE = 1153
 _CHARACTERS_AT_ONCE = 500_000
@@ -31,7 +31,7 @@ class _MySqlConnection(ServerConnection):
         outcomes: list[Any] = []
         for script in scripts:
             self._cursor.execute(";".join(script))
-            outcomes += self._outcomes()
+            outcomes += outcomes_of(self._cursor)
         return outcomes
 
     def _change_locks(self, release: list[int], take: list[int]) -> set[int]:
@@ -63,7 +63,7 @@ class MySql(Server):
             # A lax server would cut a long value short, or pick an engine without transactions.
             sql_mode="STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION",
             init_command="SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-            client_flag=CLIENT.MULTI_STATEMENTS,
+            client_flag=CLIENT.MULTI_STATEMENTS | CLIENT.FOUND_ROWS,
             conv={**converters.conversions, FIELD_TYPE.VAR_STRING: _as_text},
         )
 

@@ -12,7 +12,6 @@ from bothost_stores.sql.file_locks import FileLocks
 from bothost_stores.sql.reads import Read
 from bothost_stores.sql.session import Session
 from bothost_stores.sql.sqlite import Sqlite
-from bothost_stores.sql.writes import Change
 
 if TYPE_CHECKING:
     from bothost_stores.sql.server import ServerConnection
@@ -42,7 +41,7 @@ class SqlPeers:
     async def publish(self, content: bytes) -> None:
         # The counter's row stays locked until the commit, so numbers become visible in order.
         row = {"sent": time.time(), "content": content}
-        await self._session.write(Change(last=[("count broadcast", {}), ("add broadcast", row)]))
+        await self._session.write([("count broadcast", {}), ("add broadcast", row)])
 
     async def listen(self, hear: Callable[[bytes], None]) -> None:
         session, swept = self._session, time.monotonic()
@@ -56,7 +55,7 @@ class SqlPeers:
                         hear(content)
                 if time.monotonic() - swept > BROADCAST_SECONDS:
                     swept, old = time.monotonic(), {"sent": time.time() - BROADCAST_SECONDS}
-                    await session.write(Change(last=[("sweep broadcasts", old)]))
+                    await session.write([("sweep broadcasts", old)])
 
 
 def _exchange_locks(

@@ -1,6 +1,7 @@
 """PostgreSQL, through psycopg."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 
 from bothost_stores.outage import TIMEOUT_SECONDS, require_driver
 from bothost_stores.sql.database import Step
-from bothost_stores.sql.server import Server, ServerConnection
+from bothost_stores.sql.server import Server, ServerConnection, outcomes_of
 
 _TOO_LARGE = "54000"
 _CHANGE_LOCKS = (
@@ -30,15 +31,16 @@ class _PostgreSqlConnection(ServerConnection):
     )
 
     def run(self, steps: Sequence[Step]) -> list[Any]:
-        outcomes: list[Any] = []
-        for name, alike in groupby(steps, itemgetter(0)):
-            rows = [values for _, values in alike]
-            if len(rows) == 1:
-                self._cursor.execute(self._statements[name], rows[0])
-            else:
-                self._cursor.executemany(self._statements[name], rows, returning=True)
-            outcomes += self._outcomes()
-        return outcomes
+        cursors = []
+        with self._driver.pipeline() if len(steps) > 1 else nullcontext():
+            for name, alike in groupby(steps, itemgetter(0)):
+                # As text, times would be rounded on a server that sets extra_float_digits.
+                cursors.append(cursor := self._driver.cursor(binary=True))
+                if len(rows := [values for _, values in alike]) == 1:
+                    cursor.execute(self._statements[name], rows[0])
+                else:
+                    cursor.executemany(self._statements[name], rows, returning=True)
+        return [outcome for cursor in cursors for outcome in outcomes_of(cursor)]
 
     def _change_locks(self, release: list[int], take: list[int]) -> set[int]:
         [(taken, _)] = self._cursor.execute(_CHANGE_LOCKS, (take, release)).fetchall()

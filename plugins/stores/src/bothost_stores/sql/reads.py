@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from bothost.events import Event
@@ -20,9 +21,8 @@ class Read(NamedTuple, Generic[T]):
 
 
 def read_all(connection: Connection, reads: list[Read[Any]]) -> list[Any]:
-    order = sorted(range(len(reads)), key=lambda place: reads[place].statement)
-    found = dict(zip(order, connection.run([reads[place][:2] for place in order]), strict=True))
-    return [read.shape(found[place]) for place, read in enumerate(reads)]
+    found = connection.run_sorted([read[:2] for read in reads], key=itemgetter(0))
+    return [read.shape(rows) for read, rows in zip(reads, found, strict=True)]
 
 
 def load(conversation_id: str) -> Read[Stored]:

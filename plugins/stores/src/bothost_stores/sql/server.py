@@ -7,11 +7,17 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
-from bothost_stores.sql.database import Compiled, Connection, Database
+from bothost_stores.sql.database import Compiled, Connection, Database, outcome_of
 from bothost_stores.sql.schema import metadata, schema
 from bothost_stores.sql.statements import compile_for
 
 _MIGRATION_LOCK = int.from_bytes(b"bothost")
+
+
+def outcomes_of(cursor: Any) -> Iterator[Any]:
+    yield outcome_of(cursor)
+    while cursor.nextset():
+        yield outcome_of(cursor)
 
 
 class ServerConnection(Connection):
@@ -32,11 +38,6 @@ class ServerConnection(Connection):
         taken = self._change_locks(list(release & self._held), list(take - self._held))
         self._held = (self._held - release) | taken
         return take & self._held
-
-    def _outcomes(self) -> Iterator[Any]:
-        yield self._outcome()
-        while self._cursor.nextset():
-            yield self._outcome()
 
     @abstractmethod
     def _change_locks(self, release: list[int], take: list[int]) -> set[int]:

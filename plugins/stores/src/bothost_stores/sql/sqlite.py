@@ -11,7 +11,7 @@ from bothost import BotError
 from bothost.jsonio import loads_as
 from bothost_stores.outage import TIMEOUT_SECONDS
 from bothost_stores.sql.attendance import Attendance
-from bothost_stores.sql.database import Compiled, Connection, Database, Step
+from bothost_stores.sql.database import Compiled, Connection, Database, Step, outcome_of
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -24,11 +24,8 @@ class _SqliteConnection(Connection):
     begin = "BEGIN IMMEDIATE"  # a plain one would lock too late for what is read before a change
 
     def run(self, steps: Sequence[Step]) -> list[Any]:
-        outcomes = []
-        for name, values in steps:
-            self._cursor.execute(self._statements[name], values)
-            outcomes.append(self._outcome())
-        return outcomes
+        execute, statements = self._cursor.execute, self._statements
+        return [outcome_of(execute(statements[name], values)) for name, values in steps]
 
     def close(self) -> None:
         self._cursor.close()  # or its statement would keep the transaction open

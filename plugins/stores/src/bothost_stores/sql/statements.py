@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 import sqlalchemy as sa
 
+from bothost.store import Job
 from bothost_stores.sql.database import Compiled
 from bothost_stores.sql.reads import Read
-from bothost_stores.sql.schema import MIGRATIONS, TEXT, broadcasts, commits, jobs, metadata, schema
+from bothost_stores.sql.schema import MIGRATIONS, broadcasts, commits, jobs, metadata, schema
 from bothost_stores.sql.sqlite import COMPILED_PATH
 
 T = TypeVar("T")
@@ -67,13 +68,9 @@ _is_older = (_c.updated <= _given(_c.updated)) & (
 )
 _newest_first = _c.updated.desc(), _c.conversation_id.desc()
 
-_job_columns = _j.conversation_id, _j.name, _j.kind, _j.due, _j.payload
+_job_columns = _j[Job.__struct_fields__]
 _is_visible = _j.hidden_until.is_(None) | (_j.hidden_until <= _now)
 _due = sa.select(*_job_columns).where(_is_given(_j.kind), _j.due <= _now, _is_visible)
-_due = _first(_due.order_by(_j.due), _limit)
-_that_job = (_j.conversation_id == sa.bindparam("owner", type_=TEXT)) & (
-    _j.name == sa.bindparam("job", type_=TEXT)
-)
 _broadcast = sa.select(schema.c.broadcasts, *map(_given, broadcasts.c[1:]))
 
 STATEMENTS: dict[str, Any] = {
@@ -91,10 +88,11 @@ STATEMENTS: dict[str, Any] = {
     "delete commits": commits.delete().where(_mine),
     # Jobs
     "any job": _first(sa.select(_j.name).where(_is_given(_j.conversation_id))),
-    "due jobs": _due.with_for_update(),
-    "due jobs that are free": _due.with_for_update(skip_locked=True),
-    "hide job": jobs.update().where(_that_job).values(hidden_until=_given(_j.hidden_until)),
-    "cancel job": jobs.delete().where(_that_job),
+    "due jobs": _first(_due.order_by(_j.due), _limit),
+    "hide job": jobs.update()
+    .where(_is_given(*_job_columns), _is_visible)
+    .values(hidden_until=_given(_j.hidden_until)),
+    "cancel job": jobs.delete().where(_is_given(_j.conversation_id, _j.name)),
     "finish job": jobs.delete().where(_is_given(*_job_columns), _j.hidden_until.is_not(None)),
     "delete jobs": jobs.delete().where(_is_given(_j.conversation_id)),
     # Broadcasts

@@ -58,14 +58,16 @@ class SqlStore(SharedStore):
         self._session.outage.end()
 
     async def schedule(self, job: Job) -> None:
-        await self._session.write(writes.schedule(job))
+        await self._session.write([writes.schedule(job)])
 
     async def claim(self, kind: str, now: float, lease: float, limit: int) -> list[Job]:
-        jobs: list[Job] = await self._session.write(writes.Claim(kind, now, lease, limit))
+        jobs: list[Job] | None = None
+        while jobs is None:
+            jobs = await self._session.write(writes.Claim(kind, now, lease, limit))
         return jobs
 
     async def finish(self, job: Job) -> None:
-        await self._session.write(writes.finish(job))
+        await self._session.write([writes.finish(job)])
 
     async def _open(self, stack: AsyncExitStack) -> str:
         await self._session.open(stack)

@@ -1,7 +1,7 @@
 """What the store changes. The writes that wait together share one transaction."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
@@ -12,27 +12,23 @@ from bothost.store import Commit, Job, Summary
 from bothost_stores.outage import MOVED_ON
 from bothost_stores.sql.database import Connection, Step
 
-
-class Change(NamedTuple):
-    """It is encoded before it joins others, so that bad JSON fails alone."""
-
-    append: Step | None = None
-    on_jobs: Sequence[tuple[tuple[str, str], Step]] = ()
-    """Each with its job's key."""
-    last: Sequence[Step] = ()
+_JOB_COLUMNS = Job.__struct_fields__
 
 
 class Claim(NamedTuple):
+    """Its result is `None` if other processes took all the jobs that it found."""
+
     kind: str
     now: float
     lease: float
     limit: int
 
 
-Write = Change | Claim | Callable[[Connection], Any]
+Write = list[Step] | Claim | Callable[[Connection], Any]
 
 
-def commit(commit: Commit) -> Change:
+def commit(commit: Commit) -> list[Step]:
+    """It is encoded before it joins other writes, so that bad JSON fails alone."""
     owner = commit.conversation_id
     row = {
         "conversation_id": owner,
@@ -44,19 +40,16 @@ def commit(commit: Commit) -> Change:
         "snapshot": None if commit.snapshot is None else dumps(commit.snapshot),
         "events": dumps(commit.events),
     }
-    on_jobs = [
-        ((owner, name), ("cancel job", {"owner": owner, "job": name})) for name in commit.cancel
-    ]
-    on_jobs += [_on_job("schedule job", job) for job in commit.schedule]
-    return Change(("append", row), on_jobs)
+    cancel = [("cancel job", {"conversation_id": owner, "name": name}) for name in commit.cancel]
+    return [("append", row), *cancel, *map(schedule, commit.schedule)]
 
 
-def schedule(job: Job) -> Change:
-    return Change(on_jobs=[_on_job("schedule job", job)])
+def schedule(job: Job) -> Step:
+    return "schedule job", _row(job)
 
 
-def finish(job: Job) -> Change:
-    return Change(on_jobs=[_on_job("finish job", job)])
+def finish(job: Job) -> Step:
+    return "finish job", _row(job)
 
 
 def delete(conversation_id: str, connection: Connection) -> bool:
@@ -80,48 +73,55 @@ def expire(summaries: list[Summary], connection: Connection) -> None:
 
 
 def write_all(connection: Connection, writes: list[Write]) -> list[Any]:
-    _change(connection, [write for write in writes if isinstance(write, Change)])
+    """Claims take effect first, then steps, and then functions."""
     claims = {place: write for place, write in enumerate(writes) if isinstance(write, Claim)}
-    results: dict[int, Any] = {}
-    while claims:
-        # One of each kind at a time, since two would be given the same jobs.
-        places = {claim.kind: place for place, claim in reversed(claims.items())}.values()
-        results.update(zip(places, _claim(connection, list(map(claims.pop, places))), strict=True))
+    found = dict(zip(claims, _find_jobs(connection, list(claims.values())), strict=True))
+    steps = [("hide job", row) for rows in found.values() for row in rows]
+    steps += (step for write in writes if isinstance(write, list) for step in write)
+    changed = iter(_run_in_lock_order(connection, steps))
+    results = {}
+    for place, rows in found.items():
+        # With no lease the caller is only looking, and loses nothing to another.
+        jobs = [_job(row) for row in rows if next(changed) or not claims[place].lease]
+        results[place] = jobs if jobs or not rows else None
     return [w(connection) if callable(w) else results.get(place) for place, w in enumerate(writes)]
 
 
-def _change(connection: Connection, changes: list[Change]) -> None:
-    appends = [change.append for change in changes if change.append]
-    # By key, so that processes lock rows in one order and do not deadlock.
-    on_jobs = sorted((step for change in changes for step in change.on_jobs), key=itemgetter(0))
-    last = [step for change in changes for step in change.last]
+def _find_jobs(connection: Connection, claims: list[Claim]) -> list[list[JsonObject]]:
+    """Each claim's own jobs, as values for 'hide job'. Nothing is locked yet."""
+    wanted, steps = Counter[str](), []
+    for claim in claims:
+        wanted[claim.kind] += claim.limit
+        steps.append(("due jobs", {**claim._asdict(), "limit": wanted[claim.kind]}))
+    shares, given = [], set[Sequence[str]]()
+    for claim, rows in zip(claims, connection.run(steps), strict=True):
+        share = [row for row in rows if row[:2] not in given][: claim.limit]
+        if claim.lease:
+            given.update(row[:2] for row in share)
+        times = {"now": claim.now, "hidden_until": claim.now + claim.lease}
+        shares.append([dict(zip(_JOB_COLUMNS, row, strict=True), **times) for row in share])
+    return shares
+
+
+def _run_in_lock_order(connection: Connection, steps: list[Step]) -> list[int]:
+    """Every process changes jobs in the order of their keys, so that no two deadlock."""
+
+    def key(step: Step) -> tuple[str, str]:
+        values = step[1]
+        return (values["name"], values["conversation_id"]) if "name" in values else ("", "")
+
     try:
-        counts = connection.run([*appends, *(step for _, step in on_jobs), *last])
+        counts = connection.run_sorted(steps, key)
     except connection.IntegrityError:
         raise Conflict(MOVED_ON) from None
-    if not all(counts[: len(appends)]):
+    if any(name == "append" and not count for (name, _), count in zip(steps, counts, strict=True)):
         raise Conflict(MOVED_ON)
+    return counts
 
 
-def _claim(connection: Connection, claims: list[Claim]) -> list[list[Job]]:
-    # With no lease the caller is only looking, and must not miss a row that another scans.
-    found = connection.run(
-        [("due jobs that are free" if c.lease else "due jobs", c._asdict()) for c in claims]
-    )
-    connection.run(
-        [
-            ("hide job", {"owner": owner, "job": name, "hidden_until": claim.now + claim.lease})
-            for claim, rows in zip(claims, found, strict=True)
-            for owner, name, *_ in rows
-        ]
-    )
-    return [[_job(*row) for row in rows] for rows in found]
+def _row(job: Job) -> JsonObject:
+    return {**asdict(job), "payload": dumps(job.payload)}
 
 
-def _job(conversation_id: str, name: str, kind: str, due: float, payload: bytes) -> Job:
-    return Job(conversation_id, name, kind, due, loads(payload))
-
-
-def _on_job(statement: str, job: Job) -> tuple[tuple[str, str], Step]:
-    row: JsonObject = {**asdict(job), "payload": dumps(job.payload)}
-    return (job.conversation_id, job.name), (statement, row)
+def _job(row: JsonObject) -> Job:
+    return Job(row["conversation_id"], row["name"], row["kind"], row["due"], loads(row["payload"]))
