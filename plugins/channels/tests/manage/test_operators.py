@@ -92,7 +92,9 @@ async def test_metrics_count_what_the_bot_did(bot):
     bot.bot.model.actions["utter_greet"].run = fail
     await bot.say("/greet")
     await bot.call("PUT /conversations/copy/tracker/events", await bot.events())
+    await bot.call("GET /conversations/nobody/export", status=404)
     figures = await scrape(bot)
+    assert figures["bothost_refusals_total", "404"] == 1
     assert figures["bothost_turns_total", "test"] == 3
     assert figures["bothost_turn_seconds_count", "commit"] == 3
     assert figures["bothost_policy_choices_total", "RulePolicy"] >= 2

@@ -95,6 +95,20 @@ async def test_a_slow_turn_holds_up_neither_the_acknowledgement_nor_others(platf
         assert await platform.texts(2) == ["One early.", "One late."]
 
 
+async def test_a_turn_that_outlasts_the_acknowledgement_is_taken_once(platform, monkeypatch):
+    monkeypatch.setattr(platform_channel, "LINGER_SECONDS", 0.01)
+    store = MemoryStore()
+    async with platform.bot("callback", store) as bot:
+        await platform.say(bot.http, "callback", "1", order(0))
+        await platform.until(lambda: platform.sent and not store._jobs)
+        async with bot.bot.conversation("1"):
+            for n in (1, 2):
+                assert await platform.say(bot.http, "callback", "1", order(n)) == 200
+            assert "/order" in str(store._jobs)
+        await platform.until(lambda: not store._jobs)
+    assert await platform.texts(3) == ["One 0.", "One 1.", "One 2."]
+
+
 @each_channel
 async def test_replies_outlast_an_outage_and_a_restart_in_order(platform, channel, caplog):
     store = MemoryStore()
@@ -163,6 +177,7 @@ async def test_two_bots_on_one_store_keep_the_order(platform, tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 async def test_a_flaky_store_loses_doubles_and_reorders_nothing(platform, monkeypatch, seed):
     monkeypatch.setattr(queues, "LINES_AT_ONCE", 3)
+    monkeypatch.setattr(platform_channel, "LINGER_SECONDS", 0.002 * 2**seed)
     monkeypatch.setattr(queues.Queues, "check_room", lambda *arguments: None)
     dice, store = random.Random(seed), MemoryStore()
 

@@ -71,15 +71,18 @@ class Outbox(Connection):
     async def stream_events(self, ping: Callable[[], bytes]) -> web.StreamResponse:
         """Answer with server-sent events. The pings keep proxies open, and find lost clients."""
         response = web.StreamResponse(headers=HEADERS)
-        with suppress(ConnectionError):
-            await response.prepare(self._request)
+
+        async def keep_pinging() -> None:
             while True:
-                try:
-                    async with asyncio.timeout(PING_SECONDS):
-                        frames = await self.take()
-                except TimeoutError:
-                    frames = [ping()]
-                if not frames:
-                    break
-                await response.write(b"".join(b"data: %s\n\n" % frame for frame in frames))
+                await asyncio.sleep(PING_SECONDS)
+                self.send(ping())
+
+        pinging = asyncio.create_task(keep_pinging())
+        try:
+            with suppress(ConnectionError):
+                await response.prepare(self._request)
+                while frames := await self.take():
+                    await response.write(b"".join(b"data: %s\n\n" % frame for frame in frames))
+        finally:
+            pinging.cancel()
         return response

@@ -25,19 +25,21 @@ class CallbackChannel(PlatformChannel):
     async def webhook(self, request: web.Request) -> web.Response:
         message = read_message(await read_object(request), self.name)
         sender = message.conversation_id
-        known = await self.context.bot.store.summary(sender)
-        check_owner(known.channel if known else None, self.name)
         self.inbox.check_room(sender)
         message_id = message.message_id or uuid.uuid4().hex
         await self.receive(Letter(sender, message_id, message.text, message.metadata))
         return web.Response(text="success")
 
+    async def check_sender(self, conversation_id: str) -> None:
+        known = await self.context.bot.store.summary(conversation_id)
+        check_owner(known.channel if known else None, self.name)
+
     def posts(self, conversation_id: str, reply: Reply, metadata: JsonObject) -> Iterable[Post]:
         return map(Post, items(reply, conversation_id))
 
-    async def send(self, post: Post) -> None:
-        headers = {"Idempotency-Key": post.key, **self.settings.headers}
+    async def send(self, post: Post, key: str) -> None:
+        headers = {"Idempotency-Key": key, **self.settings.headers}
         answer = await call(
-            self.context.http, "POST", self._url, json=post.body, headers=headers, ssl=self._ssl
+            self.context.http, "POST", self._url, body=post.body, headers=headers, ssl=self._ssl
         )
         answer.check()

@@ -5,11 +5,11 @@ import time
 from collections import OrderedDict
 from typing import Any, NamedTuple
 
-from aiohttp import ClientError, ClientSession
+from aiohttp import BytesPayload, ClientError, ClientSession
 from yarl import URL
 
 from bothost.errors import Refusal
-from bothost.jsonio import JsonObject, loads_untrusted
+from bothost.jsonio import JsonObject, dumps, loads_untrusted
 
 CALL_SECONDS = 30.0
 MAX_ANSWER_BYTES = 2 * 2**20
@@ -59,8 +59,15 @@ class Answer(NamedTuple):
 
 
 async def call(
-    http: ClientSession, method: str, url: str | URL, seconds: float = CALL_SECONDS, **options: Any
+    http: ClientSession,
+    method: str,
+    url: str | URL,
+    seconds: float = CALL_SECONDS,
+    body: JsonObject | None = None,
+    **options: Any,
 ) -> Answer:
+    if body is not None:
+        options["data"] = BytesPayload(dumps(body), content_type="application/json")
     content = bytearray()
     try:
         async with (
@@ -91,4 +98,5 @@ class Pace:
         while rested_at and next(iter(rested_at.values())) < now:
             rested_at.popitem(last=False)
         rested_at[key] = max(rested_at.pop(key, now), now) + self._apart
-        await asyncio.sleep(max(0.0, rested_at[key] - now - self._credit))
+        if (delay := rested_at[key] - now - self._credit) > 0:
+            await asyncio.sleep(delay)

@@ -1,12 +1,12 @@
-"""What these channels share: a message is stored, acknowledged, handled and answered, in order."""
+"""What these channels share: each message is made durable, acknowledged and answered, in order."""
 
 import asyncio
 import base64
 import logging
 import time
-import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from aiohttp import web
@@ -14,6 +14,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from bothost import Bot, Channel, Incoming, Reply
+from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.store import Job
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 PICTURE_TRIES = 5
+LINGER_SECONDS = 0.3
 SEND_SECONDS = 24 * 3600
 SERVER_ERRORS = 20
 """A receiver may fail on one message for ever, and the later ones wait behind it."""
@@ -51,7 +53,6 @@ class Post(Item):
     method: str = ""
     otherwise: "Post | None" = None
     """What to send if the platform rejects this."""
-    key: str = field(default_factory=lambda: uuid.uuid4().hex)
     made: float = field(default_factory=time.time)
     tries: int = 0
     server_errors: int = 0
@@ -67,12 +68,15 @@ class PlatformChannel(Channel, ABC):
         """The calls that one reply becomes. `metadata` is that of the user's last message."""
 
     @abstractmethod
-    async def send(self, post: Post) -> None:
-        """May raise `Outage` or `Rejected`."""
+    async def send(self, post: Post, key: str) -> None:
+        """May raise `Outage` or `Rejected`. The key is the same each time that a post is tried."""
 
     async def download(self, picture: str) -> bytes:
         """May raise `Outage` or `Rejected`."""
         raise Rejected("This channel takes no pictures.")
+
+    async def check_sender(self, conversation_id: str) -> None:
+        """Refuse a message before it is stored, on a medium that can tell its sender why."""
 
     async def start(self) -> None:
         bot = self.context.bot
@@ -91,10 +95,14 @@ class PlatformChannel(Channel, ABC):
         await self.inbox.settle()
         await self._outbox.settle()
 
-    async def receive(self, letter: Letter) -> None:
-        """Return once the message is sure to be handled."""
-        self._incoming(letter, [])  # refuses a bad one while its sender can still be told
-        await self.inbox.put(letter.conversation_id, letter)
+    async def receive(self, letter: Letter, may_linger: bool = True) -> None:
+        """Return once the message's turn is stored, or else the message itself."""
+        message = self._incoming(letter, [])  # refuses a bad one while its sender can be told
+        is_next = self.inbox.is_empty(letter.conversation_id) and not letter.pictures
+        is_limited = self.context.connections.limits.messages_per_minute  # two tries would count
+        if is_limited or not (may_linger and is_next and await self._answers_quickly(message)):
+            await self.check_sender(letter.conversation_id)
+            await self.inbox.put(letter.conversation_id, letter)
 
     async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:
         def metadata_of(event: Event) -> JsonObject | None:
@@ -114,21 +122,51 @@ class PlatformChannel(Channel, ABC):
             found = next(filter(None, map(find, reversed(log))), None)
         return found
 
-    async def _handle(self, job: Job, letter: Letter) -> Letter | Outcome:
-        """One commit stores the turn, takes the letter from the inbox and queues the replies."""
-        bot, conversation_id = self.context.bot, job.conversation_id
+    async def _answers_quickly(self, message: Incoming) -> bool:
+        """Most turns are over so soon that storing the message first would be half of the work.
+
+        A slower one goes on, and the inbox later finds that its message has been answered.
+        """
+        loop = asyncio.get_running_loop()
+        verdict: asyncio.Future[bool] = loop.create_future()
+
+        def decide(is_stored: bool) -> None:
+            if not verdict.done():
+                verdict.set_result(is_stored)
+
+        async def attempt() -> None:
+            with suppress(Refusal):
+                await self._take_turn(message)
+                decide(True)
+            decide(False)
+
+        self.context.bot.spawn(attempt())
+        timer = loop.call_later(LINGER_SECONDS, decide, False)
         try:
-            message = self._incoming(letter, await self._images(letter))
+            return await verdict
+        finally:
+            timer.cancel()
+
+    async def _handle(self, job: Job, letter: Letter) -> Letter | Outcome:
+        try:
+            images = await self._images(letter)
         except Outage as outage:
             later = time.time() + outage.delay(letter.tries)
             return replace(letter, tries=letter.tries + 1, not_before=later)
+        return await self._take_turn(self._incoming(letter, images), job)
+
+    async def _take_turn(self, message: Incoming, letter: Job | None = None) -> Outcome:
+        """One commit stores the turn, takes the letter from the inbox and queues the replies."""
+        bot, conversation_id = self.context.bot, message.conversation_id
         with self._outbox.adding(conversation_id) as jobs_for:
             async with bot.admit(conversation_id) as turn:
                 replies = await bot.answer(turn, message)
                 if not turn.new_events:  # a redelivery
                     return Outcome.DONE
-                posts = self._render(conversation_id, replies, letter.metadata)
-                turn.jobs |= {job.name: None} | {new.name: new for new in jobs_for(posts)}
+                posts = self._render(conversation_id, replies, message.metadata)
+                turn.jobs |= {job.name: job for job in jobs_for(posts)}
+                if letter:
+                    turn.jobs[letter.name] = None
         return Outcome.COMMITTED
 
     def _render(
@@ -161,7 +199,7 @@ class PlatformChannel(Channel, ABC):
 
     async def _send(self, job: Job, post: Post) -> Post | Outcome:
         try:
-            await self.send(post)
+            await self.send(post, job.name)
         except Rejected as rejection:
             if post.otherwise is None:
                 raise

@@ -8,6 +8,7 @@ carries on for one that has died.
 
 import asyncio
 import hashlib
+import itertools
 import logging
 import time
 import uuid
@@ -77,10 +78,12 @@ class Queues(Generic[T]):
         self._step = step
         self._lines: dict[str, _Line] = {}
         self._crowded_out: dict[str, None] = {}
-        self._left_empty: dict[str, _Line] = {}
-        """Lines that were empty when last served here, and that nothing has woken since."""
+        self._left_empty: dict[str, object] = {}
+        """Lines that were empty when last served here, and not woken since. A value is new each
+        time, so that a line which has been woken and emptied again can be told apart."""
         self._is_settling = self._has_stopped = False
         self._last_due = 0.0
+        self._names = map(f"{uuid.uuid4().hex}-{{}}".format, itertools.count())
 
     def check_room(self, conversation_id: str) -> None:
         line = self._lines.get(conversation_id)
@@ -88,6 +91,10 @@ class Queues(Generic[T]):
             raise Overloaded(f"{line.waiting} messages already wait in this conversation.")
         if not line and len(self._lines) >= LINES_AT_ONCE:
             raise Overloaded("The bot is busy with too many messages. Try again.")
+
+    def is_empty(self, conversation_id: str) -> bool:
+        """Whether the line is known to be empty, without asking the store."""
+        return conversation_id in self._left_empty and not self._store.shared
 
     async def put(self, conversation_id: str, item: T) -> None:
         """Return once the item is durable."""
@@ -144,7 +151,7 @@ class Queues(Generic[T]):
 
     def _job(self, conversation_id: str, item: T) -> Job:
         self._last_due = due = max(time.time(), self._last_due + 1e-6)
-        name, kind = uuid.uuid4().hex, self._kind(conversation_id)
+        name, kind = next(self._names), self._kind(conversation_id)
         return Job(conversation_id, name, kind, due, msgspec.to_builtins(item))
 
     def _flag(self, conversation_id: str, due: float) -> Job:
@@ -179,10 +186,10 @@ class Queues(Generic[T]):
                 is_empty = await persist(partial(self._work_through, conversation_id, line))
                 if is_empty and flag:
                     await persist(partial(self._store.finish, flag))
-            if is_empty and not flag and not self._store.shared:
+            if is_empty:
                 if len(self._left_empty) >= REMEMBERED_LINES:
                     self._left_empty.clear()
-                self._left_empty[conversation_id] = line
+                self._left_empty[conversation_id] = object()
         except Exception:
             logger.exception("The %s failed in %r", self._name, conversation_id)
         finally:

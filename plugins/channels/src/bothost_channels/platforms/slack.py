@@ -79,10 +79,10 @@ class SlackChannel(PlatformChannel):
             address["thread_ts"] = metadata["thread_id"]
         return wire.posts(reply, address)
 
-    async def send(self, post: Post) -> None:
+    async def send(self, post: Post, key: str) -> None:
         await self._pace.wait(str(post.body["channel"]))
         url = f"{self.settings.api_url.rstrip('/')}/chat.postMessage"
-        answer = await self._call("POST", url, json=post.body)
+        answer = await self._call("POST", url, body=post.body)
         if not (said := answer.json()).get("ok"):
             error = str(said.get("error") or "the answer is not Slack's")
             if said and error not in _PASSING_ERRORS:

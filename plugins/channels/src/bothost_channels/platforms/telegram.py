@@ -91,7 +91,7 @@ class TelegramChannel(PlatformChannel):
             address["message_thread_id"] = topic
         return wire.posts(reply, address)
 
-    async def send(self, post: Post) -> None:
+    async def send(self, post: Post, key: str) -> None:
         if not post.method:
             raise Rejected("A custom payload needs a field that Telegram knows, such as 'text'.")
         chat = str(post.body["chat_id"])
@@ -140,12 +140,13 @@ class TelegramChannel(PlatformChannel):
         if press and letter.text.startswith(wire.STAND_IN):
             payload = await self.newest(chat, partial(wire.payload_behind, letter.text))
             letter.text = payload or letter.text
-        await self.receive(letter)
+        # Polled updates are stored one after another, so none may wait for its turn.
+        may_linger = bool(self.settings.webhook_url)
+        await self.receive(letter, may_linger)
         # As in Rasa, a restart is followed by the command with which Telegram opens a chat.
         if letter.text == "/restart" and "start" in self.context.bot.model.context.domain.intents:
-            await self.receive(
-                Letter(chat, f"{letter.message_id} start", "/start", letter.metadata)
-            )
+            start = Letter(chat, f"{letter.message_id} start", "/start", letter.metadata)
+            await self.receive(start, may_linger)
 
     async def _stop_spinner(self, press_id: str) -> None:
         with suppress(Outage, Rejected):  # it stops by itself after a while
@@ -165,7 +166,7 @@ class TelegramChannel(PlatformChannel):
 
     async def _call(self, method: str, body: JsonObject, wait: float = 0.0) -> Any:
         url = self._url("", method)
-        answer = await call(self.context.http, "POST", url, CALL_SECONDS + wait, json=body)
+        answer = await call(self.context.http, "POST", url, CALL_SECONDS + wait, body=body)
         said = answer.json()
         if asked := (said.get("parameters") or {}).get("retry_after"):
             answer = answer._replace(retry_after=float(asked))
