@@ -157,3 +157,9 @@ def test_a_real_action_runs_in_the_bots_folder(mismatches):
         "a.txt": "Found.",
     }
     assert mismatches(conversation("{user: /go, bot: Found.}"), "--real-actions", files=files) == []
+
+
+def test_an_accent_is_the_same_however_it_was_typed(mismatches):
+    stubs = "{action_pay: {say: Caf\u00e9, slots: {total: caf\u00e9, paid: true}}}"
+    step = "{user: pay, bot: [Cafe\u0301, Thanks.], slots: {total: cafe\u0301}}"
+    assert mismatches(conversation(step, stubs=stubs)) == []

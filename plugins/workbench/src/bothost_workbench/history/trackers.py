@@ -19,6 +19,7 @@ def read_trackers(path: Path, wanted: Wanted) -> Iterator[Recording]:
             if file.suffix.lower() in SUFFIXES and not file.name.startswith("."):
                 yield from read_trackers(file, wanted)
         return
+    number = 0
     try:
         with path.open("rb") as stream:
             start = stream.read(4096)
@@ -35,6 +36,7 @@ def read_trackers(path: Path, wanted: Wanted) -> Iterator[Recording]:
         raise BotError(f"{path} cannot be read: {error.strerror}.") from None
     except (ijson.JSONError, UnicodeError) as error:
         cause = str(error).partition("\n")[0][:100]
+        cause += f" (after item {number:,})" if number else ""
         raise BotError(f"{path} is neither SQLite nor valid JSON in UTF-8: {cause}") from None
 
 

@@ -62,6 +62,6 @@ def replay(
         if html:
             write_report(html, reports.html_page(findings))
     if findings.unreadable:
-        raise BotError(f"{findings.unreadable:,} conversations could not be read.")
+        raise BotError(f"Conversations that could not be read: {findings.unreadable:,}.")
     if findings.different_turns:
         raise SystemExit(1)

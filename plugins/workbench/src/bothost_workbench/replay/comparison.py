@@ -72,7 +72,7 @@ async def reply_differences(exchange: Exchange, start: Turn, turn: Turn) -> list
     found = []
     for old, position in zip_longest(before, after):
         new = None if position is None else turn.new_events[position]
-        if old and new and _content(old) == _content(new):
+        if old and new and equal(_content(old), _content(new)):
             continue
         was, name = _response(old), _response(new)
         if old and new and was == name:
@@ -95,7 +95,7 @@ def _are_alternatives(
         return [
             (variation.get("condition"), variation.get("channel"))
             for variation in variations
-            if _parts(fill(variation, slots)) == content
+            if equal(_parts(fill(variation, slots)), content)
         ]
 
     if not (current := occasions(new)):  # it was filled from more than the slots

@@ -51,7 +51,8 @@ class Replay:
         if unsaved:
             raise BotError(f"The source has no conversation '{min(unsaved)}'.")
         if not findings.turns:
-            raise BotError("The source has no messages to replay.")
+            readable = " that can be read" if findings.unreadable else ""
+            raise BotError(f"The source has no messages{readable}.")
 
 
 async def _play(player: Player, recording: Recording, findings: Findings) -> None:

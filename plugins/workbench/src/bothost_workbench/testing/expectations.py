@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from bothost import Reply
 from bothost.dialogue import State
@@ -87,13 +88,13 @@ def _parts(reply: Reply) -> JsonObject:
 
 
 def _fits(wanted: ExpectedReply, reply: Reply) -> bool:
-    text, parts = reply.text or "", _parts(reply)
+    text, parts = _composed(reply.text), _parts(reply)
     exact = wanted.model_dump(exclude_unset=True, exclude={"text", "contains", "matches"})
     return (
         # A YAML block ends with a line break that nobody means.
-        ("text" not in wanted.model_fields_set or (wanted.text or "").strip() == text.strip())
-        and (wanted.contains or "").casefold() in text.casefold()
-        and re.search(wanted.matches or "", text) is not None
+        ("text" not in wanted.model_fields_set or _composed(wanted.text).strip() == text.strip())
+        and _composed(wanted.contains).casefold() in text.casefold()
+        and re.search(_composed(wanted.matches), text) is not None
         and all(equal(value, parts[key]) for key, value in exact.items())
     )
 
@@ -119,8 +120,15 @@ def _notable(actions: list[str]) -> list[str]:
     return [name for name in actions if name not in (LISTEN, SESSION_START)]
 
 
+def _composed(text: str | None) -> str:
+    """Editors differ in whether é is one character or two, and nobody can see which."""
+    return normalize("NFC", text or "")
+
+
 def equal(expected: Any, got: Any) -> bool:
     """Python takes `True` for 1, which a test must not."""
+    if isinstance(expected, str) and isinstance(got, str):
+        return _composed(expected) == _composed(got)
     if isinstance(expected, list) and isinstance(got, list):
         return len(expected) == len(got) and all(map(equal, expected, got))
     if isinstance(expected, dict) and isinstance(got, dict):
