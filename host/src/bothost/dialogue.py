@@ -142,6 +142,8 @@ class Tracker(Part, ABC):
 
     horizon = 0
     """How many past situations the policies may ask for. The host sets it before the first turn."""
+    wire_version = ""
+    """The version of the format that `describe` writes, which an API tells its clients."""
 
     @abstractmethod
     def initial(self) -> State: ...

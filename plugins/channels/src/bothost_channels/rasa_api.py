@@ -21,9 +21,6 @@ from bothost_channels.manage.models import Models
 from bothost_channels.manage.yaml_out import yaml_response
 from bothost_channels.requests import text_field
 
-RASA_VERSION = "3.6.21"
-"""The Rasa whose API this is. Its clients choose their behaviour by the number."""
-
 _REASONS = {401: "NotAuthenticated", 403: "NotAuthorized", 500: "ConversationError"}
 _LEFT_OUT = {
     ("POST", "/model/train"): "Run 'bothost train', then send its archive's path to PUT /model.",
@@ -39,15 +36,11 @@ class RasaApi(Api):
     open_paths = frozenset({"/version", "/openapi.json"})
 
     async def start(self) -> None:
-        self._models = Models(self.context.bot)
+        self._bot = self.context.bot
+        self._models = Models(self._bot)
+        self._own_version = version("bothost")
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
-        self._bot = bot
-        self._versions = {
-            "version": RASA_VERSION,
-            "minimum_compatible_version": RASA_VERSION,
-            "bothost_version": version("bothost"),
-        }
         return [
             web.get("/version", self._version),
             web.get("/openapi.json", _openapi),
@@ -56,15 +49,17 @@ class RasaApi(Api):
             web.put("/model", self._replace_model),
             web.post("/model/parse", self._parse),
             *Dialogues(bot).routes(),
-            *(web.route(method, path, _explain_absence) for method, path in _LEFT_OUT),
+            *(web.route(method, path, self._explain_absence) for method, path in _LEFT_OUT),
         ]
 
     def refuse(self, refusal: Refusal) -> web.Response:
         phrase = HTTPStatus(refusal.status).phrase.replace(" ", "")
-        return _failure(refusal.status, _REASONS.get(refusal.status, phrase), str(refusal))
+        return self._failure(refusal.status, _REASONS.get(refusal.status, phrase), str(refusal))
 
     async def _version(self, request: web.Request) -> web.Response:
-        return json_response(self._versions)
+        rasa = self._bot.model.tracker.wire_version  # its clients choose their behaviour by it
+        versions = {"version": rasa, "minimum_compatible_version": rasa}
+        return json_response({**versions, "bothost_version": self._own_version})
 
     async def _status(self, request: web.Request) -> web.Response:
         model = self._bot.model
@@ -96,7 +91,16 @@ class RasaApi(Api):
             return json_response(await self._bot.model.understanding.parse(text))
         except Exception:
             logger.exception("A text could not be parsed")
-            return _failure(500, "ParsingError", "The text could not be parsed. See the log.")
+            return self._failure(500, "ParsingError", "The text could not be parsed. See the log.")
+
+    async def _explain_absence(self, request: web.Request) -> web.Response:
+        advice = _LEFT_OUT[request.method, request.path]
+        return self._failure(501, "NotImplemented", f"A bothost server does not do this. {advice}")
+
+    def _failure(self, status: int, reason: str, message: str) -> web.Response:
+        rasa = self._bot.model.tracker.wire_version
+        body = {"version": rasa, "status": "failure", "message": message, "reason": reason}
+        return json_response({**body, "details": {}, "help": None, "code": status}, status)
 
 
 async def _openapi(request: web.Request) -> web.Response:
@@ -106,13 +110,3 @@ async def _openapi(request: web.Request) -> web.Response:
 @cache
 def _read_openapi() -> JsonObject:
     return read_yaml(Path(__file__).with_name("openapi.yml"), "openapi.yml")
-
-
-async def _explain_absence(request: web.Request) -> web.Response:
-    advice = _LEFT_OUT[request.method, request.path]
-    return _failure(501, "NotImplemented", f"A bothost server does not do this. {advice}")
-
-
-def _failure(status: int, reason: str, message: str) -> web.Response:
-    body = {"version": RASA_VERSION, "status": "failure", "message": message, "reason": reason}
-    return json_response({**body, "details": {}, "help": None, "code": status}, status)

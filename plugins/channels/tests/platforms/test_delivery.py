@@ -323,7 +323,7 @@ def test_splitting_keeps_every_character_and_the_limit():
             "".join(dice.choices("ab 🙂\n。", k=dice.randrange(200))),
             dice.randrange(2, 40),
         )
-        pieces = list(split(text, limit, lambda character: 1 + (character == "🙂")))
+        pieces = list(split(text, limit, lambda piece: len(piece) + piece.count("🙂")))
         assert "".join("".join(pieces).split()) == "".join(text.split())
         assert all(piece.strip() and len(piece) + piece.count("🙂") <= limit for piece in pieces)
 

@@ -66,6 +66,7 @@ def tracker_of(turn: Turn) -> "DialogueTracker":
 
 class DialogueTracker(Tracker):
     settings: TrackerSettings
+    wire_version = wire.RASA_VERSION
 
     def prepare(self) -> None:
         self._fold = Fold(self.context.domain)

@@ -3,8 +3,9 @@
 import asyncio
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 
 from aiohttp import web
 from prometheus_client import (
@@ -36,8 +37,8 @@ class MetricsApi(Api):
     def prepare(self) -> None:
         self._registry = registry = CollectorRegistry()
 
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(f"bothost_{name}", meaning, labels, registry=registry)
+        def counter(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+            return cache(Counter(f"bothost_{name}", meaning, labels, registry=registry).labels)
 
         self._turns = counter("turns", "Turns that were stored.", "channel")
         self._choices = counter("policy_choices", "Actions that a policy chose.", "policy")
@@ -45,9 +46,10 @@ class MetricsApi(Api):
         self._tokens = counter("llm_tokens", "Tokens of chat models.", "model", "direction")
         self._errors = counter("errors", "Turns in which a part failed.", "part")
         self._refusals = counter("refusals", "Requests and frames that were refused.", "status")
-        self._seconds = Histogram(
+        seconds = Histogram(
             "bothost_turn_seconds", "A turn's time.", ["stage"], registry=registry, buckets=BUCKETS
         )
+        self._seconds = cache(seconds.labels)
         ProcessCollector(registry=registry)
         self._scrapes: dict[str, asyncio.Queue[list[JsonObject]]] = {}
 
@@ -65,24 +67,24 @@ class MetricsApi(Api):
     def _observe(self, turn: Turn) -> None:
         for usage in (event for event in turn.remarks if event["event"] == USAGE):
             for direction in ("input", "output"):
-                self._tokens.labels(usage["model"], direction).inc(usage[f"{direction}_tokens"])
+                self._tokens(usage["model"], direction).inc(usage[f"{direction}_tokens"])
         if not (turn.message or "choose" in turn.seconds):
             return  # only events that were posted, which say nothing of how the bot is doing
-        self._turns.labels(turn.channel or "none").inc()
+        self._turns(turn.channel or "none").inc()
         for stage, seconds in [*turn.seconds.items(), ("total", sum(turn.seconds.values()))]:
-            self._seconds.labels(stage).observe(seconds)
+            self._seconds(stage).observe(seconds)
         for event in turn.new_events:
             match event:
                 case {"event": "action", "name": name}:
                     if policy := event.get("policy"):
-                        self._choices.labels(policy).inc()
+                        self._choices(policy).inc()
                     if name in FALLBACK_ACTIONS:
-                        self._fallbacks.labels(name).inc()
+                        self._fallbacks(name).inc()
                 case {"event": "user", "parse_data": {"intent": {"name": name}}}:
                     if name == FALLBACK_INTENT:
-                        self._fallbacks.labels(name).inc()
+                        self._fallbacks(name).inc()
                 case {"event": "core_dst.failure", "name": name}:
-                    self._errors.labels(name).inc()
+                    self._errors(name).inc()
 
     async def _scrape(self, request: web.Request) -> web.Response:
         figures = self._figures()
@@ -95,7 +97,7 @@ class MetricsApi(Api):
         """Each worker has its own series, so that a restart of one is a plain counter reset."""
         while self._bot.refusals:
             status, count = self._bot.refusals.popitem()
-            self._refusals.labels(status).inc(count)
+            self._refusals(status).inc(count)
         worker = {"worker": str(os.getpid())} if self.context.connections.workers > 1 else {}
         return [
             {

@@ -151,7 +151,7 @@ def _picture(file: _File) -> tuple[str, str] | None:
 
 def posts(reply: Reply, address: JsonObject) -> Iterator[Post]:
     def texts(text: str) -> list[Post]:
-        pieces = split(text, MAX_TEXT, lambda character: len(_escape(character)))
+        pieces = split(text, MAX_TEXT, lambda piece: len(_escape(piece)))
         return [Post({**address, "text": _escape(piece)}) for piece in pieces]
 
     for part in parts(reply):

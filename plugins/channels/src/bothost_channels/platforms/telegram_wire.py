@@ -139,7 +139,7 @@ def payload_behind(stand_in: str, event: Event) -> str | None:
 def posts(reply: Reply, address: JsonObject) -> Iterator[Post]:
     def texts(text: str) -> list[Post]:
         # With no parse_mode, Telegram shows every character as it is.
-        pieces = split(text, MAX_TEXT, lambda character: 1 + (character > "\uffff"))
+        pieces = split(text, MAX_TEXT, lambda piece: len(piece.encode("utf-16-le")) // 2)
         return [Post({**address, "text": piece}, "sendMessage") for piece in pieces]
 
     for part in parts(reply):

@@ -10,10 +10,12 @@ NO_TEXT = "…"
 
 
 def split(text: str, limit: int, width: Callable[[str], int]) -> Iterator[str]:
-    """Pieces that end at a line or a word where they can. `width` measures one character."""
+    """Pieces that end at a line or a word where they can. `width` measures a text."""
     start = 0
     while start < len(text):
         end, used = start, 0
+        if len(text) - start <= limit and width(text[start:]) <= limit:
+            end = len(text)
         while end < len(text) and (used := used + width(text[end])) <= limit:
             end += 1
         if end < len(text):
