@@ -18,6 +18,7 @@ import time
 from contextlib import asynccontextmanager
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 from uuid import uuid4
 
 from aiohttp import ClientSession
@@ -27,7 +28,7 @@ from bothost.testing.llm import ScriptedLlm
 
 USERS = 16
 TURNS = 4
-SECONDS = 0.6
+SECONDS = 2.5
 LONG = 1_000
 PEER_NODES = 20
 INTERFACES = {
@@ -139,27 +140,29 @@ async def served(flow, llm):
                 yield say, lambda: cpu_seconds(server.pid)
 
 
-async def turn_cost(say, cpu, options):
-    """The server's CPU milliseconds for one turn."""
-    turns, before, deadline = 0, cpu(), time.monotonic() + SECONDS
+async def turn_costs(say, cpu):
+    """The server's CPU milliseconds a turn. The interfaces alternate, as the machine drifts."""
 
-    async def user():
-        nonlocal turns
-        while time.monotonic() < deadline:
-            chat = uuid4().hex
-            for _ in range(TURNS):
-                await say(chat, options)
-                turns += 1
+    async def converse(options):
+        chat = uuid4().hex
+        for _ in range(TURNS):
+            await say(chat, options)
 
-    await asyncio.gather(*(user() for _ in range(USERS)))
-    return (cpu() - before) / turns * 1000
+    spent, turns, deadline = dict.fromkeys(INTERFACES, 0), 0, time.monotonic() + SECONDS
+    while time.monotonic() < deadline:
+        for name, options in INTERFACES.items():
+            before = cpu()
+            await asyncio.gather(*(converse(options) for _ in range(USERS)))
+            spent[name] += cpu() - before
+        turns += USERS * TURNS
+    return [seconds / turns * 1000 for seconds in spent.values()]
 
 
 async def interfaces(llm):
     costs = {}
     for name, flow in CASES.items():
         async with served(flow, llm) as (say, cpu):
-            costs[name] = [await turn_cost(say, cpu, options) for options in INTERFACES.values()]
+            costs[name] = await turn_costs(say, cpu)
         llm.requests.clear()
     return costs
 
@@ -175,10 +178,11 @@ async def growth(llm):
                     await say(chat, {})
             return (cpu() - before) / (turns * len(chats)) * 1000
 
-        short = [f"short {number}" for number in range(30)]
+        short = [f"short {number}" for number in range(60)]
         await cost(["long"], LONG)
         await cost(short, 7)
-        early, late = await cost(short, 7), await cost(["long"], 210)
+        rounds = [(await cost(short, 1), await cost(["long"], len(short))) for _ in range(7)]
+    early, late = map(fmean, zip(*rounds, strict=True))
     header = ["CPU ms of a chat turn", "Around turn 10", f"After turn {LONG:,}", "Ratio"]
     return markdown(header, [["API", f"{early:.2f}", f"{late:.2f}", f"{late / early:.2f}"]])
 
@@ -208,7 +212,8 @@ def starts(exports):
             validating = cost_of([*BOTHOST, "validate", "flow.json"], folder).cpu_seconds
             with serving([*BOTHOST, "serve", "flow.json"], folder) as server:
                 starting = cpu_seconds(server.pid)
-        rows.append([name, f"{len(text.encode()) / 1000:,.0f}", f"{validating:.2f}", starting])
+        size = len(text.encode()) / 1000
+        rows.append([name, f"{size:,.0f}", f"{validating:.2f}", f"{starting:.2f}"])
     return markdown(["Export", "kB", "`validate` (CPU s)", "Start (CPU s)"], rows)
 
 
