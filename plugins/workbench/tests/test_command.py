@@ -107,3 +107,11 @@ def test_the_helpdesk_example_passes_its_tests_and_writes_no_ticket(tmp_path):
     outcome = CliRunner().invoke(main, ["test", str(folder)])
     assert outcome.exit_code == 0, outcome.output
     assert not list(folder.rglob("tickets.jsonl"))
+
+
+def test_a_linked_folder_of_tests_is_run_once(results, tmp_path):
+    test = "conversations: [{conversation: it, steps: [{user: hello}]}]"
+    results(test, files={"../common/more.yml": test})
+    (tmp_path / "shop/tests/common").symlink_to(tmp_path / "common")
+    (tmp_path / "common/back").symlink_to(tmp_path / "shop")
+    assert results(test)["conversations"]["total"] == 2

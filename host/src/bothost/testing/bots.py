@@ -81,9 +81,8 @@ class BotHandle:
         async with AsyncExitStack() as stack:
             self.bot.channels.update(channels)
             stack.callback(self.bot.channels.clear)
+            await self.bot.start_parts(channels.values(), stack)
             for channel in channels.values():
-                await channel.start()
-                stack.push_async_callback(channel.stop)
                 stack.push_async_callback(_cancel, asyncio.create_task(channel.listen(self.bot)))
             exposure = Exposure(port=0, enable_api=enable_api, auth_token=auth_token)
             yield await stack.enter_async_context(listening(self.bot, exposure))

@@ -80,7 +80,12 @@ def _own_test_files(project: Project) -> list[Path]:
 def _yaml_files(start: Path) -> Iterator[Path]:
     if start.is_file():
         yield start
-    for parent, folders, files in os.walk(start):
+    seen = set()
+    for parent, folders, files in os.walk(start, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not _is_foreign(Path(parent, name)))
         for name in sorted(files):
             if name.lower().endswith((".yml", ".yaml")) and not name.startswith("."):
