@@ -1,7 +1,7 @@
 """Prompts for chat models: sandboxed templates, and as much history as a budget allows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Set
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 HISTORY_TURNS = 12
 HISTORY_TOKENS = 2_500
-_EVENTS_IN_A_TURN, _EVENTS_IN_A_LONG_TURN = 10, 25
+_EVENTS_IN_A_TURN = 25
 _BYTES_IN_A_TOKEN = 3
 
 
@@ -95,29 +95,21 @@ async def recent_events(
 ) -> list[Event]:
     """The session's last turns, the oldest first. The one under way is there whatever its size."""
     if turns == 1 and isinstance(view, Turn) and any(e["event"] == "user" for e in view.new_events):
-        return view.new_events[_start_of(view.new_events, turns, tokens) :]  # the store is spared
-    for size in (_EVENTS_IN_A_TURN * (turns + 1), _EVENTS_IN_A_LONG_TURN * (turns + 4)):
-        log = await view.events(-size)
-        if (start := _start_of(log, turns, tokens)) or len(log) < size:
-            break
-    return log[start:]
-
-
-def _start_of(log: Sequence[Event], turns: int, tokens: int) -> int:
-    """Where the last turns begin, or 0 if the log ends before they or the tokens do."""
-    start = 0
+        log = view.new_events  # which spares the store
+    else:
+        log = await view.events(-_EVENTS_IN_A_TURN * (turns + 4))
+    start = None
     for position in reversed(range(len(log))):
         event = log[position]
         if (kind := event["event"]) in ("restart", "session_started"):
-            return position + 1
-        for key in ("text", "thought"):
-            if event.get(key):
-                tokens -= count_tokens(str(event[key]))
-        if start and (tokens < 0 or not turns):
-            return start
+            return log[position + 1 :]
+        if said := event.get("text") or event.get("thought"):
+            tokens -= count_tokens(str(said))
+        if start is not None and (tokens < 0 or not turns):
+            return log[start:]
         if kind == "user":
             start, turns = position, turns - 1
-    return 0
+    return list(log)
 
 
 def chat_messages(events: Iterable[Event]) -> list[JsonObject]:
