@@ -106,9 +106,11 @@ def _connection_options(settings: RedisSettings, root: Path) -> dict[str, Any]:
         in_url = dict(parse_url(url))
         if "@" in "".join(urlsplit(url)[2:]):  # part of a password would be shown as the host
             raise ValueError
+        if urlsplit(url).path.strip("/") and not in_url.keys() & {"db", "path"}:
+            raise ValueError  # the driver would take database 0 for one that is no number
     except ValueError:
         raise BotError(
-            "Redis's 'url' should be a host name or redis://user:password@host:port/db, "
+            "Redis's 'url' should be a host name or redis://user:password@host:port/number, "
             "with any symbol in the password percent-encoded."
         ) from None
     options: dict[str, Any] = {

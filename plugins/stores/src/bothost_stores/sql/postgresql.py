@@ -9,10 +9,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from bothost_stores.outage import TIMEOUT_SECONDS, require_driver
-from bothost_stores.sql.database import Step
+from bothost_stores.sql.database import Compiled, Step
 from bothost_stores.sql.server import Server, ServerConnection, outcomes_of
 
 _TOO_LARGE = "54000"
+_USES_BEFORE_PREPARING = 5
 _CHANGE_LOCKS = (
     "SELECT ARRAY(SELECT k FROM unnest(%s::bigint[]) k WHERE pg_try_advisory_lock(k)), "
     "(SELECT count(pg_advisory_unlock(k)) FROM unnest(%s::bigint[]) k)"
@@ -29,6 +30,13 @@ class _PostgreSqlConnection(ServerConnection):
         f"SET tcp_keepalives_idle = {TIMEOUT_SECONDS}; SET tcp_keepalives_interval = 1; "
         f"SET tcp_user_timeout = {2_000 * TIMEOUT_SECONDS}"
     )
+
+    def __init__(self, driver: Any, compiled: Compiled) -> None:
+        super().__init__(driver, compiled)
+        # A pooler makes up a process id, and may send a statement where it was not prepared.
+        own = driver.dbapi_connection
+        if self.run_text("SELECT pg_backend_pid()") == [(own.info.backend_pid,)]:
+            own.prepare_threshold = _USES_BEFORE_PREPARING
 
     def run(self, steps: Sequence[Step]) -> list[Any]:
         cursors = []
@@ -63,10 +71,10 @@ class PostgreSql(Server):
             "tcp_user_timeout": str(2_000 * TIMEOUT_SECONDS),
         }
         url = url.set(drivername="postgresql+psycopg", query={**patience, **url.query})
-        super().__init__(url, login_db)
+        super().__init__(url, login_db, prepare_threshold=None)
 
     def blames_data(self, error: Exception) -> bool:
         return getattr(error, "sqlstate", None) == _TOO_LARGE or super().blames_data(error)
 
     def _waiting_for_lock(self, key: int) -> sa.ColumnElement[Any]:
-        return sa.func.pg_advisory_lock(key)
+        return sa.func.pg_advisory_xact_lock(key)

@@ -7,11 +7,13 @@ from typing import Any, ClassVar
 
 import sqlalchemy as sa
 
+from bothost import BotError
 from bothost_stores.sql.database import Compiled, Connection, Database, outcome_of
 from bothost_stores.sql.schema import metadata, schema
 from bothost_stores.sql.statements import compile_for
 
 _MIGRATION_LOCK = int.from_bytes(b"bothost")
+_BAD_PARAMETER = "The driver refuses a connection parameter: {}"
 
 
 def outcomes_of(cursor: Any) -> Iterator[Any]:
@@ -53,7 +55,10 @@ class Server(Database):
     def __init__(self, url: sa.URL, login_db: str | None, **driver_options: Any) -> None:
         self._login_db = login_db
         self._driver_options = driver_options
-        self._engine = self._engine_for(url)
+        try:
+            self._engine = self._engine_for(url)
+        except (ValueError, sa.exc.ArgumentError) as error:
+            raise BotError(_BAD_PARAMETER.format(error)) from None
         self.driver = self._engine.dialect.loaded_dbapi
 
     def __str__(self) -> str:
@@ -77,6 +82,8 @@ class Server(Database):
                     self._migrate(connection)
         except sa.exc.DBAPIError as error:
             raise error.orig or error from None
+        except TypeError as error:
+            raise BotError(_BAD_PARAMETER.format(error)) from None
 
     def may_pass(self, error: Exception) -> bool:
         """As a deadlock does, or a connection that died while it was idle."""
@@ -101,14 +108,16 @@ class Server(Database):
         metadata.create_all(self._engine)
 
     @contextmanager
-    def _alone_in(self, engine: sa.Engine) -> Iterator[sa.Connection]:
+    def _alone_in(self, engine: sa.Engine) -> Iterator[None]:
         with engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")  # a pooler's session would outlast this connection
             connection.execute(sa.select(self._waiting_for_lock(_MIGRATION_LOCK)))
-            yield connection
+            yield
+            connection.exec_driver_sql("COMMIT")
 
     def _create_database(self) -> None:
-        name = self.url.database
-        with self._alone_in(self._engine_for(self.url.set(database=self._login_db))) as connection:
+        name, engine = self.url.database, self._engine_for(self.url.set(database=self._login_db))
+        with self._alone_in(engine), engine.connect() as connection:
             if name and name not in connection.exec_driver_sql(self.list_databases).scalars():
                 quoted = connection.dialect.identifier_preparer.quote_identifier(name)
                 connection.exec_driver_sql(f"CREATE DATABASE {quoted}")
