@@ -6,6 +6,7 @@ bothost gets one core. The load and the throwaway database servers share another
 """
 
 import asyncio
+import json
 import os
 import statistics
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from counting import BOT, Load, make_bot
 from harness import BOTHOST, LOAD_CORE, cpu_seconds, markdown, resident_megabytes, serving
+from redis import Redis
 
 from bothost import Bot, Incoming
 from bothost.conversations import Conversations
@@ -68,6 +70,34 @@ async def throughput(scratch: Path) -> str:
     return markdown(["Store", *rates, *costs], rows)
 
 
+async def redis_channel(folder: Path) -> str:
+    """32 users who each wait for an answer, as on REST."""
+    with ThrowawayRedis("--appendonly", "no") as medium:
+        make_bot(folder).joinpath("credentials.yml").write_text(
+            json.dumps({"rest": {}, "redis": {"url": medium.url}})
+        )
+        with serving([*BOTHOST, "serve"], folder) as (port, _):
+            await measure_load(port, 32, [], LOAD_SECONDS / 4)
+            [rest] = await measure_load(port, 32, [], LOAD_SECONDS)
+            streams = measure_streams(medium.url, 32)
+    rows = [["REST", f"{rest:,.0f}"], ["Redis", f"{streams:,.0f}"]]
+    return markdown(["Channel, on SQLite", "Turns a second, 32 users"], rows)
+
+
+def measure_streams(url: str, users: int) -> float:
+    senders, position, turns, started = list(range(users)), "0", 0, time.monotonic()
+    with Redis.from_url(url, protocol=2) as client:
+        while (elapsed := time.monotonic() - started) < LOAD_SECONDS:
+            pipeline = client.pipeline(transaction=False)
+            for sender in senders:
+                pipeline.xadd("bothost:in", {"sender": sender, "message": "/count"})
+            *_, [(_, answers)] = pipeline.xread({"bothost:out": position}, block=4_000).execute()
+            assert all(b"replies" in fields for _, fields in answers), answers
+            senders = [fields[b"recipient_id"] for _, fields in answers]
+            position, turns = answers[-1][0], turns + len(answers)
+    return turns / elapsed
+
+
 async def count(bot: Bot, name: str) -> None:
     await bot.handle(Incoming(name, "/count", "rest"))
 
@@ -105,7 +135,8 @@ async def reopening(bot: Bot) -> str:
 async def main(scratch: Path) -> None:
     async with open_bot(BOT, store=Spec("sql")) as handle:
         tables = [await memory(handle.bot), await reopening(handle.bot)]
-    print(await throughput(scratch), *tables, sep="\n\n")
+    tables = [await throughput(scratch), await redis_channel(scratch / "channel"), *tables]
+    print(*tables, sep="\n\n")
 
 
 if __name__ == "__main__":
