@@ -134,3 +134,10 @@ async def test_a_branch_is_not_guessed_for_a_value_that_no_story_has(tier, reply
     slot = {"type": "categorical", "values": ["gold", "silver", "bronze"], "initial_value": tier}
     async with bot_with(stories, "TEDPolicy", slots={"tier": slot}) as bot:
         assert await talk(bot, "perks") == reply
+
+
+async def test_the_learned_policy_tells_hundreds_of_answers_apart():
+    stories = [f"?topic{n} ask{n} ?yes done{n}" for n in range(200)] + ["?hours hours"]
+    async with bot_with(stories, "TEDPolicy") as bot:
+        for n in (0, 77, 199):
+            assert await talk(bot, f"topic{n} hours yes", f"u{n}") == f"ask{n} hours done{n}"

@@ -1,6 +1,5 @@
 """What the stories do on one occasion, and how far that can be trusted in another conversation."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import islice, pairwise
@@ -8,11 +7,13 @@ from itertools import islice, pairwise
 from msgspec import Struct
 
 from bothost.events import LISTEN
-from bothost.training_data import Decision, Situation
-from bothost_policies.learned.clues import Past, clues, occasion, pointers
-from bothost_policies.learned.examples import BENT_WEIGHT, Examples
+from bothost.training_data import Decision
+from bothost_policies.learned.clues import Past, occasion
+from bothost_policies.learned.examples import Examples
+from bothost_policies.learned.voting import Ballot, by_action, learn_ballot
 
-MAX_DECISIONS = 600
+ACTIONS_ON_A_BALLOT = 48
+"""Fitting costs the cube of this. An occasion with more, as a big bot's "yes" has, is split."""
 ASIDES_BRIDGED = 3
 """A question is still open after this many unrelated turns."""
 CLEAR_CHANCE = 0.7
@@ -22,8 +23,9 @@ _YES_OR_NO = ("affirm", "deny", "yes", "no", "confirm", "agree", "disagree")
 
 
 class Occasion(Struct):
-    labels: list[str]
-    votes: dict[str, list[float]]
+    ballots: list[Ballot]
+    ballot_after: dict[str, int]
+    """Where it is not the first: by the question for a message, by the intent for an action."""
     reactions: dict[str, list[str]]
     """For a message: by what the bot had done last, the actions that stories take."""
     is_answer: bool
@@ -34,15 +36,18 @@ class Occasion(Struct):
 
     def chances(self, past: Past, others: "Mapping[str, Occasion]") -> dict[str, float]:
         """Each action's chance of being right. What is missing to 1 is the chance that none is."""
-        chances = self._by_clues(past)
+        cue: str | None = past[0].intent
+        if past[0].action == LISTEN:
+            asked = [*_open_questions(past, others), START]
+            cue = next((question for question in asked if question in self.reactions), None)
+        chances = self.ballots[0 if cue is None else self.ballot_after.get(cue, 0)].chances(past)
         slots = dict(past[0].slots)
         is_untold = any(slots.get(name) not in known for name, known in self.deciders.items())
         if is_untold and max(chances.values()) < CLEAR_CHANCE:
             return {}
         if past[0].action != LISTEN:
             return chances
-        asked = [*_open_questions(past, others), START]
-        fitting = next((self.reactions[q] for q in asked if q in self.reactions), None)
+        fitting = None if cue is None else self.reactions[cue]
         if self.is_answer:
             total = sum(chances[action] for action in fitting or ())
             return {action: chances[action] / total for action in fitting or ()}
@@ -52,72 +57,54 @@ class Occasion(Struct):
         places = len(self.reactions)
         return {action: chance**2 * places / (places + 1) for action, chance in chances.items()}
 
-    def _by_clues(self, past: Past) -> dict[str, float]:
-        scores = [0.0] * len(self.labels)
-        for clue, strength in clues(past).items() if self.votes else ():
-            for number, vote in enumerate(self.votes.get(clue, ())):
-                scores[number] += strength * vote
-        pointed, best = pointers(past), max(scores)
-        odds: dict[str, float] = defaultdict(float)
-        for label, score in zip(self.labels, scores, strict=True):
-            odds[pointed.get(label, label) or LISTEN] += math.exp(score - best)
-        total = sum(odds.values())
-        return {action: value / total for action, value in odds.items()}
-
 
 def learn(group: list[Decision], decisions: list[Decision], examples: Examples) -> Occasion:
     """`group` holds those of the `decisions` that are taken on one occasion."""
-    by_action = defaultdict(list)
-    for decision in group:
-        by_action[decision.action].append(decision)
     now = group[0].situation
-    stride = math.ceil(len(group) / MAX_DECISIONS)  # thinned evenly, but no action is lost
-    labels: dict[str, int] = {}
-    written = []
-    for decision in (d for same in by_action.values() for d in same[::stride]):
-        past = examples.path_to(decision)
-        pointing = (name for name, to in pointers(past).items() if to == decision.action)
-        label = decision.action if now.action == LISTEN else next(pointing, decision.action)
-        labels.setdefault(label, len(labels))
-        written.append((decision, past, label))
+    by_cue = defaultdict(list)
+    for decision in group:
+        cues = [decision.situation.intent]
+        if now.action == LISTEN:
+            cues = [decisions[parent].situation.action for parent in decision.parents]
+        for cue in dict.fromkeys(cues):
+            by_cue[cue or START].append(decision)
+    reactions = {cue: sorted({d.action for d in same}) for cue, same in by_cue.items()}
 
-    reactions: dict[str, set[str]] = defaultdict(set)
-    for decision in group if now.action == LISTEN else ():
-        for parent in decision.parents:
-            reactions[decisions[parent].situation.action or START].add(decision.action)
-    question_decides = len(by_action) > 1 and all(len(taken) == 1 for taken in reactions.values())
+    shares = _share_out(reactions)
+    on_ballots = ({id(d): d for cue in share for d in by_cue[cue]} for share in shares)
+    alike = by_action(group)
+    if now.action != LISTEN:
+        reactions = {}
+    question_decides = len(alike) > 1 and all(len(taken) == 1 for taken in reactions.values())
     return Occasion(
-        [*labels],
-        _votes(written, labels, examples) if len(labels) > 1 else {},
-        {question: sorted(taken) for question, taken in reactions.items()},
+        [learn_ballot([*chosen.values()], examples) for chosen in on_ballots],
+        {cue: number for number, share in enumerate(shares) for cue in share if number},
+        reactions,
         str(now.intent).lower() in _YES_OR_NO or (question_decides and START not in reactions),
-        _deciders(by_action),
+        _deciders(alike),
         any(decision.situation.loop for decision in group),
     )
 
 
-def _votes(
-    written: list[tuple[Decision, list[Situation], str]], labels: dict[str, int], examples: Examples
-) -> dict[str, list[float]]:
-    from bothost_policies.learned.fitting import fit  # serving needs no numpy
-
-    rows = [(clues(past), labels[label], 1.0) for _, past, label in written]
-    # What other stories bring into a bent path is chance, and would grow with the whole bot.
-    known = {clue for found, _, _ in rows for clue in found}
-    for decision, _, label in written:
-        for past in examples.bent_paths_to(decision):
-            if pointers(past).get(label, label) == decision.action:
-                found = {clue: strength for clue, strength in clues(past).items() if clue in known}
-                rows.append((found, labels[label], BENT_WEIGHT))
-    return fit(rows, len(labels))
+def _share_out(reactions: dict[str, list[str]]) -> list[list[str]]:
+    """The cues for each ballot."""
+    shares: list[list[str]] = []
+    actions: set[str] = set()
+    for cue, taken in reactions.items():
+        if not shares or len(actions.union(taken)) > max(len(actions), ACTIONS_ON_A_BALLOT):
+            shares.append([])
+            actions.clear()
+        shares[-1].append(cue)
+        actions.update(taken)
+    return shares
 
 
-def _deciders(by_action: Mapping[str, list[Decision]]) -> dict[str, list[str | None]]:
-    slots = [[dict(d.situation.slots) for d in same] for same in by_action.values()]
+def _deciders(alike: list[list[Decision]]) -> dict[str, list[str | None]]:
+    slots = [[dict(d.situation.slots) for d in same] for same in alike]
     deciders = {}
     for name in sorted({name for same in slots for given in same for name in given}):
         values = [v for same in slots for v in dict.fromkeys(given.get(name) for given in same)]
-        if len(by_action) > 1 and len(set(values)) == len(values):
+        if len(alike) > 1 and len(set(values)) == len(values):
             deciders[name] = values
     return deciders
 
