@@ -10,15 +10,18 @@ import argparse
 import asyncio
 import json
 import random
+import re
 import string
 import tempfile
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
-from harness import BOTHOST, Cost, copy_bot, cost_of, markdown
+from harness import BOTHOST, Cost, copy_bot, cost_of, markdown, serving
 
 Row = dict[str, Any]
 
@@ -113,6 +116,31 @@ def sized_commands(bench: Path, folder: Path, rows: list[Row]) -> dict[str, Cost
     }
 
 
+def inspector_milliseconds(folder: Path, row: Row) -> dict[str, float]:
+    """With the conversations that were imported. `row` is a message that the bot has not seen."""
+    calls = {
+        "A chat message": ("/chat/say", {"text": row["text"]}),
+        "A search that finds nothing": ("/bot/conversations", {"text": "zzz"}),
+        "The messages to review": ("/bot/unsure", {}),
+        "The graphs": ("/bot/graphs", {}),
+        "Teaching an example": ("/bot/label", row),
+    }
+    with serving([*BOTHOST, "inspect", "--no-browser"], folder) as server:
+        [token] = re.findall(r"\?token=\S+", (folder / "serve.log").read_text(encoding="utf-8"))
+
+        def call(path: str, body: Row) -> float:
+            started = time.perf_counter()
+            with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+                connection.request("POST", path + token, json.dumps(body))
+                if (response := connection.getresponse()).status != 200:
+                    raise SystemExit(response.read().decode())
+                response.read()
+            return 1000 * (time.perf_counter() - started)
+
+        call("/bot/conversations", {})  # it loads the database's driver
+        return {name: call(*arguments) for name, arguments in calls.items()}
+
+
 async def extraction_milliseconds(extractor: str, entries: int, characters: int) -> float:
     from bothost.testing import open_bot
 
@@ -145,9 +173,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         print(markdown(["Command", "Seconds", "Peak MB"], quick_commands(Path(scratch))))
         small, large = (sized_commands(bench, Path(scratch, str(n)), rows[:n]) for n in SIZES)
+        few, many = (inspector_milliseconds(Path(scratch, str(n)), rows[-1]) for n in SIZES)
     header = [f"{size:,} messages, {unit}" for size in SIZES for unit in ("s", "peak MB")]
     lines = ([name, *figures(small[name]), *figures(large[name])] for name in small)
     print(f"\n{markdown(['Command', *header], lines)}")
+    header = [f"{size // TURNS:,} conversations" for size in SIZES]
+    lines = ([name, f"{few[name]:,.0f}", f"{many[name]:,.0f}"] for name in few)
+    print(f"\n{markdown(['The inspector, ms', *header], lines)}")
 
     sizes = [(10_000, 2_000), (10_000, 20_000), (100_000, 20_000)]
     header = [f"{characters:,} characters, {entries:,} entries" for entries, characters in sizes]
