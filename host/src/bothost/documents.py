@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,12 +38,16 @@ class DocumentError(BotError):
 class Section(dict[Any, Any]):
     """A mapping that knows where its keys were written."""
 
+    __slots__ = ("places",)
+
     def __init__(self) -> None:
         self.places: dict[Any, Where] = {}
 
 
 class Listing(list[Any]):
     """A list that knows where its items were written."""
+
+    __slots__ = ("places",)
 
     def __init__(self) -> None:
         self.places: dict[Any, Where] = {}
@@ -140,7 +144,7 @@ def _join_pair(match: re.Match[bytes]) -> bytes:
 def _plain_scalar(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
-    if number := _NUMBER.fullmatch(text):
+    if text[0] <= "9" and (number := _NUMBER.fullmatch(text)):
         return float(text) if number["float"] else int(text, 10 if number["decimal"] else 0)
     return text
 
@@ -149,7 +153,7 @@ class _Builder:
     """Builds values from libyaml's events: its own composer has no limit on depth or aliases."""
 
     def __init__(self, content: bytes, name: str) -> None:
-        self._events: Iterator[Any] = yaml.parse(content, yaml.CSafeLoader)
+        self._next: Callable[[], Any] = yaml.CSafeLoader(content).get_event
         self._name = name
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
@@ -157,24 +161,25 @@ class _Builder:
 
     def document(self) -> Any:
         document = None
-        for event in self._events:
+        for event in iter(self._next, None):
             if isinstance(event, yaml.DocumentStartEvent):
                 if document is not None:
                     raise self._error(event, "A second document starts here. Remove the '---'.")
-                document = self._value(next(self._events), 0)
+                document = self._value(self._next(), 0)
         return document
 
     def _value(self, event: Any, depth: int) -> Any:
-        if isinstance(event, yaml.AliasEvent):
+        kind = type(event)
+        if kind is yaml.AliasEvent:
             return self._alias(event)
         if depth > MAX_DEPTH:
             raise self._error(event, f"This is nested more than {MAX_DEPTH} levels deep.")
         before = self._values
         self._values += 1
-        if isinstance(event, yaml.ScalarEvent):
+        if kind is yaml.ScalarEvent:
             is_text = event.style or event.tag == "tag:yaml.org,2002:str"
             value = event.value if is_text else _plain_scalar(event.value)
-        elif isinstance(event, yaml.SequenceStartEvent):
+        elif kind is yaml.SequenceStartEvent:
             value = self._listing(depth + 1)
         else:
             value = self._section(depth + 1)
@@ -194,30 +199,33 @@ class _Builder:
 
     def _listing(self, depth: int) -> Listing:
         listing = Listing()
-        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
             listing.places[len(listing)] = self._where(event)
             listing.append(self._value(event, depth))
         return listing
 
     def _section(self, depth: int) -> Section:
         section = Section()
-        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+        while type(event := self._next()) is not yaml.MappingEndEvent:
             key = self._value(event, depth)
-            if isinstance(key, Section | Listing):
+            if type(key) in (Section, Listing):
                 raise self._error(event, "A key must be plain text. Quote text that starts with {.")
             if key in section:
                 first = section.places[key].line
                 raise self._error(event, f"'{key}' is already on line {first}. Keep one of them.")
             section.places[key] = self._where(event)
-            section[key] = self._value(next(self._events), depth)
-        merged = section.pop("<<", [])
+            section[key] = self._value(self._next(), depth)
+        return self._merge(section) if "<<" in section else section
+
+    def _merge(self, section: Section) -> Section:
+        merged = section.pop("<<")
         for source in merged if isinstance(merged, list) else [merged]:
             if not isinstance(source, Section):
                 raise DocumentError(section.places["<<"], "'<<' should name a mapping.")
             for key in source:
                 section.setdefault(key, source[key])
                 section.places.setdefault(key, source.places[key])
-        section.places.pop("<<", None)
+        del section.places["<<"]
         return section
 
     def _where(self, event: Any) -> Where:

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
 from bothost import BotError, Channel, hookimpl
 from bothost.testing import MemoryStore, open_bot
+from bothost_core_dst.tracker import DialogueTracker, TrackerSettings
 
 
 def form_bot(check):
@@ -172,3 +174,37 @@ async def test_a_function_cannot_stop_the_server(error):
     async with open_bot(function_bot(f"import asyncio\nasync def run(call): raise {error}")) as bot:
         assert (await bot.say("/go"))[0].startswith("Sorry")
         assert await bot.say("/other") == ["Other"]
+
+
+class ShoutingSettings(TrackerSettings):
+    mark: str = "!"
+
+
+class Shouting(DialogueTracker):
+    settings: ShoutingSettings
+
+    async def receive(self, turn, message):
+        await super().receive(turn, replace(message, text=message.text + self.settings.mark))
+
+
+class Trackers:
+    @hookimpl
+    def register_trackers(self):
+        return {"shouting": Shouting}
+
+
+@pytest.mark.parametrize(
+    ("key", "heard"), [("shouting", "a!"), ("{type: shouting, mark: b}", "ab")]
+)
+async def test_a_bot_chooses_its_tracker(key, heard):
+    files = {"bot.yml": f"tracker: {key}\nmax_actions: 3"}
+    async with open_bot(files, extra={"trackers": Trackers()}) as bot:
+        await bot.say("a")
+        assert (await bot.state()).latest_message["text"] == heard
+        assert bot.bot.model.tracker.settings.max_actions == 3
+
+
+async def test_an_unknown_tracker_is_a_mistake_at_its_line():
+    with pytest.raises(BotError, match=r"bot.yml:2: .*Did you mean 'dialogue'"):
+        async with open_bot({"bot.yml": "intents: [a]\ntracker: dialog"}):
+            pass

@@ -83,6 +83,12 @@ WARNINGS = [
     ("domain/d.yml:1", "responses: {utter_hello: [text: Yo]}", "defined at domain/a.yml:2"),
     ("domain/d.yml:1", "actions: [action_pay]", "No action server"),
     ("domain/d.yml:1", "actions: [utter_bye]", "says nothing"),
+    (
+        "domain/d.yml:2",
+        "responses:\n  utter_a: '{nmae}!'\nslots: {name: {mappings: []}}",
+        "'name'?",
+    ),
+    ("domain/d.yml:2", "responses:\n  utter_a: {buttons: [title: '{x}']}", "{x} is sent as it is"),
     ("config.yml:1", "polices: []", "Did you mean 'policies'?"),
     ("config.yml:1", "imports: [other]", "MultiProjectImporter"),
 ]
@@ -103,6 +109,13 @@ def test_one_mistake_gives_one_message(tmp_path, registry, level, where, text, e
     [problem] = problems.of("error") + problems.of("warning")
     assert (problem.level, problem.where) == (level, where)
     assert expected in problem.message
+
+
+@pytest.mark.parametrize(("steps", "count"), [("- action: pay", 0), ("- action: utter_paid", 1)])
+def test_a_response_that_only_code_sends_may_have_any_variable(tmp_path, steps, count):
+    bot = "intents: [greet]\nactions: {pay: {function: a.pay}}\nresponses: {utter_paid: '{sum}'}\n"
+    problems = read_project(Source(write_files(tmp_path, {"bot.yml": bot + rule(steps)}))).problems
+    assert len(problems.of("warning")) == count
 
 
 def test_mistakes_are_reported_together(tmp_path):

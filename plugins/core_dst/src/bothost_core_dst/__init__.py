@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bothost import Offer, Offers, hookimpl, hookspec
-from bothost_core_dst.names import BUILT_IN_ACTIONS
+from bothost_core_dst.names import BUILT_IN_ACTIONS, DEFAULT_TRACKER
 
 
 class _Hooks:
@@ -19,7 +19,7 @@ def register_hookspecs() -> object:
 
 @hookimpl
 def register_trackers() -> Offers:
-    return {"dialogue": Offer("bothost_core_dst.tracker:DialogueTracker", default=True)}
+    return {DEFAULT_TRACKER: Offer("bothost_core_dst.tracker:DialogueTracker", default=True)}
 
 
 @hookimpl

@@ -31,4 +31,5 @@ BUILT_IN_INTENTS = (*COMMAND_INTENTS, NLU_FALLBACK, OUT_OF_SCOPE)
 REQUESTED_SLOT = "requested_slot"
 SESSION_METADATA_SLOT = "session_started_metadata"
 
+DEFAULT_TRACKER = "dialogue"
 APOLOGY = "utter_internal_error"

@@ -18,6 +18,8 @@ FORMS = 'Write [text](entity) or [text]{"entity": "name", "value": "text"}.'
 
 def parse_annotations(annotated: str) -> tuple[str, list[JsonObject]]:
     """The text as a user would type it, and its entities. Broken JSON raises `BotError`."""
+    if "[" not in annotated:
+        return annotated, []
     entities: list[JsonObject] = []
     removed = 0
 

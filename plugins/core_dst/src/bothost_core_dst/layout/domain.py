@@ -14,10 +14,12 @@ from bothost_core_dst.layout.shapes import (
     Entry,
     Names,
     as_list,
+    is_name,
     merged,
     settings_of,
     warn_of_unknown_keys,
 )
+from bothost_core_dst.names import DEFAULT_TRACKER
 
 
 class _IntentKeys(LenientSettings):
@@ -113,7 +115,10 @@ def read_tracker(definitions: Definitions) -> Spec:
     limit = merged(bot_file, without=bot_file.keys() - _LimitKeys.model_fields.keys())
     if limits := problems.parse(_LimitKeys, limit, None):
         settings |= limits.model_dump(exclude_none=True)
-    return Spec("dialogue", settings)
+    chosen = Entry("tracker", bot_file.get("tracker"), locate(bot_file, "tracker"))
+    own = {"type": chosen.body} if is_name(chosen.body) else settings_of(chosen, problems)
+    kind = str(own.get("type") or DEFAULT_TRACKER)
+    return Spec(kind, merged(settings, own, without=["type"]), chosen.where)
 
 
 def _parse(schema: type[Schema], entry: Entry, problems: Problems) -> Schema:

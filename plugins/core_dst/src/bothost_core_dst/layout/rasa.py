@@ -37,7 +37,7 @@ class RasaLayout(Layout):
     """A Rasa 3 project, a `bot.yml` with the same keys, or both in one folder."""
 
     sections = frozenset(
-        {"version", "channels", "max_actions", connections.RASA_X}
+        {"version", "channels", "tracker", "max_actions", connections.RASA_X}
         | {*CONFIG_KEYS, *DOMAIN_KEYS, *DATA_KEYS}
     )
     endpoint_sections = frozenset(connections.ENDPOINT_KEYS)
@@ -77,7 +77,7 @@ class RasaLayout(Layout):
         self._read_listed_actions(definitions)
         self._read_stories([*files.data.values(), project.bot_file], definitions)
         read_config(project, files.config, self.recognises())
-        if (tracker := read_tracker(definitions)).settings:
+        if (tracker := read_tracker(definitions)).settings or tracker.where:
             project.blueprint.tracker = tracker
 
     def complete(self) -> None:
@@ -92,7 +92,7 @@ class RasaLayout(Layout):
         domain.slots.setdefault(names.SESSION_METADATA_SLOT, Slot("any"))
         for name in names.BUILT_IN_ACTIONS:
             blueprint.actions.setdefault(name, Spec(name))
-        blueprint.tracker = blueprint.tracker or Spec("dialogue")
+        blueprint.tracker = blueprint.tracker or Spec(names.DEFAULT_TRACKER)
 
     def check(self) -> None:
         errors = self.project.problems.of("error")

@@ -3,6 +3,7 @@
 What stops Rasa from training is an error. What Rasa lets pass is a warning, or else a note.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
@@ -22,10 +23,13 @@ from bothost.training_data import (
     options_of,
 )
 from bothost_core_dst.layout.shapes import Entry, as_list, plain
-from bothost_core_dst.names import BUILT_IN_INTENTS
+from bothost_core_dst.names import BUILT_IN_ACTIONS, BUILT_IN_INTENTS
+from bothost_core_dst.responses import placeholders
 
 MAX_HINTS = 100
 """Each hint compares a name with all that are known, so their number is bounded."""
+_CODELESS = {"response", "retrieval", "text", "form", *BUILT_IN_ACTIONS}
+_NAME = re.compile(r"[\w .-]+")
 
 
 class References:
@@ -50,6 +54,7 @@ class References:
             slot.mappings = [plain(mapping) for mapping in slot.mappings if self._usable(mapping)]
         self._check_forms()
         self._check_responses()
+        self._check_placeholders()
         self._check_examples()
         self._check_steps()
         self._check_checkpoints()
@@ -141,6 +146,21 @@ class References:
             for index, variation in enumerate(self._domain.responses[name]):
                 for condition in variation.get("condition", ()):
                     self._warn("slot", condition["name"], locate(body, index, "condition") or where)
+
+    def _check_placeholders(self) -> None:
+        """Code can give a response any variable, but a rule, a story or a form gives only slots."""
+        has_code = any(spec.type not in _CODELESS for spec in self._actions.values())
+        stepped = {step.name for step in self._all_steps() if isinstance(step, ActionStep)}
+        for name, body, where in self._defined.get("responses", ()):
+            has_only_slots = name in stepped or name.startswith("utter_ask_")
+            if has_code and not has_only_slots:
+                continue
+            for index, variation in enumerate(self._domain.responses[name]):
+                for wanted in placeholders(variation):
+                    # `{value}` is a form's refused answer, and the rest may be a payload's JSON.
+                    if (has_only_slots or wanted != "value") and _NAME.fullmatch(wanted):
+                        effect = f", so {{{wanted}}} is sent as it is written"
+                        self._warn("slot", wanted, locate(body, index) or where, effect)
 
     def _check_examples(self) -> None:
         """Each undefined name is reported at its first example."""

@@ -56,8 +56,11 @@ def read_response(entry: Entry, problems: Problems) -> list[JsonObject]:
     variations = []
     listed = as_list(entry.body)
     for index, item in enumerate(listed):
-        where = locate(listed, index) or entry.where
         item = {"text": item} if is_name(item) else item
+        if isinstance(item, dict) and len(item) == 1 and isinstance(item.get("text"), str):
+            variations.append(dict(item))  # as most are, with nothing to check
+            continue
+        where = locate(listed, index) or entry.where
         keys = problems.parse(_Variation, item, where)
         if keys is None:
             continue

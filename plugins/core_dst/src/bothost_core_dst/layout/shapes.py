@@ -31,7 +31,7 @@ Names = Annotated[list[str], OneOrMany]
 
 
 def is_name(value: object) -> bool:
-    return isinstance(value, str | int | float) and not isinstance(value, bool)
+    return type(value) in (str, int, float)
 
 
 def plain(value: Any) -> Any:

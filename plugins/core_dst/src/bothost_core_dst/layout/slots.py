@@ -70,7 +70,7 @@ def expand_slot(entry: Entry) -> Entry:
 
 
 def read_slot(entry: Entry, problems: Problems) -> Slot:
-    """The mappings keep their places, until `check_mappings` has used them."""
+    """The mappings keep their places, until `References` has checked them."""
     settings = settings_of(entry, problems)
     if "auto_fill" in settings or settings.get("type") == "unfeaturized":
         problems.error(entry.where, f"The slot '{entry.name}' is in Rasa 2's format. {MIGRATE}")
