@@ -75,14 +75,27 @@ def read_yaml(path: Path, name: str) -> Section:
         where = Where(name, content.count(b"\n", 0, error.position) + 1)
         raise DocumentError(where, f"{error.reason}. Save the file as UTF-8 text.") from error
     except yaml.MarkedYAMLError as error:
-        where = Where(name, error.problem_mark.line + 1 if error.problem_mark else 0)
-        advice = "Indent with spaces, and quote text that contains ': ' or starts with a symbol."
-        raise DocumentError(where, f"This is not valid YAML: {error.problem}. {advice}") from error
+        line = error.problem_mark.line + 1 if error.problem_mark else 0
+        raise _syntax_error(Where(name, line), str(error.problem), content) from error
     if document is None:
         return Section()
     if not isinstance(document, Section):
         raise DocumentError(Where(name, 1), "The file should hold 'key: value' lines.")
     return document
+
+
+def _syntax_error(where: Where, problem: str, content: bytes) -> DocumentError:
+    """libyaml does not name the characters that cannot be seen, nor the line before."""
+    if where.file.lower().endswith(".json"):
+        advice = "Remove any comment or code fence, and close each quote and bracket."
+        return DocumentError(where, f"This is not valid JSON. {advice}")
+    advice = f"{problem}. Check the indent, and quote text that has ': ' or starts with a symbol."
+    lines = list(enumerate(content.splitlines()[: where.line], 1))
+    for number, line in lines[-2:]:
+        for pattern, cause in _PASTED.items():
+            if re.match(pattern, line):
+                where, advice = Where(where.file, number), cause
+    return DocumentError(where, f"This is not valid YAML: {advice}")
 
 
 def yaml_text(document: object) -> str:
@@ -126,6 +139,11 @@ def expand_variables(data: Any, where: Where | None = None) -> Any:
 
 # Emoji pasted from JSON arrive as two escapes, which libyaml refuses.
 _ESCAPED_PAIR = re.compile(rb"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})")
+_PASTED = {
+    rb" *\t": "the line is indented with a tab. Use spaces.",
+    rb"```": "the line is a Markdown code fence. Remove it.",
+    rb"[ -]*(\w+:)?\xc2\xa0": "the line has a no-break space. Type a plain one in its place.",
+}
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),

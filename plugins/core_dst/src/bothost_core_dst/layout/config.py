@@ -1,5 +1,7 @@
 """`config.yml`: the language, the pipeline and the policies."""
 
+import re
+
 from bothost.documents import Section, locate
 from bothost.parts import Spec
 from bothost.project import Project
@@ -21,7 +23,11 @@ def read_config(project: Project, config_file: Section, is_rasa_project: bool) -
     warn_of_unknown_keys(config_file, ["version", *CONFIG_KEYS], project.problems)
     if (name := _text(project, config, "assistant_id")) not in ("", "placeholder_default"):
         blueprint.name = name
-    blueprint.language = _text(project, config, "language") or blueprint.language
+    language = _text(project, config, "language") or blueprint.language
+    blueprint.language = language[:2].lower() + language[2:]
+    if not re.fullmatch(r"[a-zA-Z]{2,3}([-_]\w+)*", language):
+        message = f"'{language}' is no language code. Write one such as en, de or pt-BR."
+        project.problems.warning(locate(config, "language"), message)
 
     pipeline = _parts(project, config, "pipeline", "components")
     if config.get("pipeline") is None and project.nlu.examples:

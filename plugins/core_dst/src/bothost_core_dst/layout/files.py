@@ -99,7 +99,7 @@ class Files:
 
     def _import(self, target: Path) -> None:
         for path in self._files(target, (*YAML, ".json")):
-            if path.stem == "config" and path.suffix in YAML:
+            if path.stem == "config" and path.suffix.lower() in YAML:
                 self._follow_imports(self._project.read(path), path.parent)
             elif "tests" not in path.relative_to(target).parts:
                 self._offer_as_data(path)
@@ -111,6 +111,8 @@ class Files:
             self.domain[_real(path)] = document
 
     def _offer_as_data(self, path: Path) -> None:
+        if path.is_file() and not path.stat().st_size:
+            self._problems.note(Where(self._name(path)), "This file is empty.")
         if path.suffix.lower() not in YAML:
             self._offer_other_format(path)
         elif _is_test(path, document := self._read(path)):
@@ -122,11 +124,12 @@ class Files:
 
     def _offer_other_format(self, path: Path) -> None:
         start = _start_of(path)
-        if path.suffix == ".json" and '"rasa_nlu_data"' in start:
+        is_json = path.suffix.lower() == ".json"
+        if is_json and '"rasa_nlu_data"' in start:
             self.json_nlu[_real(path)] = self._read(path, required=True)
         elif _OTHER_FORMATS.search(start):
             # Rasa 3 passes over Markdown, but learns from other services' exports.
-            report = self._problems.error if path.suffix == ".json" else self._problems.warning
+            report = self._problems.error if is_json else self._problems.warning
             advice = "Convert it to YAML, with: rasa data convert nlu -f yaml"
             report(Where(self._name(path)), f"NLU data in this format is not read. {advice}")
 

@@ -51,6 +51,8 @@ class _Data(LenientSettings):
 
 
 def read_json_nlu(document: Section, reader: NluReader, problems: Problems) -> None:
+    if not document:  # it could not be read, which has been reported
+        return
     written = document.get(KEY)
     data = problems.parse(_Data, written, locate(document, KEY)) or _Data()
     for index, example in enumerate(data.common_examples):
@@ -58,6 +60,13 @@ def read_json_nlu(document: Section, reader: NluReader, problems: Problems) -> N
         if any(not e.start < e.end <= len(example.text) for e in example.entities):
             problems.error(where, "An entity lies outside this text. Correct its start and end.")
             continue
+        if not example.text.strip():
+            problems.warning(where, "This example has no text, and is skipped.")
+            continue
+        for span in (example.text[entity.start : entity.end] for entity in example.entities):
+            if span != span.strip():
+                message = f"The entity '{span}' has a space at its edge. Check its start and end."
+                problems.warning(where, message)
         entities = [
             {"value": example.text[entity.start : entity.end]}
             | entity.model_dump(include=set(_Entity.model_fields), exclude_none=True)

@@ -51,7 +51,7 @@ class RasaLayout(Layout):
 
     def recognises(self) -> bool:
         project, source = self.project, self.project.source
-        if source.path.is_file() and source.path.suffix not in YAML:
+        if source.path.is_file() and source.path.suffix.lower() not in YAML:
             return False
         return bool(source.data or project.find("config", source.config) or find_domain(project))
 
@@ -64,9 +64,10 @@ class RasaLayout(Layout):
         project, files = self.project, self._files
         if not (self.recognises() or project.bot_file):
             return
-        if project.source.path.is_dir() or project.source.path.suffix in YAML:
+        if project.source.path.is_dir():
             files.gather()
-        if project.source.path.is_file() and project.source.path.suffix in YAML:
+        elif project.source.path.suffix.lower() in YAML:
+            files.gather()
             project.blueprint.name = project.root.name
         definitions = Definitions(files.domain.values(), project.bot_file, project.problems)
         self._read_vocabulary(definitions)
