@@ -1,4 +1,4 @@
-# Untested: this image has not been built or run. See docs/scaling.md.
+# This image has not been built in Docker. See docs/scaling.md.
 FROM python:3.11-slim
 
 RUN --mount=target=/source,rw \

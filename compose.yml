@@ -1,4 +1,4 @@
-# Untested: this file has not been run. See docs/scaling.md.
+# This file has not been run in Docker. See docs/scaling.md.
 services:
   bot:
     build: .
