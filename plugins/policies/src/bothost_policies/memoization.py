@@ -1,7 +1,6 @@
 """Policies that repeat a story when the conversation's recent past is the same as the story's."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 
@@ -16,7 +15,6 @@ from bothost.training_data import Decision, Situation
 from bothost_policies.story_view import RuleOnly, story_proposal
 
 HORIZON_OF_ENDLESS_STORIES = 200
-REMEMBERED_PATHS = 4096
 
 
 class MemoizationSettings(LenientSettings):
@@ -62,24 +60,33 @@ class MemoizationPolicy(Policy):
         self._steps = memory.steps
         self._rule_only = memory.rule_only
         self._numbers = {situation: number for number, situation in enumerate(memory.situations)}
-        # For each situation and each action taken in it, the steps at which that happens.
-        self._endings: list[dict[str, set[int]]] = [{} for _ in memory.situations]
-        for number, step in enumerate(memory.steps):
-            self._endings[step.situation].setdefault(step.action, set()).add(number)
-        self._alive = lru_cache(REMEMBERED_PATHS)(self._follow)
+        # So that a common situation, such as a "yes", is never tried against all of its stories.
+        self._endings: dict[tuple[int, int | None], dict[str, set[int]]] = {}
+        for number, step in enumerate(steps := memory.steps):
+            ways = [(None, number), *((steps[parent].situation, parent) for parent in step.parents)]
+            for before, oldest in ways:
+                actions = self._endings.setdefault((step.situation, before), {})
+                actions.setdefault(step.action, set()).add(oldest)
 
     async def propose(self, view: View) -> Proposal | None:
         return self._recall(view, view.state.story_situations())
 
     def _recall(self, view: View, past: Iterable[Situation]) -> Proposal | None:
-        path: tuple[int, ...] = ()
-        for situation in islice(past, self.horizon):
-            number = self._numbers.get(
-                self._rule_only.hide(situation, keep_text=not situation.intent)
-            )
-            if number is None or not (alive := self._alive(path := (*path, number))):
+        alive: dict[str, set[int]] = {}  # for each action, the oldest steps matched so far
+        for depth, situation in enumerate(islice(past, self.horizon), 1):
+            seen = self._rule_only.hide(situation, keep_text=not situation.intent)
+            if (number := self._numbers.get(seen)) is None:
                 return None
-            if situation.action is None or len(path) == self.settings.max_history:
+            if depth == 1:
+                last = number
+                alive = self._endings[last, None]
+            elif depth == 2:
+                alive = self._endings.get((last, number), {})
+            else:
+                alive = self._step_back(alive, number)
+            if not alive:
+                return None
+            if situation.action is None or depth == self.settings.max_history:
                 if len(alive) > 1:  # the stories disagree
                     return None
                 [(action, matched)] = alive.items()
@@ -87,16 +94,13 @@ class MemoizationPolicy(Policy):
                 return story_proposal(view, action, 1.0, f"Story '{story}'")
         return None
 
-    def _follow(self, path: tuple[int, ...]) -> dict[str, set[int]]:
-        """For each action that stories take after these situations, the steps of the oldest."""
-        if len(path) == 1:
-            return self._endings[path[0]]
-        steps, alive = self._steps, {}
-        for action, later in self._alive(path[:-1]).items():
-            parents = (parent for number in later for parent in steps[number].parents)
-            if earlier := {parent for parent in parents if steps[parent].situation == path[-1]}:
-                alive[action] = earlier
-        return alive
+    def _step_back(self, alive: dict[str, set[int]], situation: int) -> dict[str, set[int]]:
+        steps, earlier = self._steps, {}
+        for action, later in alive.items():
+            parents = [parent for number in later for parent in steps[number].parents]
+            if found := {parent for parent in parents if steps[parent].situation == situation}:
+                earlier[action] = found
+        return earlier
 
 
 class AugmentedMemoizationPolicy(MemoizationPolicy):

@@ -10,8 +10,8 @@ Row = tuple[dict[str, float], int, float]
 """Clues, the number of the right label, and a weight."""
 
 
-def fit(rows: list[Row], label_count: int) -> dict[str, list[float]]:
-    """Each clue's vote for each label."""
+def fit(rows: list[Row], label_count: int) -> dict[str, dict[int, float]]:
+    """Each clue's votes, by label."""
     columns: dict[str, int] = {}
     for found, _, _ in rows:
         for clue in found:
@@ -32,7 +32,10 @@ def fit(rows: list[Row], label_count: int) -> dict[str, list[float]]:
         moved = ahead - steps * (inputs.T @ errors + SHRINKAGE * ahead)
         votes, ahead = moved, moved + step / (step + 3) * (moved - votes)
 
-    rounded = votes.astype(float).round(3)
-    return {
-        c: rounded[n].tolist() for c, n in columns.items() if abs(rounded[n]).max() > NEGLIGIBLE
-    }
+    # Only the differences between a clue's votes count, and most labels get the same.
+    rounded = (votes - np.median(votes, axis=1, keepdims=True)).astype(float).round(3)
+    names = list(columns)
+    kept: dict[str, dict[int, float]] = {}
+    for column, label in np.argwhere(abs(rounded) > NEGLIGIBLE).tolist():
+        kept.setdefault(names[column], {})[label] = rounded.item(column, label)
+    return kept

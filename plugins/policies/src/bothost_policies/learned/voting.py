@@ -15,12 +15,12 @@ MAX_DECISIONS = 600
 
 class Ballot(Struct):
     labels: list[str]
-    votes: dict[str, list[float]]
+    votes: dict[str, dict[int, float]]
 
     def chances(self, past: Past) -> dict[str, float]:
         scores = [0.0] * len(self.labels)
         for clue, strength in clues(past).items() if self.votes else ():
-            for number, vote in enumerate(self.votes.get(clue, ())):
+            for number, vote in self.votes.get(clue, {}).items():
                 scores[number] += strength * vote
         pointed, best = pointers(past), max(scores)
         odds: dict[str, float] = defaultdict(float)
