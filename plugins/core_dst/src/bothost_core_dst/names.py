@@ -33,3 +33,9 @@ SESSION_METADATA_SLOT = "session_started_metadata"
 
 DEFAULT_TRACKER = "dialogue"
 APOLOGY = "utter_internal_error"
+
+
+def questions(form: str, slot: str) -> list[str]:
+    """The actions with which a form may ask for a slot. The first that the bot has counts."""
+    subjects = f"{form}_{slot}", slot
+    return [f"{kind}_ask_{subject}" for subject in subjects for kind in ("action", "utter")]

@@ -2,11 +2,10 @@
 
 import re
 from contextlib import suppress
-from typing import Any
 
 from bothost import Component, Message
 from bothost.errors import Refusal
-from bothost.jsonio import loads_untrusted
+from bothost.jsonio import JsonObject, loads_untrusted
 
 _SHORTHAND = re.compile(r"/(?P<intent>[^{@]+)(?:@(?P<confidence>[0-9.]+))?(?P<entities>\{.+\})?")
 
@@ -20,20 +19,27 @@ class Shorthand(Component):
                 message.text = text
                 message.intent = {"name": intent, "confidence": _confidence(match["confidence"])}
                 message.output["intent_ranking"] = [message.intent]
-                message.entities = self._entities(match)
+                message.entities = [
+                    {**entity, "extractor": self.name}
+                    for entity in shorthand_entities(text)
+                    if entity["entity"] in self.context.domain.entities
+                ]
                 message.settled = True
 
-    def _entities(self, match: re.Match[str]) -> list[dict[str, Any]]:
-        given = {}
-        with suppress(Refusal):  # broken JSON keeps the intent
-            given = loads_untrusted(match["entities"] or "{}")
-        start, end = match.span("entities")
-        return [
-            {"entity": name, "value": value, "start": start, "end": end, "extractor": self.name}
-            for name, values in given.items()
-            if name in self.context.domain.entities
-            for value in (values if isinstance(values, list) else [values])
-        ]
+
+def shorthand_entities(text: str) -> list[JsonObject]:
+    """Those in the braces. Broken JSON has none."""
+    match, given = _SHORTHAND.match(text), {}
+    if not (match and match["entities"]):
+        return []
+    with suppress(Refusal):
+        given = loads_untrusted(match["entities"])
+    start, end = match.span("entities")
+    return [
+        {"entity": name, "value": value, "start": start, "end": end}
+        for name, values in given.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
 
 
 def _confidence(digits: str | None) -> float:

@@ -25,6 +25,7 @@ from bothost_core_dst.fold import Fold
 from bothost_core_dst.mappings import SlotMappings
 from bothost_core_dst.responses import utter
 from bothost_core_dst.state import Lasting, Moment
+from bothost_core_dst.story_export import stories_json
 from bothost_core_dst.story_graph import Player
 
 SNAPSHOT_FORMAT = 2
@@ -105,7 +106,7 @@ class DialogueTracker(Tracker):
 
     async def describe_stories(self, turn: Turn, all_sessions: bool) -> JsonObject:
         log = await turn.events(0 if all_sessions else moment(turn).lasting.session_position)
-        return wire.stories_json(turn.conversation_id, log)
+        return stories_json(turn.conversation_id, log)
 
     def accept(self, event: Any) -> Event:
         try:

@@ -1,21 +1,19 @@
 """A conversation and a domain in the JSON that Rasa's clients and action servers know."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from bothost import BotError, Turn
 from bothost.domain import Slot
-from bothost.events import LISTEN, Event
-from bothost.jsonio import JsonObject, dumps
+from bothost.events import Event
+from bothost.jsonio import JsonObject
 from bothost.parts import Blueprint
 from bothost_core_dst import reminders
 from bothost_core_dst.names import (
     BUILT_IN_INTENTS,
     REQUESTED_SLOT,
     SESSION_METADATA_SLOT,
-    SESSION_START,
 )
 from bothost_core_dst.state import Moment
 
@@ -34,7 +32,7 @@ async def tracker_json(
         restarts = (n for n, event in enumerate(log, 1) if event["event"] == "restart")
         log = log[max(restarts, default=0) :]
     elif include_events == "APPLIED":
-        log = _applied(log)
+        log = applied_events(log)
     loop = state.loop and {
         "name": state.loop.name,
         "is_interrupted": state.loop.interrupted,
@@ -79,56 +77,6 @@ def domain_json(blueprint: Blueprint, session_config: JsonObject) -> JsonObject:
         "responses": domain.responses,
         "session_config": session_config,
     }
-
-
-def stories_json(name: str, log: list[Event]) -> JsonObject:
-    sessions: list[list[Event]] = [[]]
-    for event in log:
-        if event["event"] in ("restart", "session_started"):
-            sessions.append([])
-        sessions[-1].append(event)
-    told = [steps for session in sessions if (steps := list(_steps(_applied(session))))]
-    stories = [
-        {"story": f"{name}, story {number}" if len(told) > 1 else name, "steps": steps}
-        for number, steps in enumerate(told, 1)
-    ]
-    return {"version": "3.1", "stories": stories}
-
-
-def _steps(applied: list[Event]) -> Iterator[JsonObject]:
-    for event in applied:
-        kind, name = event["event"], event.get("name")
-        if kind == "user":
-            yield _user_step(event)
-        elif kind == "action" and name and name not in (LISTEN, SESSION_START):
-            yield {"action": name}
-        elif kind == "slot":
-            yield {"slot_was_set": [{name: event.get("value")}]}
-        elif kind == "active_loop":
-            yield {"active_loop": name}
-
-
-def _user_step(event: Event) -> JsonObject:
-    parsed, text = event["parse_data"], event.get("text") or ""
-    step = {"intent": name} if (name := parsed["intent"].get("name")) else {}
-    if step and (not text or text.startswith(("/", "EXTERNAL: "))):
-        listed = [{e["entity"]: e.get("value"), **_labels(e)} for e in parsed["entities"]]
-        return {**step, "entities": listed} if listed else step
-    placed = [e for e in parsed["entities"] if type(e.get("start")) is type(e.get("end")) is int]
-    written, done = "", 0
-    for entity in sorted(placed, key=lambda entity: entity["start"]):
-        if done <= (start := entity["start"]) < (end := entity["end"]):
-            label = {"entity": entity["entity"], **_labels(entity)}
-            value = entity.get("value")
-            if value != text[start:end] and type(value) in (str, int, float):
-                label["value"] = value
-            mark = dumps(label).decode() if len(label) > 1 else f"({entity['entity']})"
-            written, done = f"{written}{text[done:start]}[{text[start:end]}]{mark}", end
-    return {**step, "user": written + text[done:]}
-
-
-def _labels(entity: JsonObject) -> JsonObject:
-    return {key: entity[key] for key in ("role", "group") if entity.get(key)}
 
 
 class _Named(msgspec.Struct):
@@ -212,7 +160,7 @@ def accept_dated_event(event: Any) -> Event:
     return {**accepted, "timestamp": timestamp}
 
 
-def _applied(log: list[Event]) -> list[Event]:
+def applied_events(log: list[Event]) -> list[Event]:
     applied: list[Event] = []
     taken_back = {"undo": ["action"], "rewind": ["user", "action"]}
     for event in log:

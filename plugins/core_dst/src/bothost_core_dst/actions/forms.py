@@ -12,7 +12,7 @@ from bothost.events import LISTEN, Event
 from bothost.hints import did_you_mean
 from bothost_core_dst.actions.slot_checks import SlotCheck
 from bothost_core_dst.mappings import overrule
-from bothost_core_dst.names import EXTRACT_SLOTS, REQUESTED_SLOT
+from bothost_core_dst.names import EXTRACT_SLOTS, REQUESTED_SLOT, questions
 from bothost_core_dst.responses import fill, utter
 from bothost_core_dst.tracker import moment
 
@@ -113,8 +113,7 @@ class FormAction(Action):
             state = moment(stage)
             slot = next((name for name in self.required_slots if state.slot(name) is None), None)
             request = [events.slot(REQUESTED_SLOT, slot)]
-        scopes = (f"{self.name}_{slot}", slot) if slot else ()
-        for question in (f"{kind}_ask_{scope}" for scope in scopes for kind in ("action", "utter")):
+        for question in questions(self.name, slot) if slot else ():
             if question in turn.model.actions:
                 return [*request, *await stage.perform(question)]
         return request

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any
 
 from pydantic import PositiveFloat
@@ -10,7 +9,7 @@ from pydantic import PositiveFloat
 from bothost import Action, BotError, Settings, Turn, events
 from bothost.events import Event
 from bothost.hints import did_you_mean
-from bothost.jsonio import JsonObject, dumps, loads_as
+from bothost.jsonio import JsonObject, dumps, loads, loads_as
 from bothost.threads import in_thread
 from bothost_core_dst.actions.custom import DEFAULT_TIMEOUT, Answer, events_of
 from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
@@ -20,13 +19,14 @@ class Call:
     """A function's one argument: the conversation as it stands, and ways to answer."""
 
     def __init__(self, turn: Turn) -> None:
-        message = turn.state.latest_message
+        # Copies, because the function may change them.
+        slots, message = loads(dumps([dict(turn.state.slots), turn.state.latest_message]))
         self.conversation_id = turn.conversation_id
-        self.slots: dict[str, Any] = deepcopy(dict(turn.state.slots))
+        self.slots: dict[str, Any] = slots
         self.text: str | None = message.get("text")
         self.intent: str | None = message["intent"].get("name")
-        self.entities: list[JsonObject] = deepcopy(message["entities"])
-        self.metadata: JsonObject = deepcopy(message.get("metadata") or {})
+        self.entities: list[JsonObject] = message["entities"]
+        self.metadata: JsonObject = message.get("metadata") or {}
         self.idempotency_key = turn.idempotency_key
         self._steps: list[Answer] = []
 

@@ -1,5 +1,7 @@
 """The layout itself: the order in which a project is read, and what every bot gets."""
 
+from collections import defaultdict
+
 from bothost.documents import Section
 from bothost.domain import Entity, Intent, Slot
 from bothost.parts import Spec
@@ -153,12 +155,17 @@ class RasaLayout(Layout):
     def _read_slots(self, definitions: Definitions) -> None:
         domain, problems = self.project.blueprint.domain, self.project.problems
         in_bot_file = definitions.in_files("slots", [self.project.bot_file])
+        asking_forms = defaultdict(list)
+        for form_name, form in domain.forms.items():
+            for name in form.required_slots:
+                asking_forms[name].append(form_name)
         for entry in definitions.of("slots", expand_slot):
             slot = domain.slots[entry.name] = read_slot(entry, problems)
             if isinstance(entry.body, dict) and "mappings" in entry.body:
                 continue
             if entry.name in in_bot_file:
-                slot.mappings = implied_mappings(entry.name, domain)
+                is_entity = entry.name in domain.entities
+                slot.mappings = implied_mappings(entry.name, is_entity, asking_forms[entry.name])
             else:
                 message = f"The slot '{entry.name}' has no 'mappings', as in Rasa 2. Add them."
                 problems.error(entry.where, f"{message} {MIGRATE}")

@@ -23,7 +23,7 @@ from bothost.training_data import (
     options_of,
 )
 from bothost_core_dst.layout.shapes import Entry, as_list, plain
-from bothost_core_dst.names import BUILT_IN_ACTIONS, BUILT_IN_INTENTS
+from bothost_core_dst.names import BUILT_IN_ACTIONS, BUILT_IN_INTENTS, questions
 from bothost_core_dst.responses import placeholders
 
 MAX_HINTS = 100
@@ -127,12 +127,8 @@ class References:
             for index, slot in enumerate(form.required_slots):
                 place = locate(body, "required_slots", index) or where
                 self._require("slot", slot, place)
-                questions = (
-                    f"{prefix}_ask_{subject}"
-                    for prefix in ("utter", "action")
-                    for subject in (slot, f"{name}_{slot}")
-                )
-                if slot in self._domain.slots and not any(q in self._actions for q in questions):
+                is_asked = any(question in self._actions for question in questions(name, slot))
+                if slot in self._domain.slots and not is_asked:
                     message = f"'{name}' has no question for '{slot}'. Add 'utter_ask_{slot}'."
                     report(place, message)
             for intent in form.ignored_intents:

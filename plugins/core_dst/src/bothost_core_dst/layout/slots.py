@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from bothost.documents import Section, Where, locate
-from bothost.domain import Domain, Slot
+from bothost.domain import Slot
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import LenientSettings, Settings
@@ -109,16 +109,10 @@ def read_slot(entry: Entry, problems: Problems) -> Slot:
     )
 
 
-def implied_mappings(name: str, domain: Domain) -> list[JsonObject]:
+def implied_mappings(name: str, is_entity: bool, asking_forms: list[str]) -> list[JsonObject]:
     """For a slot of `bot.yml` that has none: its namesake entity, then the answer to a form."""
-    mappings: list[JsonObject] = []
-    if name in domain.entities:
-        mappings.append({"type": "from_entity", "entity": name})
-    if conditions := [
-        {"active_loop": form_name, "requested_slot": name}
-        for form_name, form in domain.forms.items()
-        if name in form.required_slots
-    ]:
+    mappings: list[JsonObject] = [{"type": "from_entity", "entity": name}] if is_entity else []
+    if conditions := [{"active_loop": form, "requested_slot": name} for form in asking_forms]:
         mappings.append({"type": "from_text", "conditions": conditions})
     return mappings
 

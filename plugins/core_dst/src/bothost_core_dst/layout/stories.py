@@ -1,6 +1,5 @@
 """The `stories:` and `rules:` sections."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,6 +23,7 @@ from bothost.training_data import (
 from bothost_core_dst.layout.annotations import parse_annotations
 from bothost_core_dst.layout.nlu import split_intent
 from bothost_core_dst.layout.shapes import as_list, is_name, items, plain
+from bothost_core_dst.shorthand import shorthand_entities
 
 # The key that decides a step's kind, with the keys that may stand beside it.
 _STEP_KEYS = {
@@ -141,7 +141,7 @@ class StoryReader:
         if not text:
             entities = [self._entity(item, where) for item in as_list(step.get("entities"))]
         elif text.startswith("/"):
-            entities = _shorthand_entities(text)
+            entities = shorthand_entities(text)
         return UserStep(intent or None, text or None, entities, key, where=where)
 
     def _entity(self, item: Any, where: Where | None) -> JsonObject:
@@ -207,16 +207,3 @@ def _text(step: Section, key: str) -> str:
     if value is not None and not is_name(value):
         raise DocumentError(locate(step, key), f"'{key}' should be one text. Put it in quotes.")
     return "" if value is None else str(value).strip()
-
-
-def _shorthand_entities(text: str) -> list[JsonObject]:
-    start, end = text.find("{"), text.rfind("}") + 1
-    try:
-        given = json.loads(text[start:end]) if 0 < start < end else {}
-    except (ValueError, RecursionError):
-        return []
-    return [
-        {"entity": name, "value": value, "start": start, "end": end}
-        for name, values in given.items()
-        for value in (values if isinstance(values, list) else [values])
-    ]
