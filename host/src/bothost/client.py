@@ -1,13 +1,14 @@
 """The one HTTP client that all of a bot's parts share."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
 
 class HttpClient:
-    def __init__(self) -> None:
+    def __init__(self, **connector_options: Any) -> None:
+        self._options = connector_options
         self._session: ClientSession | None = None
 
     @property
@@ -17,7 +18,7 @@ class HttpClient:
 
             self._session = aiohttp.ClientSession(
                 # Servers may drop an idle connection after 5 s, and a POST that races that is lost.
-                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
+                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, **self._options),
                 # What a server tells one conversation must not be sent for another.
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),

@@ -10,7 +10,7 @@ from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.graph.nodes import Node
 from bothost.jsonio import JsonObject
-from bothost.messages import Incoming
+from bothost.messages import Incoming, Listener
 from bothost.parts import Part
 from bothost.store import Job
 from bothost.training_data import Rule, Situation, Story, StoryGraph
@@ -60,6 +60,17 @@ class View(Protocol):
 
     @property
     def state(self) -> State: ...
+
+    @property
+    def channel(self) -> str | None: ...
+
+    @property
+    def listener(self) -> Listener | None:
+        """Who hears the turn as it happens, if the channel streams."""
+
+    @property
+    def new_events(self) -> list[Event]:
+        """What this turn has recorded so far."""
 
     @property
     def rejected(self) -> set[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,17 @@ class Section(dict[Any, Any]):
 
     def __init__(self) -> None:
         self.places: dict[Any, Where] = {}
+
+    def only(self, keys: Container[str]) -> "Section":
+        """A copy with these keys alone, and without those that were given no value."""
+        part = Section()
+        part.update({k: v for k, v in self.items() if k in keys and v is not None})
+        part.places = {key: place for key, place in self.places.items() if key in part}
+        return part
+
+    def without(self, keys: Iterable[str] = ()) -> "Section":
+        """Like `only`, for all other keys."""
+        return self.only(self.keys() - keys)
 
 
 class Listing(list[Any]):

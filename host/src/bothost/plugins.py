@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
@@ -48,6 +49,7 @@ class Registry:
         self._working: dict[str, Plugin] = {}
         self._claims: dict[str, dict[str, list[Claim]]] = {}
         self._extended_by: set[str] = set()
+        self._resolve = cache(resolve_name)
         self._manager = pluggy.PluginManager("bothost")
         self._manager.add_hookspecs(hookspecs)
 
@@ -109,7 +111,7 @@ class Registry:
             raise BotError(f"The plugins {rivals} both offer '{name}'. Uninstall one of them.")
         plugin, target = claims[0].plugin, claims[0].offer.target
         try:
-            return resolve_name(target) if isinstance(target, str) else target
+            return self._resolve(target) if isinstance(target, str) else target
         except (Exception, SystemExit) as error:
             plugin.failure = _describe(error)
             raise BotError(

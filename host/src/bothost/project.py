@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -54,7 +55,7 @@ class Project:
     def state_folder(self) -> Path:
         """Bots that are single files may share a folder, but never their conversations."""
         path = self.source.path
-        is_whole_bot = path.is_file() and path.stem != "bot"
+        is_whole_bot = path.is_file() and path.stem.lower() != "bot"
         base = Path(os.environ.get("BOTHOST_STATE") or STATE_FOLDER)
         return self.root / base / (path.stem if is_whole_bot else "")
 
@@ -72,14 +73,23 @@ class Project:
 
     def find(self, stem: str, given: Path | None = None) -> Path | None:
         """The file named on the command line, or else the bot's own `<stem>.yml`, if it has one."""
-        candidates = (self.root / f"{stem}{suffix}" for suffix in (".yml", ".yaml"))
-        return given or next((path for path in candidates if path.is_file()), None)
+        names = (f"{stem}.yml", f"{stem}.yaml")
+        candidates = [path for path in self._root_files if path.name.lower() in names]
+        return given or min(candidates, key=_plainest_name, default=None)
+
+    @cached_property
+    def _root_files(self) -> list[Path]:
+        return [path for path in self.root.glob("*.[yY]*") if path.is_file()]
 
     def context(self, blueprint: Blueprint | None = None) -> Context:
         blueprint = blueprint or self.blueprint
         return Context(
             self.root, self.state_folder, self.registry, self.problems, blueprint, self.connections
         )
+
+
+def _plainest_name(path: Path) -> tuple[bool, int, str]:
+    return not path.name.islower(), len(path.name), path.name
 
 
 class Layout:

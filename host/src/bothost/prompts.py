@@ -10,7 +10,6 @@ from bothost.errors import BotError
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
-from bothost.turn import Turn
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
@@ -94,7 +93,7 @@ async def recent_events(
     view: View, turns: int = HISTORY_TURNS, tokens: int = HISTORY_TOKENS
 ) -> list[Event]:
     """The session's last turns, the oldest first. The one under way is there whatever its size."""
-    if turns == 1 and isinstance(view, Turn) and any(e["event"] == "user" for e in view.new_events):
+    if turns == 1 and any(e["event"] == "user" for e in view.new_events):
         log = view.new_events  # which spares the store
     else:
         log = await view.events(-_EVENTS_IN_A_TURN * (turns + 4))

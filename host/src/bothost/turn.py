@@ -48,6 +48,8 @@ class Turn:
         self.working = model.tracker.name
         """The part that was last called, which is to blame if the turn runs out of time."""
         self._store = store
+        self._tail: list[Event] = []
+        """The last stored events, as far back as this turn or a fork has read them."""
 
     @property
     def replies(self) -> list[Reply]:
@@ -73,8 +75,10 @@ class Turn:
             since = max(0, self.version + len(self.new_events) + since)
         if since >= self.version:
             return self.new_events[since - self.version :]
-        stored = await self._store.events(self.conversation_id, since)
-        return stored[: self.version - since] + self.new_events
+        wanted = self.version - since
+        if wanted > len(self._tail):
+            self._tail[:] = (await self._store.events(self.conversation_id, since))[:wanted]
+        return self._tail[-wanted:] + self.new_events
 
     async def record(self, *events: Event) -> None:
         """Append events. This is for the loop and the tracker; an action returns its events."""

@@ -49,7 +49,7 @@ def stamp_files(source: Source, root: Path) -> Stamps:
     files = list(paths)
     for folder, subfolders, names in (step for path in paths for step in os.walk(path)):
         subfolders[:] = [n for n in subfolders if not n.startswith(".") and n not in _NOT_THE_BOTS]
-        files += (Path(folder, name) for name in names if name.endswith(_WATCHED_SUFFIXES))
+        files += (Path(folder, name) for name in names if name.lower().endswith(_WATCHED_SUFFIXES))
     stamps = {}
     for file in files:
         try:

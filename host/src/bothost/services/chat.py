@@ -56,6 +56,9 @@ class ChatAnswer:
 
 
 class ChatModel(Part, ABC):
+    vendor_name: str | None = None
+    """What its provider calls the model. A workflow that asks for that name gets this one."""
+
     @abstractmethod
     async def chat(self, request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
         """Answer, passing each piece of text to `on_delta` as it arrives, or raise `ChatFailed`."""

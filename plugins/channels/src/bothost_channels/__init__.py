@@ -15,7 +15,7 @@ def register_channels() -> Offers:
         "callback": "bothost_channels.platforms.callback:CallbackChannel",
         "telegram": "bothost_channels.platforms.telegram:TelegramChannel",
         "slack": "bothost_channels.platforms.slack:SlackChannel",
-        "unported": "bothost_channels.unported:UnportedChannel",
+        "unported": "bothost_channels.unported.channel:UnportedChannel",
     }
 
 
@@ -31,4 +31,4 @@ def register_apis() -> Offers:
 # It must see the channels that other layouts have read, and pluggy lists a `tryfirst` hook last.
 @hookimpl(tryfirst=True)
 def register_layouts() -> Offers:
-    return {"unported": "bothost_channels.unported:UnportedLayout"}
+    return {"unported": "bothost_channels.unported.layout:UnportedLayout"}

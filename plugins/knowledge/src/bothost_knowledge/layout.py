@@ -1,6 +1,5 @@
 """The `knowledge` section of `bot.yml`."""
 
-from collections.abc import Container
 from typing import Any
 
 from bothost.documents import DocumentError, Section, Where, locate
@@ -18,13 +17,13 @@ class KnowledgeLayout(Layout):
 
     def read_connections(self) -> None:
         for name, entry in self._bases().items():
-            settings = _only(entry, entry.keys() - {"type", "description", *_OF_THE_ANSWER})
+            settings = entry.without({"type", "description", *_OF_THE_ANSWER})
             spec = Spec(str(entry.get("type") or "documents"), settings, self._place(name))
             self.project.connections.services.setdefault("knowledge", {})[str(name)] = spec
 
     def read(self) -> None:
         for name, entry in self._bases().items():
-            settings = _only(entry, _OF_THE_ANSWER)
+            settings = entry.only(_OF_THE_ANSWER)
             settings["knowledge"] = str(name)
             description = entry.get("description") or (
                 f"Answer the user's question from the documents called '{name}', citing them."
@@ -55,10 +54,3 @@ class KnowledgeLayout(Layout):
 
     def _place(self, name: object) -> Where | None:
         return locate(self.project.bot_file, "knowledge", name)
-
-
-def _only(section: Section, keys: Container[str]) -> Section:
-    part = Section()
-    part.update({key: value for key, value in section.items() if key in keys and value is not None})
-    part.places = {key: place for key, place in section.places.items() if key in part}
-    return part

@@ -1,6 +1,6 @@
 """The policy of a bot that answers every message with the same action."""
 
-from bothost import Policy, Proposal, Tier, Turn, View
+from bothost import Policy, Proposal, Tier, View
 from bothost.events import LISTEN
 from bothost.parts import LenientSettings
 
@@ -18,6 +18,6 @@ class OpeningPolicy(Policy):
     async def propose(self, view: View) -> Proposal | None:
         if view.state.latest_action != LISTEN:
             return None
-        if self.settings.channel not in (None, isinstance(view, Turn) and view.channel):
+        if self.settings.channel not in (None, view.channel):
             return None
         return Proposal(self.settings.action, reason="It opens every turn.")

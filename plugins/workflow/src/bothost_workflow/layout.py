@@ -42,7 +42,7 @@ class WorkflowLayout(Layout):
 
     def read_connections(self) -> None:
         for name, (entry, where) in self._entries.items():
-            spec = Spec("workflow", _part_of(entry, is_archived=False), where)
+            spec = Spec("workflow", entry.without(_Entry.model_fields), where)
             self.project.connections.services.setdefault(SURROUNDINGS, {})[name] = spec
         if self.recognises() and self._has_neighbour:
             self._keep_apart()
@@ -58,9 +58,7 @@ class WorkflowLayout(Layout):
                 and project.blueprint.actions[name].type != "custom"
             ):
                 project.problems.error(where, f"The bot already has an action named '{name}'.")
-            elif entry := project.problems.parse(
-                _Entry, _part_of(written, is_archived=True), where
-            ):
+            elif entry := project.problems.parse(_Entry, written.only(_Entry.model_fields), where):
                 with project.problems.collecting(where):
                     settings = {
                         **entry.model_dump(include={"file", "slots", "max_steps"}),
@@ -166,13 +164,3 @@ def _read_json(path: Path, where: Where) -> Any:
         raise DocumentError(Where(where.file, error.lineno), message) from None
     except (ValueError, RecursionError):
         raise DocumentError(where, "This is not JSON in UTF-8, or is nested too deeply.") from None
-
-
-def _part_of(entry: Section, is_archived: bool) -> Section:
-    part = Section()
-    part.places = entry.places
-    archived = _Entry.model_fields
-    part.update(
-        {k: v for k, v in entry.items() if (k in archived) == is_archived and v is not None}
-    )
-    return part

@@ -66,11 +66,7 @@ class Surroundings(Part):
 
     def model_name(self, wanted: str) -> str | None:
         """The bot's name for a model of the export, if it is mapped or goes by the same name."""
-        alike = (
-            name
-            for name, model in self.models.items()
-            if wanted in (name, getattr(model.settings, "model", None))
-        )
+        alike = (name for name, model in self.models.items() if wanted in (name, model.vendor_name))
         mapping = self.settings.models
         return mapping.get(wanted) or next(alike, None) or mapping.get(DEFAULT)
 

@@ -7,18 +7,12 @@ from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Any
 
-from aiohttp import (
-    ClientError,
-    ClientResponse,
-    ClientSession,
-    ClientTimeout,
-    DummyCookieJar,
-    TCPConnector,
-)
+from aiohttp import ClientError, ClientResponse, ClientSession
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from bothost import BotError
+from bothost.client import HttpClient
 from bothost.parts import Context
 
 MAX_BYTES = 16 * 2**20
@@ -80,12 +74,10 @@ class Web:
         for entry in allowed:
             with suppress(ValueError):
                 self._allowed_networks.append(ip_network(entry, strict=False))
-        self._guarded: ClientSession | None = None
+        self._guarded = HttpClient(resolver=self.resolver, socket_factory=self._socket)
 
     async def close(self) -> None:
-        if self._guarded:
-            await self._guarded.close()
-            self._guarded = None
+        await self._guarded.close()
 
     def rewritten(self, url: str) -> str | None:
         with suppress(ValueError):
@@ -126,14 +118,7 @@ class Web:
     def _session(self, url: URL, trusted: bool) -> ClientSession:
         if trusted or self._allowed_names & {url.host, f"{url.host}:{url.port}"}:
             return self._context.http
-        if self._guarded is None:
-            connector = TCPConnector(
-                limit=0, keepalive_timeout=4, resolver=self.resolver, socket_factory=self._socket
-            )
-            self._guarded = ClientSession(
-                connector=connector, cookie_jar=DummyCookieJar(), timeout=ClientTimeout()
-            )
-        return self._guarded
+        return self._guarded.session
 
     def _socket(self, target: Any) -> socket.socket:
         """The check is on the very address that is dialled, so a name cannot change after it."""

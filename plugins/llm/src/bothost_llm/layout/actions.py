@@ -10,7 +10,7 @@ from bothost.hints import did_you_mean
 from bothost.parts import Spec
 from bothost.project import Project
 from bothost.prompts import Prompt
-from bothost_core_dst.names import REQUESTED_SLOT
+from bothost_core_dst.names import REQUESTED_SLOT, questions
 from bothost_llm.layout.executers import executer_key, outputs_of
 from bothost_llm.layout.shapes import (
     ActionKeys,
@@ -164,7 +164,7 @@ class ActionReader:
             entry = section_at(slots, name)
         keys = read_keys(SlotKeys, entry, where, self._project.problems)
         slot = self._domain.slots.setdefault(name, Slot())
-        asks = [f"{a}_ask_{b}" for b in (f"{form}_{name}", name) for a in ("action", "utter")]
+        asks = questions(form, name)
         asked = [self._domain.responses[ask] for ask in asks if self._domain.responses.get(ask)]
         about = keys.description or (str(asked[0][0].get("text") or name) if asked else name)
         if keys.prompt or not any(ask in self._actions for ask in asks):

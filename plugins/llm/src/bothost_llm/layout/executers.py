@@ -4,7 +4,7 @@ from bothost.documents import Section, locate
 from bothost.parts import Spec
 from bothost.project import Project
 from bothost_llm.layout.models import model_spec
-from bothost_llm.layout.shapes import ExecuterKeys, placed, section_at, without
+from bothost_llm.layout.shapes import ExecuterKeys, placed, section_at
 
 # These hand all of their keys to the bot's code, as `config`.
 _OWN_KEYS = {"python": ["code"], "plugin": ["plugin_name", "plugin_path"]}
@@ -23,12 +23,10 @@ def read_executer(project: Project, name: str, action: Section) -> None:
     if (key := executer_key(action)) is None:
         return
     entry, services = section_at(action, key), project.connections.services
-    if (
-        keys := project.problems.parse(ExecuterKeys, without(entry, ()), locate(action, key))
-    ) is None:
+    if (keys := project.problems.parse(ExecuterKeys, entry.without(), locate(action, key))) is None:
         return
     kind = "mock" if keys.mock else keys.type.lower()
-    settings = without(entry, {"type", "mock", "output"})
+    settings = entry.without({"type", "mock", "output"})
     if kind == "mock":
         settings = placed(entry, output=outputs_of(action))
     elif kind in _OWN_KEYS:

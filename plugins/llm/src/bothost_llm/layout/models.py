@@ -3,7 +3,7 @@
 from bothost.documents import DocumentError, Section, locate
 from bothost.parts import Spec
 from bothost.project import Layout
-from bothost_llm.layout.shapes import placed, section_at, without
+from bothost_llm.layout.shapes import placed, section_at
 
 
 class ModelsLayout(Layout):
@@ -25,7 +25,7 @@ class ModelsLayout(Layout):
         channel = section_at(project.endpoints, "channel")
         is_redis = str(channel.get("type")).lower() == "redis"
         if is_redis and "redis" in project.registry.names("channels"):
-            spec = Spec("redis", without(channel, {"type"}), where)
+            spec = Spec("redis", channel.without({"type"}), where)
             project.connections.channels.setdefault("redis", spec)
         elif channel:
             message = "'channel' has no effect here. Channels are named in credentials.yml."
@@ -52,7 +52,7 @@ class ModelsLayout(Layout):
         if dialect == "mysql":
             settings["db"] = store.get("db") or "mysql"
         if dialect != "sqlite":
-            settings.update(without(store, {"type", "dialect", "host"}))
+            settings.update(store.without({"type", "dialect", "host"}))
             settings["url"] = store.get("host") or "127.0.0.1"
         project.connections.store = Spec("sql", settings, where)
 
@@ -60,11 +60,11 @@ class ModelsLayout(Layout):
 def model_spec(parent: Section, key: str) -> Spec:
     entry = section_at(parent, key)
     kind = str(entry.get("apitype") or entry.get("type") or "openai").lower()
-    settings = without(entry, {"type", "apitype"})
+    settings = entry.without({"type", "apitype"})
     if kind == "custom":
         from bothost_llm.models.chat import ChatSettings
 
         own = ChatSettings.model_fields.keys()
-        settings["body"] = {**without(settings, own), **section_at(settings, "body")}
-        settings = without(settings, settings.keys() - own)
+        settings["body"] = {**settings.without(own), **section_at(settings, "body")}
+        settings = settings.without(settings.keys() - own)
     return Spec(kind, settings, locate(parent, key))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bothost.documents import DocumentError, Listing, Section, Where, locate
 from bothost.parts import Spec
 from bothost.project import Project
-from bothost_llm.layout.shapes import ExampleKeys, placed, read_keys, section_at, without
+from bothost_llm.layout.shapes import ExampleKeys, placed, read_keys, section_at
 
 _EXAMPLES = {"trigger": "triggers", "match": "policies"}
 
@@ -43,7 +43,7 @@ def typed_items(parent: Section, key: str) -> Iterator[Spec]:
         entry = item if isinstance(item, Section) else placed(Section(), type=item)
         if not isinstance(kind := entry.get("type") or entry.get("name"), str):
             raise DocumentError(where, f"An item of '{key}' should start with '- type: '.")
-        settings, config = without(entry, {"type", "name", "config"}), section_at(entry, "config")
+        settings, config = entry.without({"type", "name", "config"}), section_at(entry, "config")
         settings.update(config)
         settings.places |= config.places
         yield Spec(kind, settings, where)

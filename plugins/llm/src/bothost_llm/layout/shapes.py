@@ -1,6 +1,5 @@
 """The keys of `agent.yml`, which are also those of the `agent` section of `bot.yml`."""
 
-from collections.abc import Container
 from typing import Any
 
 from pydantic import AliasChoices, Field, PositiveInt
@@ -60,7 +59,7 @@ class ExampleKeys(LenientSettings):
 
 def read_keys(schema: type[Schema], section: Section, where: Where | None, to: Problems) -> Schema:
     """COTA passes over unknown keys, so they stop nothing here."""
-    keys = to.parse(schema, without(section, ()), where) or schema()
+    keys = to.parse(schema, section.without(), where) or schema()
     known = [field.alias or name for name, field in schema.model_fields.items()]
     for key in keys.model_extra or ():
         report = to.note if key in _RETIRED else to.warning
@@ -78,17 +77,9 @@ def section_at(parent: Any, key: object) -> Section:
     return value
 
 
-def without(section: Section, keys: Container[str]) -> Section:
-    """A copy that lacks these keys, and those that were given no value."""
-    rest = Section()
-    rest.update({k: v for k, v in section.items() if k not in keys and v is not None})
-    rest.places = {key: place for key, place in section.places.items() if key in rest}
-    return rest
-
-
 def placed(source: Section, **settings: Any) -> Section:
     """Settings whose mistakes are reported at the lines of the same keys in `source`."""
     section = Section()
     section.update(settings)
     section.places = source.places
-    return without(section, ())
+    return section.without()

@@ -58,6 +58,7 @@ class OpenAiChat(ChatModel):
             self.name, settings.conversation_tokens, settings.daily_tokens, folder
         )
         self._defaults = settings.model_dump(include=_OPTIONS, exclude_none=True) | settings.body
+        self.vendor_name = settings.model
         self._lacks: set[str] = set()
 
     async def chat(self, request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence, Set
 
-from bothost import BotError, Policy, Proposal, Tier, Turn, View, events
+from bothost import BotError, Policy, Proposal, Tier, View, events
 from bothost.dialogue import State
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
@@ -134,8 +134,8 @@ class Selector(Policy, PromptSource):
             turn=view,
         )
         on_delta = None
-        if self._drafts_replies and isinstance(view, Turn) and view.listener:
-            on_delta = field_deltas("text", view.stream, f"{_CHOSE_REPLY}.*")
+        if self._drafts_replies and view.listener:
+            on_delta = field_deltas("text", view.listener.delta, f"{_CHOSE_REPLY}.*")
         return await self._model.ask(request, lambda text: self._read(text, allowed), on_delta)
 
     def _built_in_values(self, view: View, choices: list[str]) -> JsonObject:

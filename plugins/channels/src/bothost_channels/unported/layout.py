@@ -1,6 +1,3 @@
-"""Say what to do about a channel that a Rasa project names and no plugin offers."""
-
-from bothost import BotError, Channel
 from bothost.parts import Spec
 from bothost.project import Layout
 
@@ -24,11 +21,3 @@ class UnportedLayout(Layout):
         for name in channels.keys() - set(self.project.registry.names("channels")):
             if name in RASA_CHANNELS or "." in name:
                 channels[name] = Spec("unported", where=channels[name].where)
-
-
-class UnportedChannel(Channel):
-    def prepare(self) -> None:
-        kind = "custom Rasa channel" if "." in self.name else "Rasa channel"
-        advice = "Remove it, install a plugin that offers it, or write one: docs/write-a-channel.md"
-        lines = [f"bothost does not have the {kind} '{self.name}'.", advice]
-        raise BotError(" ".join([*lines, *self.context.registry.failures()]))

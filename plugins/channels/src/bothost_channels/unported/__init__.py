@@ -1,0 +1,1 @@
+"""Say what to do about a channel that a Rasa project names and no plugin offers."""
