@@ -129,5 +129,9 @@ class Store(Part, ABC):
         """Add a job outside a turn, and return once it is durable."""
 
     @abstractmethod
+    async def cancel(self, conversation_id: str, name: str) -> None:
+        """Delete a job outside a turn, if it is there."""
+
+    @abstractmethod
     async def finish(self, job: Job) -> None:
         """Delete a claimed job outside a turn, unless another with its name has replaced it."""

@@ -6,8 +6,6 @@ import time
 import uuid
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from bothost.errors import Refusal, StoreUnavailable
 from bothost.jsonio import JsonObject
 from bothost.loop import respond
@@ -61,16 +59,15 @@ class Timers:
     async def _fire(self, timer: Job) -> None:
         """A timer whose user this process cannot reach is left for one that can."""
         bot = self._bot
-        if not timer.name.startswith(_PUSH):
-            async with bot.conversation(timer.conversation_id) as turn:
-                if bot.channels and turn.channel not in (None, *bot.channels):
-                    return
-                await respond(turn, turn.model.tracker.wake(turn, timer))
-                bot.push(turn)
-        elif timer.payload:
+        if timer.name.startswith(_PUSH):
             if timer.payload["channel"] in bot.channels:
                 await self._push(timer)
             return
+        async with bot.conversation(timer.conversation_id) as turn:
+            if bot.channels and turn.channel not in (None, *bot.channels):
+                return
+            await respond(turn, turn.model.tracker.wake(turn, timer))
+            bot.push(turn)
         await bot.store.finish(timer)
 
     async def _push(self, job: Job) -> None:
@@ -85,8 +82,7 @@ class Timers:
                 raise
             except Exception:  # it might fail for ever
                 logger.exception("%s drops a reply in %r", notice["channel"], job.conversation_id)
-            # Only a claimed job can be deleted, so this one is emptied and left to `watch`.
-            await bot.store.schedule(replace(job, due=0, payload={}))
+            await bot.store.cancel(job.conversation_id, job.name)
         except StoreUnavailable as error:
             logger.debug("A reply waits for the store: %s", error)
 

@@ -87,6 +87,9 @@ class MemoryStore(Store):
     async def schedule(self, job: Job) -> None:
         self._jobs[job.conversation_id, job.name] = _Waiting(dumps(job))
 
+    async def cancel(self, conversation_id: str, name: str) -> None:
+        self._jobs.pop((conversation_id, name), None)
+
     async def finish(self, job: Job) -> None:
         key = (job.conversation_id, job.name)
         kept = self._jobs.get(key)

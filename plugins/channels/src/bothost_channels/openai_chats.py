@@ -64,8 +64,7 @@ async def has_moved_on(turn: Turn, mark: Job) -> bool:
 
 async def sweep(store: Store) -> None:
     async def remove(job: Job) -> None:
-        for name in _MARKS if job.name == _EXPIRY else ():  # bring them where they can be claimed
-            await store.schedule(Job(job.conversation_id, name, _EXPIRY, 0))
+        await asyncio.gather(*(store.cancel(job.conversation_id, name) for name in _MARKS))
         await store.finish(job)
 
     while True:

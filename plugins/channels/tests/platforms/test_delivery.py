@@ -145,6 +145,9 @@ class MortalStore(MemoryStore):
     async def schedule(self, job):
         await self._write(super().schedule, job)
 
+    async def cancel(self, *job):
+        await self._write(lambda job: MemoryStore.cancel(self, *job), job)
+
     async def finish(self, job):
         await self._write(super().finish, job)
 
@@ -202,7 +205,8 @@ async def test_a_flaky_store_loses_doubles_and_reorders_nothing(platform, monkey
 
     front = MemoryStore()
     vars(front).update({name: getattr(store, name) for name in ("load", "summary", "answer")})
-    vars(front).update({name: flaky(name) for name in ("commit", "schedule", "claim", "finish")})
+    writes = ("commit", "schedule", "claim", "cancel", "finish")
+    vars(front).update({name: flaky(name) for name in writes})
     async with platform.bot("callback", front) as bot:
         await asyncio.gather(*map(chat, "abcde"))
         await platform.until(lambda: not store._jobs)

@@ -168,6 +168,14 @@ class StoreContract(Contract):
             await store.commit(Commit(self.id, 1, _events(1), cancel=["a", "b"], schedule=[new]))
             assert await store.claim(self.id, 5, 1, 10) == [new]
 
+    async def test_a_job_is_cancelled_whether_or_not_it_is_claimed(self) -> None:
+        claimed, waiting, kept = self.job("a", 1), self.job("b", 2), self.job("c", 3)
+        async with self.open_store() as store:
+            await asyncio.gather(*map(store.schedule, (claimed, waiting, kept)))
+            assert await store.claim(self.id, 5, 1, 1) == [claimed]
+            await asyncio.gather(*(store.cancel(self.id, name) for name in ("a", "b", "absent")))
+            assert await store.claim(self.id, 9, 1, 10) == [kept]
+
     async def test_finishing_spares_a_job_that_was_scheduled_again(self) -> None:
         async with self.open_store() as store:
             await store.schedule(self.job("a", 1))

@@ -57,8 +57,6 @@ R = TypeVar("R")
 
 @dataclass
 class _Line:
-    only_job: Job | None = None
-    """All that is in the line, if this process knows that without asking the store."""
     flag: Job | None = None
     has_news: bool = True
     waiting: int = 0
@@ -78,9 +76,8 @@ class Queues(Generic[T]):
         self._step = step
         self._lines: dict[str, _Line] = {}
         self._crowded_out: dict[str, None] = {}
-        self._left_empty: dict[str, object] = {}
-        """Lines that were empty when last served here, and not woken since. A value is new each
-        time, so that a line which has been woken and emptied again can be told apart."""
+        self._known: dict[str, list[Job]] = {}
+        """All that is in a line, where the store need not be asked. In any doubt it is dropped."""
         self._is_settling = self._has_stopped = False
         self._last_due = 0.0
         self._names = map(f"{uuid.uuid4().hex}-{{}}".format, itertools.count())
@@ -94,7 +91,7 @@ class Queues(Generic[T]):
 
     def is_empty(self, conversation_id: str) -> bool:
         """Whether the line is known to be empty, without asking the store."""
-        return conversation_id in self._left_empty and not self._store.shared
+        return self._known_jobs(conversation_id) == []
 
     async def put(self, conversation_id: str, item: T) -> None:
         """Return once the item is durable."""
@@ -111,16 +108,20 @@ class Queues(Generic[T]):
             flag = self._flag(conversation_id, time.time() + LEASE_SECONDS)
             return [*added, flag] if added else []
 
-        empty = self._left_empty.get(conversation_id)
+        known = self._known_jobs(conversation_id)
         try:
             yield jobs_for
-        except Exception:
-            self._wake(conversation_id)  # a write that fails may still have happened
+        except BaseException:
+            self._look_again(conversation_id)  # a write that fails may still have happened
             raise
-        was_empty = empty is not None and self._left_empty.get(conversation_id) is empty
-        if line := self._wake(conversation_id):
+        # Had the store been asked in the meantime, the items might be done already.
+        if known is not None and known is self._known_jobs(conversation_id):
+            known += added
+            line = self._wake(conversation_id)
+        else:
+            line = self._look_again(conversation_id)
+        if line:
             line.waiting += len(added)
-            line.only_job = added[0] if was_empty and len(added) == 1 else None
 
     async def run(self) -> None:
         """Look after the flags until cancelled."""
@@ -164,12 +165,20 @@ class Queues(Generic[T]):
         except Refusal:  # the store is down, and logs that itself
             return False
         for flag in flags:
-            if line := self._wake(flag.conversation_id):
+            if line := self._look_again(flag.conversation_id):
                 line.flag = flag
         return len(flags) == FLAGS_AT_ONCE
 
+    def _known_jobs(self, conversation_id: str) -> list[Job] | None:
+        if self._known and self._store.shared:
+            self._known.clear()
+        return self._known.get(conversation_id)
+
+    def _look_again(self, conversation_id: str) -> _Line | None:
+        self._known.pop(conversation_id, None)
+        return self._wake(conversation_id)
+
     def _wake(self, conversation_id: str) -> _Line | None:
-        self._left_empty.pop(conversation_id, None)
         if line := self._lines.get(conversation_id):
             line.has_news = True
         elif len(self._lines) >= LINES_AT_ONCE or self._has_stopped:
@@ -187,10 +196,11 @@ class Queues(Generic[T]):
                 if is_empty and flag:
                     await persist(partial(self._store.finish, flag))
             if is_empty:
-                if len(self._left_empty) >= REMEMBERED_LINES:
-                    self._left_empty.clear()
-                self._left_empty[conversation_id] = object()
+                if len(self._known) >= REMEMBERED_LINES:
+                    self._known.clear()
+                self._known.setdefault(conversation_id, [])
         except Exception:
+            self._known.pop(conversation_id, None)
             logger.exception("The %s failed in %r", self._name, conversation_id)
         finally:
             del self._lines[conversation_id]
@@ -203,8 +213,8 @@ class Queues(Generic[T]):
         store, kind, has_more = self._store, self._kind(conversation_id), True
         async with store.lock(kind):
             while has_more:
-                known, line.only_job = None if store.shared else line.only_job, None
-                jobs = [known] if known else await store.claim(kind, _ANY_TIME, 0, 2)
+                known = self._known_jobs(conversation_id)
+                jobs = await store.claim(kind, _ANY_TIME, 0, 2) if known is None else known
                 if not jobs:
                     break
                 job, item = jobs[0], msgspec.convert(jobs[0].payload, self._shape)
@@ -212,9 +222,12 @@ class Queues(Generic[T]):
                     await store.schedule(self._flag(conversation_id, item.not_before))
                     return False
                 outcome = await self._attempt(job, item)
-                await persist(partial(self._record, job, outcome, is_claimed=not known))
+                await persist(partial(self._record, job, outcome))
                 if isinstance(outcome, Outcome):
-                    has_more, line.waiting = len(jobs) > 1, max(0, line.waiting - 1)
+                    del jobs[0]
+                    has_more, line.waiting = bool(jobs), max(0, line.waiting - 1)
+                else:
+                    self._known.pop(conversation_id, None)
         return True
 
     async def _attempt(self, job: Job, item: T) -> T | Outcome:
@@ -231,11 +244,9 @@ class Queues(Generic[T]):
             )
             return Outcome.DONE
 
-    async def _record(self, job: Job, outcome: T | Outcome, is_claimed: bool) -> None:
+    async def _record(self, job: Job, outcome: T | Outcome) -> None:
         if outcome is Outcome.DONE:
-            if not is_claimed:  # only a claimed job can be finished
-                await self._store.claim(job.kind, job.due, 0, LINES_AT_ONCE)
-            await self._store.finish(job)
+            await self._store.cancel(job.conversation_id, job.name)
         elif outcome is not Outcome.COMMITTED:
             payload = msgspec.to_builtins(outcome)
             kept = msgspec.structs.replace(job, due=_HEAD_OF_LINE, payload=payload)

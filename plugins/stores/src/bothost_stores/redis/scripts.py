@@ -98,6 +98,8 @@ end
 
 SCHEDULE = "schedule(ARGV[1], cjson.decode(ARGV[1]))"
 
+CANCEL = "cancel(ARGV[1], ARGV[2])"
+
 CLAIM = """
 local kind, now, hidden_until, limit = unpack(ARGV)
 local due, claimed, jobs = key('due', kind), key('claimed', kind), {}

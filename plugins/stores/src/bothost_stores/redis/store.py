@@ -90,6 +90,9 @@ class RedisStore(SharedStore):
     async def schedule(self, job: Job) -> None:
         await self._run(scripts.SCHEDULE, _encode(job))
 
+    async def cancel(self, conversation_id: str, name: str) -> None:
+        await self._run(scripts.CANCEL, conversation_id, name)
+
     async def finish(self, job: Job) -> None:
         await self._run(scripts.FINISH, _encode(job))
 

@@ -66,6 +66,9 @@ class SqlStore(SharedStore):
             jobs = await self._session.write(writes.Claim(kind, now, lease, limit))
         return jobs
 
+    async def cancel(self, conversation_id: str, name: str) -> None:
+        await self._session.write([writes.cancel(conversation_id, name)])
+
     async def finish(self, job: Job) -> None:
         await self._session.write([writes.finish(job)])
 

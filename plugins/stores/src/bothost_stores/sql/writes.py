@@ -40,12 +40,16 @@ def commit(commit: Commit) -> list[Step]:
         "snapshot": None if commit.snapshot is None else dumps(commit.snapshot),
         "events": dumps(commit.events),
     }
-    cancel = [("cancel job", {"conversation_id": owner, "name": name}) for name in commit.cancel]
-    return [("append", row), *cancel, *map(schedule, commit.schedule)]
+    cancelled = [cancel(owner, name) for name in commit.cancel]
+    return [("append", row), *cancelled, *map(schedule, commit.schedule)]
 
 
 def schedule(job: Job) -> Step:
     return "schedule job", _row(job)
+
+
+def cancel(conversation_id: str, name: str) -> Step:
+    return "cancel job", {"conversation_id": conversation_id, "name": name}
 
 
 def finish(job: Job) -> Step:
