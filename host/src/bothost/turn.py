@@ -140,10 +140,7 @@ class Turn:
         values += (
             e.get("value") for e in self.new_events if e["event"] == "slot" and e["name"] in secret
         )
-        for value in sorted({str(v) for v in values if v not in (None, "")}, key=len, reverse=True):
-            for spelling in (value, repr(value)[1:-1], dumps(value).decode()[1:-1]):
-                text = text.replace(spelling, "***")
-        return text
+        return mask(text, values)
 
     def failure(self, name: str, error: BaseException) -> ActionFailed:
         """Log why a part failed. Only a bug gets a traceback."""
@@ -161,6 +158,14 @@ def fold(tracker: Tracker, state: State, events: Iterable[Event], start: int = 0
     for position, event in enumerate(events, start):
         state = tracker.advance(state, event, position)
     return state
+
+
+def mask(text: str, secrets: Iterable[object]) -> str:
+    """Hide each value, as it is and as Python and JSON write it."""
+    for value in sorted({str(v) for v in secrets if v not in (None, "")}, key=len, reverse=True):
+        for spelling in (value, repr(value)[1:-1], dumps(value).decode()[1:-1]):
+            text = text.replace(spelling, "***")
+    return text
 
 
 def _check_storable(events: Any) -> None:
