@@ -9,9 +9,12 @@ Each folder in DATA_FOLDER holds `nlu.yml` and `test.jsonl`. A test line is
 import argparse
 import asyncio
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any
+
+from harness import SERVER_CORE, markdown
 
 from bothost.testing import open_bot
 
@@ -96,9 +99,9 @@ def main() -> None:
     found = sorted(tests.parent.name for tests in args.data.glob("*/test.jsonl"))
     if not found or not set(args.names) <= set(found):
         parser.error(f"the data sets in {args.data} are: {', '.join(found) or 'none'}")
-    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
-    for name in args.names or found:
-        print(f"| {' | '.join(asyncio.run(measure(args.data / name)))} |", flush=True)
+    os.sched_setaffinity(0, {SERVER_CORE})
+    rows = [asyncio.run(measure(args.data / name)) for name in args.names or found]
+    print(markdown(list(COLUMNS), rows))
 
 
 if __name__ == "__main__":
