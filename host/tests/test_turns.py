@@ -3,7 +3,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from bothost import Action, Component, Policy, Proposal, Tier, events, hookimpl
+from bothost import (
+    Action,
+    Bot,
+    Channel,
+    Component,
+    Policy,
+    Proposal,
+    Settings,
+    Tier,
+    events,
+    hookimpl,
+)
 from bothost.errors import Forbidden, Overloaded, StoreUnavailable, TooLarge
 from bothost.testing import MemoryStore, open_bot
 
@@ -140,3 +151,50 @@ async def test_a_message_that_breaks_a_component_spoils_only_itself(caplog):
         assert bad[0].startswith("Sorry")
         assert "Picky failed" in caplog.text
         assert await bot.say("good", "b") == ["1"]
+
+
+async def test_a_channel_that_stops_listening_is_named_and_started_again(caplog):
+    heard = asyncio.Event()
+
+    class Flaky(Channel):
+        tries = 0
+
+        async def listen(self, bot):
+            self.tries += 1
+            if self.tries == 1:
+                raise ConnectionResetError("the line dropped")
+            heard.set()
+
+    async with bot_with() as handle:
+        model = handle.bot.model
+    channel = Flaky("pager", Settings(), model.context, None)
+    async with Bot(model, MemoryStore(), {"pager": channel}), asyncio.timeout(10):
+        await heard.wait()
+    assert "'pager' stopped listening" in caplog.text
+    assert "the line dropped" in caplog.text
+
+
+async def test_a_policy_reads_any_part_of_the_log_in_any_order():
+    seen = {}
+
+    class Reader(Policy):
+        async def propose(self, view):
+            for since in (-2, -9, -4, 3, 0, -6):
+                seen[since] = await view.events(since)
+
+    async with bot_with("policies: [name: RulePolicy, name: Reader]", Reader=Reader) as bot:
+        for text in ("/count", "/count", "/count", "/other"):
+            await bot.say(text)
+    assert len(seen[0]) > 12
+    assert seen == {since: seen[0][since:] for since in seen}
+
+
+@pytest.mark.parametrize("name", ["bot.YML", "Bot.yaml"])
+async def test_a_bots_file_is_found_in_any_letter_case(name):
+    text = """
+intents: [greet]
+responses: {utter_hi: [text: Hi]}
+rules: [{rule: greet, steps: [intent: greet, action: utter_hi]}]
+"""
+    async with open_bot({name: text}) as bot:
+        assert await bot.say("/greet") == ["Hi"]

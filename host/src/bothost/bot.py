@@ -11,7 +11,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from typing import TYPE_CHECKING, Any, Self
 
 from bothost.conversations import Conversations
-from bothost.errors import Refusal
+from bothost.errors import BotError, Refusal
 from bothost.jsonio import JsonObject
 from bothost.limits import RateLimit
 from bothost.loop import respond
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from bothost.channel import Channel
 
 SLOW_START_SECONDS = 10.0
+FIRST_PAUSE_SECONDS = 0.25
+LONGEST_PAUSE_SECONDS = 60.0
 
 logger = logging.getLogger("bothost")
 
@@ -78,7 +80,7 @@ class Bot:
         self.store.on_broadcast = self._hear
         self.spawn(self._timers.watch())
         for channel in self.channels.values():
-            self.spawn(channel.listen(self))
+            self.spawn(self._keep_listening(channel))
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -161,6 +163,18 @@ class Bot:
             part.context.bot, part.context.client = self, self._client
             await _start(part)
             stack.push_async_callback(part.stop)
+
+    async def _keep_listening(self, channel: "Channel") -> None:
+        pause = FIRST_PAUSE_SECONDS
+        while True:
+            try:
+                return await channel.listen(self)
+            except Exception as error:
+                trace = None if isinstance(error, BotError) else error
+                message = "The channel '%s' stopped listening, and tries again in %g s: %s"
+                logger.error(message, channel.name, pause, error, exc_info=trace)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
     def _name_output(self, turn: Turn) -> None:
         channel = self.channels.get(turn.channel or "")

@@ -42,7 +42,7 @@ class Channel(Endpoint):
     """If so, `deliver` is called in every process, since any of them may hold the user's socket."""
 
     async def listen(self, bot: "Bot") -> None:
-        """Poll for messages until cancelled, on a medium that does not call the bot."""
+        """Poll for messages, on a medium that does not call the bot. It is rerun if it raises."""
 
     async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:
         """Send replies that no request is waiting for, such as a reminder's, if the medium can."""

@@ -259,6 +259,7 @@ async def test_keywords_match_whole_words_in_file_order():
         "my card": None,  # it is inside a keyword of another intent
         "a stolen card!": "lost",
         "both": None,
+        "a stolen\xa0card": "lost",
         "ok :)": "lost",
         "a" * 200: None,
     }

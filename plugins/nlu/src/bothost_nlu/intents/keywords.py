@@ -40,7 +40,7 @@ class KeywordIntentClassifier(Component):
     def train(self, data: TrainingData) -> Files:
         intents: dict[str, set[str]] = defaultdict(set)
         for example in data.nlu.examples:
-            intents[example.text].add(example.intent)
+            intents[_plain(example.text)].add(example.intent)
         keywords = {text: min(names) for text, names in intents.items() if len(names) == 1}
         index = _Index(keywords, self.settings.case_sensitive)
         ambiguous = {
@@ -62,8 +62,12 @@ class KeywordIntentClassifier(Component):
 
     def process(self, messages: list[Message]) -> None:
         for message in messages:
-            if (keyword := next(self._index.search(message.text), None)) is not None:
+            if (keyword := next(self._index.search(_plain(message.text)), None)) is not None:
                 message.intent = {"name": self._intents[keyword], "confidence": 1.0}
+
+
+def _plain(text: str) -> str:
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 class _Index:
