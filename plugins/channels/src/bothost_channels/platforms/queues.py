@@ -125,6 +125,7 @@ class Queues(Generic[T]):
 
     async def run(self) -> None:
         """Look after the flags until cancelled."""
+        self._has_stopped = False
         try:
             while True:
                 has_room = len(self._lines) < LINES_AT_ONCE and not self._is_settling
