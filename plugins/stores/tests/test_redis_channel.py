@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 from redis.asyncio import Redis
 
+from bothost import events, timers
 from bothost.errors import StoreUnavailable
 from bothost.messages import Reply
 from bothost.testing import MemoryStore, open_bot
@@ -109,6 +110,24 @@ async def test_a_bot_starts_while_redis_is_down_says_so_and_reconnects(medium, r
         await medium.say("ann", "back")
         assert await medium.word() == "back"
     assert f"The channel (Redis, 127.0.0.1:{redis.port}/0) failed" in caplog.text
+
+
+async def test_a_push_waits_for_redis_in_the_store_and_is_sent_once(medium, redis, monkeypatch):
+    monkeypatch.setattr(timers, "LEASE_SECONDS", 0.1)
+    monkeypatch.setattr(timers, "POLL_SECONDS", 0.02)
+    async with medium.bot() as bot:
+        redis.crash()
+        try:
+            async with asyncio.timeout(2), bot.bot.conversation("ann") as turn:
+                turn.channel = "redis"
+                await turn.record(events.bot("Remember."))
+                bot.bot.push(turn)
+            await asyncio.sleep(0.3)
+        finally:
+            redis.start()
+        assert await medium.word() == "Remember."
+        await asyncio.sleep(0.2)
+    assert await medium.client.xlen(f"{medium.prefix}:bothost:out") == 1
 
 
 async def test_a_bot_starts_without_the_driver(medium, monkeypatch, caplog):

@@ -5,7 +5,7 @@ import time
 import uuid
 from abc import abstractmethod
 from collections.abc import Callable, Coroutine
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any, Protocol
 
 from bothost.errors import Refusal
@@ -79,8 +79,7 @@ class SharedStore(Store):
         await self._opened.aclose()
 
     def lock(self, conversation_id: str) -> AbstractAsyncContextManager[object]:
-        if not self.shared:
-            return nullcontext()
+        """A lone process takes it too, since another may arrive before it is released."""
         patience = 2 * self.context.connections.limits.turn_seconds
         return self._peers.locks.hold(f"{self._identity} {conversation_id}", patience)
 

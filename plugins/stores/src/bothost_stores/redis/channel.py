@@ -52,8 +52,6 @@ class RedisChannel(Channel):
         self._server = None
         if find_spec("redis"):
             self._server = RedisServer(self.settings, self.context.root, "The channel")
-        self._unanswered: set[bytes] = set()
-        self._queues: dict[bytes, deque[tuple[bytes, Fields]]] = {}
         self._opened = AsyncExitStack()
 
     async def start(self) -> None:
@@ -68,6 +66,8 @@ class RedisChannel(Channel):
         await self._opened.aclose()
 
     async def listen(self, bot: Bot) -> None:
+        self._unanswered: set[bytes] = set()
+        self._queues: dict[bytes, deque[tuple[bytes, Fields]]] = {}
         async with asyncio.TaskGroup() as self._senders:
             while self._server:
                 try:
@@ -77,6 +77,7 @@ class RedisChannel(Channel):
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:
+        """It is tried once, since the host keeps a push that fails, and repeats one that hangs."""
         await self._answer(b"", {"recipient_id": conversation_id, "replies": _encode(replies)})
 
     async def _read(self, server: RedisServer, bot: Bot) -> None:
@@ -110,8 +111,12 @@ class RedisChannel(Channel):
             message_id = fields.get(b"message_id") or entry_id
             outcome = await self._take_turn(bot, {**fields, b"message_id": message_id})
             answer = {"recipient_id": sender, "message_id": message_id, **outcome}
-            await self._answer(entry_id, answer)
-            self._unanswered.remove(entry_id)
+            while entry_id in self._unanswered:
+                try:
+                    await self._answer(entry_id, answer)
+                    self._unanswered.remove(entry_id)
+                except StoreUnavailable:
+                    await asyncio.sleep(RETRY_SECONDS)
         del self._queues[sender]
 
     async def _take_turn(self, bot: Bot, fields: Fields) -> JsonObject:
@@ -129,12 +134,8 @@ class RedisChannel(Channel):
     async def _answer(self, entry_id: bytes, answer: JsonObject) -> None:
         """Acknowledge and reply in one step, so that a message read twice is answered once."""
         fields = [value for pair in answer.items() for value in pair]
-        while self._server:
-            try:
-                await self._server.run(_ANSWER, entry_id, *fields)
-                return
-            except StoreUnavailable:
-                await asyncio.sleep(RETRY_SECONDS)
+        if self._server:
+            await self._server.run(_ANSWER, entry_id, *fields)
 
     def _incoming(self, fields: Fields) -> Incoming:
         if sum(map(len, fields.values())) > MAX_BODY_BYTES:
