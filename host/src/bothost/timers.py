@@ -30,6 +30,9 @@ class Timers:
 
     def __init__(self, bot: "Bot") -> None:
         self._bot = bot
+        self._firing = 0
+        self._sent: list[Job] = []
+        """Pushes whose jobs an outage has left in the store."""
         bot.subscribers[_PUSH] = self._deliver_here
 
     def add_push(self, turn: Turn) -> None:
@@ -49,12 +52,28 @@ class Timers:
         while True:
             await asyncio.sleep(POLL_SECONDS if len(due) < TIMERS_AT_ONCE else 0.05)
             try:
-                due = await self._bot.store.claim(TIMER, time.time(), LEASE_SECONDS, TIMERS_AT_ONCE)
+                due = await self._claim()
             except Refusal as error:
                 logger.debug("Timers wait for the store: %s", error)
                 due = []
             for timer in due:
-                self._bot.spawn(self._fire(timer))
+                self._bot.spawn(self._fire_counted(timer))
+
+    async def _claim(self) -> list[Job]:
+        """Half of the turns that may run at once are left for users."""
+        store, limits = self._bot.store, self._bot.model.context.connections.limits
+        while self._sent:
+            await store.cancel(self._sent[0].conversation_id, self._sent[0].name)
+            del self._sent[0]
+        room = min(TIMERS_AT_ONCE, (limits.concurrent_turns + 1) // 2 - self._firing)
+        return await store.claim(TIMER, time.time(), LEASE_SECONDS, room) if room > 0 else []
+
+    async def _fire_counted(self, timer: Job) -> None:
+        self._firing += 1
+        try:
+            await self._fire(timer)
+        finally:
+            self._firing -= 1
 
     async def _fire(self, timer: Job) -> None:
         """A timer whose user this process cannot reach is left for one that can."""
@@ -73,18 +92,19 @@ class Timers:
     async def _push(self, job: Job) -> None:
         bot, notice = self._bot, job.payload
         try:
-            try:
-                if bot.channels[notice["channel"]].holds_sockets:
-                    await bot.broadcast(_PUSH, notice)
-                else:
-                    await self._deliver_here(notice)
-            except StoreUnavailable:
-                raise
-            except Exception:  # it might fail for ever
-                logger.exception("%s drops a reply in %r", notice["channel"], job.conversation_id)
-            await bot.store.cancel(job.conversation_id, job.name)
+            if bot.channels[notice["channel"]].holds_sockets:
+                await bot.broadcast(_PUSH, notice)
+            else:
+                await self._deliver_here(notice)
         except StoreUnavailable as error:
             logger.debug("A reply waits for the store: %s", error)
+            return
+        except Exception:  # it might fail for ever
+            logger.exception("%s drops a reply in %r", notice["channel"], job.conversation_id)
+        try:
+            await bot.store.cancel(job.conversation_id, job.name)
+        except StoreUnavailable:
+            self._sent.append(job)
 
     async def _deliver_here(self, notice: JsonObject) -> None:
         if channel := self._bot.channels.get(notice["channel"]):

@@ -44,6 +44,8 @@ class Platform:
         self.failures = []
         """The answers to the next messages that the bot sends."""
         self.is_down = False
+        self.busy = asyncio.Lock()
+        """While a test holds it, the messages that arrive get no answer."""
         self.numbers = itertools.count(1)
 
     async def __aenter__(self):
@@ -159,6 +161,8 @@ class Platform:
             if self.failures:
                 return self.failures.pop(0)
             self.sent.append(call)
+            async with self.busy:
+                pass
         return web.json_response({"ok": True, "result": result})
 
 

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from aiohttp import web
 from msgspec import field
@@ -82,6 +83,8 @@ class PlatformChannel(Channel, ABC):
         bot = self.context.bot
         self.inbox = Queues(bot, f"{self.name} inbox", Letter, self._handle)
         self._outbox = Queues(bot, f"{self.name} outbox", Post, self._send)
+        self._pushing = WeakValueDictionary[str, asyncio.Lock]()
+        """Held while a push joins the outbox, which is after its conversation has been released."""
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         return webhook_routes(self.name, self.webhook)
@@ -108,9 +111,10 @@ class PlatformChannel(Channel, ABC):
         def metadata_of(event: Event) -> JsonObject | None:
             return event.get("metadata") if event.get("input_channel") == self.name else None
 
-        metadata = await self.newest(conversation_id, metadata_of) or {}
-        for post in self._render(conversation_id, replies, metadata):
-            await self._outbox.put(conversation_id, post)
+        async with self._pushing.setdefault(conversation_id, asyncio.Lock()):
+            metadata = await self.newest(conversation_id, metadata_of) or {}
+            posts = self._render(conversation_id, replies, metadata)
+            await self._outbox.put(conversation_id, *posts)
 
     async def newest(self, conversation_id: str, find: Callable[[Event], T | None]) -> T | None:
         """What `find` makes of the last event that it has a use for."""
@@ -163,6 +167,9 @@ class PlatformChannel(Channel, ABC):
                 replies = await bot.answer(turn, message)
                 if not turn.new_events:  # a redelivery
                     return Outcome.DONE
+                if earlier_push := self._pushing.get(conversation_id):
+                    async with earlier_push:
+                        pass
                 posts = self._render(conversation_id, replies, message.metadata)
                 turn.jobs |= {job.name: job for job in jobs_for(posts)}
                 if letter:

@@ -77,7 +77,7 @@ class Queues(Generic[T]):
         self._lines: dict[str, _Line] = {}
         self._crowded_out: dict[str, None] = {}
         self._known: dict[str, list[Job]] = {}
-        """All that is in a line, where the store need not be asked. In any doubt it is dropped."""
+        """All that is in a short line, to save asking the store. In any doubt it is dropped."""
         self._is_settling = self._has_stopped = False
         self._last_due = 0.0
         self._names = map(f"{uuid.uuid4().hex}-{{}}".format, itertools.count())
@@ -93,10 +93,10 @@ class Queues(Generic[T]):
         """Whether the line is known to be empty, without asking the store."""
         return self._known_jobs(conversation_id) == []
 
-    async def put(self, conversation_id: str, item: T) -> None:
-        """Return once the item is durable."""
+    async def put(self, conversation_id: str, *items: T) -> None:
+        """Return once the items are durable."""
         with self.adding(conversation_id) as jobs_for:
-            await asyncio.gather(*map(self._store.schedule, jobs_for([item])))
+            await asyncio.gather(*map(self._store.schedule, jobs_for(items)))
 
     @contextmanager
     def adding(self, conversation_id: str) -> Iterator[Callable[[Iterable[T]], list[Job]]]:
@@ -114,8 +114,9 @@ class Queues(Generic[T]):
         except BaseException:
             self._look_again(conversation_id)  # a write that fails may still have happened
             raise
-        # Had the store been asked in the meantime, the items might be done already.
-        if known is not None and known is self._known_jobs(conversation_id):
+        # Had the store been asked in the meantime, the items might be done already. And a backlog
+        # is left to the store, where it takes no memory and is deleted with its conversation.
+        if known is not None and len(known) <= 1 and known is self._known_jobs(conversation_id):
             known += added
             line = self._wake(conversation_id)
         else:
