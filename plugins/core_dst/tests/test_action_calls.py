@@ -2,14 +2,19 @@
 
 import json
 import random
+import textwrap
 from contextlib import AsyncExitStack
+from unittest.mock import AsyncMock
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from bothost import hookimpl
+from bothost.errors import StoreUnavailable
 from bothost.testing import MemoryStore, open_bot
 from bothost_core_dst.actions import sessions
+from bothost_core_dst.tracker import DialogueTracker
 
 BOT = """
 intents: [look, hello, order]
@@ -77,8 +82,15 @@ async def test_an_action_sees_its_session_whoever_wrote_it(remote, is_remote, ro
         workers = [await stack.enter_async_context(open_bot(files, store=store)) for _ in range(2)]
         for _ in range(250):
             [bot] = rng.choices(workers, [4, 1])
-            [step] = rng.choices(["/look", "/hello", "/restart", "edit"], [15, 15, 1, 1])
-            if step == "edit":  # as PUT does: a log of the same length takes its place
+            rare = ["/restart", "/session_start", "edit", "fail", "swap"]
+            [step] = rng.choices(["/look", "/hello", *rare], [40, 40, 1, 1, 1, 8, 2])
+            if step == "fail":
+                with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
+                    patch.setattr(store, "commit", AsyncMock(side_effect=StoreUnavailable("Down")))
+                    await bot.say(rng.choice(["/look", "/restart"]))
+            elif step == "swap":
+                await bot.bot.swap(bot.bot.model.successor(bot.bot.model.path))
+            elif step == "edit":  # as PUT does: a log of the same length takes its place
                 log = await bot.events()
                 await store.delete("user")
                 async with bot.bot.conversation("user") as turn:
@@ -93,3 +105,88 @@ async def test_a_validator_that_looks_back_sees_earlier_turns_and_its_own_slots(
     async with open_bot(IN_PROCESS) as bot:
         await bot.say("/order")
         assert await bot.say("small") == ["['/order', 'small'] SMALL", "SMALL"]
+
+
+async def say_in_process(body, texts=("/look", "/look")):
+    """The replies to each text, from an action that has this body."""
+    actions = textwrap.dedent("""
+    import copy, dataclasses, json, pickle, pydantic
+    from rasa_sdk import Action, Tracker
+    from rasa_sdk.events import SlotSet
+
+    class Look(Action):
+        def name(self):
+            return "action_look"
+
+        def run(self, dispatcher, tracker, domain):
+            say = dispatcher.utter_message
+    """) + textwrap.indent(textwrap.dedent(body), " " * 8)
+    async with open_bot({**IN_PROCESS, "actions.py": actions}) as bot:
+        return [await bot.say(text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        "json.loads(json.dumps(tracker.__dict__))['events']",
+        "vars(tracker)['events']",
+        "vars(pickle.loads(pickle.dumps(tracker)))['events']",
+        "vars(copy.deepcopy(tracker))['events']",
+        "(copy.copy(tracker).events.reverse(), tracker.events[::-1])[1]",
+        "(setattr(tracker, 'events', [{'event': 'user', 'text': '/look'}] * 2), tracker.events)[1]",
+        "tracker.current_state()['events']",
+    ],
+)
+async def test_the_tracker_is_the_sdks_however_it_is_read(events):
+    body = f"say(str([e['text'] for e in {events} if e['event'] == 'user']))"
+    assert (await say_in_process(body))[1] == ["['/look', '/look']"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "slots"),
+    [("domain", "self.kept['forms']['order_form']['required_slots']"), ("slots", "self.kept")],
+)
+async def test_what_an_action_keeps_of_the_domain_is_its_own(kept, slots):
+    body = f"""
+    slots = domain["forms"]["order_form"]["required_slots"]
+    if hasattr(self, "kept"):
+        slots.append("added for one user")
+    else:
+        self.kept = {kept}
+    say(str({slots}))
+    """
+    assert await say_in_process(body) == [["['size']"]] * 2
+
+
+async def test_a_domain_that_an_action_changed_to_the_same_json_is_not_reused():
+    body = """
+    form = domain["forms"]["order_form"]
+    say(str(form["required_slots"]))
+    form["required_slots"] = tuple(form["required_slots"])
+    """
+    assert await say_in_process(body) == [["['size']"]] * 2
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["dataclasses.make_dataclass('Size', ['cm'])", "pydantic.create_model('Size', cm=(int, 0))"],
+)
+async def test_an_action_may_return_what_the_sdks_server_can_send(kind):
+    body = f"say(response='utter_ordered', size={kind}(cm=30))"
+    assert await say_in_process(body, ["/look"]) == [["{'cm': 30}"]]
+
+
+class Discreet(DialogueTracker):
+    async def describe(self, turn, *args, **kwargs):
+        return {**await super().describe(turn, *args, **kwargs), "events": []}
+
+    @staticmethod
+    @hookimpl
+    def register_trackers():
+        return {"discreet": Discreet}
+
+
+async def test_an_action_is_shown_what_the_bots_tracker_describes(remote):
+    files = {"bot.yml": remote["bot.yml"] + "\ntracker: discreet"}
+    async with open_bot(files, extra={"trackers": Discreet}) as bot:
+        assert await bot.say("/look") == ["[]"]

@@ -57,8 +57,8 @@ class ActionServer(Part, ABC):
 
     async def start(self) -> None:
         self._sessions = EncodedSessions()
-        # Another tracker's state does not say where the session began.
-        is_ours = isinstance(self.context.model.tracker, DialogueTracker)
+        # A tracker that describes a conversation in another way must be asked for its events.
+        is_ours = type(self.context.model.tracker).describe is DialogueTracker.describe
         self._keeps_sessions = is_ours and self.settings.max_events is None
         if self._keeps_sessions:
             self.context.bot.observers.append(self._sessions.follow)

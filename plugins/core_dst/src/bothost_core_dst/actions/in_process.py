@@ -4,10 +4,9 @@ import asyncio
 import json
 import pkgutil
 import threading
-from collections import deque
-from contextlib import suppress
 from copy import copy
 from decimal import Decimal
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
@@ -16,9 +15,8 @@ from bothost.dialogue import ActionRejected
 from bothost.jsonio import JsonObject, dumps, loads
 from bothost.threads import in_thread
 from bothost_core_dst.actions.custom import ActionServer, Request, ServerSettings
+from bothost_core_dst.actions.domain_copies import DomainCopies
 from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
-
-SPARE_DOMAINS = 4
 
 
 class InProcessSettings(ServerSettings):
@@ -42,7 +40,6 @@ class InProcessActionServer(ActionServer):
             raise BotError(f"There is no module '{self._module}' in the bot's folder. Add it.")
         self._responsive = threading.Event()
         self._responsive.set()
-        self._spare_domains: deque[JsonObject] = deque(maxlen=SPARE_DOMAINS)
 
     async def start(self) -> None:
         self._loop = asyncio.new_event_loop()
@@ -93,37 +90,39 @@ class InProcessActionServer(ActionServer):
     async def _run(self, name: str, request: Request) -> bytes:
         from rasa_sdk import ActionExecutionRejection, Tracker
 
-        from bothost_core_dst.actions.sdk_tracker import SessionTracker
+        from bothost_core_dst.actions.sdk_tracker import add_earlier_events
 
         def action(dispatcher: object, tracker: Tracker, domain: JsonObject) -> Any:
-            whole = SessionTracker(tracker, request.earlier_events)
-            return self._executor.actions[name](dispatcher, whole, domain)
+            add_earlier_events(tracker, request.earlier_events)
+            return self._executor.actions[name](dispatcher, tracker, domain)
 
         executor = copy(self._executor)
         executor.actions = {name: action}
-        domain = self._unchanged_domain(request.domain)
         try:
-            # Through JSON, because the action may change what it is given.
-            result = await executor.run({**loads(dumps(request.body)), "domain": domain})
-            return json.dumps(dict(result or {}), default=_as_json).encode()
+            with self._domains.lend() as domain:
+                result = await executor.run({**_own_copy(request.body), "domain": domain})
+            return json.dumps(result.model_dump(), default=_as_json).encode()
         except ActionExecutionRejection:
             raise ActionRejected from None
         except SystemExit as error:  # it would end the loop that all actions share
             raise RuntimeError(repr(error)) from error
-        finally:
-            self._spare_domains.append(domain)
 
-    def _unchanged_domain(self, encoded: bytes) -> JsonObject:
-        """Decoding takes five times as long as checking that the last action left it alone."""
-        with suppress(IndexError, TypeError, ValueError, RecursionError):
-            if dumps(spare := self._spare_domains.pop()) == encoded:
-                return spare
-        fresh: JsonObject = loads(encoded)
-        return fresh
+    @cached_property
+    def _domains(self) -> DomainCopies:
+        return DomainCopies(self._domain)
 
     def _serve(self) -> None:
         self._loop.run_forever()
         self._loop.close()
+
+
+def _own_copy(body: JsonObject) -> JsonObject:
+    """As a server would get it, through JSON. Empty slots, most of a large bot's, skip that."""
+    slots = body["tracker"]["slots"]
+    filled = {name: value for name, value in slots.items() if value is not None}
+    own: JsonObject = loads(dumps({**body, "tracker": {**body["tracker"], "slots": filled}}))
+    own["tracker"]["slots"] = {**slots, **own["tracker"]["slots"]}
+    return own
 
 
 def _as_json(value: Any) -> Any:

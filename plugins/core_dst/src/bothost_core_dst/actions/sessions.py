@@ -17,6 +17,7 @@ _OVERHEAD_BYTES = 500
 @dataclass
 class _Session:
     identity: tuple[int, int]
+    """Which log it is part of, and where in that it begins."""
     end: int
     """The position of the first event that it lacks."""
     runs: list[Raw] = field(default_factory=list)
@@ -46,6 +47,7 @@ class EncodedSessions:
             self._keep(turn, session)
 
     def _take(self, turn: Turn) -> _Session | None:
+        """Remove what is kept for the conversation, and return it if it still holds."""
         if session := self._sessions.pop(turn.conversation_id, None):
             self._size -= session.size
             is_ahead = session.runs and session.end > turn.version
