@@ -1,6 +1,6 @@
 import pytest
 
-from bothost import BotError
+from bothost import BotError, Policy, Proposal, Tier, hookimpl
 from bothost.testing import open_bot
 
 DOMAIN = """
@@ -16,9 +16,29 @@ responses:
 RULE_A = "- {rule: first, steps: [intent: a, action: utter_one]}\n"
 
 
+class Guessing(Policy):
+    async def propose(self, view):
+        return Proposal("utter_one", 0.9) if view.state.latest_action == "action_listen" else None
+
+
+class Generative(Policy):
+    tier = Tier.GENERATIVE
+
+    async def propose(self, view):
+        is_asked = view.state.latest_action == "action_listen"
+        return Proposal("utter_two") if is_asked and view.state.latest_message["entities"] else None
+
+
+class Plugin:
+    @hookimpl
+    def register_policies(self):
+        return {"Guessing": Guessing, "Generative": Generative}
+
+
 def bot_with(data, policy="{name: RulePolicy}"):
     config = f"pipeline: []\npolicies: [{policy}, name: MemoizationPolicy]"
-    return open_bot({"domain.yml": DOMAIN, "data/data.yml": data, "config.yml": config})
+    files = {"domain.yml": DOMAIN, "data/data.yml": data, "config.yml": config}
+    return open_bot(files, extra={"mine": Plugin()})
 
 
 @pytest.mark.parametrize(
@@ -71,3 +91,18 @@ async def test_an_unknown_fallback_action_is_a_mistake():
     with pytest.raises(BotError, match=r"config\.yml:2: .*Did you mean 'utter_default'"):
         async with bot_with(f"rules:\n{RULE_A}", policy):
             pass
+
+
+@pytest.mark.parametrize(
+    ("settings", "last_resort"),
+    [
+        ("", ["default"]),
+        ("enable_fallback_prediction: false", []),
+        ("enable_fallback_prediction: false, core_fallback_action_name: action_removed", []),
+    ],
+)
+async def test_an_unclear_message_is_handed_over_and_never_guessed_at(settings, last_resort):
+    policies = f"{{name: RulePolicy, {settings}}}, name: Guessing, name: Generative"
+    async with bot_with(f"rules:\n{RULE_A}", policies) as bot:
+        assert (await bot.say('/nlu_fallback{"item": "x"}'))[0] == "two"
+        assert await bot.say("/nlu_fallback") == last_resort

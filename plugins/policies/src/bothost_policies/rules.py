@@ -91,7 +91,7 @@ class RulePolicy(Policy):
         ]
         tiers = {policy.tier for policy in self.context.model.policies}
         if Tier.GENERATIVE in tiers and not compiled.expects_unclear:
-            entries += _unclear_rule(self.settings.core_fallback_action_name)
+            entries += _unclear_rule(self._fallback.action if self._fallback else LISTEN)
         self._table = RuleTable(entries, compiled.detours)
         self._told_in_words = set(compiled.told_in_words)
         self.horizon = self._table.depth
