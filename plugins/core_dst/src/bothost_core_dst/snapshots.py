@@ -78,8 +78,7 @@ def _chain(state: Moment, link: str, length: int) -> list[Moment]:
 
 
 def _seal(moment: Moment, brief: dict[int, Heard]) -> Moment:
-    """Keep only what its situations are made of."""
-
+    """Keep only what its situations are made of. `brief` shares the shortened messages."""
     for heard in (moment.heard, moment.story_heard):
         if id(heard) not in brief:
             brief[id(heard)] = replace(heard, parse_data=None)

@@ -60,7 +60,8 @@ class MemoizationPolicy(Policy):
         self._steps = memory.steps
         self._rule_only = memory.rule_only
         self._numbers = {situation: number for number, situation in enumerate(memory.situations)}
-        # So that a common situation, such as a "yes", is never tried against all of its stories.
+        # By the last situation and the one before it, or `None` for any. So a common situation,
+        # such as a "yes", is never tried against all of its stories.
         self._endings: dict[tuple[int, int | None], dict[str, set[int]]] = {}
         for number, step in enumerate(steps := memory.steps):
             ways = [(None, number), *((steps[parent].situation, parent) for parent in step.parents)]

@@ -8,6 +8,9 @@ from msgspec import Struct
 from bothost.events import LISTEN
 from bothost.training_data import Pattern, Situation
 
+Ending = tuple[str | None, str | None]
+"""The last action and the last intent. Rules that name no intent count for every intent too."""
+
 
 class Entry(Struct, eq=False, dict=True):
     """One step of a rule: after these patterns, the newest first, comes this action."""
@@ -35,9 +38,10 @@ class RuleTable:
         self.entries = sorted(entries, key=lambda entry: entry.precedence, reverse=True)
         self.detours = detours
         self.depth = max([2, *(len(entry.patterns) for entry in entries)])
-        self._by_ending: dict[tuple[str | None, str | None], list[Entry]] = {}
+        self._by_ending: dict[Ending, list[Entry]] = {}
         for entry in self.entries:
-            self._by_ending.setdefault(entry.patterns[0].given[:2], []).append(entry)
+            last = entry.patterns[0].given
+            self._by_ending.setdefault((last.action, last.intent), []).append(entry)
         for (action, intent), specific in self._by_ending.items():
             if intent and (general := self._by_ending.get((action, None))):
                 specific += general
@@ -52,12 +56,12 @@ class RuleTable:
 
     def depth_at(self, now: Situation) -> int:
         """How many situations `decide` may look at. 0 if no rule ends like this."""
-        return self._depths.get(now[:2]) or self._depths.get((now.action, None), 0)
+        return self._depths.get(self._ending(now), 0)
 
     def decide(self, past: Sequence[Situation]) -> tuple[Entry, str] | None:
         """The entry that matches the situations, the newest first, and the action that follows."""
         now = past[0]
-        for entry in self._by_ending.get(now[:2]) or self._by_ending.get((now.action, None), []):
+        for entry in self._by_ending.get(self._ending(now), []):
             if len(entry.patterns) <= len(past) and all(map(_fits, entry.patterns, past)):
                 break
         else:
@@ -66,6 +70,10 @@ class RuleTable:
             # A rule that knows nothing of the loop has had its say, so the loop takes over again.
             return None if self._is_detour(past) else (entry, now.loop)
         return entry, entry.action
+
+    def _ending(self, now: Situation) -> Ending:
+        specific = now.action, now.intent
+        return specific if specific in self._by_ending else (now.action, None)
 
     def _is_detour(self, past: Sequence[Situation]) -> bool:
         previous = past[1].action if len(past) > 1 else None
