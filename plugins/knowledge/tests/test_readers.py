@@ -79,6 +79,11 @@ def test_a_page_need_not_close_its_paragraphs():
     assert read_text(REGISTRY, "a.html", b"<p>Hi" * 1000) == "\n\n".join(["Hi"] * 1000)
 
 
+def test_numbered_lists_keep_their_numbers_and_nesting():
+    page = b'<ol start="9"><li>a<li>b<ol><li>c</ol><ul><li>d</ul><li><li>e</ol>'
+    assert read_text(REGISTRY, "a.html", page) == "9. a\n10. b\n    1. c\n    - d\n12. e"
+
+
 def test_a_page_says_its_own_encoding():
     page = '<meta charset="gbk"><p>退款需要五天</p>'.encode("gbk")
     assert read_text(REGISTRY, "a.html", page) == "退款需要五天"

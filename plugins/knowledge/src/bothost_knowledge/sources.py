@@ -46,8 +46,8 @@ class Sources:
         """A source that is gone may be a disk that is not mounted, so it deletes nothing."""
         for path, _ in self._paths:
             if not path.exists():
-                hint = did_you_mean(path.name, [other.name for other in path.parent.glob("*")])
-                advice = hint or "Create it, or take it out of 'sources'."
+                near = [other.name for other in path.parent.glob("*")]
+                advice = did_you_mean(path.name, near, "Create it, or take it out of 'sources'.")
                 raise BotError(f"The source '{self._name(path)}' does not exist. {advice}")
 
     def listing(self) -> Listing:
