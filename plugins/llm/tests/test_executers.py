@@ -1,5 +1,6 @@
 import asyncio
 import json
+import socket
 import sys
 import zipfile
 
@@ -127,6 +128,22 @@ server.run()
     result = await execute(executer, *script, files={"sums.py": server})
     answers = [m["content"] for m in result["requests"][2]["messages"] if m["role"] == "tool"]
     assert (result["text"], answers[0], answers[1][:7]) == ("It is 5.", "5", "Failed.")
+
+
+async def test_an_mcp_server_is_reached_by_its_url(execute):
+    import uvicorn
+    from mcp.server import MCPServer
+
+    tools = MCPServer("sums")
+    tools.add_tool(lambda: 42, name="count")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(tools.streamable_http_app(), log_config=None))
+        serving = asyncio.create_task(server.serve([listener]))
+        executer = {"type": "mcp", "url": f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"}
+        result = await execute(executer, Answer(tools={"count": {}}), "Many.")
+        server.should_exit = True
+        await serving
+    assert (result["text"], result["requests"][2]["messages"][-1]["content"]) == ("Many.", "42")
 
 
 async def test_an_mcp_executers_own_model_is_not_archived(execute):

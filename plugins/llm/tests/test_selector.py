@@ -190,6 +190,12 @@ async def test_mistakes_are_named(agent, actions, message):
             pass
 
 
+async def test_named_models_under_llm_are_a_misspelling(agent):
+    with pytest.raises(BotError, match="write 'llms'"):
+        async with agent("llm: {other: {model: m}}"):
+            pass
+
+
 async def test_a_prompt_cannot_leave_its_sandbox(agent, caplog):
     bot_file = "agent: {actions: {Selector: {prompt: '{{ action_names.__class__.__mro__ }}'}}}"
     async with agent(bot_file) as (bot, _):

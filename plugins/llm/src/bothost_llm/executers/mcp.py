@@ -1,10 +1,12 @@
 """Let a model carry out a form with the tools of an MCP server."""
 
+import asyncio
 import sys
-from typing import Self
+from contextlib import AsyncExitStack
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Self
 
-from mcp import Client, MCPError, StdioServerParameters, stdio_client
-from mcp.client import Transport
 from pydantic import Field, PositiveInt, model_validator
 
 from bothost import BotError, Turn
@@ -12,6 +14,12 @@ from bothost.jsonio import JsonObject
 from bothost.prompts import clip
 from bothost.services.chat import ChatRequest, chat_model, json_object_in
 from bothost_llm.executers import Executer, ExecuterSettings, Outcome, as_text
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    from mcp import Client
+    from mcp.client import Transport
 
 MAX_ROUNDS = 3
 TOOL_RESULT_TOKENS = 4_000
@@ -40,9 +48,19 @@ class McpExecuter(Executer):
     def prepare(self) -> None:
         self._model = chat_model(self.context, self.settings.llm)
 
+    async def start(self) -> None:
+        await asyncio.to_thread(import_module, "mcp")
+        if self.settings.url:
+            await asyncio.to_thread(_certificates)
+
     async def execute(self, slots: JsonObject, turn: Turn) -> Outcome:
+        from mcp import Client
+
+        url = self.settings.url
         try:
-            async with Client(self.settings.url or self._process()) as client:
+            async with AsyncExitStack() as stack:
+                transport = await _over_http(url, stack) if url else self._process()
+                client = await stack.enter_async_context(Client(transport))
                 return await self._work(client, slots, turn)
         except ExceptionGroup as group:
             error: Exception = group
@@ -50,14 +68,16 @@ class McpExecuter(Executer):
                 error = error.exceptions[0]
             raise error from None
 
-    def _process(self) -> Transport:
+    def _process(self) -> "Transport":
+        from mcp import StdioServerParameters, stdio_client
+
         command, *args = self.settings.server_command
         env, folder = self.settings.env, self.context.root
         server = StdioServerParameters(command=command, args=args, env=env, cwd=folder)
         # The SDK's default is whatever stood in for stderr when it was imported.
         return stdio_client(server, sys.__stderr__ or sys.stderr)
 
-    async def _work(self, client: Client, slots: JsonObject, turn: Turn) -> Outcome:
+    async def _work(self, client: "Client", slots: JsonObject, turn: Turn) -> Outcome:
         tools, asked = await _tools(client), turn.state.latest_message.get("text")
         request = as_text({"action": self.name, "values": slots, "user's last message": asked})
         messages: list[JsonObject] = [
@@ -85,7 +105,23 @@ class McpExecuter(Executer):
         raise BotError(f"The model was still calling tools. They said: {[*results.values()]}")
 
 
-async def _tools(client: Client) -> list[JsonObject]:
+async def _over_http(url: str, stack: AsyncExitStack) -> "Transport":
+    from httpx2 import AsyncClient
+    from mcp.client.streamable_http import streamable_http_client
+
+    http = AsyncClient(verify=_certificates(), timeout=None)  # the executer has its own timeout
+    return streamable_http_client(url, http_client=await stack.enter_async_context(http))
+
+
+@cache
+def _certificates() -> "SSLContext":
+    """Left to itself, the SDK would load them on the event loop for each run."""
+    from httpx2 import create_ssl_context
+
+    return create_ssl_context()
+
+
+async def _tools(client: "Client") -> list[JsonObject]:
     page = await client.list_tools()
     tools = list(page.tools)
     while page.next_cursor:
@@ -98,7 +134,9 @@ async def _tools(client: Client) -> list[JsonObject]:
     return [{"type": "function", "function": function} for function in functions]
 
 
-async def _call(client: Client, name: str, arguments: str) -> str:
+async def _call(client: "Client", name: str, arguments: str) -> str:
+    from mcp import MCPError
+
     try:
         result = await client.call_tool(name, json_object_in(arguments or "{}"))
     except (ValueError, MCPError) as error:

@@ -13,7 +13,10 @@ class ModelsLayout(Layout):
         endpoints = self.project.endpoints
         entries = section_at(endpoints, "llms")
         specs = {str(name): model_spec(entries, name) for name in entries}
-        if endpoints.get("llm"):  # one unnamed model, as COTA used to spell it
+        if single := section_at(endpoints, "llm"):  # one unnamed model, as COTA used to spell it
+            if all(isinstance(value, dict) for value in single.values()):
+                message = "'llm' holds one model's settings. For models by name, write 'llms'."
+                raise DocumentError(locate(endpoints, "llm"), message)
             specs.setdefault("llm", model_spec(endpoints, "llm"))
         if specs:
             self.project.connections.services.setdefault("models", {}).update(specs)

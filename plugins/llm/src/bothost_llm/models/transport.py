@@ -88,7 +88,8 @@ class Transport:
                     if (status := response.status) == 200:
                         return await read(response)
                     said = (await response.content.read(2**16)).decode(errors="replace")
-                cause = f"answered {status}: {' '.join(said.split())}"
+                hint = " (check 'model', and whether 'apibase' lacks /v1)" if status == 404 else ""
+                cause = f"answered {status}{hint}: {' '.join(said.split())}"
                 if status < 500 and status not in (408, 429):
                     raise Refused(self._describe(cause))
                 pause = max(min(pause, MAX_WAIT_SECONDS), _retry_after(response))
