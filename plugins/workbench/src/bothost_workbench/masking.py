@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from bothost import Turn
 from bothost.events import Event
 from bothost.model import Model
-from bothost.testing import MemoryStore
+from bothost.turn import mask as mask_text
 
 Mask = Callable[[Any], Any]
 _TELL_NOTHING = {"None", "", "[]", "{}", "True", "False"}
@@ -21,9 +20,7 @@ def mask_for(model: Model, log: Iterable[Event]) -> Mask:
     """Hides, anywhere in JSON data, each value that a secret slot ever had in the log."""
     if not (secrets := secret_events(model, log)):
         return lambda data: data
-    turn = Turn("", model, MemoryStore(), model.tracker.initial(), 0)
-    turn.new_events = secrets
-    values = {str(event.get("value")) for event in turn.new_events} - _TELL_NOTHING
+    values = {str(event.get("value")) for event in secrets} - _TELL_NOTHING
     domain, actions = model.context.domain, model.context.blueprint.actions
     names = {*domain.slots, *domain.intents, *domain.entities, *actions}
 
@@ -34,6 +31,6 @@ def mask_for(model: Model, log: Iterable[Event]) -> Mask:
             return {key: item if key == "event" else mask(item) for key, item in data.items()}
         if isinstance(data, list | tuple):
             return [mask(item) for item in data]
-        return turn.mask(data) if isinstance(data, str) and data not in names else data
+        return mask_text(data, values) if isinstance(data, str) and data not in names else data
 
     return mask

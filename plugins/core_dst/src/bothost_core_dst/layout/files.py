@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from bothost.documents import DocumentError, Section, Where, locate, read_yaml
@@ -153,7 +153,7 @@ class Files:
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
 
     def _files(self, start: Path, suffixes: tuple[str, ...]) -> list[Path]:
-        found = [start] if start.is_file() else sorted(_walk(start), key=str)
+        found = [start] if start.is_file() else sorted(walk(start), key=str)
         return [p for p in found if p.suffix.lower() in suffixes and _real(p) != self._bot_file]
 
     def _report_unread_keys(self, path: Path) -> None:
@@ -182,7 +182,7 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def walk(folder: Path, skipped_folders: Collection[str] = ()) -> Iterator[Path]:
     """Every file that is not hidden. Links are followed, each folder once."""
     seen = set()
     for parent, folders, files in os.walk(folder, followlinks=True):
@@ -190,7 +190,9 @@ def _walk(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(
+            n for n in folders if not n.startswith(".") and n not in skipped_folders
+        )
         yield from (Path(parent, name) for name in files if not name.startswith("."))
 
 

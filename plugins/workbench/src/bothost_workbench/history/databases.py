@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from bothost import BotError
 from bothost.jsonio import loads
 from bothost_stores.sql import reads
+from bothost_stores.sql.address import parse_url
 from bothost_stores.sql.schema import commits
 from bothost_stores.sql.statements import read_with
 from bothost_workbench.history.recording import Recording, Wanted
@@ -26,15 +27,7 @@ def url_of(given: str | Path) -> sa.URL:
     """A path is that of an SQLite file."""
     if isinstance(given, Path):
         return sa.URL.create("sqlite", database=str(given.absolute()))
-    try:
-        url = sa.make_url(given)
-        if "@" in f"{url.host}{url.database}" and url.password:  # the rest of a password
-            raise ValueError
-    except (ValueError, sa.exc.ArgumentError):
-        raise BotError(
-            "A database URL is sqlite:///FILE or dialect://user:password@host:port/db, "
-            "with any @ in the password written as %40."
-        ) from None
+    url = parse_url(given)
     return url_of(Path(url.database or "")) if url.get_backend_name() == "sqlite" else url
 
 

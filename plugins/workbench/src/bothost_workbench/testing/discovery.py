@@ -1,7 +1,6 @@
 """Find a bot's test files and read them."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +10,12 @@ from bothost.parts import Blueprint
 from bothost.problems import Problems
 from bothost.project import Project
 from bothost.training_data import Example, Story
-from bothost_core_dst.layout import read_nlu, read_stories
+from bothost_core_dst.layout import read_nlu, read_stories, walk
 from bothost_workbench.testing.script import Script, read_scripts
 
 _KINDS = ("conversations", "stories", "nlu")
 _KEYS = (*_KINDS, "stubs", "version")
+_INSTALLED = ("node_modules", "site-packages")  # packages bring test files of their own
 
 
 @dataclass(frozen=True)
@@ -77,22 +77,8 @@ def _own_test_files(project: Project) -> list[Path]:
     return [*_yaml_files(root / "tests"), *named]
 
 
-def _yaml_files(start: Path) -> Iterator[Path]:
+def _yaml_files(start: Path) -> list[Path]:
     if start.is_file():
-        yield start
-    seen = set()
-    for parent, folders, files in os.walk(start, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not _is_foreign(Path(parent, name)))
-        for name in sorted(files):
-            if name.lower().endswith((".yml", ".yaml")) and not name.startswith("."):
-                yield Path(parent, name)
-
-
-def _is_foreign(folder: Path) -> bool:
-    """Hidden, or installed: packages bring test files of their own."""
-    installed = ("node_modules", "site-packages")
-    return folder.name.startswith(".") or folder.name in installed
+        return [start]
+    found = (file for file in walk(start, _INSTALLED) if file.suffix.lower() in (".yml", ".yaml"))
+    return sorted(found, key=lambda file: (file.parent, file.name))
