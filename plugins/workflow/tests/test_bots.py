@@ -143,6 +143,14 @@ def test_exports_in_another_bots_folder_keep_apart(tmp_path, export):
     assert not a.connections.channels and "utter_hi" not in a.blueprint.actions
 
 
+def test_an_export_that_its_folder_does_not_run_is_named(tmp_path, export):
+    flow = json.dumps(export().add("say", "answerNode", "start", text="hi").data)
+    write_files(tmp_path, {"flow.json": flow, "other.json": "{}", "bot.yml": "language: en"})
+    said = command("validate", tmp_path).output
+    assert "flow.json: This workflow is not run" in said and "other.json" not in said
+    assert "not run" not in command("validate", tmp_path / "flow.json").output
+
+
 def test_a_model_runs_without_its_export_and_holds_no_secret(tmp_path, export, monkeypatch):
     monkeypatch.setenv("FLOW_TOKEN", "sesame")
     flow = export().add("say", "answerNode", "start", text="open {{token}}")

@@ -92,6 +92,10 @@ class WorkflowLayout(Layout):
                 if slot not in slots:
                     message = f"There is no slot '{slot}'. {did_you_mean(slot, slots)}"
                     self.project.problems.error(locate(entry, "slots", slot) or where, message)
+        if not (self._entries or self._has_neighbour):
+            for path in filter(_looks_like_export, sorted(self.project.root.glob("*.json"))):
+                message = "This workflow is not run. Name it in the command, or under 'workflows'."
+                self.project.problems.warning(Where(path.name), message)
 
     @cached_property
     def _entries(self) -> dict[str, tuple[Section, Where | None]]:
@@ -139,6 +143,12 @@ class WorkflowLayout(Layout):
 
             return compile_steps(read_yaml(path, name), Where(name))
         return _read_json(path, Where(name))
+
+
+def _looks_like_export(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return bool(re.search(rb'"flow(Node)?Type"', file.read(2**20)))
+    return False
 
 
 def _welcome(blueprint: Blueprint, export: Any) -> None:
