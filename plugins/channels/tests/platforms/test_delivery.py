@@ -256,6 +256,14 @@ async def test_a_reply_on_which_the_receiver_always_fails_is_given_up(platform, 
         assert await platform.texts(1) == ["Hello."]
 
 
+async def test_a_wait_of_years_does_not_silence_a_conversation(platform, monkeypatch):
+    monkeypatch.setattr(platform_channel, "SEND_SECONDS", 0.5)
+    platform.failures = [web.Response(status=429, headers={"Retry-After": "1800000000"})]
+    async with platform.bot("callback") as bot:
+        await platform.say(bot.http, "callback", "1", "/greet")
+        assert await platform.texts(1) == ["Hello."]
+
+
 @pytest.mark.parametrize("channel", ["slack", "telegram"])
 async def test_sending_is_paced_and_waits_as_long_as_a_429_asks(platform, channel):
     body, headers = {"ok": False, "parameters": {"retry_after": 1}}, {"Retry-After": "1"}

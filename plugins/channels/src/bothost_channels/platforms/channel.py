@@ -85,6 +85,7 @@ class PlatformChannel(Channel, ABC):
         self._outbox = Queues(bot, f"{self.name} outbox", Post, self._send)
         self._pushing = WeakValueDictionary[str, asyncio.Lock]()
         """Held while a push joins the outbox, which is after its conversation has been released."""
+        self._last_turn_was_quick = True
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         return webhook_routes(self.name, self.webhook)
@@ -101,11 +102,10 @@ class PlatformChannel(Channel, ABC):
     async def receive(self, letter: Letter, may_linger: bool = True) -> None:
         """Return once the message's turn is stored, or else the message itself."""
         message = self._incoming(letter, [])  # refuses a bad one while its sender can be told
-        is_next = self.inbox.is_empty(letter.conversation_id) and not letter.pictures
-        is_limited = self.context.connections.limits.messages_per_minute  # two tries would count
-        if is_limited or not (may_linger and is_next and await self._answers_quickly(message)):
-            await self.check_sender(letter.conversation_id)
-            await self.inbox.put(letter.conversation_id, letter)
+        if may_linger and self._may_skip_inbox(letter) and await self._answers_quickly(message):
+            return
+        await self.check_sender(letter.conversation_id)
+        await self.inbox.put(letter.conversation_id, letter)
 
     async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:
         def metadata_of(event: Event) -> JsonObject | None:
@@ -125,6 +125,14 @@ class PlatformChannel(Channel, ABC):
             log = await store.events(conversation_id)
             found = next(filter(None, map(find, reversed(log))), None)
         return found
+
+    def _may_skip_inbox(self, letter: Letter) -> bool:
+        return (
+            self._last_turn_was_quick
+            and not letter.pictures
+            and not self.context.connections.limits.messages_per_minute  # two tries would count
+            and self.inbox.is_empty(letter.conversation_id)
+        )
 
     async def _answers_quickly(self, message: Incoming) -> bool:
         """Most turns are over so soon that storing the message first would be half of the work.
@@ -161,7 +169,7 @@ class PlatformChannel(Channel, ABC):
 
     async def _take_turn(self, message: Incoming, letter: Job | None = None) -> Outcome:
         """One commit stores the turn, takes the letter from the inbox and queues the replies."""
-        bot, conversation_id = self.context.bot, message.conversation_id
+        bot, conversation_id, started = self.context.bot, message.conversation_id, time.monotonic()
         with self._outbox.adding(conversation_id) as jobs_for:
             async with bot.admit(conversation_id) as turn:
                 replies = await bot.answer(turn, message)
@@ -174,6 +182,7 @@ class PlatformChannel(Channel, ABC):
                 turn.jobs |= {job.name: job for job in jobs_for(posts)}
                 if letter:
                     turn.jobs[letter.name] = None
+        self._last_turn_was_quick = time.monotonic() - started < LINGER_SECONDS
         return Outcome.COMMITTED
 
     def _render(
@@ -218,7 +227,7 @@ class PlatformChannel(Channel, ABC):
                 raise Rejected(f"{outage}, after {post.tries + 1} tries") from None
             if not post.tries:
                 self._warn("will try a reply again", job.conversation_id, outage)
-            later = now + outage.delay(post.tries)
+            later = min(now + outage.delay(post.tries), post.made + SEND_SECONDS)
             return replace(post, tries=post.tries + 1, server_errors=errors, not_before=later)
         return Outcome.DONE
 
