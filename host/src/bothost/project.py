@@ -144,8 +144,9 @@ def read_project(source: Source, registry: Registry | None = None) -> Project:
 
     layouts = _layouts(project)
     if not (source.model or project.find("bot") or any(layout.recognises() for layout in layouts)):
-        advice = f"No installed plugin finds a bot at {source.path}. Make one with: bothost init"
-        raise BotError(" ".join([advice, *project.registry.failures()]))
+        fault = f"No installed plugin finds a bot at {source.path}."
+        advice = "If it is a single file, name that file. Make one with: bothost init"
+        raise BotError(" ".join([fault, advice, *project.registry.failures()]))
     _share_out_sections(project, layouts)
     if limits := project.endpoints.get("limits"):
         checked = project.problems.parse(Limits, limits, locate(project.endpoints, "limits"))

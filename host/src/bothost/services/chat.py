@@ -85,6 +85,9 @@ class ChatModel(Part, ABC):
 def chat_model(context: Context, name: str | None = None) -> ChatModel:
     """The chat model with this name, or else the bot's first."""
     models = {n: m for n, m in context.services("models").items() if isinstance(m, ChatModel)}
+    unbuilt = context.connections.services.get("models", {}).keys() - context.services("models")
+    if name in unbuilt or (unbuilt and not models):
+        raise BotError(f"This needs the model '{name or min(unbuilt)}'. Correct that first.")
     if not models:
         raise BotError("This needs a chat model. Add one under 'llms'.")
     if name is not None and name not in models:

@@ -36,7 +36,7 @@ class SpacyNLP(Component):
 
     def advice(self) -> str:
         download = f"python -m spacy download {self.settings.model}"
-        return f"Run: pip install 'bothost-nlu[spacy]' && {download}"
+        return f"Run: pip install 'spacy>=3.7,<4' && {download}"
 
 
 class ExtractorSettings(LenientSettings):
