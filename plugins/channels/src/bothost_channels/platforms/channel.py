@@ -27,7 +27,8 @@ T = TypeVar("T")
 
 PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 PICTURE_TRIES = 5
-LINGER_SECONDS = 0.3
+LINGER_SECONDS = 1.0
+"""Long enough for a busy bot, which giving up would make busier. Slack waits 3 seconds."""
 SEND_SECONDS = 24 * 3600
 SERVER_ERRORS = 20
 """A receiver may fail on one message for ever, and the later ones wait behind it."""
