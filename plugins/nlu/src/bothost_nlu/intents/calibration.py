@@ -15,7 +15,7 @@ Labels = NDArray[np.intp]
 
 USUAL_SHARPNESS = 14.0
 SCOPE_STEEPNESS = 24
-MIN_SURE_LEAD = 0.3
+MIN_SURE_LEAD = 0.2
 TOLERATED_LOSS = 0.001
 
 
@@ -70,5 +70,5 @@ def sure_lead(quick: Vectors, full: Vectors, truth: Labels) -> float:
     leads = np.sort((best - runner_up)[lost])[::-1]
     tolerated = 1 + int(TOLERATED_LOSS * len(truth))
     # With few held-out examples, that none is lost proves little.
-    least = MIN_SURE_LEAD + 0.4 / (1 + len(truth) / 30)
+    least = MIN_SURE_LEAD + 0.6 / (1 + len(truth) / 20)
     return max([least, *leads[tolerated:].tolist()])
