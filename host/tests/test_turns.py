@@ -16,6 +16,7 @@ from bothost import (
     hookimpl,
 )
 from bothost.errors import Forbidden, Overloaded, StoreUnavailable, TooLarge
+from bothost.prompts import chat_messages, recent_events
 from bothost.testing import MemoryStore, open_bot
 
 BOT = """
@@ -187,6 +188,23 @@ async def test_a_policy_reads_any_part_of_the_log_in_any_order():
             await bot.say(text)
     assert len(seen[0]) > 12
     assert seen == {since: seen[0][since:] for since in seen}
+
+
+@pytest.mark.parametrize("notes_in_a_turn", [0, 5, 300])
+@pytest.mark.parametrize("earlier_turns", [1, 9])
+async def test_recent_turns_are_whole_however_many_events_they_have(notes_in_a_turn, earlier_turns):
+    heard = []
+
+    class Reader(Policy):
+        async def propose(self, view):
+            heard[:] = chat_messages(await recent_events(view, turns=4))
+            view.remarks.extend({"event": "test.note"} for _ in range(notes_in_a_turn))
+
+    texts = [f'/other{{"n": {n}}}' for n in range(earlier_turns + 1)]
+    async with bot_with("policies: [name: RulePolicy, name: Reader]", Reader=Reader) as bot:
+        for text in texts:
+            await bot.say(text)
+    assert [said["content"] for said in heard if said["role"] == "user"] == texts[-4:]
 
 
 @pytest.mark.parametrize("name", ["bot.YML", "Bot.yaml"])

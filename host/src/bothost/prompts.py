@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 HISTORY_TURNS = 12
 HISTORY_TOKENS = 2_500
-_EVENTS_IN_A_TURN = 25
+_USUAL_EVENTS_IN_A_TURN = 8
 _BYTES_IN_A_TOKEN = 3
 
 
@@ -95,20 +95,29 @@ async def recent_events(
     """The session's last turns, the oldest first. The one under way is there whatever its size."""
     if turns == 1 and any(e["event"] == "user" for e in view.new_events):
         log = view.new_events  # which spares the store
-    else:
-        log = await view.events(-_EVENTS_IN_A_TURN * (turns + 4))
+        return log[_start_of_recent(log, turns, tokens) :]
+    size = _USUAL_EVENTS_IN_A_TURN * (turns + 1)
+    while True:
+        log = await view.events(-size)
+        if (start := _start_of_recent(log, turns, tokens)) is not None or len(log) < size:
+            return log[start:]
+        size *= 3
+
+
+def _start_of_recent(log: list[Event], turns: int, tokens: int) -> int | None:
+    """`None` if the turns may reach back beyond this part of the log."""
     start = None
     for position in reversed(range(len(log))):
         event = log[position]
         if (kind := event["event"]) in ("restart", "session_started"):
-            return log[position + 1 :]
+            return position + 1
         if said := event.get("text") or event.get("thought"):
             tokens -= count_tokens(str(said))
         if start is not None and (tokens < 0 or not turns):
-            return log[start:]
+            return start
         if kind == "user":
             start, turns = position, turns - 1
-    return list(log)
+    return None
 
 
 def chat_messages(events: Iterable[Event]) -> list[JsonObject]:
