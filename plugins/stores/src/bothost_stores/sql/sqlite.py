@@ -55,7 +55,7 @@ class Sqlite(Database):
         return not self._attendance.alone
 
     def connect(self) -> Connection:
-        driver = sqlite3.connect(self.path, TIMEOUT_SECONDS, isolation_level=None)
+        driver = sqlite3.connect(self.path, timeout=TIMEOUT_SECONDS, isolation_level=None)
         try:
             driver.executescript(_DURABLE)
         except sqlite3.Error:
