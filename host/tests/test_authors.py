@@ -61,7 +61,7 @@ def test_a_slip_is_named_before_any_turn(start_bot, plugin, complaint):
     [
         ("'utter_b'", "propose returned a str"),
         ("Proposal('uter_b')", "It proposed 'uter_b'.* Did you mean 'utter_b'"),
-        ("Proposal(['utter_b'])", ".*unhashable"),
+        ("Proposal(['utter_b'])", r"(cannot use 'list' as a dict key \()?unhashable"),
         ("time.sleep(60)", "The turn took over 1 s"),
     ],
 )
