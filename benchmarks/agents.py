@@ -69,8 +69,8 @@ def answer(prompt):
 
 async def start_bothost(folder):
     from bothost import Incoming
-    from bothost.bot import Bot, connect_store
-    from bothost.model import ready_model
+    from bothost._runtime.bot import Bot, connect_store
+    from bothost._runtime.model import ready_model
     from bothost.project import Source, read_project
 
     project = read_project(Source(folder))

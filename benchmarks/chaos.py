@@ -16,7 +16,7 @@ from pathlib import Path
 from counting import Load, make_bot
 from harness import BOTHOST, free_port, markdown
 
-from bothost.bot import connect_store
+from bothost._runtime.bot import connect_store
 from bothost.project import Source, read_project
 from bothost_stores.testing import ThrowawayPostgreSql, ThrowawayRedis
 

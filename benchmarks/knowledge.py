@@ -34,7 +34,7 @@ from harness import (
     serving,
 )
 
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 from bothost.project import Source, read_project
 from bothost.services.retrieval import read_blocks
 from bothost.testing.bots import write_files

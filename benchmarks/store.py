@@ -20,7 +20,7 @@ from harness import BOTHOST, LOAD_CORE, cpu_seconds, markdown, resident_megabyte
 from redis import Redis
 
 from bothost import Bot, Incoming
-from bothost.conversations import Conversations
+from bothost._runtime.conversations import Conversations
 from bothost.limits import Limits
 from bothost.parts import Spec
 from bothost.testing import open_bot

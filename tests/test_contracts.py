@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from bothost import Settings, hookimpl
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 from bothost.services import Knowledge, Passage
 from bothost.testing import MemoryStore, contracts
 from bothost.testing.contracts.base import SAMPLE_BOT

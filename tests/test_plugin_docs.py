@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 from bothost.testing import contracts, write_files
 
 ROOT = Path(__file__).parent.parent

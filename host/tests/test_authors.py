@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from bothost import BotError
+from bothost._loading.plugins import Registry
 from bothost.cli import main
-from bothost.plugins import Registry
 from bothost.testing import BlockingBot, open_bot, write_files
 from bothost.testing.blocking import Background
 

@@ -8,8 +8,8 @@ import aiohttp
 import pytest
 
 from bothost import BotError
+from bothost._graph import understanding
 from bothost.errors import Overloaded
-from bothost.graph import understanding
 from bothost.testing import open_bot
 
 PLUGIN = """
@@ -148,7 +148,7 @@ async def test_an_api_with_no_token_is_closed_to_other_sites(header):
 
 
 async def test_a_slow_start_is_explained(caplog, monkeypatch):
-    monkeypatch.setattr("bothost.bot.SLOW_START_SECONDS", 0.01)
+    monkeypatch.setattr("bothost._runtime.bot.SLOW_START_SECONDS", 0.01)
     slow = "class Key(Action):\n    async def start(self):\n        await asyncio.sleep(0.05)\n"
     async with bot_with(plugin=PLUGIN.replace("class Key(Action):\n", slow)):
         assert "Still waiting for 'key' to start" in caplog.text

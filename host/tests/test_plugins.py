@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from bothost import BotError, hookimpl
+from bothost._loading.plugins import Registry
 from bothost.cli import main
-from bothost.plugins import Registry
 from bothost.testing import open_bot, write_files
 
 BOT = """

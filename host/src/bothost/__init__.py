@@ -10,7 +10,7 @@ from bothost.errors import BotError
 from bothost.hookspecs import Offer, Offers, hookimpl, hookspec
 
 if TYPE_CHECKING:
-    from bothost.bot import Bot
+    from bothost._runtime.bot import Bot
     from bothost.channel import Channel
     from bothost.dialogue import Action, Policy, Proposal, Tier, Tracker, View
     from bothost.graph.nodes import Component
@@ -45,7 +45,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "bot": ["Bot"],
+    "_runtime.bot": ["Bot"],
     "channel": ["Channel"],
     "dialogue": ["Action", "Policy", "Proposal", "Tier", "Tracker", "View"],
     "graph.nodes": ["Component"],

@@ -12,7 +12,7 @@ from bothost.messages import Reply
 from bothost.parts import Part
 
 if TYPE_CHECKING:
-    from bothost.bot import Bot
+    from bothost._runtime.bot import Bot
 
 MAX_BODY_BYTES = 2**20
 ALLOWED_ORIGINS = web.AppKey("allowed_origins", tuple[str, ...])

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct, field
 from pydantic import BaseModel, ConfigDict
 
+from bothost._loading.part_classes import maker_of
+from bothost._loading.plugins import Registry
 from bothost.client import HttpClient
 from bothost.documents import Where, expand_variables, locate
 from bothost.domain import Domain
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.limits import Limits
-from bothost.plugins import Registry
 from bothost.problems import Problems
-from bothost.vetting import maker_of
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
-    from bothost.bot import Bot
-    from bothost.model import Model
+    from bothost._runtime.bot import Bot
+    from bothost._runtime.model import Model
 
 STATE_FOLDER = ".bothost"
 

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from bothost._loading.local_plugins import PluginChoices, choose_plugins
+from bothost._loading.plugins import Registry
 from bothost.documents import Section, locate, read_yaml
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.limits import Limits
-from bothost.local_plugins import PluginChoices, choose_plugins
 from bothost.parts import STATE_FOLDER, Blueprint, Connections, Context
-from bothost.plugins import Registry
 from bothost.problems import Problems
 from bothost.training_data import NluData, Rule, Story
 

@@ -9,16 +9,16 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
+from bothost._graph.understanding import ComponentFailed
 from bothost.dialogue import ActionFailed, ActionRejected, ReplayNeeded, State, Tracker
 from bothost.errors import BotError, StoreUnavailable
 from bothost.events import Event
-from bothost.graph.understanding import ComponentFailed
 from bothost.jsonio import JsonObject, dumps
 from bothost.messages import Incoming, Listener, Reply, replies_in
 from bothost.store import Job, Store
 
 if TYPE_CHECKING:
-    from bothost.model import Model
+    from bothost._runtime.model import Model
 
 logger = logging.getLogger("bothost")
 

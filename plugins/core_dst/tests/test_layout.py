@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from bothost import hookimpl
+from bothost._loading.plugins import Registry
 from bothost.documents import read_yaml
 from bothost.domain import Domain, Entity, Intent, Slot
-from bothost.plugins import Registry
 from bothost.problems import Problems
 from bothost.project import Source, read_project
 from bothost.testing import write_files

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 from bothost.testing import open_bot
 
 ROOT = Path(__file__).parents[3]

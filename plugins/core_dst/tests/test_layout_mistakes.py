@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 from bothost.project import Source, read_project
 from bothost.testing import write_files
 

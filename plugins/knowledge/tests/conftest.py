@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from bothost import BotError, Settings, hookimpl
+from bothost._loading.plugins import Registry
 from bothost.parts import Spec
-from bothost.plugins import Registry
 from bothost.project import Source, read_project
 from bothost.services import Embedder
 from bothost.testing.bots import write_files

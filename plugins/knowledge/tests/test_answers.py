@@ -9,9 +9,9 @@ from aiohttp import ClientSession
 from click.testing import CliRunner
 
 from bothost import Bot, BotError, Incoming
+from bothost._runtime.model import ready_model
 from bothost.cli import main
 from bothost.errors import Forbidden, Refusal
-from bothost.model import ready_model
 from bothost.project import Source, read_project
 from bothost.services.retrieval import Block
 from bothost.testing import MemoryStore, open_bot

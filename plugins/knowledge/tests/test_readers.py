@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bothost import BotError
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 from bothost.services.retrieval import Block, read_blocks, read_text
 from bothost_knowledge.chunks import cut, length
 

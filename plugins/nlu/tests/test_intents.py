@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from bothost import BotError, Component, hookimpl
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 from bothost.project import Source, read_project
 from bothost.testing import open_bot
 

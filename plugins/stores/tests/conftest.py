@@ -3,8 +3,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bothost import BotError
+from bothost._loading.plugins import Registry
 from bothost.parts import Spec
-from bothost.plugins import Registry
 from bothost.project import Project, Source
 from bothost_stores.testing import ThrowawayMariaDb, ThrowawayPostgreSql, ThrowawayRedis, throwaway
 

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 import pytest
 from redis.asyncio import Redis
 
-from bothost import events, timers
+from bothost import events
+from bothost._runtime import timers
 from bothost.errors import StoreUnavailable
 from bothost.messages import Reply
 from bothost.testing import MemoryStore, open_bot

@@ -10,9 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 from bothost import Bot, Incoming
-from bothost.bot import connect_store
+from bothost._runtime.bot import connect_store
+from bothost._runtime.model import ready_model
 from bothost.cli import main
-from bothost.model import ready_model
 from bothost.project import Source, read_project
 from bothost.testing import write_files
 

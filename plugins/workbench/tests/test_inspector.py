@@ -10,7 +10,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from yarl import URL
 
-from bothost.model import ready_model
+from bothost._runtime.model import ready_model
 from bothost.project import Source, read_project
 from bothost.testing import open_bot, write_files
 from bothost.testing.llm import ScriptedLlm

@@ -4,8 +4,8 @@ import asyncio
 import json
 
 from bothost import Bot, Incoming
-from bothost.bot import connect_store
-from bothost.model import ready_model
+from bothost._runtime.bot import connect_store
+from bothost._runtime.model import ready_model
 from bothost.project import Source, read_project
 from bothost.services.retrieval import Block
 from bothost.testing import write_files

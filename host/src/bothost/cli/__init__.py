@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
+from bothost._loading.plugins import Registry
 from bothost.cli.authoring import init, plugins, train, validate
 from bothost.cli.process import set_up_process
 from bothost.cli.running import serve, shell
 from bothost.errors import BotError
-from bothost.plugins import Registry
 
 
 class _Commands(click.Group):

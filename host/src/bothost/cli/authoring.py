@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bothost._loading.plugins import Registry
 from bothost.cli.options import report, show_warnings, takes_bot
 from bothost.errors import BotError
-from bothost.plugins import Registry
 
 if TYPE_CHECKING:
     from bothost.project import Project
@@ -46,9 +46,9 @@ def init(folder: Path, template: str | None) -> None:
 @takes_bot
 def validate(project: "Project") -> None:
     """Report all of a bot's mistakes, without training it."""
-    from bothost.bot import connect_store
-    from bothost.model import Model
-    from bothost.server import connect_channels
+    from bothost._http.server import connect_channels
+    from bothost._runtime.bot import connect_store
+    from bothost._runtime.model import Model
 
     problems = project.problems
     model = Model.load(project) if project.source.model else Model.plan(project)
@@ -73,8 +73,8 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
     """Train the parts of a bot that have changed, and index its documents."""
     import asyncio
 
-    from bothost.graph.recipe import mermaid
-    from bothost.model import Model
+    from bothost._graph.recipe import mermaid
+    from bothost._runtime.model import Model
 
     if project.source.model and not graph:
         raise BotError("With --model nothing is trained. Leave it out, and copy the model after.")

@@ -5,10 +5,10 @@ import logging
 import os
 from pathlib import Path
 
-from bothost.bot import Bot
+from bothost._runtime.bot import Bot
+from bothost._runtime.model import ready_model
 from bothost.cli.options import report
 from bothost.errors import BotError
-from bothost.model import ready_model
 from bothost.project import Project, Source, read_project
 from bothost.threads import in_thread
 

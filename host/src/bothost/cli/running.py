@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 @click.option("--json-logs", is_flag=True, help="Log one JSON object a line.")
 def serve(project: "Project", workers: int, reload: bool, json_logs: bool, **exposure: Any) -> None:
     """Serve a bot over HTTP, training it first if need be."""
+    from bothost._http.server import Exposure
     from bothost.cli import serving
-    from bothost.server import Exposure
 
     exposure["cors"] = tuple(origin.rstrip("/") for origin in exposure["cors"])
     with chdir(project.root):  # a bot's own code opens its files by relative paths

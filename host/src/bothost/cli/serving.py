@@ -12,15 +12,15 @@ from multiprocessing.synchronize import Event
 
 import click
 
-from bothost.bot import Bot, connect_store
+from bothost._http.server import Exposure, bind, connect_channels, is_loopback, listening
+from bothost._runtime.bot import Bot, connect_store
+from bothost._runtime.model import ready_model, train
 from bothost.cli.options import report, show_warnings
 from bothost.cli.process import new_event_loop, set_up_process, settle_memory
 from bothost.cli.reloading import reload_on_edits, stamp_files
 from bothost.cli.workers import supervise
 from bothost.errors import BotError
-from bothost.model import ready_model, train
 from bothost.project import Project, Source, read_project
-from bothost.server import Exposure, bind, connect_channels, is_loopback, listening
 from bothost.threads import in_thread
 
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import click
 
-from bothost.bot import Bot, connect_store
+from bothost._runtime.bot import Bot, connect_store
+from bothost._runtime.model import ready_model
 from bothost.channel import Channel
 from bothost.cli.options import report, show_warnings
 from bothost.cli.process import new_event_loop
 from bothost.errors import Refusal
 from bothost.messages import Incoming, Reply
-from bothost.model import ready_model
 from bothost.parts import Settings
 from bothost.project import Project
 

@@ -1,1 +1,1 @@
-"""The component graph: its nodes, the recipe that wires them, training, and the model archive."""
+"""What components and policies have in common as nodes of the component graph."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Literal
 
+from bothost._loading.plugins import Registry
 from bothost.errors import BotError
 from bothost.jsonio import JsonObject
 from bothost.parts import Part
-from bothost.plugins import Registry
 
 if TYPE_CHECKING:
     import numpy as np

@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bothost.bot import Bot
+from bothost._http.server import Exposure, connect_channels, listening
+from bothost._loading.plugins import Registry
+from bothost._runtime.bot import Bot
+from bothost._runtime.model import ready_model
 from bothost.dialogue import State
 from bothost.errors import BotError
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.messages import Incoming, Reply
-from bothost.model import ready_model
 from bothost.parts import STATE_FOLDER, Spec
-from bothost.plugins import Registry
 from bothost.project import Project, Source, read_project
-from bothost.server import Exposure, connect_channels, listening
 from bothost.store import Store
 from bothost.testing.expectations import Expected, account, fits
 from bothost.testing.memory import MemoryStore

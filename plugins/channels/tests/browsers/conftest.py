@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from bothost import events
+from bothost._http.server import Exposure, connect_channels, listening
 from bothost.errors import StoreUnavailable
-from bothost.server import Exposure, connect_channels, listening
 from bothost.testing import MemoryStore, open_bot
 
 BOT = """

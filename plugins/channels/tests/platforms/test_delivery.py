@@ -10,7 +10,8 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import web
 
-from bothost import BotError, Reply, events, timers
+from bothost import BotError, Reply, events
+from bothost._runtime import timers
 from bothost.errors import StoreUnavailable
 from bothost.parts import Spec
 from bothost.testing import MemoryStore, open_bot

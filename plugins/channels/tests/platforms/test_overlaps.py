@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from bothost import events, timers
+from bothost import events
+from bothost._runtime import timers
 from bothost.errors import StoreUnavailable
 from bothost.parts import Spec
 from bothost.store import Job

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from bothost import BotError, Incoming, Proposal, Settings, Turn, events
+from bothost._runtime.loop import execute
 from bothost.dialogue import ActionFailed, Tracker
 from bothost.errors import Refusal
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject, dumps
-from bothost.loop import execute
 from bothost.store import Job
 from bothost.training_data import Rule, Story, StoryGraph
 from bothost_core_dst import names, reminders, snapshots, wire

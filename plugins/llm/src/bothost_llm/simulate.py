@@ -27,9 +27,9 @@ def simulate(project: "Project", runs: int, rounds: int | None, save: Path | Non
     """Let a model play the user."""
     import asyncio
 
-    from bothost.bot import Bot, connect_store
+    from bothost._runtime.bot import Bot, connect_store
+    from bothost._runtime.model import ready_model
     from bothost.documents import yaml_text
-    from bothost.model import ready_model
     from bothost_llm.actions.proxy import ProxyUser
 
     if save and save.exists():

@@ -11,11 +11,11 @@ from itertools import takewhile
 from pydantic import PositiveInt
 
 from bothost import Action, Bot, BotError, Incoming, Settings, Turn
+from bothost._runtime.model import Model, ready_model
 from bothost.documents import Where
 from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.messages import MAX_TEXT_LENGTH
-from bothost.model import Model, ready_model
 from bothost.parts import LenientSettings, Part
 from bothost.project import Source, read_project
 from bothost.prompts import HISTORY_TOKENS, Prompt, count_tokens, recent_events

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import distributions
 
 from bothost import BotError
-from bothost.plugins import Registry
+from bothost._loading.plugins import Registry
 
 HOOKS = {
     "channel": "channels",
@@ -68,7 +68,7 @@ def check_free(names: Names) -> None:
 
 def _bot_keys(registry: Registry) -> set[str]:
     """A channel may be configured at the top level of `bot.yml`, beside these."""
-    from bothost.local_plugins import PluginChoices
+    from bothost._loading.local_plugins import PluginChoices
 
     keys = {"limits", "rasa", *PluginChoices.model_fields}
     for name in registry.names("layouts"):

@@ -5,8 +5,8 @@ from dataclasses import replace
 from msgspec import structs
 
 from bothost import Bot
+from bothost._runtime.model import Model
 from bothost.events import Event
-from bothost.model import Model
 from bothost.project import Project
 from bothost.testing import MemoryStore
 

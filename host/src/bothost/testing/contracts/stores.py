@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 import pytest
 from msgspec.structs import replace
 
+from bothost._loading.plugins import Registry
 from bothost.errors import Conflict
 from bothost.events import Event, slot
 from bothost.parts import Spec
-from bothost.plugins import Registry
 from bothost.project import Project, Source
 from bothost.store import Commit, Job, Store, Stored, Summary
 from bothost.testing.contracts.base import Contract

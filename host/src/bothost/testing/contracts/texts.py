@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-from bothost.graph.archive import open_archive
+from bothost._graph.archive import open_archive
 from bothost.jsonio import dumps, loads
 from bothost.parts import Spec
 from bothost.project import Project

@@ -8,12 +8,12 @@ from typing import Any
 from aiohttp import web
 
 from bothost import Bot, Incoming, Proposal, Turn, events
+from bothost._runtime.loop import choose, execute, respond
 from bothost.channel import json_response, read_json, read_object
 from bothost.dialogue import ActionFailed
 from bothost.errors import Conflict, NotFound, Refusal
 from bothost.events import Event
 from bothost.hints import did_you_mean
-from bothost.loop import choose, execute, respond
 from bothost_channels.manage.yaml_out import yaml_response
 from bothost_channels.requests import (
     choice_parameter,

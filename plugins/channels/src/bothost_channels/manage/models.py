@@ -3,9 +3,9 @@
 import asyncio
 
 from bothost import Bot, BotError
+from bothost._runtime.model import Model
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost.model import Model
 from bothost.threads import in_thread
 from bothost_channels.manage.workers import family
 

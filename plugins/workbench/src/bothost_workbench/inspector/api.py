@@ -12,13 +12,13 @@ import msgspec
 from aiohttp import web
 
 from bothost import Bot, BotError, Settings
+from bothost._http.server import Exposure, listening
+from bothost._runtime.model import Model
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import NotFound, Refusal
 from bothost.jsonio import JsonObject
 from bothost.messages import check_text
-from bothost.model import Model
 from bothost.project import Project
-from bothost.server import Exposure, listening
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.inspector.archive import Archive
 from bothost_workbench.inspector.cards import stored_cards

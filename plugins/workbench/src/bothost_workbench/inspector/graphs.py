@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from bothost.graph.recipe import Edges
+from bothost._graph.recipe import Edges
+from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
-from bothost.model import Model
 from bothost.project import Project
 from bothost.training_data import (
     ActionStep,

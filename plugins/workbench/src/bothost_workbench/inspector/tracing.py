@@ -10,10 +10,10 @@ from itertools import takewhile
 from typing import Any
 
 from bothost import Action, Policy, Proposal, Tier, Turn, View
+from bothost._runtime.loop import choose
+from bothost._runtime.model import Model
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.loop import choose
-from bothost.model import Model
 from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest
 from bothost.services.retrieval import Knowledge, Passage
 from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
+from bothost._runtime.model import Model
 from bothost.events import Event
-from bothost.model import Model
 from bothost.services.chat import ChatFailed, ChatModel
 from bothost_core_dst.names import REQUESTED_SLOT, VALIDATE_SLOT_MAPPINGS
 from bothost_workbench.history.recording import FAILURE, REJECTED, Exchange, Step

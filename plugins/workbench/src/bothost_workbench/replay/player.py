@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 
 from bothost import Turn
+from bothost._runtime.loop import respond
+from bothost._runtime.model import Model
 from bothost.dialogue import State
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.loop import respond
-from bothost.model import Model
 from bothost_core_dst.tracker import tracker_of
 from bothost_workbench.history.recording import Exchange, Recording, exchanges, is_external
 from bothost_workbench.rehearsal import LogStore

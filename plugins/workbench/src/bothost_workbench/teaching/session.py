@@ -8,10 +8,10 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
 from bothost import Incoming, Proposal, Tier, Turn, events
+from bothost._runtime.loop import choose, execute, respond
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.loop import choose, execute, respond
 from bothost.turn import fold
 from bothost_workbench.history.recording import REJECTED, Recording
 from bothost_workbench.inspector.cards import card, understanding

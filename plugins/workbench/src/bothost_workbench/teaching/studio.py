@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from bothost import Bot, BotError
+from bothost._runtime.model import Model, ready_model
 from bothost.cli.reloading import stamp_files
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost.model import Model, ready_model
 from bothost.project import Project, read_project
 from bothost.threads import in_thread
 from bothost_workbench.history.recording import Recording

@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack
 import click
 
 from bothost import BotError
+from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
-from bothost.model import Model
 from bothost.project import Project
 from bothost_workbench.reports.terminal import printable
 from bothost_workbench.teaching.session import Session

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from bothost import Bot, Incoming, Turn, events
+from bothost._runtime.loop import respond
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.loop import respond
 from bothost.messages import replies_in
 from bothost_workbench.testing.expectations import Difference, describe, differences
 from bothost_workbench.testing.results import Case, Line, Mismatch, Suite, place

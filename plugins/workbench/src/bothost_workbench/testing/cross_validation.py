@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from msgspec import structs
 
 from bothost import BotError
-from bothost.graph.training import Report
-from bothost.model import Model
+from bothost._graph.training import Report
+from bothost._runtime.model import Model
 from bothost.project import Project
 from bothost.training_data import Example
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing

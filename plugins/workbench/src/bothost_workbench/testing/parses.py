@@ -2,9 +2,9 @@
 
 import asyncio
 
-from bothost.graph.understanding import MAX_BATCH
+from bothost._graph.understanding import MAX_BATCH
+from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
-from bothost.model import Model
 from bothost_core_dst.names import NLU_FALLBACK
 
 

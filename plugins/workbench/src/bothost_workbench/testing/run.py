@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bothost import BotError
-from bothost.graph.archive import open_archive
-from bothost.graph.training import Report
-from bothost.model import Model, ready_model
+from bothost._graph.archive import open_archive
+from bothost._graph.training import Report
+from bothost._runtime.model import Model, ready_model
 from bothost.parts import Blueprint
 from bothost.project import Project
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing

@@ -3,11 +3,11 @@
 import time
 
 from bothost import Bot, BotError, Proposal, Turn, events
+from bothost._runtime.loop import choose
 from bothost.dialogue import ActionFailed
 from bothost.events import LISTEN
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
-from bothost.loop import choose
 from bothost.training_data import ActionStep, AnyStep, LoopStep, SlotStep, Story, UserStep
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.story_graph import Player

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bothost import Action, BotError, Turn, events
+from bothost._runtime.model import Model
 from bothost.events import Event
-from bothost.model import Model
 from bothost_core_dst.actions.custom import Answer, events_of
 from bothost_core_dst.names import BUILT_IN_ACTIONS
 from bothost_workbench.interception import Run, intercept

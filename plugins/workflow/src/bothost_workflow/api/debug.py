@@ -7,10 +7,10 @@ from typing import Any
 from aiohttp import web
 
 from bothost import Bot, Incoming, Proposal
+from bothost._runtime.loop import execute, respond
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import NotFound, Refusal
 from bothost.hints import did_you_mean
-from bothost.loop import execute, respond
 from bothost_workflow.api.names import workflows_in
 
 MAX_ANSWERS = 50

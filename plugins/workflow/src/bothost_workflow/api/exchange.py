@@ -7,10 +7,10 @@ from typing import Any
 from aiohttp import web
 
 from bothost import Bot, Incoming, Reply, Turn
+from bothost._runtime.loop import respond
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.loop import respond
 from bothost.messages import Listener, replies_in
 from bothost_channels.openai_wire import BETWEEN_REPLIES, Question, reply_text, usage_in
 from bothost_channels.requests import id_field, object_field

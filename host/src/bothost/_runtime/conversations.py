@@ -9,11 +9,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bothost._runtime.model import Model
 from bothost.dialogue import ReplayNeeded, State
 from bothost.errors import Overloaded
 from bothost.limits import Limits
 from bothost.messages import check_id
-from bothost.model import Model
 from bothost.store import Commit, Store
 from bothost.turn import Turn, fold
 

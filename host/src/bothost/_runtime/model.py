@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from bothost._graph.archive import open_archive
+from bothost._graph.recipe import Graph, plan_graph, rebuild_graph
+from bothost._graph.training import Report, Trainer
+from bothost._graph.understanding import Understanding
 from bothost.dialogue import Action, Policy, Tracker
 from bothost.errors import BotError
-from bothost.graph.archive import open_archive
 from bothost.graph.nodes import Component
-from bothost.graph.recipe import Graph, plan_graph, rebuild_graph
-from bothost.graph.training import Report, Trainer
-from bothost.graph.understanding import Understanding
 from bothost.parts import Blueprint, Context, Part, Spec
 from bothost.problems import Problems
 from bothost.project import Project

@@ -6,13 +6,13 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
+from bothost._loading.part_classes import describe_error
+from bothost._loading.plugins import Registry
 from bothost.documents import Section, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.parts import Settings
-from bothost.plugins import Registry
 from bothost.problems import Problems
-from bothost.vetting import describe_error
 
 
 class PluginChoices(Settings):

@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from bothost.bot import Bot
+from bothost._runtime.bot import Bot
 from bothost.channel import (
     ALLOWED_ORIGINS,
     MAX_BODY_BYTES,

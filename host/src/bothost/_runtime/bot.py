@@ -10,16 +10,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Itera
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, Self
 
-from bothost.conversations import Conversations
+from bothost._runtime.conversations import Conversations
+from bothost._runtime.loop import respond
+from bothost._runtime.model import Model, default_spec
+from bothost._runtime.timers import Timers
 from bothost.errors import BotError, Refusal
 from bothost.jsonio import JsonObject
 from bothost.limits import RateLimit
-from bothost.loop import respond
 from bothost.messages import Incoming, Listener, Reply, check_owner, replies_in
-from bothost.model import Model, default_spec
 from bothost.parts import Context, Part
 from bothost.store import Store
-from bothost.timers import Timers
 from bothost.turn import Turn
 
 if TYPE_CHECKING:

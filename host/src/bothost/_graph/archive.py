@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
+from bothost._graph.recipe import Plan
 from bothost.errors import BotError
 from bothost.graph.nodes import Files
-from bothost.graph.recipe import Plan
 from bothost.jsonio import dumps, loads, loads_as
 from bothost.parts import Blueprint
 

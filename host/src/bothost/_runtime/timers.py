@@ -6,15 +6,15 @@ import time
 import uuid
 from typing import TYPE_CHECKING
 
+from bothost._runtime.loop import respond
 from bothost.errors import Refusal, StoreUnavailable
 from bothost.jsonio import JsonObject
-from bothost.loop import respond
 from bothost.messages import replies_in
 from bothost.store import Job
 from bothost.turn import Turn
 
 if TYPE_CHECKING:
-    from bothost.bot import Bot
+    from bothost._runtime.bot import Bot
 
 TIMER = "timer"
 POLL_SECONDS = 0.5

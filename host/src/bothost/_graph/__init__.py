@@ -1,0 +1,1 @@
+"""The component graph: the recipe that wires it, training, and the model archive."""

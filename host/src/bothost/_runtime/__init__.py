@@ -1,0 +1,1 @@
+"""A running bot: its conversations, the turn loop and the timers."""
