@@ -1,4 +1,4 @@
-"""Chat models, the actions of an LLM agent, and the layouts of COTA's agents and tasks."""
+"""Chat models, the policies and actions of an LLM agent, and COTA's agents and tasks."""
 
 from pathlib import Path
 
@@ -55,7 +55,15 @@ def register_actions() -> Offers:
 
 @hookimpl
 def register_policies() -> Offers:
-    return {"OpeningPolicy": "bothost_llm.opening:OpeningPolicy"}
+    return {
+        "trigger": "bothost_llm.policies.trigger:TriggerPolicy",
+        "match": "bothost_llm.policies.match:MatchPolicy",
+        "llm": "bothost_llm.policies.advice:AdvicePolicy",
+        "LLMSelector": "bothost_llm.policies.selector:Selector",
+        "ConfirmationPolicy": "bothost_llm.policies.steps:ConfirmationPolicy",
+        "FollowThroughPolicy": "bothost_llm.policies.steps:FollowThroughPolicy",
+        "OpeningPolicy": "bothost_llm.policies.opening:OpeningPolicy",
+    }
 
 
 @hookimpl

@@ -1,7 +1,6 @@
-"""Policies that choose the next action from rules, from stories, or by asking an LLM."""
+"""Policies that choose the next action from rules and stories."""
 
 from bothost import Offers, hookimpl
-from bothost_policies import agent
 
 
 @hookimpl
@@ -12,5 +11,4 @@ def register_policies() -> Offers:
         "AugmentedMemoizationPolicy": "bothost_policies.memoization:AugmentedMemoizationPolicy",
         "TEDPolicy": "bothost_policies.learned.policy:LearnedPolicy",
         "UnexpecTEDIntentPolicy": "bothost_policies.learned.policy:UnexpectedIntentPolicy",
-        **agent.OFFERS,
     }

@@ -73,8 +73,6 @@ class AgentLayout(Layout):
             return project.bot_file["agent"] is not False
         services = project.connections.services
         is_export = project.source.path.suffix == ".json"
-        if SELECTOR_POLICY not in project.registry.names("policies"):
-            return False
         if is_export or services.get("agents"):
             return False
         # A bot of documents alone should answer from them, or not at all.

@@ -11,7 +11,7 @@ from bothost.jsonio import JsonObject
 from bothost.parts import Context, LenientSettings
 from bothost.prompts import PromptSource, recent_events
 from bothost.services.chat import ChatFailed, ChatRequest, chat_model
-from bothost_policies.agent.records import resolve, short_log
+from bothost_llm.history import resolve, short_log
 
 logger = logging.getLogger("bothost")
 

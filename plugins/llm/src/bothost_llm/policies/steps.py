@@ -7,17 +7,9 @@ from itertools import islice
 from bothost import Policy, Proposal, Tier, View
 from bothost.events import LISTEN
 from bothost.prompts import recent_events
-from bothost_policies.agent.records import (
-    ASK_CONFIRMATION,
-    CHOICE,
-    PENDING,
-    REPLY,
-    RESULT,
-    choice,
-    result,
-    since_last,
-)
-from bothost_policies.agent.selector import Selector
+from bothost_llm.history import choice, result, since_last
+from bothost_llm.names import ASK_CONFIRMATION, CHOICE, PENDING, REPLY, RESULT
+from bothost_llm.policies.selector import Selector
 
 _YES = re.compile(
     r"(y|yes|yeah|yep|ok|okay|sure|affirm|confirm|doit|goahead|是的?|好的?|对|确认|确定|可以)"

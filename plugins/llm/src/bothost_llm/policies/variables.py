@@ -11,16 +11,9 @@ from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
 from bothost.prompts import Prompt, chat_messages, clip, recent_events
-from bothost_policies.agent.menu import Menu, SelectorSettings
-from bothost_policies.agent.records import (
-    CHOICE,
-    RESULT,
-    SELECTOR,
-    Record,
-    as_json,
-    endings,
-    records_in,
-)
+from bothost_llm.history import Record, as_json, endings, records_in
+from bothost_llm.names import CHOICE, RESULT, SELECTOR
+from bothost_llm.policies.menu import Menu, SelectorSettings
 
 KNOWLEDGE_TOKENS = 2_000
 

@@ -8,12 +8,7 @@ from typing import Any
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.prompts import clip
-
-USER, REPLY, SELECTOR = "UserUtter", "BotUtter", "Selector"
-ASK_CONFIRMATION, GIVE_UP = "action_ask_confirmation", "action_agent_fallback"
-
-# The events that these policies share with an agent's actions. docs/llm.md lists their fields.
-CHOICE, RESULT, PENDING, SUSPENDED = "llm.choice", "llm.result", "llm.pending", "llm.suspended"
+from bothost_llm.names import CHOICE, PENDING, REPLY, RESULT, SELECTOR, USER
 
 _SLOT_TOKENS = 500
 

@@ -7,10 +7,9 @@ from pydantic import PositiveInt
 from bothost.dialogue import State
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, LenientSettings
-from bothost_policies.agent.advice import Advisers
-from bothost_policies.agent.records import SUSPENDED, USER, as_json
-
-REQUESTED_SLOT = "requested_slot"
+from bothost_llm.history import as_json
+from bothost_llm.names import SUSPENDED, USER
+from bothost_llm.policies.advice import Advisers
 
 
 class Informants(Advisers):

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence, Set
 
-from bothost import BotError, Policy, Proposal, Tier, View, events
+from bothost import Policy, Proposal, Tier, View, events
 from bothost.dialogue import State
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
@@ -17,8 +17,9 @@ from bothost.services.chat import (
     field_deltas,
     json_object_in,
 )
-from bothost_policies.agent.menu import REQUESTED_SLOT, Menu, SelectorSettings, open_form, suspended
-from bothost_policies.agent.records import (
+from bothost_core_dst.names import REQUESTED_SLOT
+from bothost_llm.history import as_json, choice, resolve, result, since_last
+from bothost_llm.names import (
     ASK_CONFIRMATION,
     CHOICE,
     GIVE_UP,
@@ -27,13 +28,9 @@ from bothost_policies.agent.records import (
     RESULT,
     SELECTOR,
     SUSPENDED,
-    as_json,
-    choice,
-    resolve,
-    result,
-    since_last,
 )
-from bothost_policies.agent.variables import Variables
+from bothost_llm.policies.menu import Menu, SelectorSettings, open_form, suspended
+from bothost_llm.policies.variables import Variables
 
 CANCEL = "CancelForm"
 _CHOSE_REPLY = rf'(?<!\\)"action"\s*:\s*"{REPLY}"'
@@ -74,8 +71,6 @@ class Selector(Policy, PromptSource):
     tier = Tier.GENERATIVE
 
     def prepare(self) -> None:
-        if GIVE_UP not in self.context.blueprint.actions:
-            raise BotError(f"{self.name} needs the plugin bothost-llm, and a model under 'llms'.")
         self._model = chat_model(self.context, self.settings.llm)
         self._menu = Menu(self.context, self.settings)
         self._variables = Variables(self.context, self.settings, self._menu)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from bothost import Policy, Proposal, Tier, View
 from bothost.events import LISTEN
 from bothost.prompts import HISTORY_TURNS, recent_events
-from bothost_policies.agent.examples import ANY_TEXT, ExampleSettings, Step, resolve_names
-from bothost_policies.agent.records import RESULT, USER, Record, choice, endings, short_log
+from bothost_llm.history import Record, choice, endings, short_log
+from bothost_llm.names import RESULT, USER
+from bothost_llm.policies.examples import ANY_TEXT, ExampleSettings, Step, resolve_names
 
 
 class TriggerSettings(ExampleSettings):

@@ -7,8 +7,9 @@ from pydantic import PositiveInt
 
 from bothost import Policy, Tier, View
 from bothost.prompts import HISTORY_TURNS, PromptSource, count_tokens, recent_events
-from bothost_policies.agent.examples import ExampleSettings, Step, resolve_names
-from bothost_policies.agent.records import USER, endings, short_log
+from bothost_llm.history import endings, short_log
+from bothost_llm.names import USER
+from bothost_llm.policies.examples import ExampleSettings, Step, resolve_names
 
 
 class MatchSettings(ExampleSettings):

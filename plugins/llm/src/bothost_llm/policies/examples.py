@@ -8,7 +8,8 @@ from pydantic import field_validator
 from bothost.documents import locate
 from bothost.hints import did_you_mean
 from bothost.parts import LenientSettings, Part, Settings
-from bothost_policies.agent.records import SELECTOR, USER, resolve
+from bothost_llm.history import resolve
+from bothost_llm.names import SELECTOR, USER
 
 ANY_TEXT = "<text>"
 

@@ -1,0 +1,1 @@
+"""The policies of an LLM agent."""
