@@ -7,15 +7,17 @@ from typing import Annotated
 from pydantic import AfterValidator
 from yarl import URL
 
+from bothost.client import HttpError, web_address
 from bothost.errors import BotError
 from bothost.parts import Settings
 
 
 def _check_address(text: str) -> str:
-    url = URL(text)
-    if url.scheme not in ("http", "https") or not url.host:
-        raise ValueError("it should start with http:// or https:// and a host name.")
-    return text
+    try:
+        web_address(text.strip())
+    except HttpError:
+        raise ValueError("it should start with http:// or https:// and a host name.") from None
+    return text.strip()
 
 
 Address = Annotated[str, AfterValidator(_check_address)]

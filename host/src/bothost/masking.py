@@ -1,0 +1,157 @@
+"""Hide secrets in text and JSON data, however they are spaced, cased, escaped or cut."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote
+
+HIDDEN = "***"
+
+# Lengths count letters and digits only. The shorter a match, the likelier it is a coincidence.
+_SHORTEST_SECRET = 3
+"""A shorter one is hidden only where it is a whole value."""
+_SHORTEST_PART = 4
+_SHORTEST_PUNCTUATED = 6
+"""So the PIN 1230 is not found in 12:30."""
+_SHORTEST_INSIDE_A_WORD = 8
+_SHORTEST_PHRASE = 12
+"""Of a secret with several words, fewer letters than this are ordinary language."""
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"\\[nrt]|%20|(\d+|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+)")
+"""A number, a word, or a character of a script without spaces. Escaped blanks are skipped."""
+
+_Token = tuple[int, int, str]
+
+
+class Mask:
+    """Call it with a text or with JSON data, for a copy with `***` in place of the secrets."""
+
+    def __init__(self, secrets: Iterable[object] = (), parts: bool = True) -> None:
+        """Without `parts`, only whole secrets are found: a setting may be made of plain words."""
+        self._finds_parts = parts
+        self._values: set[str] = set()
+        self._whole: set[str] = set()
+        self._pieces: set[str] = set()
+        """Each run of up to `_SHORTEST_PART` characters in a secret."""
+        self._word_pieces: set[str] = set()
+        self._symbols = set(" \t\n")
+        self.add(secrets)
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def add(self, secrets: Iterable[object]) -> None:
+        for value in set(_scalars(secrets)) - self._values:
+            self._values.add(value)
+            self._symbols.update(value)
+            escaped = repr(value), json.dumps(value), quote(value, errors="replace")
+            for plain in {_plain(spelling) for spelling in (value, *escaped)}:
+                self._whole.add(plain)
+                pieces = {p for size in range(_SHORTEST_PART) for p in _windows(plain, size + 1)}
+                self._pieces |= pieces
+                if " " not in value:
+                    self._word_pieces |= pieces
+
+    def __call__(self, data: Any) -> Any:
+        if not self._values:
+            return data
+        if isinstance(data, dict):
+            return {key: self(item) for key, item in data.items()}
+        if isinstance(data, list | tuple):
+            return [self(item) for item in data]
+        if isinstance(data, str):
+            return self._text(data)
+        text = next(_scalars([data]), "")
+        return HIDDEN if len(text) >= _SHORTEST_SECRET and text in self._values else data
+
+    def _text(self, text: str) -> str:
+        if text.strip() in self._values:
+            return HIDDEN
+        tokens, kept, end = _tokens(text), [], 0
+        spans = [*self._verbatim(text), *self._inside_words(tokens), *self._parts(text, tokens)]
+        for start, stop in sorted(spans):
+            if start > end or not kept:
+                kept += [text[end:start], HIDDEN]
+            end = max(end, stop)
+        return "".join(kept) + text[end:]
+
+    def _verbatim(self, text: str) -> Iterator[tuple[int, int]]:
+        """Symbols are part of a password, and may be all of it."""
+        for value in self._values:
+            if len(value) >= _SHORTEST_PART and not value.isalnum():
+                yield from ((at, at + len(value)) for at in _positions(value, text))
+
+    def _inside_words(self, tokens: list[_Token]) -> Iterator[tuple[int, int]]:
+        joined = "".join(plain for _, _, plain in tokens)
+        found = [s for s in self._whole if len(s) >= _SHORTEST_INSIDE_A_WORD and s in joined]
+        token_at = [token for token in tokens for _ in token[2]] if found else []
+        for secret in found:
+            for at in _positions(secret, joined):
+                yield token_at[at][0], token_at[at + len(secret) - 1][1]
+
+    def _parts(self, text: str, tokens: list[_Token]) -> Iterator[tuple[int, int]]:
+        """The longest runs of whole tokens that spell a secret, or a telling part of one."""
+        first = 0
+        while first < len(tokens):
+            run, last, punctuated = "", None, False
+            for index in range(first, len(tokens)):
+                start, _, plain = tokens[index]
+                gap = text[tokens[index - 1][1] : start] if run else ""
+                if not _made_of(run[1 - _SHORTEST_PART :] + plain, self._pieces):
+                    break
+                run = (run + plain)[-_SHORTEST_PHRASE:]
+                punctuated |= not self._symbols.issuperset(gap)
+                if self._tells(run) and (len(run) >= _SHORTEST_PUNCTUATED or not punctuated):
+                    last = index
+            if last is not None:
+                yield tokens[first][0], tokens[last][1]
+            first = (last or first) + 1
+
+    def _tells(self, run: str) -> bool:
+        if len(run) < _SHORTEST_PART or not self._finds_parts:
+            return len(run) >= _SHORTEST_SECRET and run in self._whole
+        is_language = run.isalpha() and len(run) < _SHORTEST_PHRASE
+        return not is_language or run in self._whole or _made_of(run, self._word_pieces)
+
+
+def credentials(values: Iterable[str | None]) -> list[str]:
+    """Each value without a scheme such as `Bearer`. A very short one is no key."""
+    last_words = (word for value in values for word in (value or "").split()[-1:])
+    return [word for word in last_words if len(word) >= _SHORTEST_PART]
+
+
+def _scalars(values: Iterable[object]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, dict | list | tuple):
+            yield from _scalars(value.values() if isinstance(value, dict) else value)
+        elif isinstance(value, float) and value.is_integer():
+            yield str(int(value))
+        elif not isinstance(value, bool | None) and (text := str(value).strip()):
+            yield text
+
+
+def _tokens(text: str) -> list[_Token]:
+    found = (match for match in _TOKEN.finditer(text) if match[1])
+    return [(*m.span(), unicodedata.normalize("NFKC", m[1]).casefold()) for m in found]
+
+
+def _plain(text: str) -> str:
+    return "".join(plain for _, _, plain in _tokens(text))
+
+
+def _windows(text: str, size: int) -> Iterator[str]:
+    return (text[at : at + size] for at in range(max(1, len(text) - size + 1)))
+
+
+def _made_of(text: str, pieces: set[str]) -> bool:
+    return pieces.issuperset(_windows(text, _SHORTEST_PART))
+
+
+def _positions(part: str, text: str) -> Iterator[int]:
+    at = text.find(part)
+    while at >= 0:
+        yield at
+        at = text.find(part, at + len(part))
