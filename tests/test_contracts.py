@@ -91,6 +91,7 @@ class TestMemoryStore(contracts.StoreContract):
     extra = offering("stores", memory=MemoryStore)
     test_data_outlives_the_store = test_two_stores_on_the_same_data_say_so_and_agree = None
     test_two_stores_take_turns_with_a_conversation = None
+    test_two_stores_only_ever_add_to_the_end_of_a_queue = None
     test_each_store_hears_each_broadcast_once_and_in_order = None
 
 

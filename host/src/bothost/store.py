@@ -1,6 +1,7 @@
 """Where conversations are kept."""
 
 import time
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -13,7 +14,7 @@ from bothost.parts import Part
 
 
 class Job(Struct):
-    """Work that waits in the store: a timer, or a message still to be handled or sent."""
+    """A timer: work that falls due at a time."""
 
     conversation_id: str
     name: str
@@ -22,6 +23,26 @@ class Job(Struct):
     due: float
     """Unix time."""
     payload: JsonObject = {}
+
+
+class Item(Struct):
+    """An entry in one of a conversation's first-in, first-out queues."""
+
+    conversation_id: str
+    queue: str
+    payload: JsonObject
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Unique within the conversation. Enqueuing an id again replaces the item, in its place."""
+    created: float = field(default_factory=time.time)
+    """Unix time. It has no bearing on the order."""
+
+
+class Match(Struct):
+    """A conversation that has a key."""
+
+    conversation_id: str
+    version: int
+    """The conversation's version after the last commit that gave the key."""
 
 
 class Commit(Struct):
@@ -42,6 +63,11 @@ class Commit(Struct):
     schedule: list[Job] = []
     updated: float = field(default_factory=time.time)
     """Unix time. Listing and expiry go by it, so an import gives the original time."""
+    dequeue: list[str] = []
+    """The ids of items to delete, before `enqueue` is added."""
+    enqueue: list[Item] = []
+    keys: list[str] = []
+    """More keys for `Store.find` to know the conversation by, each of up to 255 characters."""
 
 
 class Stored(Struct):
@@ -85,6 +111,10 @@ class Store(Part, ABC):
         found = await self.summary(conversation_id)
         return found is not None and (found.version, found.updated) == (version, updated)
 
+    async def check(self) -> None:
+        """Raise `StoreUnavailable` unless a turn could be committed now. `/ready` asks this."""
+        await self.cancel("", "ready")
+
     async def broadcast(self, message: JsonObject) -> None:
         """Pass a message to `on_broadcast` in every process that is using the store right now."""
         if self.on_broadcast:
@@ -106,7 +136,7 @@ class Store(Part, ABC):
 
     @abstractmethod
     async def delete(self, conversation_id: str) -> bool:
-        """Remove its events, answers, snapshot and jobs, and say whether it had any events.
+        """Remove all that is kept of it, and say whether it had any events.
 
         A turn under way in it ends in `Conflict`. To wait for that turn instead, call this inside
         `async with bot.conversation(conversation_id)`.
@@ -135,3 +165,19 @@ class Store(Part, ABC):
     @abstractmethod
     async def finish(self, job: Job) -> None:
         """Delete a claimed job outside a turn, unless another with its name has replaced it."""
+
+    async def enqueue(self, items: list[Item], job: Job | None = None) -> None:
+        """Add items outside a turn, all or none, with the job that will have them looked at."""
+        raise NotImplementedError
+
+    async def peek(self, conversation_id: str, queue: str, limit: int) -> list[Item]:
+        """The head of a queue, in the order in which its items were committed."""
+        raise NotImplementedError
+
+    async def dequeue(self, conversation_id: str, item_id: str) -> None:
+        """Delete an item outside a turn, if it is there."""
+        raise NotImplementedError
+
+    async def find(self, key: str, limit: int) -> list[Match]:
+        """The conversations that have a key, the last to be given it first."""
+        raise NotImplementedError

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import islice
 
 from bothost.errors import Conflict
 from bothost.events import Event
 from bothost.jsonio import dumps, loads, loads_as
-from bothost.store import Commit, Job, Store, Stored, Summary
+from bothost.store import Commit, Item, Job, Match, Store, Stored, Summary
 
 
 @dataclass
@@ -17,6 +18,8 @@ class _Conversation:
     snapshot: bytes = b"null"
     snapshot_version: int = 0
     updated: float = 0.0
+    keys: dict[str, tuple[float, int]] = field(default_factory=dict)
+    """The time and the version at which each was given."""
 
 
 @dataclass
@@ -32,6 +35,7 @@ class MemoryStore(Store):
         self.name = name
         self._conversations: dict[str, _Conversation] = {}
         self._jobs: dict[tuple[str, str], _Waiting] = {}
+        self._items: dict[str, dict[str, bytes]] = {}
 
     async def load(self, conversation_id: str) -> Stored:
         kept = self._find(conversation_id)
@@ -51,6 +55,7 @@ class MemoryStore(Store):
 
     async def delete(self, conversation_id: str) -> bool:
         self._jobs = {key: job for key, job in self._jobs.items() if key[0] != conversation_id}
+        self._items.pop(conversation_id, None)
         return self._conversations.pop(conversation_id, None) is not None
 
     async def commit(self, commit: Commit) -> None:
@@ -68,8 +73,10 @@ class MemoryStore(Store):
             kept.snapshot, kept.snapshot_version = dumps(commit.snapshot), len(kept.events)
         for name in commit.cancel:
             self._jobs.pop((commit.conversation_id, name), None)
-        for job in commit.schedule:
-            await self.schedule(job)
+        for item_id in commit.dequeue:
+            self._items.get(commit.conversation_id, {}).pop(item_id, None)
+        self._add(commit.enqueue, commit.schedule)
+        kept.keys |= dict.fromkeys(commit.keys, (commit.updated, len(kept.events)))
 
     async def answer(self, conversation_id: str, message_id: str) -> list[Event] | None:
         kept = self._find(conversation_id)
@@ -85,7 +92,7 @@ class MemoryStore(Store):
         return taken
 
     async def schedule(self, job: Job) -> None:
-        self._jobs[job.conversation_id, job.name] = _Waiting(dumps(job))
+        self._add([], [job])
 
     async def cancel(self, conversation_id: str, name: str) -> None:
         self._jobs.pop((conversation_id, name), None)
@@ -95,6 +102,27 @@ class MemoryStore(Store):
         kept = self._jobs.get(key)
         if kept and kept.hidden_until > -math.inf and loads_as(Job, kept.content) == job:
             del self._jobs[key]
+
+    async def enqueue(self, items: list[Item], job: Job | None = None) -> None:
+        dumps((items, job))  # what is not JSON fails before any change
+        self._add(items, [job] if job else [])
+
+    async def peek(self, conversation_id: str, queue: str, limit: int) -> list[Item]:
+        items = (loads_as(Item, item) for item in self._items.get(conversation_id, {}).values())
+        return list(islice((item for item in items if item.queue == queue), limit))
+
+    async def dequeue(self, conversation_id: str, item_id: str) -> None:
+        self._items.get(conversation_id, {}).pop(item_id, None)
+
+    async def find(self, key: str, limit: int) -> list[Match]:
+        found = [(*c.keys[key], id_) for id_, c in self._conversations.items() if key in c.keys]
+        return [Match(id_, version) for _, version, id_ in sorted(found, reverse=True)[:limit]]
+
+    def _add(self, items: list[Item], jobs: list[Job]) -> None:
+        for item in items:
+            self._items.setdefault(item.conversation_id, {})[item.id] = dumps(item)
+        for job in jobs:
+            self._jobs[job.conversation_id, job.name] = _Waiting(dumps(job))
 
     def _find(self, conversation_id: str) -> _Conversation:
         return self._conversations.get(conversation_id) or _Conversation()

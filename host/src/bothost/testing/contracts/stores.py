@@ -16,7 +16,7 @@ from bothost.errors import Conflict
 from bothost.events import Event, slot
 from bothost.parts import Spec
 from bothost.project import Project, Source
-from bothost.store import Commit, Job, Store, Stored, Summary
+from bothost.store import Commit, Item, Job, Match, Store, Stored, Summary
 from bothost.testing.contracts.base import Contract
 
 
@@ -51,6 +51,16 @@ class StoreContract(Contract):
 
     def job(self, name: str, due: float, **payload: Any) -> Job:
         return Job(self.id, name, self.id, due, payload)
+
+    def item(self, number: int, queue: str = "q") -> Item:
+        """Neither ids nor times rise with the numbers."""
+        return Item(self.id, queue, {"n": number}, f"{queue}{-number % 7}.{number}", 1e9 - number)
+
+    async def test_a_working_store_is_ready_and_checking_leaves_no_conversation(self) -> None:
+        async with self.open_store() as store:
+            before = await store.conversations(1)
+            await store.check()
+            assert await store.conversations(1) == before
 
     async def test_an_unknown_conversation_is_empty(self) -> None:
         async with self.open_store() as store:
@@ -184,6 +194,68 @@ class StoreContract(Contract):
             await store.finish(claimed)
             assert await store.claim(self.id, 5, 100, 10) == [claimed]
 
+    async def test_items_come_in_the_order_of_their_commits(self) -> None:
+        items, other = [self.item(n) for n in range(12)], self.item(0, "Q")
+        async with self.open_store() as store:
+            await store.enqueue(items[:3], self.job("look", 1))
+            await store.commit(Commit(self.id, 0, _events(0), enqueue=[other, *items[3:11]]))
+            await store.enqueue(items[11:])
+            assert await store.peek(self.id, "q", 99) == items
+            assert await store.peek(self.id, "q", 2) == items[:2]
+            assert await store.peek(self.id, "Q", 99) == [other]
+            assert await store.peek(f"{self.id}2", "q", 99) == []
+            assert await store.claim(self.id, 5, 1, 10) == [self.job("look", 1)]
+
+    async def test_items_leave_by_id_and_are_replaced_in_their_place(self) -> None:
+        a, b, c, d = map(self.item, range(4))
+        changed = replace(b, payload={"tries": 1})
+        async with self.open_store() as store:
+            await store.enqueue([a, b, c, d])
+            await store.enqueue([changed])
+            for item_id in (c.id, c.id, "absent"):
+                await store.dequeue(self.id, item_id)
+            await store.dequeue(f"{self.id}2", d.id)
+            await store.commit(Commit(self.id, 0, _events(0), dequeue=[a.id], enqueue=[a]))
+            assert await store.peek(self.id, "q", 9) == [changed, d, a]
+
+    async def test_a_write_that_fails_changes_no_queue_and_no_key(self) -> None:
+        kept, new = self.item(0), self.item(1)
+        late = Commit(self.id, 1, _events(0), dequeue=[kept.id], enqueue=[new], keys=[self.id])
+        async with self.open_store() as store:
+            await store.enqueue([kept])
+            with pytest.raises(Conflict):
+                await store.commit(late)
+            with pytest.raises(TypeError):
+                await store.enqueue([new], self.job("bad", 1, not_json=object()))
+            assert await store.peek(self.id, "q", 9) == [kept]
+            assert await store.find(self.id, 9) == []
+
+    async def test_a_key_finds_its_conversations_the_latest_first(self) -> None:
+        ann, bob, key, now = f"{self.id}a", f"{self.id}b", self.id.ljust(255, "🙂"), time.time()
+        async with self.open_store() as store:
+            await store.commit(Commit(ann, 0, _events(0, 1), updated=now - 3, keys=[key, ann]))
+            await store.commit(Commit(bob, 0, _events(0), updated=now - 2, keys=[key, key]))
+            await store.commit(Commit(ann, 2, _events(2), updated=now - 1))
+            assert await store.find(key, 9) == [Match(bob, 1), Match(ann, 2)]
+            await store.commit(Commit(ann, 3, _events(3), updated=now, keys=[key]))
+            assert await store.find(key, 1) == [Match(ann, 4)]
+            assert await store.find(ann, 9) == [Match(ann, 2)]
+            assert await store.find(f"{self.id}A", 9) == []
+
+    async def test_items_and_keys_go_with_their_conversation(self) -> None:
+        other = replace(self.item(0), conversation_id=f"{self.id}2")
+        async with self.open_store() as store:
+            for item in (self.item(0), other):
+                id_ = item.conversation_id
+                await store.commit(Commit(id_, 0, _events(0), enqueue=[item], keys=[self.id]))
+            await store.delete(self.id)
+            assert await store.peek(self.id, "q", 9) == []
+            assert await store.peek(other.conversation_id, "q", 9) == [other]
+            assert await store.find(self.id, 9) == [Match(other.conversation_id, 1)]
+            await store.enqueue([self.item(1)])
+            assert not await store.delete(self.id)
+            assert await store.peek(self.id, "q", 9) == []
+
     async def test_conversations_are_listed_newest_first_in_pages(self) -> None:
         now = time.time()
         ids = [f"{self.id}{n}" for n in range(5)]
@@ -251,6 +323,24 @@ class StoreContract(Contract):
             claims = await asyncio.gather(*(s.claim(self.id, 9, 9, 4) for s in (one, two)))
             rest = await one.claim(self.id, 9, 9, 9)  # a claim may pass over what another looks at
             assert sorted([*claims[0], *claims[1], *rest], key=lambda job: job.due) == jobs
+
+    async def test_two_stores_only_ever_add_to_the_end_of_a_queue(self) -> None:
+        if not self.durable:
+            pytest.skip("this store is not durable")
+        views: list[list[Item]] = []
+
+        async def add(store: Store, numbers: range) -> None:
+            for number in numbers:
+                await store.enqueue([self.item(number)])
+                views.append(await store.peek(self.id, "q", 99))
+
+        async with self.open_store() as one, self.open_store() as two:
+            await asyncio.gather(add(one, range(10)), add(two, range(10, 20)))
+        async with self.open_store() as store:
+            items = await store.peek(self.id, "q", 99)
+        assert all(view == items[: len(view)] for view in views)
+        numbers = [item.payload["n"] for item in items]
+        assert sorted(numbers, key=lambda number: number // 10) == [*range(20)]
 
     async def test_two_stores_take_turns_with_a_conversation(self) -> None:
         if not self.durable:
