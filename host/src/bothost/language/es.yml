@@ -1,0 +1,50 @@
+# Spanish
+words:
+  yes: [sí, claro, claro que sí, vale, dale, de acuerdo, correcto, por supuesto, adelante, confirmo,
+    confirmar, hazlo]
+  no: [no, mejor no, para nada, de ninguna manera]
+  cancel: [cancelar, cancela, cancélalo, olvídalo, déjalo]
+  skip: [omitir, saltar]
+  true: [verdadero, activado]
+  false: [falso, desactivado]
+  polite: [por favor, gracias, muchas gracias]
+  question_start: [cuánto cuesta, cuánto vale, cuánto tarda, cuánto tiempo, cuántos, cuántas, cuál es,
+    cuáles son, qué es, cómo puedo, cómo funciona, cuándo puedo, dónde está, dónde puedo, por qué, quién es]
+  question_end: []
+  hesitation_start: [quizá, quizás, tal vez, a lo mejor, qué tal, puede ser, y si]
+  hesitation: ["le parece?", "te parece?"]
+  invitation: [pregunta, consulta, duda, mensaje, comentario, asunto, detalle, ayuda, incidencia]
+
+messages:
+  yes: Sí
+  no: No
+  confirm: ¿Desea que continúe?
+  confirm_yes: Sí
+  confirm_no: No
+  did_you_mean: ¿Quiso decir «{intent}»?
+  cancelled: Cancelado.
+  internal_error: Lo siento, algo ha salido mal. Inténtelo de nuevo, por favor.
+  cannot_answer: Lo siento, ahora mismo no puedo responder a eso.
+  unknown_answer: Lo siento, no lo sé.
+  source: "Fuente: {citation}"
+
+  invalid_answer: Lo siento, esa respuesta no es válida.
+  choose: "Elija una opción:"
+  choose_or_cancel: Elija una de las opciones o envíe {cancel}.
+  skip_for_default: "(Envíe {skip} para usar: {default})"
+  skip_optional: (Envíe {skip} para omitir este dato.)
+  field_error: "{field}: {error}"
+  required: este dato es obligatorio.
+  not_yes_or_no: responda sí o no.
+  not_a_number: debe ser un número.
+  too_small: el valor mínimo es {min}.
+  too_large: el valor máximo es {max}.
+  too_long: debe tener {max} caracteres como máximo.
+  not_a_choice: las opciones son {choices}.
+  not_a_file: envíe un archivo o un enlace a un archivo.
+  too_many_files: hay demasiados archivos (el máximo es {max}).
+
+  workflow_failed: Lo siento, ha fallado un paso de este proceso.
+  workflow_changed: El proceso ha cambiado desde la última pregunta. Vuelva a empezar, por favor.
+  workflow_too_deep: "El proceso se ha detenido: tiene más de {limit} niveles anidados."
+  workflow_too_long: "El proceso se ha detenido: ha alcanzado el límite de {limit} pasos."

@@ -1,0 +1,51 @@
+# French. The space before a colon or a question mark, and inside quotes, is a no-break one.
+words:
+  yes: [oui, ouais, d'accord, bien sûr, volontiers, tout à fait, c'est ça, je confirme, confirmer,
+    allez-y, vas-y]
+  no: [non, pas du tout, surtout pas]
+  cancel: [annuler, annule, annulez, arrêter, arrête, laisse tomber, laissez tomber]
+  skip: [passer, je passe, ignorer]
+  true: [vrai, activé]
+  false: [faux, désactivé]
+  polite: [s'il vous plaît, s'il te plaît, svp, stp, merci, merci beaucoup]
+  question_start: [est-ce que, est-ce qu, qu'est-ce, combien, comment puis-je, comment faire,
+    comment fonctionne, pourquoi, quel est, quelle est, quels sont, quelles sont, où est, où sont,
+    où puis-je, quand est-ce, qui est, y a-t-il]
+  question_end: []
+  hesitation_start: [peut-être, pourquoi pas, et si, disons, que diriez-vous]
+  hesitation: [ça vous va, ça te va, ça ira]
+  invitation: [demande, remarque, objet, décri, aider]
+
+messages:
+  yes: Oui
+  no: Non
+  confirm: Voulez-vous que je continue ?
+  confirm_yes: Oui
+  confirm_no: Non
+  did_you_mean: Vouliez-vous dire « {intent} » ?
+  cancelled: C'est annulé.
+  internal_error: Désolé, un problème est survenu de mon côté. Veuillez réessayer.
+  cannot_answer: Désolé, je ne peux pas répondre à cela pour le moment.
+  unknown_answer: Désolé, je ne sais pas.
+  source: "Source : {citation}"
+
+  invalid_answer: Désolé, cette réponse n'est pas valide.
+  choose: "Faites votre choix :"
+  choose_or_cancel: Veuillez choisir l'une des options ou envoyer {cancel}.
+  skip_for_default: "(Envoyez {skip} pour garder : {default})"
+  skip_optional: (Envoyez {skip} pour passer cette question.)
+  field_error: "{field} : {error}"
+  required: cette information est obligatoire.
+  not_yes_or_no: veuillez répondre par oui ou par non.
+  not_a_number: veuillez saisir un nombre.
+  too_small: la valeur minimale est {min}.
+  too_large: la valeur maximale est {max}.
+  too_long: le texte ne doit pas dépasser {max} caractères.
+  not_a_choice: les choix possibles sont {choices}.
+  not_a_file: veuillez envoyer un fichier ou un lien vers un fichier.
+  too_many_files: il y a trop de fichiers ({max} au maximum).
+
+  workflow_failed: Désolé, une étape de ce processus a échoué.
+  workflow_changed: Le processus a changé entre-temps. Veuillez recommencer.
+  workflow_too_deep: "Le processus a été arrêté : il dépasse {limit} niveaux d'imbrication."
+  workflow_too_long: "Le processus a été arrêté : il a atteint la limite de {limit} étapes."

@@ -1,0 +1,49 @@
+# Italian
+words:
+  yes: [sì, certo, certamente, va bene, d'accordo, esatto, confermo, conferma, procedi, vai pure]
+  no: [no, meglio di no, assolutamente no]
+  cancel: [annulla, annullare, interrompi, lascia stare, lascia perdere]
+  skip: [salta, saltare]
+  true: [vero, attivo]
+  false: [falso, disattivo]
+  polite: [per favore, per piacere, grazie, grazie mille]
+  question_start: [quanto costa, quanto tempo, quanti, quante, qual è, quali sono, che cos'è, cos'è,
+    come posso, come funziona, come si fa, quando posso, dov'è, dove posso, dove si trova, chi è]
+  question_end: []
+  hesitation_start: [forse, magari, facciamo, che ne dici, che ne dice]
+  hesitation: ["va bene?"]
+  invitation: [domanda, richiesta, messaggio, oggetto, dettagli, aiut, segnalazione]
+
+messages:
+  yes: Sì
+  no: No
+  confirm: Posso procedere?
+  confirm_yes: Sì
+  confirm_no: No
+  did_you_mean: Intendevi «{intent}»?
+  cancelled: Operazione annullata.
+  internal_error: Mi dispiace, qualcosa è andato storto. Riprova, per favore.
+  cannot_answer: Mi dispiace, al momento non posso rispondere.
+  unknown_answer: Mi dispiace, non lo so.
+  source: "Fonte: {citation}"
+
+  invalid_answer: Mi dispiace, questa risposta non è valida.
+  choose: "Scegli un'opzione:"
+  choose_or_cancel: Scegli una delle opzioni oppure invia {cancel}.
+  skip_for_default: "(Invia {skip} per usare: {default})"
+  skip_optional: (Invia {skip} per saltare la domanda.)
+  field_error: "{field}: {error}"
+  required: questo dato è obbligatorio.
+  not_yes_or_no: rispondi sì o no.
+  not_a_number: inserisci un numero.
+  too_small: il valore minimo è {min}.
+  too_large: il valore massimo è {max}.
+  too_long: il testo non può superare i {max} caratteri.
+  not_a_choice: le opzioni sono {choices}.
+  not_a_file: invia un file o il link a un file.
+  too_many_files: ci sono troppi file (al massimo {max}).
+
+  workflow_failed: Mi dispiace, un passaggio di questa procedura non è riuscito.
+  workflow_changed: Nel frattempo la procedura è cambiata. Ricomincia da capo, per favore.
+  workflow_too_deep: "La procedura è stata interrotta: supera i {limit} livelli di annidamento."
+  workflow_too_long: "La procedura è stata interrotta: ha raggiunto il limite di {limit} passaggi."

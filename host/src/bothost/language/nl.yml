@@ -1,0 +1,50 @@
+# Dutch
+words:
+  yes: [ja, j, jazeker, jawel, zeker, graag, prima, oké, akkoord, klopt, is goed, doe maar, bevestigen]
+  no: [nee, neen, liever niet, niet doen]
+  cancel: [annuleren, annuleer, stoppen, afbreken, laat maar]
+  skip: [overslaan, sla over]
+  true: [waar, aan]
+  false: [onwaar, uit]
+  polite: [alstublieft, alsjeblieft, aub, bedankt, dank u, dank je, dank u wel, dank je wel, hoor]
+  question_start: [hoeveel, hoe lang, hoelang, hoe vaak, hoe laat, hoe kan, hoe werkt, wat is, wat zijn,
+    wat kost, wanneer is, wanneer komt, wanneer kan, waar is, waar kan, waar vind, waarom, wie is, welke]
+  question_end: []
+  hesitation_start: [misschien, wellicht, wat dacht u van, wat dacht je van, zullen we]
+  hesitation: ["kan dat?", "is dat goed?"]
+  invitation: [vraag, vragen, bericht, opmerking, probleem, schrijving, beschrijf, omschrijf, onderwerp,
+    hulp, toelichting]
+
+messages:
+  yes: Ja
+  no: Nee
+  confirm: Zal ik dit uitvoeren?
+  confirm_yes: Ja
+  confirm_no: Nee
+  did_you_mean: Bedoelde u ‘{intent}’?
+  cancelled: Geannuleerd.
+  internal_error: Er is bij mij helaas iets misgegaan. Probeer het nog eens.
+  cannot_answer: Daar kan ik op dit moment helaas geen antwoord op geven.
+  unknown_answer: Dat weet ik helaas niet.
+  source: "Bron: {citation}"
+
+  invalid_answer: Dat antwoord kan ik helaas niet gebruiken.
+  choose: "Maak een keuze:"
+  choose_or_cancel: Kies een van de opties of stuur {cancel}.
+  skip_for_default: "(Stuur {skip} voor: {default})"
+  skip_optional: (Stuur {skip} om dit over te slaan.)
+  field_error: "{field}: {error}"
+  required: dit is verplicht.
+  not_yes_or_no: antwoord met ja of nee.
+  not_a_number: dit moet een getal zijn.
+  too_small: dit moet minimaal {min} zijn.
+  too_large: dit mag maximaal {max} zijn.
+  too_long: dit mag maximaal {max} tekens lang zijn.
+  not_a_choice: u kunt kiezen uit {choices}.
+  not_a_file: stuur een bestand of een link naar een bestand.
+  too_many_files: dit zijn te veel bestanden (maximaal {max}).
+
+  workflow_failed: Een stap in dit proces is helaas mislukt.
+  workflow_changed: Het proces is intussen gewijzigd. Begin opnieuw, alstublieft.
+  workflow_too_deep: "Het proces is gestopt: het is meer dan {limit} niveaus diep genest."
+  workflow_too_long: "Het proces is gestopt: de limiet van {limit} stappen is bereikt."

@@ -1,0 +1,51 @@
+# Portuguese
+words:
+  yes: [sim, claro, certo, isso, isso mesmo, pode, pode ser, está bem, com certeza, de acordo, confirmo,
+    confirmar]
+  no: [não, melhor não, de jeito nenhum, de modo algum]
+  cancel: [cancelar, cancela, cancele, parar, esquece, deixa pra lá]
+  skip: [pular, saltar, ignorar]
+  true: [verdadeiro, ligado]
+  false: [falso, desligado]
+  polite: [por favor, obrigado, obrigada]
+  question_start: [quanto custa, quanto tempo, quantos, quantas, qual é, qual o, qual a, quais são,
+    o que é, como posso, como faço, como funciona, quando posso, onde fica, onde está, onde posso,
+    por que, quem é]
+  question_end: []
+  hesitation_start: [talvez, que tal, pode ser, quem sabe, e se]
+  hesitation: ["pode ser?"]
+  invitation: [pergunta, dúvida, questão, mensagem, comentário, assunto, detalhe, descrev, ajuda]
+
+messages:
+  yes: Sim
+  no: Não
+  confirm: Posso continuar?
+  confirm_yes: Sim
+  confirm_no: Não
+  did_you_mean: Você quis dizer “{intent}”?
+  cancelled: Cancelado.
+  internal_error: Desculpe, ocorreu um erro. Tente novamente, por favor.
+  cannot_answer: Desculpe, não consigo responder a isso agora.
+  unknown_answer: Desculpe, não sei responder.
+  source: "Fonte: {citation}"
+
+  invalid_answer: Desculpe, essa resposta não é válida.
+  choose: "Escolha uma opção:"
+  choose_or_cancel: Escolha uma das opções ou envie {cancel}.
+  skip_for_default: "(Envie {skip} para usar: {default})"
+  skip_optional: (Envie {skip} para deixar em branco.)
+  field_error: "{field}: {error}"
+  required: este campo é obrigatório.
+  not_yes_or_no: responda sim ou não.
+  not_a_number: deve ser um número.
+  too_small: o valor mínimo é {min}.
+  too_large: o valor máximo é {max}.
+  too_long: deve ter no máximo {max} caracteres.
+  not_a_choice: as opções são {choices}.
+  not_a_file: envie um arquivo ou um link para um arquivo.
+  too_many_files: há arquivos demais (o máximo é {max}).
+
+  workflow_failed: Desculpe, uma etapa deste processo falhou.
+  workflow_changed: O processo mudou desde a última pergunta. Comece de novo, por favor.
+  workflow_too_deep: "O processo foi interrompido: tem mais de {limit} níveis aninhados."
+  workflow_too_long: "O processo foi interrompido: atingiu o limite de {limit} etapas."
