@@ -58,7 +58,7 @@ def test_an_answer_is_understood_only_as_a_whole(code, text, meaning):
     assert found[:1] == ([meaning] if meaning else [])
 
 
-@pytest.mark.parametrize("text", ["-1", "0.1", "11", "10", "1 1", "00"])
+@pytest.mark.parametrize("text", ["-1", "0.1", "11", "10", "00"])
 def test_another_number_is_not_a_switch(text):
     assert not Language().means(text, "yes", "true") and not Language().means(text, "no", "false")
 

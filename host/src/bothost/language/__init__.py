@@ -16,7 +16,7 @@ ALWAYS_UNDERSTOOD = ("en", "zh")
 _LABELS = {"yes": ("yes", "confirm_yes"), "no": ("no", "confirm_no")}
 """What a button says counts as its answer, also when it is typed."""
 _ACCENT = re.compile(r"[\u0300-\u036f]")
-_TOKEN = re.compile(r"[-.]?\d(?:[\d., ]*\d)?|[一-鿿?]|[^\W\d一-鿿]+")
+_TOKEN = re.compile(r"[-.]?\d(?:[\d.,]*\d)?|[一-鿿?]|[^\W\d一-鿿]+")
 """A number, a Chinese character or a word. A question mark too, because "yes?" is no consent."""
 _QUESTION_MARK = re.compile(r"[?؟]\W{0,3}\Z|\A¿")
 _ONE_WORD_QUESTION = re.compile(r"¿?[a-zà-ɏа-я\d]+ ?\?+")
