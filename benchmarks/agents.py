@@ -69,13 +69,12 @@ def answer(prompt):
 
 async def start_bothost(folder):
     from bothost import Incoming
-    from bothost._runtime.bot import Bot, connect_store
-    from bothost._runtime.model import ready_model
-    from bothost.project import Source, read_project
+    from bothost.app import connect_store, create_bot, read_project, ready_model
+    from bothost.project import Source
 
     project = read_project(Source(folder))
     model = await asyncio.to_thread(ready_model, project)
-    bot = await Bot(model, connect_store(model.context)).__aenter__()
+    bot = await create_bot(model, connect_store(model.context)).__aenter__()
     return lambda who, text: bot.handle(Incoming(who, text, "benchmark")), bot.__aexit__
 
 

@@ -16,8 +16,8 @@ from pathlib import Path
 from counting import Load, make_bot
 from harness import BOTHOST, free_port, markdown
 
-from bothost._runtime.bot import connect_store
-from bothost.project import Source, read_project
+from bothost.app import connect_store, read_project
+from bothost.project import Source
 from bothost_stores.testing import ThrowawayPostgreSql, ThrowawayRedis
 
 TURNS_IN_A_ROUND = 5_000

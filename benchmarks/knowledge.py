@@ -35,7 +35,8 @@ from harness import (
 )
 
 from bothost._loading.plugins import Registry
-from bothost.project import Source, read_project
+from bothost.app import read_project
+from bothost.project import Source
 from bothost.services.retrieval import read_blocks
 from bothost.testing.bots import write_files
 from bothost_knowledge.index.records import Entry, Recipe

@@ -33,8 +33,9 @@ from harness import (
     serving,
 )
 
+from bothost.app import read_project
 from bothost.documents import yaml_text
-from bothost.project import Project, Source, read_project
+from bothost.project import Project, Source
 from bothost.training_data import UserStep
 
 SESSION_TURNS = (20, 200)

@@ -6,7 +6,8 @@ import socket
 
 import pytest
 
-from bothost.project import Source, read_project
+from bothost.app import read_project
+from bothost.project import Source
 from bothost_workbench.testing.run import Options, run_tests
 
 # A text that is not among the project's examples, its intent, and the response that it gets.

@@ -39,7 +39,7 @@ def files(body, base="Policy", decorator="@hookimpl"):
     ("plugin", "complaint"),
     [
         (files("def propse(self, view): pass"), r"yml:6: Mine lacks 'async def propose\(self, v"),
-        (files("pass", base="Action"), "Mine should subclass bothost.dialogue.Policy"),
+        (files("pass", base="Action"), "Mine should subclass bothost.policy.Policy"),
         (files("def __init__(self): pass" + PROPOSE), "cannot call Mine.__init__.*prepare"),
         (files("def __init__(self, *a): pass" + PROPOSE), "does not call its base.*prepare"),
         (files("async def prepare(self): pass" + PROPOSE), "Mine.prepare is never awaited"),
@@ -108,9 +108,10 @@ def test_the_blocking_bot_serves_its_api_and_leaves_no_thread():
     assert not [t for t in set(threading.enumerate()) - before if t.name == "bothost"]
 
 
-def test_the_pytest_plugin_costs_other_projects_no_library():
+def test_the_pytest_plugin_costs_other_projects_no_heavy_library():
     script = (
         "import sys, pytest; before = set(sys.modules); import bothost.testing.fixtures;"
         "print(*{m.split('.')[0] for m in sys.modules.keys() - before} - sys.stdlib_module_names)"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "bothost\n"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert set(imported.split()) == {"bothost", "lazy_loader"}

@@ -5,7 +5,6 @@ import pytest
 
 from bothost import (
     Action,
-    Bot,
     Channel,
     Component,
     Policy,
@@ -15,6 +14,7 @@ from bothost import (
     events,
     hookimpl,
 )
+from bothost._runtime.bot import RunningBot
 from bothost.errors import Forbidden, Overloaded, StoreUnavailable, TooLarge
 from bothost.prompts import chat_messages, recent_events
 from bothost.testing import MemoryStore, open_bot
@@ -169,7 +169,7 @@ async def test_a_channel_that_stops_listening_is_named_and_started_again(caplog)
     async with bot_with() as handle:
         model = handle.bot.model
     channel = Flaky("pager", Settings(), model.context, None)
-    async with Bot(model, MemoryStore(), {"pager": channel}), asyncio.timeout(10):
+    async with RunningBot(model, MemoryStore(), {"pager": channel}), asyncio.timeout(10):
         await heard.wait()
     assert "'pager' stopped listening" in caplog.text
     assert "the line dropped" in caplog.text

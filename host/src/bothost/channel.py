@@ -2,17 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aiohttp import web
 
+from bothost.bot import Bot, BotPart
 from bothost.errors import Refusal, TooLarge
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.messages import Reply
-from bothost.parts import Part
-
-if TYPE_CHECKING:
-    from bothost._runtime.bot import Bot
 
 MAX_BODY_BYTES = 2**20
 ALLOWED_ORIGINS = web.AppKey("allowed_origins", tuple[str, ...])
@@ -20,8 +17,8 @@ REFUSALS = web.AppKey("refusals", Counter[int])
 """The same as `Bot.refusals`."""
 
 
-class Endpoint(Part):
-    def routes(self, bot: "Bot") -> Iterable[web.AbstractRouteDef]:
+class Endpoint(BotPart):
+    def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         """The HTTP routes to mount. A handler may raise a `Refusal`."""
         return ()
 
@@ -41,7 +38,7 @@ class Channel(Endpoint):
     holds_sockets = False
     """If so, `deliver` is called in every process, since any of them may hold the user's socket."""
 
-    async def listen(self, bot: "Bot") -> None:
+    async def listen(self, bot: Bot) -> None:
         """Poll for messages, on a medium that does not call the bot. It is rerun if it raises."""
 
     async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:

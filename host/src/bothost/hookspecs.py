@@ -29,7 +29,7 @@ Offers = Mapping[str, object]
 
 @hookspec
 def register_channels() -> Offers:  # type: ignore[empty-body]
-    """Offer `bothost.channel.Channel` classes, which carry messages in and replies out."""
+    """Offer `bothost.Channel` classes, which carry messages in and replies out."""
 
 
 @hookspec
@@ -39,32 +39,32 @@ def register_apis() -> Offers:  # type: ignore[empty-body]
 
 @hookspec
 def register_trackers() -> Offers:  # type: ignore[empty-body]
-    """Offer `bothost.dialogue.Tracker` classes, which fold events into state."""
+    """Offer `bothost.Tracker` classes, which fold events into state."""
 
 
 @hookspec
 def register_policies() -> Offers:  # type: ignore[empty-body]
-    """Offer `bothost.dialogue.Policy` classes, which propose the next action or abstain."""
+    """Offer `bothost.Policy` classes, which propose the next action or abstain."""
 
 
 @hookspec
 def register_actions() -> Offers:  # type: ignore[empty-body]
-    """Offer `bothost.dialogue.Action` classes: single actions, or kinds of action with settings."""
+    """Offer `bothost.Action` classes: single actions, or kinds of action with settings."""
 
 
 @hookspec
 def register_stores() -> Offers:  # type: ignore[empty-body]
-    """Offer `bothost.store.Store` classes, which keep conversations."""
+    """Offer `bothost.Store` classes, which keep conversations."""
 
 
 @hookspec
 def register_knowledge() -> Offers:  # type: ignore[empty-body]
-    """Offer `bothost.services.Knowledge` classes, which index sources and search them."""
+    """Offer `bothost.Knowledge` classes, which index sources and search them."""
 
 
 @hookspec
 def register_components() -> Offers:  # type: ignore[empty-body]
-    """Offer `bothost.graph.nodes.Component` classes, the steps of understanding a message."""
+    """Offer `bothost.Component` classes, the steps of understanding a message."""
 
 
 @hookspec

@@ -1,26 +1,21 @@
 """What all parts have in common: how they are named, configured, built and stopped."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct, field
 from pydantic import BaseModel, ConfigDict
 
-from bothost._loading.part_classes import maker_of
-from bothost._loading.plugins import Registry
 from bothost.client import HttpClient
-from bothost.documents import Where, expand_variables, locate
+from bothost.documents import Where
 from bothost.domain import Domain
-from bothost.errors import BotError
-from bothost.hints import did_you_mean
 from bothost.limits import Limits
 from bothost.problems import Problems
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
-
-    from bothost._runtime.bot import Bot
-    from bothost._runtime.model import Model
 
 STATE_FOLDER = ".bothost"
 
@@ -79,6 +74,57 @@ class Connections(Struct):
     """By kind (`models`, `knowledge`, or a plugin's own), then by the name that the bot gave it."""
 
 
+class Registry(Protocol):
+    """What a bot's plugins offer. A kind is a hook's name without `register_`."""
+
+    def names(self, kind: str) -> list[str]: ...
+
+    def defaults(self, kind: str) -> list[str]: ...
+
+    def load(self, kind: str, name: str) -> Any:
+        """Import what is offered under `name`, or raise `BotError` with why that cannot be done."""
+
+    def failures(self) -> list[str]:
+        """A sentence for each broken plugin."""
+
+
+@dataclass(eq=False)
+class Context(ABC):
+    """What parts may know of the bot that they belong to. `bothost.bot.BotContext` has more."""
+
+    root: Path
+    state_folder: Path
+    registry: Registry
+    problems: Problems
+    blueprint: Blueprint
+    connections: Connections
+
+    def __post_init__(self) -> None:
+        self.domain = self.blueprint.domain
+        self.client = HttpClient()
+
+    @property
+    def http(self) -> "ClientSession":
+        """The bot's one HTTP client. Give each call a timeout."""
+        return self.client.session
+
+    async def close_http(self) -> None:
+        """For work outside a running bot, which closes the client itself."""
+        await self.client.close()
+
+    @abstractmethod
+    def services(self, kind: str) -> dict[str, Any]:
+        """The bot's models, knowledge bases or other services, by name, in the order configured."""
+
+    @abstractmethod
+    def build(self, kind: str, spec: Spec, name: str | None = None) -> Any:
+        """Build a part. If that fails, record the mistake and return `None`."""
+
+    @abstractmethod
+    def connect(self, kind: str, spec: Spec, name: str | None = None) -> Any:
+        """Like `build`, with `${VAR}` expanded."""
+
+
 class Part:
     """Anything that a plugin offers and a bot configures.
 
@@ -89,7 +135,7 @@ class Part:
 
     settings: Settings
 
-    def __init__(self, name: str, settings: Any, context: "Context", where: Where | None) -> None:
+    def __init__(self, name: str, settings: Any, context: Context, where: Where | None) -> None:
         self.name = name
         self.settings = settings
         self.context = context
@@ -104,74 +150,3 @@ class Part:
 
     async def stop(self) -> None:
         """Close what `start` opened."""
-
-
-class Context:
-    """What parts may know of the bot that they belong to."""
-
-    model: "Model"
-    """The model that the part belongs to, once all of its parts are built."""
-    bot: "Bot"
-    """The running bot. It is there from `Part.start` on."""
-
-    def __init__(
-        self,
-        root: Path,
-        state_folder: Path,
-        registry: Registry,
-        problems: Problems,
-        blueprint: Blueprint,
-        connections: Connections,
-    ) -> None:
-        self.root = root
-        self.registry = registry
-        self.problems = problems
-        self.blueprint = blueprint
-        self.connections = connections
-        self.domain = blueprint.domain
-        self.state_folder = state_folder
-        self.client = HttpClient()
-        self._services: dict[str, dict[str, Any]] = {}
-
-    @property
-    def http(self) -> "ClientSession":
-        """The bot's one HTTP client. Give each call a timeout."""
-        return self.client.session
-
-    async def close_http(self) -> None:
-        """For work outside a running bot, which closes the client itself."""
-        await self.client.close()
-
-    def services(self, kind: str) -> dict[str, Any]:
-        """The bot's models, knowledge bases or other services, by name, in the order configured."""
-        if kind not in self._services:
-            built = self._services[kind] = {}
-            for name, spec in self.connections.services.get(kind, {}).items():
-                if service := self.connect(kind, spec, name):
-                    built[name] = service
-        return self._services[kind]
-
-    def connect(self, kind: str, spec: Spec, name: str | None = None) -> Any:
-        """Like `build`, with `${VAR}` expanded."""
-        with self.problems.collecting(spec.where):
-            settings = expand_variables(spec.settings, spec.where)
-            return self.build(kind, Spec(spec.type, settings, spec.where), name)
-        return None
-
-    def build(self, kind: str, spec: Spec, name: str | None = None) -> Any:
-        """Build a part. If that fails, record the mistake and return `None`."""
-        with self.problems.collecting(spec.where):
-            part_class = self.registry.load(kind, spec.type)
-            if not isinstance(part_class, type):
-                raise BotError(f"What is offered as '{spec.type}' should be a class.")
-            maker = maker_of(kind, part_class)
-            schema = maker.schema
-            settings = self.problems.parse(schema, spec.settings or {}, spec.where)
-            if settings is None:
-                return None
-            for key in settings.model_extra or ():
-                hint = did_you_mean(key, schema.model_fields, " ")
-                message = f"{spec.type}: the option '{key}' has no effect. {hint}"
-                self.problems.note(locate(spec.settings, key) or spec.where, message)
-            return maker.make(name or spec.type, settings, self, spec.where)
-        return None

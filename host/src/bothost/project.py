@@ -1,20 +1,20 @@
-"""Read a bot's folder. The host finds `bot.yml`; layouts know what everything means."""
+"""A bot as it is read from its files, and the layouts that read them."""
 
 import os
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from bothost._loading.local_plugins import PluginChoices, choose_plugins
-from bothost._loading.plugins import Registry
-from bothost.documents import Section, locate, read_yaml
-from bothost.errors import BotError
-from bothost.hints import did_you_mean
-from bothost.limits import Limits
-from bothost.parts import STATE_FOLDER, Blueprint, Connections, Context
+from bothost.bot import BotContext
+from bothost.documents import Section, read_yaml
+from bothost.parts import STATE_FOLDER, Blueprint, Connections, Registry
 from bothost.problems import Problems
 from bothost.training_data import NluData, Rule, Story
+
+_WATCHED_SUFFIXES = (".yml", ".yaml", ".json")
+_NOT_THE_BOTS = ("node_modules", "venv", "__pycache__")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Source:
 
 
 @dataclass
-class Project:
+class Project(ABC):
     """One bot, whatever layouts it was read from."""
 
     source: Source
@@ -81,11 +81,31 @@ class Project:
     def _root_files(self) -> list[Path]:
         return [path for path in self.root.glob("*.[yY]*") if path.is_file()]
 
-    def context(self, blueprint: Blueprint | None = None) -> Context:
-        blueprint = blueprint or self.blueprint
-        return Context(
-            self.root, self.state_folder, self.registry, self.problems, blueprint, self.connections
-        )
+    def stamps(self) -> dict[Path, tuple[int, int]]:
+        """The time and size of each file, which differ once the bot has been edited."""
+        source = self.source
+        named = [source.domain, source.config, source.endpoints, *source.data]
+        paths = [source.model] if source.model else [self.root, *filter(None, named)]
+        files = list(paths)
+        for folder, subfolders, names in (step for path in paths for step in os.walk(path)):
+            subfolders[:] = [
+                n for n in subfolders if not n.startswith(".") and n not in _NOT_THE_BOTS
+            ]
+            files += (
+                Path(folder, name) for name in names if name.lower().endswith(_WATCHED_SUFFIXES)
+            )
+        stamps = {}
+        for file in files:
+            try:
+                if file.is_file():
+                    stamps[file] = file.stat().st_mtime_ns, file.stat().st_size
+            except FileNotFoundError:  # an editor is saving it
+                continue
+        return stamps
+
+    @abstractmethod
+    def context(self, blueprint: Blueprint | None = None) -> BotContext:
+        """A new context in which to build the project's parts."""
 
 
 def _plainest_name(path: Path) -> tuple[bool, int, str]:
@@ -121,68 +141,3 @@ class Layout:
 
     def check(self) -> None:
         """Check references across the finished project."""
-
-
-def open_project(source: Source, registry: Registry) -> Project:
-    """Read `bot.yml`, and settle which plugins the bot has."""
-    project = Project(source, registry)
-    project.connections.may_download = source.model is None
-    project.blueprint.name = source.path.resolve().stem
-    if bot_file := project.find("bot"):
-        project.bot_file = project.read(bot_file)
-    choose_plugins(project.root, project.bot_file, registry, project.problems)
-    return project
-
-
-def read_project(source: Source, registry: Registry | None = None) -> Project:
-    """Read a bot. Its mistakes are in `project.problems`."""
-    if not source.path.exists():
-        raise BotError(f"There is no bot at {source.path}. Make one with: bothost init")
-    project = open_project(source, registry or Registry())
-    if endpoints := project.find("endpoints", source.endpoints):
-        project.endpoints = project.read(endpoints)
-
-    layouts = _layouts(project)
-    if not (source.model or project.find("bot") or any(layout.recognises() for layout in layouts)):
-        fault = f"No installed plugin finds a bot at {source.path}."
-        advice = "If it is a single file, name that file. Make one with: bothost init"
-        raise BotError(" ".join([fault, advice, *project.registry.failures()]))
-    _share_out_sections(project, layouts)
-    if limits := project.endpoints.get("limits"):
-        checked = project.problems.parse(Limits, limits, locate(project.endpoints, "limits"))
-        project.connections.limits = checked or project.connections.limits
-    steps = ["read_connections"] + ([] if source.model else ["read", "complete", "check"])
-    for step in steps:
-        for layout in layouts:
-            with project.problems.collecting(None):
-                getattr(layout, step)()
-    return project
-
-
-def _layouts(project: Project) -> list[Layout]:
-    layouts = []
-    for name in project.registry.names("layouts"):
-        try:
-            layouts.append(project.registry.load("layouts", name)(project))
-        except BotError as error:
-            project.problems.warning(None, str(error))
-    return layouts
-
-
-def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
-    """Move connections from `bot.yml` to the endpoints, and refuse what no layout reads."""
-    endpoint_keys = {"limits"}.union(*(layout.endpoint_sections for layout in layouts))
-    for key in endpoint_keys & project.bot_file.keys():
-        if project.source.endpoints is None or key not in project.endpoints:
-            project.endpoints[key] = project.bot_file[key]
-            project.endpoints.places[key] = project.bot_file.places[key]
-
-    bot_keys = endpoint_keys.union(
-        PluginChoices.model_fields, *(layout.sections for layout in layouts)
-    )
-    for document, known in [(project.bot_file, bot_keys), (project.endpoints, endpoint_keys)]:
-        for key, value in document.items():
-            if key not in known and value is not None:
-                hint = did_you_mean(key, known, "Remove it, or install a plugin that does.")
-                message = [f"No plugin acts on '{key}'.", hint, *project.registry.failures()]
-                project.problems.error(locate(document, key), " ".join(message))

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Set
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from bothost.bot import BotContext
 from bothost.dialogue import View
 from bothost.errors import BotError
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.parts import Context
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
@@ -43,10 +43,10 @@ class Prompt:
         except TemplateError as error:
             raise BotError(f"The prompt cannot be filled in: {error}.") from None
 
-    async def fill(self, context: Context, view: View, action: str, /, **values: Any) -> str:
+    async def fill(self, context: BotContext, view: View, action: str, /, **values: Any) -> str:
         """Render, taking each missing value from the first `PromptSource` that has something."""
         if self._sources is None:
-            self._sources = [p for p in context.model.parts if isinstance(p, PromptSource)]
+            self._sources = context.model.parts_of(PromptSource)
         wanted = self.variables - values.keys()
         for source in self._sources:
             if wanted:

@@ -1,31 +1,68 @@
-"""One turn's working copy of a conversation. Nothing in it is stored until the commit."""
+"""A turn, and what it is taken with: the model, and the tracker that says what it means."""
 
-import asyncio
 import hashlib
 import logging
 import time
 import traceback
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeVar
 
-from bothost._graph.understanding import ComponentFailed
-from bothost.dialogue import ActionFailed, ActionRejected, ReplayNeeded, State, Tracker
-from bothost.errors import BotError, StoreUnavailable
+from bothost.dialogue import ActionFailed, Proposal, ReplayNeeded, State
+from bothost.errors import BotError, Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.messages import Incoming, Listener, Reply, replies_in
-from bothost.store import Job, Store
+from bothost.parts import Context, Part
+from bothost.store import Job
+from bothost.training_data import Rule, Story, StoryGraph
 
-if TYPE_CHECKING:
-    from bothost._runtime.model import Model
+TIMER = "timer"
+"""The kind of job that wakes the tracker when it is due."""
+
+T = TypeVar("T")
+ReadLog = Callable[[int], Awaitable[list[Event]]]
+"""Gives a conversation's events from a position on."""
 
 logger = logging.getLogger("bothost")
 
 
-class Turn:
+class Model(Protocol):
+    """A trained bot, with all of its parts built."""
+
+    id: str
+    path: Path | None
+    tracker: "Tracker"
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def actions(self) -> Mapping[str, Part]: ...
+
+    @property
+    def graphs(self) -> Mapping[str, Mapping[str, list[str]]]:
+        """The `train` and the `predict` graph: each node, with those that feed it."""
+
+    def parts_of(self, kind: Callable[..., T]) -> list[T]:
+        """Its parts of one class. Policies are in the order in which they are asked."""
+
+    async def parse(self, text: str) -> JsonObject: ...
+
+    def scratch_turn(self, conversation_id: str) -> "Turn":
+        """A turn in an empty conversation, which nothing will commit."""
+
+    def successor(self, path: Path) -> "Model":
+        """Open another archive with this model's connections, for `Bot.swap`."""
+
+
+class Turn(ABC):
+    """One turn's working copy of a conversation. Nothing in it is stored until the commit."""
+
     def __init__(
-        self, conversation_id: str, model: "Model", store: Store, state: State, version: int
+        self, conversation_id: str, model: Model, read_log: ReadLog, state: State, version: int
     ) -> None:
         self.conversation_id = conversation_id
         self.model = model
@@ -47,7 +84,7 @@ class Turn:
         """The time spent in each stage: understand, choose, act and commit."""
         self.working = model.tracker.name
         """The part that was last called, which is to blame if the turn runs out of time."""
-        self._store = store
+        self._read_log = read_log
         self._tail: list[Event] = []
         """The last stored events, as far back as this turn or a fork has read them."""
 
@@ -77,7 +114,7 @@ class Turn:
             return self.new_events[since - self.version :]
         wanted = self.version - since
         if wanted > len(self._tail):
-            self._tail[:] = (await self._store.events(self.conversation_id, since))[:wanted]
+            self._tail[:] = (await self._read_log(since))[:wanted]
         return self._tail[-wanted:] + self.new_events
 
     async def record(self, *events: Event) -> None:
@@ -95,7 +132,7 @@ class Turn:
             if self.listener and event["event"] == "bot":
                 self.listener.reply(Reply.of(event))
 
-    async def fork(self, *events: Event) -> "Turn":
+    async def fork(self, *events: Event) -> Self:
         """A scratch copy in which `events` have happened, to show to another action."""
         fork = copy(self)
         fork.new_events, fork.jobs, fork.listener = list(self.new_events), {}, None
@@ -103,35 +140,36 @@ class Turn:
         fork.listener = self.listener and _DeltasOnly(self.listener)
         return fork
 
+    def following(self) -> Self:
+        """A new turn that starts where this one stands, and which nothing will commit."""
+        version = self.version + len(self.new_events)
+        turn = type(self)(self.conversation_id, self.model, self.events, self.state, version)
+        turn.channel, turn.output_name = self.channel, self.output_name
+        return turn
+
     def stream(self, text: str) -> None:
         """Show the user a piece of a reply that is still being written, where the channel can."""
         if self.listener:
             self.listener.delta(text)
 
-    async def understand(self, text: str) -> JsonObject:
-        started, self.working = time.perf_counter(), "understanding"
-        try:
-            return await self.model.understanding.parse(text)
-        except ComponentFailed as error:
-            raise self.failure(str(error), error.__cause__ or error) from error
-        finally:
-            self.spend("understand", started)
+    @abstractmethod
+    async def understand(self, text: str) -> JsonObject: ...
 
+    @abstractmethod
     async def perform(self, name: str) -> Sequence[Event]:
         """Run an action by name and return its events, without recording anything."""
-        self.working = name
-        try:
-            if name not in self.model.actions:
-                raise BotError("The bot has no such action.")
-            events = await self.model.actions[name].run(self)
-            _check_storable(events)
-        except (ActionRejected, ActionFailed, StoreUnavailable):
-            raise
-        except (Exception, SystemExit, asyncio.CancelledError) as error:
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise  # the turn itself is being stopped
-            raise self.failure(name, error) from error
-        return events
+
+    @abstractmethod
+    async def choose(self) -> tuple[Proposal, str | None]:
+        """The next action, and the name of the policy that proposed it."""
+
+    @abstractmethod
+    async def execute(self, proposal: Proposal, policy: str | None = None) -> None:
+        """Run an action, and record it with its events, or else its rejection."""
+
+    @abstractmethod
+    async def respond(self, opening: Awaitable[bool | None]) -> None:
+        """Await what opens the turn, then act until it is over, unless that returned `False`."""
 
     def mask(self, text: str) -> str:
         """Hide the values of secret slots in a text that is meant for a log or a trace."""
@@ -154,6 +192,98 @@ class Turn:
         return ActionFailed(name)
 
 
+class Tracker(Part, ABC):
+    """Says what a dialogue means. The host does the locking, the arbitration and the commit."""
+
+    horizon = 0
+    """How many past situations the policies may ask for. The host sets it before the first turn."""
+    wire_version = ""
+    """The version of the format that `describe` writes, which an API tells its clients."""
+
+    @abstractmethod
+    def initial(self) -> State: ...
+
+    @abstractmethod
+    def advance(self, state: Any, event: Event, position: int) -> State:
+        """Fold in the event that has `position` events before it. May raise `ReplayNeeded`."""
+
+    @abstractmethod
+    def snapshot(self, state: Any) -> JsonObject:
+        """Write a state down in a size that does not grow with the conversation."""
+
+    @abstractmethod
+    def restore(self, snapshot: JsonObject) -> State | None:
+        """Read a snapshot, or return `None` if it was made for another bot or version."""
+
+    @abstractmethod
+    def story_graph(self, stories: list[Story], rules: list[Rule]) -> StoryGraph: ...
+
+    @abstractmethod
+    async def open(self, turn: Turn, metadata: JsonObject | None = None) -> None:
+        """Start a session if none is under way."""
+
+    @abstractmethod
+    async def receive(self, turn: Turn, message: Incoming) -> None:
+        """Record a message, and whatever must happen before the first action."""
+
+    @abstractmethod
+    async def wake(self, turn: Turn, timer: Job) -> bool:
+        """Record that a timer went off. Return whether the bot should now act."""
+
+    @abstractmethod
+    def is_over(self, turn: Turn) -> bool:
+        """Whether the bot has done all that it should before the next message."""
+
+    @abstractmethod
+    def forced(self, turn: Turn) -> Proposal | None:
+        """An action that must run next, whatever the policies would say."""
+
+    @abstractmethod
+    async def after_action(self, turn: Turn, events: Sequence[Event]) -> None:
+        """React to what an action returned, which is already recorded."""
+
+    @abstractmethod
+    async def recover(self, turn: Turn, failure: ActionFailed) -> None:
+        """End a turn in which something failed, so that the next one works."""
+
+    @abstractmethod
+    async def describe(
+        self, turn: Turn, include_events: str = "AFTER_RESTART", limit: int | None = None
+    ) -> JsonObject:
+        """The state as JSON, with at most `limit` of the last events.
+
+        They are those of `ALL`, `AFTER_RESTART`, `SESSION`, `APPLIED` or `NONE`.
+        """
+
+    # The rest serves the management API. A tracker may leave it out.
+
+    def accept(self, event: Any) -> Event:
+        """Check an event that came from outside, or raise `Refusal` with what is wrong."""
+        raise self._lacks("take events from outside")
+
+    async def append(self, turn: Turn, events: Sequence[Event], set_timers: bool) -> None:
+        """Record accepted events as they are."""
+        raise self._lacks("take events from outside")
+
+    async def trigger(self, turn: Turn, intent: str, entities: Any) -> None:
+        """Like `receive`, for an intent that something other than the user set off."""
+        raise self._lacks("trigger an intent")
+
+    async def set_paused(self, turn: Turn, paused: bool) -> None:
+        """Keep the bot from answering messages, or let it answer again."""
+        raise self._lacks("pause")
+
+    def describe_domain(self) -> JsonObject:
+        raise self._lacks("describe its domain")
+
+    async def describe_stories(self, turn: Turn, all_sessions: bool) -> JsonObject:
+        """The conversation as the content of a file of test stories, one for each session."""
+        raise self._lacks("write stories")
+
+    def _lacks(self, ability: str) -> Refusal:
+        return Refusal(f"The tracker '{self.name}' cannot {ability}.")
+
+
 def fold(tracker: Tracker, state: State, events: Iterable[Event], start: int = 0) -> State:
     for position, event in enumerate(events, start):
         state = tracker.advance(state, event, position)
@@ -166,13 +296,6 @@ def mask(text: str, secrets: Iterable[object]) -> str:
         for spelling in (value, repr(value)[1:-1], dumps(value).decode()[1:-1]):
             text = text.replace(spelling, "***")
     return text
-
-
-def _check_storable(events: Any) -> None:
-    is_list = isinstance(events, list | tuple)
-    if not (is_list and all(isinstance(e, dict) and "event" in e for e in events)):
-        raise BotError("An action should return a list of events, such as [events.bot(text)].")
-    dumps(events)
 
 
 class _DeltasOnly:

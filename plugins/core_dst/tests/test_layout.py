@@ -7,10 +7,11 @@ import pytest
 
 from bothost import hookimpl
 from bothost._loading.plugins import Registry
+from bothost.app import read_project
 from bothost.documents import read_yaml
 from bothost.domain import Domain, Entity, Intent, Slot
 from bothost.problems import Problems
-from bothost.project import Source, read_project
+from bothost.project import Source
 from bothost.testing import write_files
 from bothost.training_data import ActionStep, Checkpoint, LoopStep, OrStep, SlotStep, UserStep
 from bothost_core_dst import names

@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from bothost._loading.plugins import Registry
-from bothost.project import Source, read_project
+from bothost.app import read_project
+from bothost.project import Source
 from bothost.testing import write_files
 
 HELPDESK = Path(__file__).parents[3] / "examples/helpdesk"

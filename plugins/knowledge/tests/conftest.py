@@ -8,8 +8,9 @@ import pytest
 
 from bothost import BotError, Settings, hookimpl
 from bothost._loading.plugins import Registry
+from bothost.app import read_project
 from bothost.parts import Spec
-from bothost.project import Source, read_project
+from bothost.project import Source
 from bothost.services import Embedder
 from bothost.testing.bots import write_files
 

@@ -8,11 +8,11 @@ import pytest
 from aiohttp import ClientSession
 from click.testing import CliRunner
 
-from bothost import Bot, BotError, Incoming
-from bothost._runtime.model import ready_model
+from bothost import BotError, Incoming
+from bothost.app import create_bot, read_project, ready_model
 from bothost.cli import main
 from bothost.errors import Forbidden, Refusal
-from bothost.project import Source, read_project
+from bothost.project import Source
 from bothost.services.retrieval import Block
 from bothost.testing import MemoryStore, open_bot
 from bothost.testing.bots import write_files
@@ -297,7 +297,7 @@ async def test_a_rehearsal_knows_what_was_taught_and_changes_none_of_it(tmp_path
     def started(is_rehearsal):
         project = read_project(Source(tmp_path))
         project.connections.is_rehearsal = is_rehearsal
-        return Bot(ready_model(project), MemoryStore())
+        return create_bot(ready_model(project), MemoryStore())
 
     write_files(tmp_path, {"bot.yml": KNOWLEDGE, **DOCS})
     lesson = taught(("answer", "peru"), "atlas", [Block("Lima.", question=UNRELATED)], {})

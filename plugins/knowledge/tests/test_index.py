@@ -185,7 +185,8 @@ async def test_a_damaged_index_is_rebuilt(open_base, tmp_path, damaged):
 
 KILLED_SYNC = """
 import asyncio, os, pathlib, signal, sys
-from bothost.project import Source, read_project
+from bothost.project import Source
+from bothost.app import read_project
 
 def progress(doing, done, total):
     if doing.startswith(sys.argv[2]):

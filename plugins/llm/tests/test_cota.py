@@ -10,7 +10,8 @@ from aiohttp import ClientSession, web
 from aiohttp.test_utils import TestServer
 
 from bothost import BotError
-from bothost.project import Source, read_project
+from bothost.app import read_project
+from bothost.project import Source
 from bothost.testing import open_bot, write_files
 from bothost.testing.llm import ScriptedLlm, prompt_of
 

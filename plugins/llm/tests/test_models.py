@@ -8,7 +8,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from bothost import BotError
-from bothost.project import Source, read_project
+from bothost.app import read_project
+from bothost.project import Source
 from bothost.services.chat import ChatFailed, ChatRequest, chat_model, json_object_in
 from bothost.testing.llm import KEY, Answer, ScriptedLlm
 

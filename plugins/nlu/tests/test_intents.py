@@ -7,7 +7,8 @@ import pytest
 
 from bothost import BotError, Component, hookimpl
 from bothost._loading.plugins import Registry
-from bothost.project import Source, read_project
+from bothost.app import read_project
+from bothost.project import Source
 from bothost.testing import open_bot
 
 BANK = {

@@ -9,11 +9,10 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from bothost import Bot, Incoming
-from bothost._runtime.bot import connect_store
-from bothost._runtime.model import ready_model
+from bothost import Incoming
+from bothost.app import connect_store, create_bot, read_project, ready_model
 from bothost.cli import main
-from bothost.project import Source, read_project
+from bothost.project import Source
 from bothost.testing import write_files
 
 SHOP = """
@@ -156,7 +155,7 @@ def talk():
     """Sends messages to the bot in a folder, through its own store, and returns the last texts."""
 
     async def converse(model, store, messages, channel):
-        async with Bot(model, store) as bot:
+        async with create_bot(model, store) as bot:
             for sender, text in messages:
                 replies = await bot.handle(Incoming(sender, text, channel))
         return [reply.text for reply in replies]

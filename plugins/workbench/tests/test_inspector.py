@@ -10,8 +10,8 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from yarl import URL
 
-from bothost._runtime.model import ready_model
-from bothost.project import Source, read_project
+from bothost.app import read_project, ready_model
+from bothost.project import Source
 from bothost.testing import open_bot, write_files
 from bothost.testing.llm import ScriptedLlm
 from bothost_workbench.history.sources import find_source

@@ -3,10 +3,9 @@
 import asyncio
 import json
 
-from bothost import Bot, Incoming
-from bothost._runtime.bot import connect_store
-from bothost._runtime.model import ready_model
-from bothost.project import Source, read_project
+from bothost import Incoming
+from bothost.app import connect_store, create_bot, read_project, ready_model
+from bothost.project import Source
 from bothost.services.retrieval import Block
 from bothost.testing import write_files
 from bothost_knowledge.lessons import taught
@@ -29,7 +28,7 @@ def test_a_knowledge_base_does_not_follow_a_rehearsals_store(cli, tmp_path):
             await bot.handle(Incoming("ann", QUESTION, "rest"))
 
     project = read_project(Source(write_files(tmp_path, FILES)))
-    asyncio.run(teach(Bot(ready_model(project), connect_store(project.context()))))
+    asyncio.run(teach(create_bot(ready_model(project), connect_store(project.context()))))
     assert "1/1 passed" in cli("test", tmp_path, "--real-actions").stdout
     assert "are the same" in cli("replay", tmp_path, "--from", "store").stdout
     assert "Bot: Lima." in cli("interactive", tmp_path, input=f"{QUESTION}\n\n\n\n").stdout

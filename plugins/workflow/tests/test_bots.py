@@ -8,8 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from bothost import BotError
+from bothost.app import read_project
 from bothost.cli import main
-from bothost.project import Source, read_project
+from bothost.project import Source
 from bothost.testing import open_bot, write_files
 from bothost.testing.memory import MemoryStore
 

@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from bothost._runtime.bot import Bot
+from bothost._runtime.bot import RunningBot
 from bothost.channel import (
     ALLOWED_ORIGINS,
     MAX_BODY_BYTES,
@@ -88,7 +88,7 @@ def bind(exposure: Exposure, count: int = 1) -> list[socket.socket]:
 
 @asynccontextmanager
 async def listening(
-    bot: Bot,
+    bot: RunningBot,
     exposure: Exposure,
     listener: socket.socket | None = None,
     own_apis: Iterable[Api] = (),
@@ -114,7 +114,7 @@ def _build_apis(context: Context) -> list[Api]:
     return apis
 
 
-def _build_app(bot: Bot, exposure: Exposure, endpoints: list[Endpoint]) -> web.Application:
+def _build_app(bot: RunningBot, exposure: Exposure, endpoints: list[Endpoint]) -> web.Application:
     async def ready(request: web.Request) -> web.Response:
         await bot.store.load("ready?")
         return await health(request)

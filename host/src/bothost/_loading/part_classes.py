@@ -14,14 +14,14 @@ from bothost.errors import BotError
 from bothost.threads import in_thread
 
 _BASES = {
-    "actions": "bothost.dialogue:Action",
+    "actions": "bothost:Action",
     "apis": "bothost.channel:Api",
     "channels": "bothost.channel:Channel",
     "components": "bothost.graph.nodes:Component",
     "knowledge": "bothost.services:Knowledge",
-    "policies": "bothost.dialogue:Policy",
+    "policies": "bothost:Policy",
     "stores": "bothost.store:Store",
-    "trackers": "bothost.dialogue:Tracker",
+    "trackers": "bothost:Tracker",
 }
 _PART = "bothost.parts:Part"
 _PLAIN_OR_ASYNC = "process"

@@ -7,15 +7,16 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
-from bothost._runtime.model import Model
+from bothost._runtime.loop import RunningTurn
 from bothost.dialogue import ReplayNeeded, State
 from bothost.errors import Overloaded
 from bothost.limits import Limits
 from bothost.messages import check_id
 from bothost.store import Commit, Store
-from bothost.turn import Turn, fold
+from bothost.turn import Model, Turn, fold
 
 REMEMBERED_CONVERSATIONS = 200
 """And one more for each turn that ever ran at once. One takes some 80 kB, and reopens quickly."""
@@ -58,7 +59,8 @@ class Conversations:
                 model, heads = self.model, self._heads
                 # Taken out of memory for the turn: after a failure, only the store knows the truth.
                 head = await self._open(conversation_id, model, heads.pop(conversation_id, None))
-                turn = Turn(conversation_id, model, self._store, head.state, head.version)
+                read_log = partial(self._store.events, conversation_id)
+                turn = RunningTurn(conversation_id, model, read_log, head.state, head.version)
                 turn.channel = head.channel
                 yield turn
                 await turn.record(*turn.remarks)

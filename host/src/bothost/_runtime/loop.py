@@ -2,14 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any, Protocol
 
 from bothost import events
+from bothost._graph.understanding import ComponentFailed
+from bothost.action import Action
 from bothost.dialogue import ActionFailed, ActionRejected, Proposal, Tier, View
 from bothost.errors import BotError, StoreUnavailable
+from bothost.events import Event
 from bothost.hints import did_you_mean
-from bothost.turn import Turn
+from bothost.jsonio import JsonObject, dumps
+from bothost.policy import Policy
+from bothost.turn import Model, Turn
 
 MAX_STEPS = 1_000
 """A backstop. The tracker's own, lower limit is the one that bots meet."""
@@ -17,76 +23,127 @@ MAX_STEPS = 1_000
 _LISTEN = Proposal(events.LISTEN, reason="No policy proposed anything.")
 
 
-async def respond(turn: Turn, opening: Awaitable[bool | None]) -> None:
-    """Await what opens the turn, then act, unless that returned `False`."""
-    seconds = turn.model.context.connections.limits.turn_seconds
-    try:
-        async with asyncio.timeout(seconds):
-            if await opening is not False:
-                await _act(turn)
-    except TimeoutError:
-        cause = BotError(f"The turn took over {seconds:g} s, its limit ('limits: turn_seconds').")
-        await turn.model.tracker.recover(turn, turn.failure(turn.working, cause))
-    except ActionFailed as failure:
-        await turn.model.tracker.recover(turn, failure)
+class _Model(Model, Protocol):
+    policies: list[Policy]
+
+    @property
+    def actions(self) -> Mapping[str, Action]: ...
 
 
-async def _act(turn: Turn) -> None:
-    tracker, clock = turn.model.tracker, time.perf_counter()
-    for _ in range(MAX_STEPS):
-        if tracker.is_over(turn):
-            return
-        choice = await choose(turn)
-        clock = turn.spend("choose", clock)
-        await execute(turn, *choice)
-        clock = turn.spend("act", clock)
-    raise turn.failure(tracker.name, BotError(f"The turn took over {MAX_STEPS} steps."))
+class RunningTurn(Turn):
+    model: _Model
 
+    async def respond(self, opening: Awaitable[bool | None]) -> None:
+        seconds = self.model.context.connections.limits.turn_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                if await opening is not False:
+                    await self._act()
+        except TimeoutError:
+            cause = BotError(
+                f"The turn took over {seconds:g} s, its limit ('limits: turn_seconds')."
+            )
+            await self.model.tracker.recover(self, self.failure(self.working, cause))
+        except ActionFailed as failure:
+            await self.model.tracker.recover(self, failure)
 
-async def choose(turn: Turn) -> tuple[Proposal, str | None]:
-    """The next action, and the name of the policy that proposed it."""
-    forced, state = turn.model.tracker.forced(turn), turn.state
-    if forced and forced.action not in turn.rejected:
-        if forced.action == state.active_loop and state.latest_action == events.LISTEN:
-            return await _interruption(turn, forced.action) or (forced, None)
-        return forced, None
-    held: tuple[Proposal, str] | None = None
-    for policy in turn.model.policies:
-        if held and policy.tier is Tier.FALLBACK:
-            break
-        if not (proposal := await _ask(turn, policy.name, policy.propose)):
-            continue
-        if proposal.last_resort:
-            held = held or (proposal, policy.name)
-        elif (
-            not held or policy.tier is Tier.GENERATIVE or proposal.confidence >= held[0].confidence
-        ):
-            return proposal, policy.name
-    return held or (_LISTEN, None)
+    async def _act(self) -> None:
+        tracker, clock = self.model.tracker, time.perf_counter()
+        for _ in range(MAX_STEPS):
+            if tracker.is_over(self):
+                return
+            choice = await self.choose()
+            clock = self.spend("choose", clock)
+            await self.execute(*choice)
+            clock = self.spend("act", clock)
+        raise self.failure(tracker.name, BotError(f"The turn took over {MAX_STEPS} steps."))
 
+    async def choose(self) -> tuple[Proposal, str | None]:
+        forced, state = self.model.tracker.forced(self), self.state
+        if forced and forced.action not in self.rejected:
+            if forced.action == state.active_loop and state.latest_action == events.LISTEN:
+                return await self._interruption(forced.action) or (forced, None)
+            return forced, None
+        held: tuple[Proposal, str] | None = None
+        for policy in self.model.policies:
+            if held and policy.tier is Tier.FALLBACK:
+                break
+            if not (proposal := await self._ask(policy.name, policy.propose)):
+                continue
+            if proposal.last_resort:
+                held = held or (proposal, policy.name)
+            elif (
+                not held
+                or policy.tier is Tier.GENERATIVE
+                or proposal.confidence >= held[0].confidence
+            ):
+                return proposal, policy.name
+        return held or (_LISTEN, None)
 
-async def _interruption(turn: Turn, loop: str) -> tuple[Proposal, str] | None:
-    for policy in turn.model.policies:
-        if proposal := await _ask(turn, policy.name, policy.interrupt):
-            return replace(proposal, events=[events.rejection(loop), *proposal.events]), policy.name
-    return None
+    async def _interruption(self, loop: str) -> tuple[Proposal, str] | None:
+        for policy in self.model.policies:
+            if proposal := await self._ask(policy.name, policy.interrupt):
+                return replace(
+                    proposal, events=[events.rejection(loop), *proposal.events]
+                ), policy.name
+        return None
 
+    async def _ask(
+        self, policy: str, question: Callable[[View], Awaitable[Proposal | None]]
+    ) -> Proposal | None:
+        self.working = policy
+        try:
+            proposal = await question(self)
+            if proposal is None:
+                return None
+            if not (isinstance(proposal, Proposal) and proposal.action in self.model.actions):
+                raise BotError(_fault_of(proposal, self))
+        except StoreUnavailable:
+            raise
+        except Exception as error:
+            raise self.failure(policy, error) from error
+        return None if proposal.action in self.rejected else proposal
 
-async def _ask(
-    turn: Turn, policy: str, question: Callable[[View], Awaitable[Proposal | None]]
-) -> Proposal | None:
-    turn.working = policy
-    try:
-        proposal = await question(turn)
-        if proposal is None:
-            return None
-        if not (isinstance(proposal, Proposal) and proposal.action in turn.model.actions):
-            raise BotError(_fault_of(proposal, turn))
-    except StoreUnavailable:
-        raise
-    except Exception as error:
-        raise turn.failure(policy, error) from error
-    return None if proposal.action in turn.rejected else proposal
+    async def execute(self, proposal: Proposal, policy: str | None = None) -> None:
+        name = self.working = proposal.action
+        stage = await self.fork(*proposal.events) if proposal.events else self
+        try:
+            results = await stage.perform(name)
+        except ActionRejected:
+            results = [events.rejection(name, policy, proposal.confidence)]
+        if any(event["event"] == "action_execution_rejected" for event in results):
+            self.rejected.add(name)
+        else:
+            self.rejected.clear()
+            self.actions_run.append(name)
+            ran = events.action(name, policy, proposal.confidence, proposal.hidden)
+            await self.record(*proposal.events, ran)
+        await self.record(*results)
+        await self.model.tracker.after_action(self, results)
+
+    async def understand(self, text: str) -> JsonObject:
+        started, self.working = time.perf_counter(), "understanding"
+        try:
+            return await self.model.parse(text)
+        except ComponentFailed as error:
+            raise self.failure(str(error), error.__cause__ or error) from error
+        finally:
+            self.spend("understand", started)
+
+    async def perform(self, name: str) -> Sequence[Event]:
+        self.working = name
+        try:
+            if name not in self.model.actions:
+                raise BotError("The bot has no such action.")
+            events = await self.model.actions[name].run(self)
+            _check_storable(events)
+        except (ActionRejected, ActionFailed, StoreUnavailable):
+            raise
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # the turn itself is being stopped
+            raise self.failure(name, error) from error
+        return events
 
 
 def _fault_of(proposal: object, turn: Turn) -> str:
@@ -97,20 +154,11 @@ def _fault_of(proposal: object, turn: Turn) -> str:
     return f"It proposed {proposal.action!r}, which is not one of the bot's actions. {hint}"
 
 
-async def execute(turn: Turn, proposal: Proposal, policy: str | None = None) -> None:
-    """Run an action, and record it with its events, or else its rejection."""
-    name = turn.working = proposal.action
-    stage = await turn.fork(*proposal.events) if proposal.events else turn
-    try:
-        results = await stage.perform(name)
-    except ActionRejected:
-        results = [events.rejection(name, policy, proposal.confidence)]
-    if any(event["event"] == "action_execution_rejected" for event in results):
-        turn.rejected.add(name)
-    else:
-        turn.rejected.clear()
-        turn.actions_run.append(name)
-        ran = events.action(name, policy, proposal.confidence, proposal.hidden)
-        await turn.record(*proposal.events, ran)
-    await turn.record(*results)
-    await turn.model.tracker.after_action(turn, results)
+def _check_storable(events: Any) -> None:
+    is_list = isinstance(events, list | tuple)
+    if not (is_list and all(isinstance(e, dict) and "event" in e for e in events)):
+        raise BotError("An action should return a list of events, such as [events.bot(text)].")
+    dumps(events)
+
+
+respond = RunningTurn.respond  # until the workbench calls turn.respond

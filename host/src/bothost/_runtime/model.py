@@ -3,22 +3,31 @@
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import TypeVar, cast
 
 from bothost._graph.archive import open_archive
-from bothost._graph.recipe import Graph, plan_graph, rebuild_graph
+from bothost._graph.recipe import Edges, Graph, plan_graph, rebuild_graph
 from bothost._graph.training import Report, Trainer
 from bothost._graph.understanding import Understanding
-from bothost.dialogue import Action, Policy, Tracker
-from bothost.errors import BotError
+from bothost._loading.context import PartBuilder, default_spec
+from bothost._runtime.loop import RunningTurn
+from bothost.action import Action
+from bothost.bot import BotContext
+from bothost.events import Event
 from bothost.graph.nodes import Component
-from bothost.parts import Blueprint, Context, Part, Spec
+from bothost.jsonio import JsonObject
+from bothost.parts import Blueprint, Part
+from bothost.policy import Policy
 from bothost.problems import Problems
 from bothost.project import Project
+from bothost.turn import Tracker, Turn
+
+T = TypeVar("T")
 
 
-class Model:
+class BuiltModel:
     def __init__(
-        self, context: Context, graph: Graph, model_id: str = "", path: Path | None = None
+        self, context: BotContext, graph: Graph, model_id: str = "", path: Path | None = None
     ) -> None:
         self.context = context
         context.model = self
@@ -41,24 +50,23 @@ class Model:
         self.understanding = Understanding([n for n in nodes if isinstance(n, Component)])
 
     @classmethod
-    def plan(cls, project: Project) -> "Model":
+    def plan(cls, project: Project) -> "BuiltModel":
         """Build every part, untrained. Mistakes are recorded in `project.problems`."""
         context = project.context()
         return cls(context, plan_graph(context))
 
     @classmethod
-    def load(cls, project: Project) -> "Model":
+    def load(cls, project: Project) -> "BuiltModel":
         """Open the project's archive. Only the connections are taken from the project itself."""
         return cls._open(project.model_path, project.context)
 
-    def successor(self, path: Path) -> "Model":
-        """Open another archive with this model's connections, for `Bot.swap`."""
+    def successor(self, path: Path) -> "BuiltModel":
         old = self.context
         place = old.root, old.state_folder, old.registry
-        return self._open(path, lambda new: Context(*place, Problems(), new, old.connections))
+        return self._open(path, lambda new: PartBuilder(*place, Problems(), new, old.connections))
 
     @classmethod
-    def _open(cls, path: Path, context_for: Callable[[Blueprint], Context]) -> "Model":
+    def _open(cls, path: Path, context_for: Callable[[Blueprint], BotContext]) -> "BuiltModel":
         with open_archive(path) as archive:
             manifest = archive.manifest
             context = context_for(manifest.blueprint)
@@ -68,6 +76,23 @@ class Model:
                 node.load(archive.files(manifest.fingerprints.get(name, "")))
         model.tracker.horizon = max((policy.horizon for policy in model.policies), default=0)
         return model
+
+    @property
+    def graphs(self) -> dict[str, Edges]:
+        return {"train": self.graph.plan.train, "predict": self.graph.plan.predict}
+
+    def parts_of(self, kind: Callable[..., T]) -> list[T]:
+        parts = dict.fromkeys([*self.policies, *self.parts])
+        return [part for part in parts if isinstance(part, cast(type[T], kind))]
+
+    async def parse(self, text: str) -> JsonObject:
+        return await self.understanding.parse(text)
+
+    def scratch_turn(self, conversation_id: str) -> Turn:
+        async def no_events(since: int) -> list[Event]:
+            return []
+
+        return RunningTurn(conversation_id, self, no_events, self.tracker.initial(), 0)
 
     def trainer(self, project: Project, report: Report = lambda line: None) -> Trainer:
         return Trainer(project, self.graph, self.tracker, report)
@@ -84,23 +109,3 @@ class Model:
     def parts(self) -> list[Part]:
         """In the order in which they start."""
         return [*self.services, self.tracker, *self.graph.nodes.values(), *self.actions.values()]
-
-
-def default_spec(context: Context, kind: str) -> Spec:
-    if defaults := context.registry.defaults(kind):
-        return Spec(defaults[0])
-    advice = f"No installed plugin offers a default among its {kind}. Install one that does."
-    raise BotError(" ".join([advice, *context.registry.failures()]))
-
-
-def train(project: Project, report: Report = lambda line: None) -> None:
-    """Train whatever is missing or stale, unless a model was named."""
-    planned = None if project.source.model else Model.plan(project)
-    project.problems.raise_errors()
-    if planned:
-        planned.trainer(project, report).train()
-
-
-def ready_model(project: Project, report: Report = lambda line: None) -> Model:
-    train(project, report)
-    return Model.load(project)

@@ -4,19 +4,16 @@ import asyncio
 import logging
 import time
 import uuid
-from typing import TYPE_CHECKING
+from typing import cast
 
-from bothost._runtime.loop import respond
+from bothost.bot import Bot
+from bothost.channel import Channel
 from bothost.errors import Refusal, StoreUnavailable
 from bothost.jsonio import JsonObject
 from bothost.messages import replies_in
 from bothost.store import Job
-from bothost.turn import Turn
+from bothost.turn import TIMER, Turn
 
-if TYPE_CHECKING:
-    from bothost._runtime.bot import Bot
-
-TIMER = "timer"
 POLL_SECONDS = 0.5
 LEASE_SECONDS = 60.0
 TIMERS_AT_ONCE = 100
@@ -28,7 +25,7 @@ logger = logging.getLogger("bothost")
 class Timers:
     """A push is a timer too. It is committed with its turn, and fires only if it was not sent."""
 
-    def __init__(self, bot: "Bot") -> None:
+    def __init__(self, bot: Bot) -> None:
         self._bot = bot
         self._firing = 0
         self._sent: list[Job] = []
@@ -85,14 +82,14 @@ class Timers:
         async with bot.conversation(timer.conversation_id) as turn:
             if bot.channels and turn.channel not in (None, *bot.channels):
                 return
-            await respond(turn, turn.model.tracker.wake(turn, timer))
+            await turn.respond(turn.model.tracker.wake(turn, timer))
             bot.push(turn)
         await bot.store.finish(timer)
 
     async def _push(self, job: Job) -> None:
         bot, notice = self._bot, job.payload
         try:
-            if bot.channels[notice["channel"]].holds_sockets:
+            if cast(Channel, bot.channels[notice["channel"]]).holds_sockets:
                 await bot.broadcast(_PUSH, notice)
             else:
                 await self._deliver_here(notice)
@@ -108,4 +105,4 @@ class Timers:
 
     async def _deliver_here(self, notice: JsonObject) -> None:
         if channel := self._bot.channels.get(notice["channel"]):
-            await channel.deliver(notice["conversation"], replies_in(notice["said"]))
+            await cast(Channel, channel).deliver(notice["conversation"], replies_in(notice["said"]))

@@ -47,11 +47,11 @@ def init(folder: Path, template: str | None) -> None:
 def validate(project: "Project") -> None:
     """Report all of a bot's mistakes, without training it."""
     from bothost._http.server import connect_channels
-    from bothost._runtime.bot import connect_store
-    from bothost._runtime.model import Model
+    from bothost._runtime.model import BuiltModel
+    from bothost.app import connect_store
 
     problems = project.problems
-    model = Model.load(project) if project.source.model else Model.plan(project)
+    model = BuiltModel.load(project) if project.source.model else BuiltModel.plan(project)
     if not project.source.model and not problems.of("error"):
         model.trainer(project).check()
     connect_store(model.context)
@@ -74,15 +74,15 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
     import asyncio
 
     from bothost._graph.recipe import mermaid
-    from bothost._runtime.model import Model
+    from bothost._runtime.model import BuiltModel
 
     if project.source.model and not graph:
         raise BotError("With --model nothing is trained. Leave it out, and copy the model after.")
     started = time.perf_counter()
-    model = Model.load(project) if project.source.model else Model.plan(project)
+    model = BuiltModel.load(project) if project.source.model else BuiltModel.plan(project)
     project.problems.raise_errors()
     if graph:
-        click.echo(mermaid(getattr(model.graph.plan, graph)))
+        click.echo(mermaid(model.graphs[graph]))
         return
     outcome = model.trainer(project, report).train(force)
     for name in [] if outcome.written else outcome.cached:
@@ -101,10 +101,11 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def plugins(folder: Path, as_json: bool) -> None:
     """List the plugins, a bot's own included, and what each provides."""
-    from bothost.project import Source, open_project
+    from bothost._loading.project import open_project
+    from bothost.project import Source
 
-    project = open_project(Source(folder), Registry())
-    registry = project.registry
+    registry = Registry()
+    project = open_project(Source(folder), registry)
     for problem in project.problems.of("error"):
         click.echo(f"Error: {problem}", err=True)
     for kind in registry.kinds:

@@ -39,7 +39,8 @@ def takes_bot(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_project(**arguments: Any) -> None:
-        from bothost.project import Source, read_project
+        from bothost.app import read_project
+        from bothost.project import Source
 
         source = Source(**{name: arguments.pop(name) for name in _LOCATORS})
         command(project=read_project(source), **arguments)

@@ -9,18 +9,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.synchronize import Event
+from typing import Any, cast
 
 import click
 
 from bothost._http.server import Exposure, bind, connect_channels, is_loopback, listening
-from bothost._runtime.bot import Bot, connect_store
-from bothost._runtime.model import ready_model, train
+from bothost._runtime.bot import RunningBot
+from bothost.app import connect_store, read_project, ready_model, train
 from bothost.cli.options import report, show_warnings
 from bothost.cli.process import new_event_loop, set_up_process, settle_memory
-from bothost.cli.reloading import reload_on_edits, stamp_files
+from bothost.cli.reloading import reload_on_edits
 from bothost.cli.workers import supervise
 from bothost.errors import BotError
-from bothost.project import Project, Source, read_project
+from bothost.project import Project, Source
 from bothost.threads import in_thread
 
 
@@ -54,8 +55,8 @@ def _run(
     announce: bool = True,
 ) -> None:
     exposure = serving.exposure
-    stamps = stamp_files(project.source, project.root) if serving.reload else {}
-    bot = Bot(ready_model(project, report), connect_store(project.context()))
+    stamps = project.stamps() if serving.reload else {}
+    bot = RunningBot(ready_model(project, report), connect_store(project.context()))
     bot.channels = connect_channels(bot.model.context, with_defaults=is_loopback(exposure.host))
     project.problems.raise_errors()
     if announce:
@@ -94,11 +95,13 @@ def _work(
         sys.exit(f"Error: {error}")
 
 
-def _show_loaded(bot: Bot, serving: Serving, address: str) -> None:
+def _show_loaded(bot: RunningBot, serving: Serving, address: str) -> None:
     model, context = bot.model, bot.model.context
     rows = {
         "Bot": [f"{context.blueprint.name} (model {model.id[:8]})"],
-        "Plugins": [p.name for p in context.registry.plugins if not (p.failure or p.disabled)],
+        "Plugins": [
+            p.name for p in cast(Any, context.registry).plugins if not (p.failure or p.disabled)
+        ],
         "Pipeline": [spec.type for spec in context.blueprint.pipeline],
         "Policies": [policy.name for policy in model.policies],
         "Services": [service.name for service in model.services],

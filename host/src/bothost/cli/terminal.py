@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from bothost._runtime.bot import Bot, connect_store
-from bothost._runtime.model import ready_model
+from bothost._runtime.bot import RunningBot
+from bothost.app import connect_store, ready_model
 from bothost.channel import Channel
 from bothost.cli.options import report, show_warnings
 from bothost.cli.process import new_event_loop
@@ -42,7 +42,7 @@ def converse(project: Project) -> None:
     store = connect_store(project.context())
     model = ready_model(project, report)
     terminal = _Terminal("cmdline", Settings(), model.context, None)
-    bot = Bot(model, store, {terminal.name: terminal})
+    bot = RunningBot(model, store, {terminal.name: terminal})
     show_warnings(project)
     # The bot gets a thread, so that reminders go off while this one waits for a line.
     loop = new_event_loop()

@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Set
 from typing import ClassVar, Protocol
 
+from bothost.bot import BotPart
 from bothost.messages import Message
-from bothost.parts import LenientSettings, Part
+from bothost.parts import LenientSettings
 from bothost.training_data import NluData, StoryGraph
 
 Files = Mapping[str, bytes]
@@ -29,7 +30,7 @@ class TrainingData(Protocol):
         """The examples of `nlu`, processed by the components that this node depends on."""
 
 
-class Node(Part):
+class Node(BotPart):
     """A component or a policy.
 
     `train` is skipped while the node's code, settings, `circumstances` and inputs are unchanged. So

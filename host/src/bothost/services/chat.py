@@ -10,11 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from bothost.bot import BotPart
 from bothost.dialogue import View
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
-from bothost.parts import Context, Part
+from bothost.parts import Context
 
 T = TypeVar("T")
 OnDelta = Callable[[str], None]
@@ -55,7 +56,7 @@ class ChatAnswer:
     """What a reasoning model thought first. It is in neither `text` nor the deltas."""
 
 
-class ChatModel(Part, ABC):
+class ChatModel(BotPart, ABC):
     vendor_name: str | None = None
     """What its provider calls the model. A workflow that asks for that name gets this one."""
 

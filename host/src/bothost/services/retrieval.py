@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Literal
 
-from bothost._loading.plugins import Registry
+from bothost.bot import BotPart
 from bothost.errors import BotError
 from bothost.jsonio import JsonObject
-from bothost.parts import Part
+from bothost.parts import Registry
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,7 +20,7 @@ Progress = Callable[[str, int, int], None]
 """Told what is under way, how many of its steps are done, and how many there are."""
 
 
-class Embedder(Part, ABC):
+class Embedder(BotPart, ABC):
     @property
     @abstractmethod
     def identity(self) -> str:
@@ -54,7 +54,7 @@ class Passage:
         return ", ".join(filter(None, parts))
 
 
-class Knowledge(Part, ABC):
+class Knowledge(BotPart, ABC):
     @abstractmethod
     async def sync(self, progress: Progress | None = None) -> None:
         """Bring the index up to date with the sources. It needs no running bot."""

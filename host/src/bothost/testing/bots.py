@@ -10,15 +10,15 @@ from typing import Any
 
 from bothost._http.server import Exposure, connect_channels, listening
 from bothost._loading.plugins import Registry
-from bothost._runtime.bot import Bot
-from bothost._runtime.model import ready_model
+from bothost._runtime.bot import RunningBot
+from bothost.app import read_project, ready_model
 from bothost.dialogue import State
 from bothost.errors import BotError
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.messages import Incoming, Reply
 from bothost.parts import STATE_FOLDER, Spec
-from bothost.project import Project, Source, read_project
+from bothost.project import Project, Source
 from bothost.store import Store
 from bothost.testing.expectations import Expected, account, fits
 from bothost.testing.memory import MemoryStore
@@ -32,7 +32,7 @@ _NOT_COPIED = {STATE_FOLDER, ".git", "__pycache__"}
 class BotHandle:
     """A started bot. `bot` is the real `Bot`."""
 
-    def __init__(self, bot: Bot, project: Project) -> None:
+    def __init__(self, bot: RunningBot, project: Project) -> None:
         self.bot = bot
         self.project = project
 
@@ -59,7 +59,7 @@ class BotHandle:
         return await self.bot.handle(Incoming(conversation_id, text, **fields))
 
     async def parse(self, text: str) -> JsonObject:
-        return await self.bot.model.understanding.parse(text)
+        return await self.bot.model.parse(text)
 
     async def state(self, conversation_id: str = "user") -> State:
         async with self.bot.conversation(conversation_id) as turn:
@@ -109,7 +109,7 @@ async def open_bot(
         flags = {name: _flag(name, value, root) for name, value in source_flags.items()}
         project = read_project(Source(path, **flags), Registry(plugins, extra))
         chosen = project.context().connect("stores", store) if isinstance(store, Spec) else store
-        return BotHandle(Bot(ready_model(project), chosen or MemoryStore()), project)
+        return BotHandle(RunningBot(ready_model(project), chosen or MemoryStore()), project)
 
     with TemporaryDirectory(prefix="bothost-") as scratch:
         handle = await asyncio.to_thread(prepare, Path(scratch))  # training runs its own loop

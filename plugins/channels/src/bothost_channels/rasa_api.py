@@ -88,7 +88,7 @@ class RasaApi(Api):
         text = text_field(await read_object(request), "text")
         check_text(text)
         try:
-            return json_response(await self._bot.model.understanding.parse(text))
+            return json_response(await self._bot.model.parse(text))
         except Exception:
             logger.exception("A text could not be parsed")
             return self._failure(500, "ParsingError", "The text could not be parsed. See the log.")

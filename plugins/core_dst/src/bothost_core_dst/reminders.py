@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bothost import events
-from bothost._runtime.timers import TIMER
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.store import Job
+from bothost.turn import TIMER
 
 
 def complete(reminder: Event) -> Event:

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from bothost import BotError, Incoming, Proposal, Settings, Turn, events
-from bothost._runtime.loop import execute
-from bothost.dialogue import ActionFailed, Tracker
+from bothost.dialogue import ActionFailed
 from bothost.errors import Refusal
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.store import Job
 from bothost.training_data import Rule, Story, StoryGraph
+from bothost.turn import Tracker
 from bothost_core_dst import names, reminders, snapshots, wire
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.mappings import SlotMappings
@@ -144,7 +144,7 @@ class DialogueTracker(Tracker):
             # Pictures belong to their message, and are too big to be carried in a slot.
             if kept := {key: value for key, value in (metadata or {}).items() if key != "images"}:
                 await turn.record(events.slot(names.SESSION_METADATA_SLOT, kept))
-            await execute(turn, Proposal(names.SESSION_START))
+            await turn.execute(Proposal(names.SESSION_START))
             turn.actions_run.clear()
 
     async def receive(self, turn: Turn, message: Incoming) -> None:

@@ -103,7 +103,7 @@ def _of_each_base(
     """Sync first, with what was taught too, so that the answer is that of the running bot."""
     import asyncio
 
-    from bothost._runtime.bot import connect_store
+    from bothost.app import connect_store
     from bothost_knowledge.base import Documents
 
     context = project.context()

@@ -27,15 +27,14 @@ def simulate(project: "Project", runs: int, rounds: int | None, save: Path | Non
     """Let a model play the user."""
     import asyncio
 
-    from bothost._runtime.bot import Bot, connect_store
-    from bothost._runtime.model import ready_model
+    from bothost.app import connect_store, create_bot, ready_model
     from bothost.documents import yaml_text
     from bothost_llm.actions.proxy import ProxyUser
 
     if save and save.exists():
         raise BotError(f"{save} already exists. Choose another name.")
     store = connect_store(project.context())
-    bot = Bot(ready_model(project, report), store)
+    bot = create_bot(ready_model(project, report), store)
     show_warnings(project)
     if not isinstance(user := bot.model.actions.get(USER), ProxyUser):
         raise BotError("Only an agent can be simulated. Add 'llms' and 'agent' to bot.yml.")

@@ -10,14 +10,15 @@ from itertools import takewhile
 
 from pydantic import PositiveInt
 
-from bothost import Action, Bot, BotError, Incoming, Settings, Turn
-from bothost._runtime.model import Model, ready_model
+from bothost import Action, BotError, Incoming, Settings, Turn
+from bothost.app import check_parts, read_project, ready_model
+from bothost.bot import BotPart
 from bothost.documents import Where
 from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.messages import MAX_TEXT_LENGTH
-from bothost.parts import LenientSettings, Part
-from bothost.project import Source, read_project
+from bothost.parts import LenientSettings
+from bothost.project import Source
 from bothost.prompts import HISTORY_TOKENS, Prompt, count_tokens, recent_events
 from bothost.services.chat import (
     ANY_OBJECT,
@@ -49,7 +50,7 @@ class MemberSettings(Settings):
     path: str
 
 
-class Member(Part):
+class Member(BotPart):
     """An agent in a folder. It keeps its conversations in the task's store."""
 
     settings: MemberSettings
@@ -59,7 +60,7 @@ class Member(Part):
         shared = context.root / "endpoints.yml"
         borrows = shared.is_file() and not any(folder.glob("endpoints.y*ml"))
         project = read_project(Source(folder, shared if borrows else None), context.registry)
-        Model.plan(project)
+        check_parts(project)
         if (store := project.connections.store) and not borrows:
             message = "An agent's conversations are kept in its task's store, and not in this one."
             project.problems.warning(store.where, message)
@@ -75,10 +76,7 @@ class Member(Part):
 
     async def start(self) -> None:
         model = await asyncio.to_thread(ready_model, self._project)
-        self._bot = Bot(model, self.context.bot.store)
-        self._running.push_async_callback(model.context.close_http)
-        self._running.callback(model.understanding.close)
-        await self._bot.start_parts(model.parts, self._running)
+        self._bot = await self._running.enter_async_context(self.context.bot.nested(model))
 
     async def stop(self) -> None:
         await self._running.aclose()

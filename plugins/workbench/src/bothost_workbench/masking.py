@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from bothost._runtime.model import Model
 from bothost.events import Event
+from bothost.turn import Model
 from bothost.turn import mask as mask_text
 
 Mask = Callable[[Any], Any]

@@ -5,10 +5,10 @@ from dataclasses import replace
 from msgspec import structs
 
 from bothost import Bot
-from bothost._runtime.model import Model
-from bothost.events import Event
+from bothost.app import create_bot
 from bothost.project import Project
 from bothost.testing import MemoryStore
+from bothost.turn import Model
 
 
 def for_rehearsal(project: Project, *without: str) -> Project:
@@ -22,15 +22,4 @@ def for_rehearsal(project: Project, *without: str) -> Project:
 def rehearsing(model: Model) -> Bot:
     """With no channels, and a store that is thrown away."""
     assert model.context.connections.is_rehearsal, "build it from a project for_rehearsal"
-    return Bot(model, MemoryStore())
-
-
-class LogStore(MemoryStore):
-    """Shows a turn its past, which stays where it is."""
-
-    def __init__(self, log: list[Event]) -> None:
-        super().__init__()
-        self._log = log
-
-    async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
-        return self._log[since:]
+    return create_bot(model, MemoryStore())

@@ -28,8 +28,7 @@ class _DialogueContract(BotContract):
         """A scratch turn after each message and each action of a real conversation."""
         for text in (*self.messages, *ODD_TEXTS):
             await bot.say(text)
-        model = bot.bot.model
-        turn = Turn("scratch", model, bot.bot.store, model.tracker.initial(), 0)
+        turn = bot.bot.model.scratch_turn("scratch")
         for event in await bot.events():
             await turn.record(event)
             if event["event"] in ("user", "action"):

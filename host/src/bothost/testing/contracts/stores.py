@@ -12,10 +12,11 @@ import pytest
 from msgspec.structs import replace
 
 from bothost._loading.plugins import Registry
+from bothost._loading.project import open_project
 from bothost.errors import Conflict
 from bothost.events import Event, slot
 from bothost.parts import Spec
-from bothost.project import Project, Source
+from bothost.project import Source
 from bothost.store import Commit, Item, Job, Match, Store, Stored, Summary
 from bothost.testing.contracts.base import Contract
 
@@ -37,7 +38,7 @@ class StoreContract(Contract):
 
     @asynccontextmanager
     async def open_store(self) -> AsyncIterator[Store]:
-        project = Project(Source(self.folder), Registry(self.plugins, self.extra))
+        project = open_project(Source(self.folder), Registry(self.plugins, self.extra))
         store: Store = project.context().connect("stores", Spec(self.part, self.settings))
         project.problems.raise_errors()
         await store.start()

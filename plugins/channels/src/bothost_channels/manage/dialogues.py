@@ -1,14 +1,12 @@
 """The routes of Rasa's HTTP API that read or change a conversation."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import asynccontextmanager
-from typing import Any
 
 from aiohttp import web
 
 from bothost import Bot, Incoming, Proposal, Turn, events
-from bothost._runtime.loop import choose, execute, respond
 from bothost.channel import json_response, read_json, read_object
 from bothost.dialogue import ActionFailed
 from bothost.errors import Conflict, NotFound, Refusal
@@ -110,7 +108,7 @@ class Dialogues:
             _check_name("action", name, turn.model.actions)
             delivers = self._choose_output(request, turn)
             await turn.model.tracker.open(turn)
-            await execute(turn, Proposal(name, 1.0 if confidence is None else confidence), policy)
+            await turn.execute(Proposal(name, 1.0 if confidence is None else confidence), policy)
             return await self._answer(turn, include, delivers)
 
     async def _trigger_intent(self, request: web.Request) -> web.Response:
@@ -119,15 +117,14 @@ class Dialogues:
         async with self._bot.conversation(request.match_info["id"]) as turn:
             _check_name("intent", name, turn.model.context.domain.intents)
             delivers = self._choose_output(request, turn)
-            await respond(turn, turn.model.tracker.trigger(turn, name, body.get("entities")))
+            await turn.respond(turn.model.tracker.trigger(turn, name, body.get("entities")))
             return await self._answer(turn, include, delivers)
 
     async def _predict(self, request: web.Request) -> web.Response:
         include = _include(request)
         async with known_conversation(self._bot, request) as turn:
             # On a copy, since a policy may leave remarks.
-            copy = Turn(turn.conversation_id, turn.model, self._bot.store, turn.state, turn.version)
-            return await _prediction(copy, include)
+            return await _prediction(turn.following(), include)
 
     async def _predict_from_events(self, request: web.Request) -> web.Response:
         posted = await self._events_in(request)
@@ -152,8 +149,7 @@ class Dialogues:
 
     async def _replay(self, conversation_id: str, log: list[Event]) -> Turn:
         """A turn that is never committed."""
-        model = self._bot.model
-        turn = Turn(conversation_id, model, self._bot.store, model.tracker.initial(), 0)
+        turn = self._bot.model.scratch_turn(conversation_id)
         await turn.record(*log)
         return turn
 
@@ -201,7 +197,7 @@ async def or_nothing(turn: Turn) -> AsyncIterator[None]:
 
 async def _prediction(turn: Turn, include: str) -> web.Response:
     async with or_nothing(turn):
-        proposal, policy = await choose(turn)
+        proposal, policy = await turn.choose()
     others = sorted(turn.model.actions.keys() - {proposal.action})
     scores = {proposal.action: proposal.confidence} | dict.fromkeys(others, 0.0)
     body = {
@@ -217,6 +213,6 @@ def _include(request: web.Request) -> str:
     return choice_parameter(request, "include_events", "AFTER_RESTART", "ALL", "APPLIED", "NONE")
 
 
-def _check_name(kind: str, name: str, known: dict[str, Any]) -> None:
+def _check_name(kind: str, name: str, known: Collection[str]) -> None:
     if name not in known:
         raise NotFound(f"The bot has no {kind} '{name}'. {did_you_mean(name, known)}".strip())

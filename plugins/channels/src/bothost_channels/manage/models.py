@@ -3,10 +3,10 @@
 import asyncio
 
 from bothost import Bot, BotError
-from bothost._runtime.model import Model
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost.threads import in_thread
+from bothost.turn import Model
 from bothost_channels.manage.workers import family
 
 CHANGED = "channels.model_changed"

@@ -10,9 +10,9 @@ import msgspec
 from pydantic import Field, PositiveFloat
 
 from bothost import Action, BotError, Settings, Turn, events
+from bothost.bot import BotPart
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
-from bothost.parts import Part
 from bothost_core_dst import wire
 from bothost_core_dst.actions.sessions import EncodedSessions
 from bothost_core_dst.responses import render
@@ -48,7 +48,7 @@ class Request(NamedTuple):
         return dumps({**self.body, "tracker": tracker, "domain": msgspec.Raw(self.domain)})
 
 
-class ActionServer(Part, ABC):
+class ActionServer(BotPart, ABC):
     settings: ServerSettings
 
     @abstractmethod

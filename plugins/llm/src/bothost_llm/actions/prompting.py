@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from pydantic import PositiveInt
 
 from bothost import Settings, Turn
+from bothost.bot import BotContext
 from bothost.events import Event
-from bothost.parts import Context
 from bothost.prompts import Prompt, user_message
 from bothost.services.chat import ANY_OBJECT, ChatFailed, ChatRequest, OnDelta, chat_model
 from bothost_llm.names import CHOICE
@@ -29,7 +29,7 @@ class Prompter:
     """One prompt for one model: the bot's own, or else a built-in one."""
 
     def __init__(
-        self, context: Context, settings: PromptSettings, built_in: str, wants_json: bool
+        self, context: BotContext, settings: PromptSettings, built_in: str, wants_json: bool
     ) -> None:
         self._context, self._settings, self.wants_json = context, settings, wants_json
         self._model = chat_model(context, settings.llm)

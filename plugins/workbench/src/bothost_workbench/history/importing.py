@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from bothost import BotError, Store
-from bothost._runtime.bot import connect_store
+from bothost.app import connect_store
 from bothost.errors import Refusal, StoreUnavailable
 from bothost.events import Event
 from bothost.hints import did_you_mean

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from bothost import BotError, Store
-from bothost._runtime.bot import connect_store
+from bothost.app import connect_store
 from bothost.project import Project
 from bothost.store import Summary
 from bothost.threads import Worker

@@ -12,13 +12,13 @@ import msgspec
 from aiohttp import web
 
 from bothost import Bot, BotError, Settings
-from bothost._http.server import Exposure, listening
-from bothost._runtime.model import Model
+from bothost.app import serve_apis
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import NotFound, Refusal
 from bothost.jsonio import JsonObject
 from bothost.messages import check_text
 from bothost.project import Project
+from bothost.turn import Model
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.inspector.archive import Archive
 from bothost_workbench.inspector.cards import stored_cards
@@ -47,8 +47,8 @@ async def inspector(
     """Serve the page, and yield its address. Every route needs the token that is in it."""
     token = secrets.token_urlsafe(24)
     async with Studio.open(project, model) as studio:
-        exposure, api = Exposure(host, port, auth_token=token), _Inspector(studio, source)
-        async with listening(studio.bot, exposure, own_apis=[api]) as address:
+        api = _Inspector(studio, source)
+        async with serve_apis(studio.bot, [api], host, port, token) as address:
             yield f"{address}/?token={token}"
 
 

@@ -8,8 +8,8 @@ import click
 from bothost.cli.options import report, show_warnings, takes_bot
 
 if TYPE_CHECKING:
-    from bothost._runtime.model import Model
     from bothost.project import Project
+    from bothost.turn import Model
 
 
 @click.command()
@@ -29,7 +29,7 @@ def inspect(project: "Project", host: str, port: int, source: str, no_browser: b
     """Open a page that shows each of the bot's decisions, and lets you correct it."""
     import asyncio
 
-    from bothost._runtime.model import ready_model
+    from bothost.app import ready_model
     from bothost_workbench.history.sources import find_source
     from bothost_workbench.inspector.api import inspector
     from bothost_workbench.rehearsal import for_rehearsal

@@ -1,9 +1,7 @@
 """A bot's graphs, as nodes and edges for the page to lay out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from bothost._graph.recipe import Edges
-from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
 from bothost.project import Project
 from bothost.training_data import (
@@ -17,6 +15,7 @@ from bothost.training_data import (
     UserStep,
     options_of,
 )
+from bothost.turn import Model
 from bothost_workbench.inspector.workflows import drawing, workflows_of
 from bothost_workbench.testing.parses import full_intent
 from bothost_workbench.testing.results import spell
@@ -25,9 +24,8 @@ MAX_MERGED_NODES = 600
 
 
 def graphs(project: Project, model: Model) -> Iterator[JsonObject]:
-    plan = model.graph.plan
-    yield {"group": "Model", "title": "Predict graph", **_components(plan.predict)}
-    yield {"group": "Model", "title": "Train graph", **_components(plan.train)}
+    yield {"group": "Model", "title": "Predict graph", **_components(model.graphs["predict"])}
+    yield {"group": "Model", "title": "Train graph", **_components(model.graphs["train"])}
     for action in workflows_of(model):
         yield {"group": "Workflows", "title": action.name, **drawing(action)}
     merged = _stories(project.stories)
@@ -39,7 +37,7 @@ def graphs(project: Project, model: Model) -> Iterator[JsonObject]:
         yield {**about, **_stories([story])}
 
 
-def _components(edges: Edges) -> JsonObject:
+def _components(edges: Mapping[str, list[str]]) -> JsonObject:
     names = dict.fromkeys(name for node, feeds in edges.items() for name in [*feeds, node])
     return {
         "nodes": [{"id": n, "label": n, "kind": "" if n in edges else "user"} for n in names],

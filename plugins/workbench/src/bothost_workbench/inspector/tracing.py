@@ -10,12 +10,12 @@ from itertools import takewhile
 from typing import Any
 
 from bothost import Action, Policy, Proposal, Tier, Turn, View
-from bothost._runtime.loop import choose
-from bothost._runtime.model import Model
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.parts import Part
 from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest
 from bothost.services.retrieval import Knowledge, Passage
+from bothost.turn import Model
 from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS
 from bothost_workbench.inspector.cards import verdicts
 from bothost_workbench.inspector.workflows import watch_workflows
@@ -47,10 +47,10 @@ def note(kind: str, entry: JsonObject) -> None:
 
 
 def instrument(model: Model) -> None:
-    for policy in model.policies:
+    for policy in model.parts_of(Policy):
         intercept(policy, "propose", _propose)
         intercept(policy, "interrupt", _interrupt)
-    for service in model.services:
+    for service in model.parts_of(Part):
         if isinstance(service, ChatModel):
             intercept(service, "chat", _chat)
         elif isinstance(service, Knowledge):
@@ -64,18 +64,20 @@ def instrument(model: Model) -> None:
 async def choose_and_explain(turn: Turn, trace: JsonObject) -> tuple[Proposal, str | None]:
     """Also ask the policies that the loop had no need of, unless asking could cost money."""
     started = time.perf_counter()
-    chosen, winner = await choose(turn)
+    chosen, winner = await turn.choose()
     turn.spend("choose", started)
     asked = {entry["policy"] for entry in trace.get("proposals", [])}
     token = _ONLY_CURIOUS.set(True)
-    for policy in turn.model.policies:
+    for policy in turn.model.parts_of(Policy):
         if policy.name not in asked:
             with suppress(Exception):  # the turn does not depend on it
                 await policy.propose(turn)
     _ONLY_CURIOUS.reset(token)
     heard = {entry["policy"]: entry for entry in trace.get("proposals", [])}
     rows = [] if winner else [_row("tracker", chosen)]
-    rows += (heard.get(p.name, {"policy": p.name, "unasked": True}) for p in turn.model.policies)
+    rows += (
+        heard.get(p.name, {"policy": p.name, "unasked": True}) for p in turn.model.parts_of(Policy)
+    )
     trace["proposals"] = [{**row, "won": row["policy"] == (winner or "tracker")} for row in rows]
     return chosen, winner
 

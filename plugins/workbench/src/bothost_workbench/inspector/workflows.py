@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
+from bothost.turn import Model
 
 if TYPE_CHECKING:
     from bothost_workflow.action import WorkflowAction

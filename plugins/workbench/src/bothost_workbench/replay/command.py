@@ -41,7 +41,7 @@ def replay(
     """Run past conversations through the bot, and report what differs."""
     import asyncio
 
-    from bothost._runtime.model import ready_model
+    from bothost.app import ready_model
     from bothost_workbench.history.sources import find_source
     from bothost_workbench.rehearsal import for_rehearsal
     from bothost_workbench.replay import reports

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
-from bothost._runtime.model import Model
 from bothost.events import Event
+from bothost.parts import Part
 from bothost.services.chat import ChatFailed, ChatModel
+from bothost.turn import Model
 from bothost_core_dst.names import REQUESTED_SLOT, VALIDATE_SLOT_MAPPINGS
 from bothost_workbench.history.recording import FAILURE, REJECTED, Exchange, Step
 from bothost_workbench.interception import Ask, Run, intercept
@@ -36,12 +37,12 @@ class Playback:
         ]
         self._extractors = {VALIDATE_SLOT_MAPPINGS, *(a for _, a in self._custom_mappings)}
         self._has_asked_llm = False
-        for action in model.actions.values():
+        for action in model.parts_of(Action):
             intercept(action, "run", self._run)
-        for service in model.services:
+        for service in model.parts_of(Part):
             if isinstance(service, ChatModel):
                 intercept(service, "chat", self._refuse_chat)
-        for policy in model.policies:
+        for policy in model.parts_of(Policy):
             if policy.tier >= Tier.GENERATIVE:
                 intercept(policy, "propose", self._propose)
                 intercept(policy, "interrupt", self._interrupt)
@@ -75,7 +76,7 @@ class Playback:
             return self._recorded_choice()
         if upcoming and any(
             other.name == upcoming.policy and other.tier >= policy.tier
-            for other in self._model.policies
+            for other in self._model.parts_of(Policy)
         ):
             return None  # it was asked then too, and gave way
         return await self._without_llm(policy, real, view)

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from bothost import Turn
-from bothost._runtime.loop import respond
-from bothost._runtime.model import Model
 from bothost.dialogue import State
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.turn import Model
 from bothost_core_dst.tracker import tracker_of
 from bothost_workbench.history.recording import Exchange, Recording, exchanges, is_external
-from bothost_workbench.rehearsal import LogStore
 from bothost_workbench.replay import comparison
 from bothost_workbench.replay.comparison import Difference
 from bothost_workbench.replay.playback import NotRecorded, Playback
@@ -48,11 +46,10 @@ class Player:
         self._parsed_ahead = {text: parsed for text, parsed in parses if isinstance(parsed, dict)}
 
     async def play(self, recording: Recording) -> AsyncIterator[Played]:
-        log, store = recording.events, LogStore(recording.events)
-        past = Turn(recording.conversation_id, self.model, store, self.model.tracker.initial(), 0)
+        log, past = recording.events, self.model.scratch_turn(recording.conversation_id)
         for exchange in exchanges(log):
             await past.record(*log[len(past.new_events) : exchange.start])
-            start = Turn(recording.conversation_id, self.model, store, past.state, exchange.start)
+            start = past.following()
             start.channel = exchange.message.get("input_channel") or recording.channel
             start.output_name = self.output_name(start.channel)
             await past.record(*exchange.events)
@@ -74,7 +71,7 @@ class Player:
 
         self._playback.cue(exchange)
         try:
-            await respond(turn, hear())
+            await turn.respond(hear())
         except NotRecorded as missing:
             found += comparison.action_differences(exchange, turn, str(missing))
         else:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from bothost import BotError
-from bothost._graph.training import Report
-from bothost._runtime.model import Model
+from bothost.app import Report
+from bothost.turn import Model
 from bothost_workbench.history.recording import Recording, Wanted
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.masking import mask_for, secret_events

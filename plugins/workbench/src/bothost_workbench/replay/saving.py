@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bothost import BotError
-from bothost._runtime.model import Model
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
+from bothost.turn import Model
 from bothost_core_dst.names import SESSION_METADATA_SLOT, SESSION_START
 from bothost_workbench.history.recording import (
     FAILURE,

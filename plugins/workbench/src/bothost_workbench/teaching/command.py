@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @takes_bot
 def interactive(project: "Project") -> None:
     """Teach a bot in the terminal, one decision at a time."""
-    from bothost._runtime.model import ready_model
+    from bothost.app import ready_model
     from bothost_workbench.rehearsal import for_rehearsal
     from bothost_workbench.teaching.terminal import teach_in_terminal
 

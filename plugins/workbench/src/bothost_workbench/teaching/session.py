@@ -7,17 +7,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from bothost import Incoming, Proposal, Tier, Turn, events
-from bothost._runtime.loop import choose, execute, respond
+from bothost import Incoming, Policy, Proposal, Tier, Turn, events
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.turn import fold
 from bothost_workbench.history.recording import REJECTED, Recording
 from bothost_workbench.inspector.cards import card, understanding
 from bothost_workbench.inspector.tracing import choose_and_explain, tracing
 from bothost_workbench.masking import mask_for
-from bothost_workbench.rehearsal import LogStore
 from bothost_workbench.teaching.labels import Label, check_name
 from bothost_workbench.teaching.notebook import Notebook
 from bothost_workbench.teaching.stories import TEACHER, story_steps
@@ -152,20 +149,23 @@ class Session:
 
     async def _disagreements(self, log: list[Event]) -> AsyncIterator[str]:
         """Go through the conversation with the new model."""
-        turn = self._turn_after([])
-        rules = {None, *(policy.name for policy in turn.model.policies if policy.tier is Tier.RULE)}
+        turn = await self._turn_after([])
+        rules = {
+            None,
+            *(policy.name for policy in turn.model.parts_of(Policy) if policy.tier is Tier.RULE),
+        }
         for event in log:
             is_action, policy = event["event"] == "action", event.get("policy")
             if policy == TEACHER and not is_action:
                 continue  # the form that was overruled would still be asked
             if policy == TEACHER:
-                chosen, policy = await choose(turn)
+                chosen, policy = await turn.choose()
                 if chosen.action != event["name"]:
                     reason = f"{policy}: {chosen.reason}" if policy else chosen.reason
                     yield f"The bot still chooses {chosen.action} over {event['name']} ({reason})"
             elif is_action and event.get("hide_rule_turn") and policy in rules:
                 # A rule's turn is no longer hidden once a story has it.
-                event = {**event, "hide_rule_turn": (await choose(turn))[0].hidden}
+                event = {**event, "hide_rule_turn": (await turn.choose())[0].hidden}
             await turn.record(event)
 
     def _check_is_finished(self) -> None:
@@ -181,7 +181,7 @@ class Session:
         log: list[Event] = []
         for round_ in self._rounds:
             log += round_.events if len(log) <= position else []
-        turn = self._turn_after(log)
+        turn = await self._turn_after(log)
         applied = (await turn.model.tracker.describe(turn, "APPLIED"))["events"]
         return story_steps(applied, turn.model.context.domain)
 
@@ -190,18 +190,17 @@ class Session:
         entities = (round_.unconfirmed_parse or {}).get("entities", [])
         return self._studio.labels.annotate(round_.message.text, entities)
 
-    def _turn_after(self, log: list[Event]) -> Turn:
-        model = self._studio.model
-        state = fold(model.tracker, model.tracker.initial(), log)
-        turn = Turn(self.id, model, LogStore(log), state, len(log))
-        turn.channel = turn.output_name = CHANNEL
-        return turn
+    async def _turn_after(self, log: list[Event]) -> Turn:
+        past = self._studio.model.scratch_turn(self.id)
+        past.channel = past.output_name = CHANNEL
+        await past.record(*log)
+        return past.following()
 
     async def _advance(
         self, before: list[_Round], round_: _Round, work: Callable[[Turn], Awaitable[None]]
     ) -> None:
         """Take the round's turn up where it was left, under the loop's limits and recovery."""
-        turn = self._turn_after([event for earlier in before for event in earlier.events])
+        turn = await self._turn_after([event for earlier in before for event in earlier.events])
         await turn.record(*round_.events)
         turn.message = round_.message
         turn.actions_run, turn.rejected = round_.actions_run, round_.rejected
@@ -211,7 +210,7 @@ class Session:
             return False
 
         round_.unconfirmed_parse = round_.unconfirmed_action = None
-        await respond(turn, only_this())
+        await turn.respond(only_this())
         await turn.record(*turn.remarks)
         round_.events = turn.new_events
         round_.seconds.update(turn.seconds)
@@ -230,7 +229,7 @@ class Session:
         if _interrupts(proposal):  # the loop's rejection is a step too
             round_.traces.insert(-1, {})
         with tracing(round_.traces[-1]):
-            await execute(turn, proposal, policy)
+            await turn.execute(proposal, policy)
         turn.spend("act", started)
         await self._propose(round_, turn)
 

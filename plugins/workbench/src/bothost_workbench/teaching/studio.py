@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from bothost import Bot, BotError
-from bothost._runtime.model import Model, ready_model
-from bothost.cli.reloading import stamp_files
+from bothost.app import load_model, read_project, ready_model
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost.project import Project, read_project
+from bothost.project import Project
 from bothost.threads import in_thread
+from bothost.turn import Model
 from bothost_workbench.history.recording import Recording
 from bothost_workbench.inspector.tracing import instrument
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
@@ -29,7 +29,7 @@ class Studio:
     def __init__(self, project: Project, bot: Bot) -> None:
         self.bot = bot
         self.saves: list[Notebook] = []
-        self._stamps = stamp_files(project.source, project.root)
+        self._stamps = project.stamps()
         self._adopt(project)
 
     @classmethod
@@ -45,7 +45,7 @@ class Studio:
     async def refresh(self) -> None:
         """Retrain if the bot's files have changed. After a mistake in them, the model stays."""
         source = self.project.source
-        stamps = await asyncio.to_thread(stamp_files, source, self.project.root)
+        stamps = await asyncio.to_thread(self.project.stamps)
         if stamps != self._stamps:
             project = for_rehearsal(await in_thread(lambda: read_project(source)))
             await self.bot.swap(await in_thread(lambda: ready_model(project)))
@@ -67,7 +67,7 @@ class Studio:
         self.saves.append(notebook)
         seconds, notes = time.perf_counter() - started, []
         for label in labels:
-            parsed = await self.model.understanding.parse(label.text)
+            parsed = await self.model.parse(label.text)
             if (got := intent_like(label.intent, parsed)) != label.intent:
                 notes.append(f"'{label.text}' is still understood as {got or 'nothing'}.")
         return {"file": self._name(notebook.path), "seconds": seconds, "notes": notes}
@@ -81,7 +81,7 @@ class Studio:
 
     async def save_test(self, recording: Recording) -> str:
         project = for_rehearsal(self.project, "action_servers")
-        model = await in_thread(lambda: Model.load(project))  # a player takes its model over
+        model = await in_thread(lambda: load_model(project))  # a player takes its model over
         async with rehearsing(model):
             return self._name(await save_as_test(Player(model, recorded_parses=True), recording))
 

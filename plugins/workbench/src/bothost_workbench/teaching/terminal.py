@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack
 import click
 
 from bothost import BotError
-from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
 from bothost.project import Project
+from bothost.turn import Model
 from bothost_workbench.reports.terminal import printable
 from bothost_workbench.teaching.session import Session
 from bothost_workbench.teaching.studio import Studio

@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from msgspec import structs
 
 from bothost import BotError
-from bothost._graph.training import Report
-from bothost._runtime.model import Model
+from bothost.app import Report, load_model, train
 from bothost.project import Project
 from bothost.training_data import Example
+from bothost.turn import Model
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.testing.nlu import Parsed, understand
 from bothost_workbench.testing.parses import full_intent
@@ -46,10 +46,8 @@ def cross_validate(project: Project, folds: int, report: Report) -> list[Parsed]
                 source=replace(project.source, model=Path(scratch, "model.zip")),
                 nlu=structs.replace(project.nlu, examples=rest),
             )
-            planned = Model.plan(trainee)
-            trainee.problems.raise_errors()
-            planned.trainer(trainee).train()
-            results += asyncio.run(_understand(Model.load(trainee), held_out))
+            train(trainee)
+            results += asyncio.run(_understand(load_model(trainee), held_out))
     return results
 
 

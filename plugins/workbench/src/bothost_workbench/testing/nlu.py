@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from bothost import BotError
-from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
 from bothost.training_data import Example
+from bothost.turn import Model
 from bothost_core_dst.names import NLU_FALLBACK
 from bothost_workbench.testing.parses import (
     best_guess,

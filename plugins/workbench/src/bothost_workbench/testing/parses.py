@@ -2,17 +2,18 @@
 
 import asyncio
 
-from bothost._graph.understanding import MAX_BATCH
-from bothost._runtime.model import Model
 from bothost.jsonio import JsonObject
+from bothost.turn import Model
 from bothost_core_dst.names import NLU_FALLBACK
+
+TEXTS_AT_ONCE = 64
 
 
 async def parse_all(model: Model, texts: list[str]) -> list[JsonObject | BaseException]:
     """In batches, which is twice as quick as one at a time."""
     parses: list[JsonObject | BaseException] = []
-    for start in range(0, len(texts), MAX_BATCH):
-        batch = map(model.understanding.parse, texts[start : start + MAX_BATCH])
+    for start in range(0, len(texts), TEXTS_AT_ONCE):
+        batch = map(model.parse, texts[start : start + TEXTS_AT_ONCE])
         parses += await asyncio.gather(*batch, return_exceptions=True)
     return parses
 

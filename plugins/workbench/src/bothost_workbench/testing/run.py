@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bothost import BotError
-from bothost._graph.archive import open_archive
-from bothost._graph.training import Report
-from bothost._runtime.model import Model, ready_model
-from bothost.parts import Blueprint
+from bothost.app import Report, blueprint_of, ready_model
 from bothost.project import Project
+from bothost.turn import Model
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.testing.conversations import run_conversations
 from bothost_workbench.testing.cross_validation import cross_validate
@@ -31,7 +29,7 @@ class Options:
 def run_tests(project: Project, options: Options, report: Report = lambda line: None) -> Results:
     """Mistakes in the bot or in its tests raise `BotError`, and so does having no tests."""
     project.problems.raise_errors()
-    blueprint = _blueprint(project)
+    blueprint = blueprint_of(project)
     results = Results(blueprint.name)
     if options.folds:
         parsed = cross_validate(project, options.folds, report)
@@ -64,13 +62,6 @@ async def _run(model: Model, tests: Tests, options: Options, results: Results) -
         if tests.examples:
             min_score = 1.0 if options.min_score is None else options.min_score
             results.nlu = evaluate(await understand(model, tests.examples), min_score)
-
-
-def _blueprint(project: Project) -> Blueprint:
-    if project.source.model is None:
-        return project.blueprint
-    with open_archive(project.model_path) as archive:
-        return archive.manifest.blueprint
 
 
 def _nothing_found(project: Project, options: Options) -> str:

@@ -3,7 +3,6 @@
 import time
 
 from bothost import Bot, BotError, Proposal, Turn, events
-from bothost._runtime.loop import choose
 from bothost.dialogue import ActionFailed
 from bothost.events import LISTEN
 from bothost.hints import did_you_mean
@@ -25,7 +24,7 @@ async def run_stories(bot: Bot, stories: list[Story], with_nlu: bool) -> Suite:
     problems, cases = bot.model.context.problems, []
     for number, story in enumerate(spell_out(stories, player, tracker.initial(), problems)):
         started = time.perf_counter()
-        turn = Turn(f"story-{number}", bot.model, bot.store, tracker.initial(), 0)
+        turn = bot.model.scratch_turn(f"story-{number}")
         play = _Play(turn, player, with_nlu, tracker.settings.max_actions)
         lines = [line for step in story.steps if (line := await play.take(step))]
         cases.append(Case.of(story.name, story.where, lines, time.perf_counter() - started))
@@ -89,13 +88,13 @@ class _Play:
         if len(turn.actions_run) >= self._max_actions:
             limit = f"A turn is cut off after {self._max_actions} actions."
             return Proposal("nothing", reason=limit), None
-        proposal, policy = await choose(turn)
+        proposal, policy = await turn.choose()
         form = turn.state.active_loop
         if form and proposal.action == form != expected and form in turn.model.context.domain.forms:
             # The form is not run, so the story's word is taken that it refused the message.
             turn.rejected.add(form)
             await turn.record(events.rejection(form))
-            return await choose(turn)
+            return await turn.choose()
         return proposal, policy
 
     def _action_named(self, written: str) -> str:

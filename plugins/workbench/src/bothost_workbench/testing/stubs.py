@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bothost import Action, BotError, Turn, events
-from bothost._runtime.model import Model
 from bothost.events import Event
+from bothost.turn import Model
 from bothost_core_dst.actions.custom import Answer, events_of
 from bothost_core_dst.names import BUILT_IN_ACTIONS
 from bothost_workbench.interception import Run, intercept
@@ -27,7 +27,7 @@ class Stubber:
         """Why each action failed. The turn itself keeps only the name."""
         self._real_actions = real_actions
         self._specs = model.context.blueprint.actions
-        for action in model.actions.values():
+        for action in model.parts_of(Action):
             intercept(action, "run", self._run)
 
     async def _run(self, action: Action, real: Run, turn: Turn) -> Sequence[Event]:

@@ -7,7 +7,6 @@ from typing import Any
 from aiohttp import web
 
 from bothost import Bot, Incoming, Proposal
-from bothost._runtime.loop import execute, respond
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import NotFound, Refusal
 from bothost.hints import did_you_mean
@@ -43,15 +42,15 @@ class DebugApi(Api):
             await tracker.receive(
                 turn, Incoming(first.conversation_id, text, "debug", parse_data=nothing)
             )
-            await execute(turn, Proposal(name))
+            await turn.execute(Proposal(name))
             return False  # no policy goes on from here
 
         token = CALLER.set(caller)
         try:
-            await respond(turn, step(first.text))
+            await turn.respond(step(first.text))
             for answer in answers:
                 if turn.state.active_loop == name:
-                    await respond(turn, step(as_text(answer)))
+                    await turn.respond(step(as_text(answer)))
         finally:
             CALLER.reset(token)
         outcome = Outcome(caller, [*turn.new_events, *turn.remarks])

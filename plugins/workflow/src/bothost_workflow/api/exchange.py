@@ -7,7 +7,6 @@ from typing import Any
 from aiohttp import web
 
 from bothost import Bot, Incoming, Reply, Turn
-from bothost._runtime.loop import respond
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
@@ -49,7 +48,7 @@ def read_request(request: web.Request, body: JsonObject) -> tuple[Question, Call
 
 def unsaved_turn(bot: Bot, message: Incoming) -> Turn:
     """A turn in an empty conversation, which nothing will commit."""
-    turn = Turn(message.conversation_id, bot.model, bot.store, bot.model.tracker.initial(), 0)
+    turn = bot.model.scratch_turn(message.conversation_id)
     turn.message, turn.channel = message, message.channel
     return turn
 
@@ -57,7 +56,7 @@ def unsaved_turn(bot: Bot, message: Incoming) -> Turn:
 async def handle_unsaved(bot: Bot, message: Incoming, listener: Listener | None) -> list[Event]:
     turn = unsaved_turn(bot, message)
     turn.listener = listener
-    await respond(turn, bot.model.tracker.receive(turn, message))
+    await turn.respond(bot.model.tracker.receive(turn, message))
     return [*turn.new_events, *turn.remarks]
 
 

@@ -3,8 +3,8 @@
 import re
 
 from bothost import BotError
-from bothost._loading.plugins import Registry
 from bothost.jsonio import JsonObject
+from bothost.parts import Registry
 from bothost_workflow import history
 from bothost_workflow.call import Call
 from bothost_workflow.dispatch import inner_flow

@@ -1,0 +1,84 @@
+"""Read a bot's folder. The host finds `bot.yml`; layouts know what everything means."""
+
+from bothost._loading.context import PartBuilder
+from bothost._loading.local_plugins import PluginChoices, choose_plugins
+from bothost._loading.plugins import Registry
+from bothost.documents import locate
+from bothost.errors import BotError
+from bothost.hints import did_you_mean
+from bothost.limits import Limits
+from bothost.parts import Blueprint
+from bothost.project import Layout, Project, Source
+
+
+class _Project(Project):
+    def context(self, blueprint: Blueprint | None = None) -> PartBuilder:
+        blueprint = blueprint or self.blueprint
+        return PartBuilder(
+            self.root, self.state_folder, self.registry, self.problems, blueprint, self.connections
+        )
+
+
+def open_project(source: Source, registry: Registry) -> Project:
+    """Read `bot.yml`, and settle which plugins the bot has."""
+    project = _Project(source, registry)
+    project.connections.may_download = source.model is None
+    project.blueprint.name = source.path.resolve().stem
+    if bot_file := project.find("bot"):
+        project.bot_file = project.read(bot_file)
+    choose_plugins(project.root, project.bot_file, registry, project.problems)
+    return project
+
+
+def read_project(source: Source, registry: Registry | None = None) -> Project:
+    """Read a bot. Its mistakes are in `project.problems`."""
+    if not source.path.exists():
+        raise BotError(f"There is no bot at {source.path}. Make one with: bothost init")
+    project = open_project(source, registry or Registry())
+    if endpoints := project.find("endpoints", source.endpoints):
+        project.endpoints = project.read(endpoints)
+
+    layouts = _layouts(project)
+    if not (source.model or project.find("bot") or any(layout.recognises() for layout in layouts)):
+        fault = f"No installed plugin finds a bot at {source.path}."
+        advice = "If it is a single file, name that file. Make one with: bothost init"
+        raise BotError(" ".join([fault, advice, *project.registry.failures()]))
+    _share_out_sections(project, layouts)
+    if limits := project.endpoints.get("limits"):
+        checked = project.problems.parse(Limits, limits, locate(project.endpoints, "limits"))
+        project.connections.limits = checked or project.connections.limits
+    steps = ["read_connections"] + ([] if source.model else ["read", "complete", "check"])
+    for step in steps:
+        for layout in layouts:
+            with project.problems.collecting(None):
+                getattr(layout, step)()
+    return project
+
+
+def _layouts(project: Project) -> list[Layout]:
+    layouts = []
+    for name in project.registry.names("layouts"):
+        try:
+            layouts.append(project.registry.load("layouts", name)(project))
+        except BotError as error:
+            project.problems.warning(None, str(error))
+    return layouts
+
+
+def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
+    """Move connections from `bot.yml` to the endpoints, and refuse what no layout reads."""
+    endpoint_keys = {"limits"}.union(*(layout.endpoint_sections for layout in layouts))
+    for key in endpoint_keys & project.bot_file.keys():
+        if project.source.endpoints is None or key not in project.endpoints:
+            project.endpoints[key] = project.bot_file[key]
+            project.endpoints.places[key] = project.bot_file.places[key]
+
+    bot_keys = endpoint_keys.union(
+        PluginChoices.model_fields, *(layout.sections for layout in layouts)
+    )
+    for document, known in [(project.bot_file, bot_keys), (project.endpoints, endpoint_keys)]:
+        for key, value in document.items():
+            if key not in known and value is not None:
+                hint = did_you_mean(key, known, "Remove it, or install a plugin that does.")
+                message = [f"No plugin acts on '{key}'.", hint, *project.registry.failures()]
+                project.problems.error(locate(document, key), " ".join(message))

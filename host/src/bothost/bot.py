@@ -1,0 +1,89 @@
+"""The running bot, as its parts see it."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Protocol
+
+from bothost.jsonio import JsonObject
+from bothost.messages import Incoming, Listener, Reply
+from bothost.parts import Context, Part
+from bothost.store import Store
+from bothost.turn import Model, Turn
+
+
+class OutputChannel(Protocol):
+    """What the other parts may know of a channel."""
+
+    name: str
+    output_name: str | None
+
+
+class Bot(AbstractAsyncContextManager["Bot", None], ABC):
+    """A model, a store and channels. Entering it starts them all, and leaving it stops them."""
+
+    store: Store
+    channels: Mapping[str, OutputChannel]
+    observers: list[Callable[[Turn], None]]
+    """Append a function to have it shown each turn after the commit. It must not block."""
+    subscribers: dict[str, Callable[[JsonObject], Awaitable[None]]]
+    """What this process does with each topic that is `broadcast`."""
+    refusals: Counter[int]
+    """How often clients were refused, by status, since the metrics last took the counts."""
+
+    @property
+    @abstractmethod
+    def model(self) -> Model: ...
+
+    async def handle(self, message: Incoming, listener: Listener | None = None) -> list[Reply]:
+        """Take one turn. It returns after the commit, or raises a `Refusal` with nothing stored."""
+        async with self.admit(message.conversation_id) as turn:
+            return await self.answer(turn, message, listener)
+
+    @abstractmethod
+    def admit(self, conversation_id: str) -> AbstractAsyncContextManager[Turn]:
+        """With `answer`, the halves of `handle`, for a channel that adds to the turn's commit."""
+
+    @abstractmethod
+    async def answer(
+        self, turn: Turn, message: Incoming, listener: Listener | None = None
+    ) -> list[Reply]:
+        """A message that was answered before gets those replies, and adds no event."""
+
+    @abstractmethod
+    def conversation(self, conversation_id: str) -> AbstractAsyncContextManager[Turn]:
+        """Read or change any conversation, as its operator. The block's events are committed."""
+
+    @abstractmethod
+    def push(self, turn: Turn) -> None:
+        """At the end of a `conversation` block: send its replies to the user, once committed."""
+
+    async def broadcast(self, topic: str, notice: JsonObject) -> None:
+        """Tell the `subscribers` of every process that serves this bot, this one included."""
+        await self.store.broadcast({"topic": topic, "notice": notice})
+
+    @abstractmethod
+    async def swap(self, model: Model) -> None:
+        """Serve another model from the next turn on. If it cannot start, nothing changes."""
+
+    @abstractmethod
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run work in the background until the bot stops. A failure is logged."""
+
+    @abstractmethod
+    def nested(self, model: Model) -> AbstractAsyncContextManager["Bot"]:
+        """Run another model on this bot's store, with no channels and no timers of its own."""
+
+
+class BotContext(Context, ABC):
+    model: Model
+    """The model that the part belongs to, once all of its parts are built."""
+    bot: Bot
+    """The running bot. It is there from `Part.start` on."""
+
+
+class BotPart(Part):
+    """A part that may use the bot. All are, but the store and the tracker that it is made of."""
+
+    context: BotContext
