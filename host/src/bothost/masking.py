@@ -46,9 +46,10 @@ class Mask:
     def add(self, secrets: Iterable[object]) -> None:
         for value in set(_scalars(secrets)) - self._values:
             self._values.add(value)
-            self._symbols.update(value)
-            escaped = repr(value), json.dumps(value), quote(value, errors="replace")
-            for plain in {_plain(spelling) for spelling in (value, *escaped)}:
+            spellings = {value, repr(value)[1:-1], json.dumps(value)[1:-1]}
+            spellings.add(quote(value, errors="replace"))
+            self._symbols.update(*spellings)
+            for plain in map(_plain, spellings):
                 self._whole.add(plain)
                 pieces = {p for size in range(_SHORTEST_PART) for p in _windows(plain, size + 1)}
                 self._pieces |= pieces
@@ -70,7 +71,8 @@ class Mask:
     def _text(self, text: str) -> str:
         if text.strip() in self._values:
             return HIDDEN
-        tokens, kept, end = _tokens(text), [], 0
+        tokens, end = _tokens(text), 0
+        kept: list[str] = []
         spans = [*self._verbatim(text), *self._inside_words(tokens), *self._parts(text, tokens)]
         for start, stop in sorted(spans):
             if start > end or not kept:
