@@ -45,8 +45,8 @@ async def test_an_endless_answer_is_cut_off(service, compressed):
         return response
 
     service.answer = endless
-    with pytest.raises(HttpError, match="larger than 100,000 bytes") as caught:
-        await service.request("GET", service.url, max_bytes=100_000)
+    with pytest.raises(HttpError, match="larger than 1 MB") as caught:
+        await service.request("GET", service.url, max_bytes=2**20)
     assert not caught.value.temporary
 
 

@@ -55,9 +55,7 @@ class Response:
 
     @property
     def text(self) -> str:
-        with suppress(LookupError):
-            return self.content.decode(self.raw.charset or "utf-8-sig", errors="replace")
-        return self.content.decode(errors="replace")
+        return decode_text(self.content, self.raw.charset)
 
     @property
     def retry_after(self) -> float:
@@ -77,7 +75,8 @@ class Response:
                 return
             size += len(chunk)
             yield chunk
-        raise self.error(f"sent an answer larger than {self._max_bytes:,} bytes.", temporary=False)
+        limit = f"{self._max_bytes / 2**20:g} MB"
+        raise self.error(f"sent an answer larger than {limit}.", temporary=False)
 
     async def read(self) -> "Response":
         self.content = b"".join([chunk async for chunk in self.chunks()])
@@ -95,11 +94,14 @@ class Response:
         try:
             return loads_as(shape, self.content if content is None else content)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise self.error(f"gave a broken answer: {error}") from None
+            raise self.broken(error) from None
+
+    def broken(self, how: object) -> HttpError:
+        return self.error(f"gave a broken answer: {how}")
 
     def error(self, cause: str, temporary: bool = True) -> HttpError:
         """`cause` may quote the server, and servers quote the key that they refuse."""
-        cause = self._keys()(" ".join(cause[: 10 * _QUOTED_CHARACTERS].split()))
+        cause = self._keys().text(" ".join(cause[: 10 * _QUOTED_CHARACTERS].split()))
         cause = f"{_host(self.raw.url)} {cause[:_QUOTED_CHARACTERS].removesuffix(':')}"
         return HttpError(cause, temporary, self.status, self.retry_after)
 
@@ -170,7 +172,8 @@ class HttpClient:
             failure.reason = error.os_error
             raise failure from None
         except aiohttp.ClientError as error:
-            raise HttpError(f"{_host(url)} gave a broken answer: {type(error).__name__}") from None
+            cause = f"{_host(url)} gave no whole answer ({type(error).__name__})."
+            raise HttpError(cause) from None
         except ValueError as error:
             cause = f"The request to {_host(url)} failed: {type(error).__name__}."
             raise HttpError(cause, temporary=False) from None
@@ -191,6 +194,12 @@ async def retrying(call: Callable[[], Awaitable[T]], retries: int, first_pause: 
 def backoff(earlier_tries: int, first: float, longest: float = MAX_WAIT_SECONDS) -> float:
     """A pause that doubles, with jitter so that those who failed together do not retry together."""
     return min(first * 2.0 ** min(earlier_tries, 20) * random.uniform(1, 1.5), longest)
+
+
+def decode_text(content: bytes, charset: str | None) -> str:
+    with suppress(LookupError):
+        return content.decode(charset or "utf-8-sig", errors="replace")
+    return content.decode(errors="replace")
 
 
 def web_address(text: str | URL) -> URL:

@@ -64,11 +64,13 @@ class Mask:
         if isinstance(data, list | tuple):
             return [self(item) for item in data]
         if isinstance(data, str):
-            return self._text(data)
+            return self.text(data)
         text = next(_scalars([data]), "")
         return HIDDEN if len(text) >= _SHORTEST_SECRET and text in self._values else data
 
-    def _text(self, text: str) -> str:
+    def text(self, text: str) -> str:
+        if not self._values:
+            return text
         if text.strip() in self._values:
             return HIDDEN
         tokens, end = _tokens(text), 0

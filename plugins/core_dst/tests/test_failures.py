@@ -140,7 +140,7 @@ async def test_an_unreachable_server_is_named_without_its_token(caplog):
         endpoints = f"action_endpoint: {{url: '{url}', token: hush}}"
         async with open_bot({**SHOP, "endpoints.yml": endpoints}) as bot:
             assert await bot.say("/pay") == [APOLOGY]
-    assert url in caplog.text
+    assert url.split("/")[2] in caplog.text
     assert "hush" not in caplog.text
 
 
@@ -148,8 +148,8 @@ async def test_an_unreachable_server_is_named_without_its_token(caplog):
     ("status", "body", "cause"),
     [
         (200, "<html>", "malformed"),
-        (500, "oops", "gave 500"),
-        (400, "bad request", "gave 400"),
+        (500, "oops", "answered 500"),
+        (400, "bad request", "answered 400"),
         (200, json.dumps({"events": [{"event": "slots"}]}), "no event of type 'slots'"),
         (200, json.dumps({"events": [{"event": "slot"}]}), "'slot' event is malformed"),
         (200, json.dumps({"responses": [{"text": "a", "buttons": 3}]}), "'bot' event is malformed"),

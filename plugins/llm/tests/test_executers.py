@@ -60,7 +60,9 @@ async def test_http_sends_the_slots_as_they_are(execute, service, method):
     assert service.calls == [method.upper()]
 
 
-@pytest.mark.parametrize(("path", "cause"), [("/drop", "No answer"), ("/hang", "timeout of 0.2")])
+@pytest.mark.parametrize(
+    ("path", "cause"), [("/drop", "no whole answer"), ("/hang", "timeout of 0.2")]
+)
 async def test_a_post_that_fails_is_not_repeated(execute, service, path, cause):
     result = await execute({"url": str(service.make_url(path)), "method": "post", "timeout": 0.2})
     assert cause in result["error"]

@@ -127,7 +127,7 @@ async def test_models_that_fall_back_on_each_other_give_up(connect):
     async with ScriptedLlm(respond=lambda _: Answer(status=400)) as llm:
         other = f"  b: {{model: b, apibase: '{llm.url}', fallback_model: main}}\n"
         async with connect(f"{llm.config}    fallback_model: b\n{other}") as context:
-            with pytest.raises(ChatFailed, match="'b' answered 400"):
+            with pytest.raises(ChatFailed, match=r"'b' at .* answered 400"):
                 await chat_model(context).chat(ASK)
     assert len(llm.requests) == 2
 

@@ -110,7 +110,7 @@ class Documents(Knowledge):
         )
         found = await self._index.search(request)
         if reranker and len(found) > 1:
-            found = await rerank(text, found, reranker, self.context.http)
+            found = await rerank(text, found, reranker, self.context.client)
         return within(found[:limit], settings.max_tokens if max_tokens is None else max_tokens)
 
     async def contents(self) -> list[JsonObject]:

@@ -4,9 +4,8 @@ import logging
 from dataclasses import replace
 
 import msgspec
-from aiohttp import ClientError, ClientSession, ClientTimeout
 
-from bothost.jsonio import loads_as
+from bothost.client import HttpClient, HttpError
 from bothost.services import Passage
 from bothost_knowledge.chunks import Chunk
 from bothost_knowledge.settings import RerankerSettings
@@ -24,28 +23,24 @@ class _Results(msgspec.Struct):
 
 
 async def rerank(
-    query: str, passages: list[Passage], settings: RerankerSettings, http: ClientSession
+    query: str, passages: list[Passage], settings: RerankerSettings, client: HttpClient
 ) -> list[Passage]:
     """If the reranker fails, the order stays."""
     documents = [Chunk(passage.text, passage.metadata).words for passage in passages]
     body = {"query": query, "documents": documents}
     try:
-        async with http.post(
+        response = await client.request(
+            "POST",
             str(settings.url),
             json=body | settings.model_dump(include={"model"}, exclude_none=True),
-            headers={"Authorization": f"Bearer {settings.key}"} if settings.key else None,
-            timeout=ClientTimeout(total=settings.timeout),
-        ) as response:
-            if not response.ok:
-                raise ValueError(f"status {response.status}")
-            results = loads_as(_Results, await response.read()).results
-        scores = {result.index: result.relevance_score for result in results}
+            headers={"Authorization": f"Bearer {settings.key}"} if settings.key else {},
+            seconds=settings.timeout,
+        )
+        scores = {r.index: r.relevance_score for r in response.check().json(_Results).results}
         if scores.keys() != set(range(len(passages))):
-            raise ValueError("it did not score each passage")
-    except (ClientError, TimeoutError, ValueError, msgspec.MsgspecError) as error:
-        # The client's own messages hold the address, which may hold a secret.
-        cause = type(error).__name__ if isinstance(error, ClientError | TimeoutError) else error
-        logger.warning("The reranker failed (%s), so the search goes on without it.", cause)
+            raise response.broken("it did not score each passage.")
+    except HttpError as error:
+        logger.warning("The reranker failed, so the search goes on without it: %s", error)
         return passages
     rescored = [replace(passage, score=scores[n]) for n, passage in enumerate(passages)]
     return sorted(rescored, key=lambda passage: -passage.score)

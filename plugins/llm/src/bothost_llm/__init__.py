@@ -14,6 +14,10 @@ class _Hooks:
     def register_agents(self) -> Offers:  # type: ignore[empty-body]
         """Offer `bothost_llm.tasks.Member` classes, which take part in a task."""
 
+    @hookspec
+    def register_tool_clients(self) -> Offers:  # type: ignore[empty-body]
+        """Offer `bothost.services.tools.Connect` functions, by protocol."""
+
 
 @hookimpl
 def register_hookspecs() -> object:
@@ -76,6 +80,11 @@ def register_executers() -> Offers:
         "mcp": "bothost_llm.executers.mcp:McpExecuter",
         "mock": "bothost_llm.executers.mock:MockExecuter",
     }
+
+
+@hookimpl
+def register_tool_clients() -> Offers:
+    return {"mcp": "bothost_llm.mcp_client:connect"}
 
 
 @hookimpl

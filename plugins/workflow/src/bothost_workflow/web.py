@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Any
 
-from aiohttp import ClientError, ClientResponse, ClientSession
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from bothost import BotError
-from bothost.client import HttpClient
+from bothost.client import HttpClient, Response, Unreachable, web_address
 from bothost.parts import Context
 
 MAX_BYTES = 16 * 2**20
@@ -31,21 +30,6 @@ class Request:
     seconds: float = 60
     trusted: bool = False
     """The workflow's author, or the bot's owner, chose the host."""
-
-
-@dataclass(frozen=True)
-class Response:
-    status: int
-    content: bytes
-    content_type: str
-    charset: str | None
-    filename: str
-
-    @property
-    def text(self) -> str:
-        with suppress(LookupError):
-            return self.content.decode(self.charset or "utf-8-sig", errors="replace")
-        return self.content.decode(errors="replace")
 
 
 class _Private(OSError):
@@ -89,36 +73,37 @@ class Web:
         return None
 
     async def fetch(self, request: Request) -> Response:
-        """Errors name the host alone: the rest of a URL may be a secret."""
+        """Redirects are followed here, so that each hop is checked."""
         if (mapped := self.rewritten(request.url)) is not None:
             request = replace(request, url=mapped, trusted=True)
-        url = _web_address(request.url).extend_query(request.query)
+        url = web_address(request.url).extend_query(request.query)
         try:
             async with asyncio.timeout(request.seconds):
                 for _ in range(MAX_REDIRECTS + 1):
-                    async with self._session(url, request.trusted).request(
+                    response = await self._client(url, request.trusted).request(
                         request.method,
                         url,
                         headers=request.headers,
                         data=request.body,
-                        allow_redirects=False,
-                    ) as response:
-                        if response.status not in _REDIRECTS or "Location" not in response.headers:
-                            return await _read(response)
-                        url, request = _follow(response, request)
+                        seconds=None,
+                        max_bytes=MAX_BYTES,
+                    )
+                    if response.status not in _REDIRECTS or "Location" not in response.raw.headers:
+                        return response
+                    url, request = _follow(url, response, request)
         except TimeoutError:
             raise BotError(f"{url.host} did not answer within {request.seconds:g} s.") from None
-        except (ClientError, OSError, ValueError) as error:
-            if isinstance(getattr(error, "os_error", error), _Private):
-                advice = "To allow it, list it under the workflow's 'allow_hosts'."
-                raise BotError(f"{url.host} is a private address. {advice}") from None
-            raise BotError(f"The request to {url.host} failed: {type(error).__name__}.") from None
+        except Unreachable as error:
+            if not isinstance(error.reason, _Private):
+                raise
+            advice = "To allow it, list it under the workflow's 'allow_hosts'."
+            raise BotError(f"{url.host} is a private address. {advice}") from None
         raise BotError(f"{url.host} redirected more than {MAX_REDIRECTS} times.")
 
-    def _session(self, url: URL, trusted: bool) -> ClientSession:
+    def _client(self, url: URL, trusted: bool) -> HttpClient:
         if trusted or self._allowed_names & {url.host, f"{url.host}:{url.port}"}:
-            return self._context.http
-        return self._guarded.session
+            return self._context.client
+        return self._guarded
 
     def _socket(self, target: Any) -> socket.socket:
         """The check is on the very address that is dialled, so a name cannot change after it."""
@@ -128,30 +113,14 @@ class Web:
         raise _Private("a private address")
 
 
-def _web_address(text: str) -> URL:
-    with suppress(ValueError):
-        url = URL(text)
-        if url.scheme in ("http", "https") and url.host:
-            return url
-    raise BotError("The URL should start with http:// or https:// and name a host.")
-
-
-def _follow(response: ClientResponse, request: Request) -> tuple[URL, Request]:
-    url = _web_address(str(response.url.join(URL(response.headers["Location"]))))
+def _follow(asked: URL, response: Response, request: Request) -> tuple[URL, Request]:
+    try:
+        url = web_address(asked.with_user(None).join(URL(response.raw.headers["Location"])))
+    except ValueError:
+        raise response.broken("it redirects to no address.") from None
     if response.status < 307:
         request = replace(request, method="GET", body=None)
-    if url.origin() != response.url.origin():
+    if url.origin() != asked.origin():
         kept = {k: v for k, v in request.headers.items() if k.lower() == "content-type"}
         request = replace(request, headers=kept, trusted=False)
     return url, request
-
-
-async def _read(response: ClientResponse) -> Response:
-    content = bytearray()
-    while max(len(content), response.content_length or 0) <= MAX_BYTES:
-        if not (chunk := await response.content.readany()):
-            named = response.content_disposition and response.content_disposition.filename
-            about = response.content_type, response.charset, named or response.url.name
-            return Response(response.status, bytes(content), *about)
-        content += chunk
-    raise BotError(f"The response of {response.url.host} is larger than {MAX_BYTES >> 20} MB.")

@@ -3,18 +3,17 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import PositiveFloat
 
-from bothost import BotError, Turn
+from bothost import Turn
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
+from bothost.masking import Mask, credentials
 from bothost.parts import LenientSettings, Part
-from bothost_llm.models.transport import secrets_in
 
 MAX_OUTPUT_BYTES = 2**20
 
@@ -40,9 +39,8 @@ class Executer(Part, ABC):
         """Take out of an error the headers' values, and whatever came from the environment."""
         written = self.context.connections.services["executers"][self.name].settings
         expanded = map(os.environ.get, re.findall(r"\$\{(\w+)\}", str(written)))
-        for secret in secrets_in([*expanded, *getattr(self.settings, "headers", {}).values()]):
-            message = message.replace(secret, "***")
-        return message
+        keys = credentials([*expanded, *getattr(self.settings, "headers", {}).values()])
+        return Mask(keys, parts=False).text(message)
 
     def find(self, path: str) -> Path:
         """A file of the bot's. COTA looks in the working directory, so that comes second."""
@@ -65,12 +63,3 @@ def outcome_of(output: bytes | str) -> Outcome:
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else dumps(value).decode()
-
-
-async def read_output(read: Callable[[int], Awaitable[bytes]]) -> bytes:
-    output = bytearray()
-    while piece := await read(2**16):
-        output += piece
-        if len(output) > MAX_OUTPUT_BYTES:
-            raise BotError(f"Its output is larger than {MAX_OUTPUT_BYTES:,} bytes.")
-    return bytes(output)

@@ -1,25 +1,20 @@
 """Send a form's slots to a web service."""
 
-import asyncio
 from typing import Annotated, Literal
 
-import aiohttp
 from pydantic import BeforeValidator, Field
-from yarl import URL
 
 from bothost import BotError, Turn
+from bothost.client import HttpError, Response, Unreachable, retrying
 from bothost.jsonio import JsonObject
-from bothost.prompts import clip
 from bothost_llm.executers import (
+    MAX_OUTPUT_BYTES,
     Executer,
     ExecuterSettings,
     Outcome,
     as_text,
     outcome_of,
-    read_output,
 )
-
-RETRY_SECONDS = 0.5
 
 _Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 
@@ -41,31 +36,23 @@ class HttpExecuter(Executer):
             self.context.problems.warning(self.where, message)
 
     async def execute(self, slots: JsonObject, turn: Turn) -> Outcome:
+        is_get = self.settings.method == "GET"  # any other method may have had its effect
         try:
-            try:
-                return await self._call(slots)
-            except (aiohttp.ClientConnectionError, aiohttp.ClientPayloadError):
-                if self.settings.method != "GET":  # it may have had its effect
-                    raise
-            await asyncio.sleep(RETRY_SECONDS)
-            return await self._call(slots)
-        except aiohttp.ClientConnectorError:
+            response = await retrying(lambda: self._call(slots, is_get), retries=int(is_get))
+        except Unreachable:
             raise BotError("The service cannot be reached.") from None
-        except aiohttp.ClientError as error:  # its text has the address, which may hold a key
-            kind = type(error).__name__
-            raise BotError(f"No answer came ({kind}). It may have been carried out.") from None
+        except HttpError as error:
+            raise BotError(f"{error} It may have been carried out.") from None
+        return outcome_of(response.check().text)
 
-    async def _call(self, slots: JsonObject) -> Outcome:
-        method, url, body = self.settings.method, URL(self.settings.url), None
-        if method == "GET":
-            url = url.extend_query({name: as_text(value) for name, value in slots.items()})
-        else:
-            body = slots
-        async with self.context.http.request(
-            method, url, json=body, headers=self.settings.headers
-        ) as response:
-            output = await read_output(response.content.read)
-        outcome = outcome_of(output.decode(response.charset or "utf-8", errors="replace"))
-        if response.status >= 300:
-            raise BotError(f"The service answered {response.status}: {clip(outcome.text, 150)}")
-        return outcome
+    async def _call(self, slots: JsonObject, is_get: bool) -> Response:
+        return await self.context.client.request(
+            self.settings.method,
+            self.settings.url,
+            params={name: as_text(value) for name, value in slots.items()} if is_get else None,
+            json=None if is_get else slots,
+            headers=self.settings.headers,
+            seconds=None,  # the executer has its own timeout
+            max_bytes=MAX_OUTPUT_BYTES,
+            allow_redirects=True,
+        )

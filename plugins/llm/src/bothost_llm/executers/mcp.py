@@ -1,11 +1,7 @@
 """Let a model carry out a form with the tools of an MCP server."""
 
 import asyncio
-import sys
-from contextlib import AsyncExitStack
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -13,13 +9,8 @@ from bothost import BotError, Turn
 from bothost.jsonio import JsonObject
 from bothost.prompts import clip
 from bothost.services.chat import ChatRequest, chat_model, json_object_in
+from bothost_llm import mcp_client
 from bothost_llm.executers import Executer, ExecuterSettings, Outcome, as_text
-
-if TYPE_CHECKING:
-    from ssl import SSLContext
-
-    from mcp import Client
-    from mcp.client import Transport
 
 MAX_ROUNDS = 3
 TOOL_RESULT_TOKENS = 4_000
@@ -49,36 +40,20 @@ class McpExecuter(Executer):
         self._model = chat_model(self.context, self.settings.llm)
 
     async def start(self) -> None:
-        await asyncio.to_thread(import_module, "mcp")
-        if self.settings.url:
-            await asyncio.to_thread(_certificates)
+        await asyncio.to_thread(mcp_client.preload)
 
     async def execute(self, slots: JsonObject, turn: Turn) -> Outcome:
-        from mcp import Client
+        settings = self.settings
+        async with (
+            mcp_client.connect(settings.url)
+            if settings.url
+            else mcp_client.launch(settings.server_command, env=settings.env, cwd=self.context.root)
+        ) as session:
+            return await self._work(session, slots, turn)
 
-        url = self.settings.url
-        try:
-            async with AsyncExitStack() as stack:
-                transport = await _over_http(url, stack) if url else self._process()
-                client = await stack.enter_async_context(Client(transport))
-                return await self._work(client, slots, turn)
-        except ExceptionGroup as group:
-            error: Exception = group
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            raise error from None
-
-    def _process(self) -> "Transport":
-        from mcp import StdioServerParameters, stdio_client
-
-        command, *args = self.settings.server_command
-        env, folder = self.settings.env, self.context.root
-        server = StdioServerParameters(command=command, args=args, env=env, cwd=folder)
-        # The SDK's default is whatever stood in for stderr when it was imported.
-        return stdio_client(server, sys.__stderr__ or sys.stderr)
-
-    async def _work(self, client: "Client", slots: JsonObject, turn: Turn) -> Outcome:
-        tools, asked = await _tools(client), turn.state.latest_message.get("text")
+    async def _work(self, session: mcp_client.Session, slots: JsonObject, turn: Turn) -> Outcome:
+        tools = [_function(tool) for tool in await session.list_tools()]
+        asked = turn.state.latest_message.get("text")
         request = as_text({"action": self.name, "values": slots, "user's last message": asked})
         messages: list[JsonObject] = [
             {"role": "system", "content": self.settings.prompt},
@@ -98,49 +73,21 @@ class McpExecuter(Executer):
             for call in calls:
                 key = call["function"]["name"], call["function"]["arguments"]
                 if key not in results:  # a tool may have an effect, which must not be repeated
-                    results[key] = await _call(client, *key)
+                    results[key] = await _call(session, *key)
                 messages.append(
                     {"role": "tool", "tool_call_id": call["id"], "content": results[key]}
                 )
         raise BotError(f"The model was still calling tools. They said: {[*results.values()]}")
 
 
-async def _over_http(url: str, stack: AsyncExitStack) -> "Transport":
-    from httpx2 import AsyncClient
-    from mcp.client.streamable_http import streamable_http_client
-
-    http = AsyncClient(verify=_certificates(), timeout=None)  # the executer has its own timeout
-    return streamable_http_client(url, http_client=await stack.enter_async_context(http))
+def _function(tool: JsonObject) -> JsonObject:
+    about = {"name": tool["name"], "description": tool["description"] or ""}
+    return {"type": "function", "function": {**about, "parameters": tool["inputSchema"]}}
 
 
-@cache
-def _certificates() -> "SSLContext":
-    """Left to itself, the SDK would load them on the event loop for each run."""
-    from httpx2 import create_ssl_context
-
-    return create_ssl_context()
-
-
-async def _tools(client: "Client") -> list[JsonObject]:
-    page = await client.list_tools()
-    tools = list(page.tools)
-    while page.next_cursor:
-        page = await client.list_tools(cursor=page.next_cursor)
-        tools += page.tools
-    functions = [
-        {"name": t.name, "description": t.description or "", "parameters": t.input_schema}
-        for t in tools
-    ]
-    return [{"type": "function", "function": function} for function in functions]
-
-
-async def _call(client: "Client", name: str, arguments: str) -> str:
-    from mcp import MCPError
-
+async def _call(session: mcp_client.Session, name: str, arguments: str) -> str:
     try:
-        result = await client.call_tool(name, json_object_in(arguments or "{}"))
-    except (ValueError, MCPError) as error:
-        return f"Failed. {error}"
-    text = "\n".join(part.text for part in result.content if part.type == "text")
-    text = clip(text or as_text(result.structured_content), TOOL_RESULT_TOKENS)
-    return f"Failed. {text}" if result.is_error else text
+        text = await session.call_tool(name, json_object_in(arguments or "{}"))
+    except (ValueError, BotError) as error:
+        text = f"Failed. {error}"
+    return clip(text, TOOL_RESULT_TOKENS)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bothost import BotError, Turn
 from bothost.jsonio import JsonObject, dumps
-from bothost_llm.executers import Executer, ExecuterSettings, Outcome, outcome_of, read_output
+from bothost_llm.executers import MAX_OUTPUT_BYTES, Executer, ExecuterSettings, Outcome, outcome_of
 
 _RUNNER = Path(__file__).with_name("run_code.py")
 
@@ -64,7 +64,7 @@ async def _run(command: list[str], folder: Path, given: bytes | None = None) -> 
         start_new_session=True,
     )
     assert process.stdout and process.stderr
-    readers = [asyncio.create_task(read_output(p.read)) for p in (process.stdout, process.stderr)]
+    readers = [asyncio.create_task(_read(p)) for p in (process.stdout, process.stderr)]
     try:
         if process.stdin and given:
             process.stdin.write(given)
@@ -78,6 +78,14 @@ async def _run(command: list[str], folder: Path, given: bytes | None = None) -> 
         last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise BotError(f"It ended with status {status}. {last_line}")
     return outcome_of(output)
+
+
+async def _read(pipe: asyncio.StreamReader) -> bytes:
+    try:
+        await pipe.readexactly(MAX_OUTPUT_BYTES + 1)
+    except asyncio.IncompleteReadError as ended:
+        return ended.partial
+    raise BotError(f"Its output is larger than {MAX_OUTPUT_BYTES:,} bytes.")
 
 
 async def _end(process: Process, readers: list[asyncio.Task[bytes]]) -> None:

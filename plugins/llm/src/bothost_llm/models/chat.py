@@ -4,9 +4,9 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from aiohttp import ClientResponse
 from pydantic import PositiveInt
 
+from bothost.client import Response
 from bothost.jsonio import JsonObject, dumps
 from bothost.prompts import count_tokens
 from bothost.services.chat import (
@@ -90,7 +90,7 @@ class OpenAiChat(ChatModel):
                 body["stream_options"] = {"include_usage": True}
         return body | self._format(request) if request.schema else body
 
-    async def read(self, response: ClientResponse, on_delta: OnDelta | None) -> ChatAnswer:
+    async def read(self, response: Response, on_delta: OnDelta | None) -> ChatAnswer:
         return await read_completion(response, on_delta)
 
     def _format(self, request: ChatRequest) -> JsonObject:

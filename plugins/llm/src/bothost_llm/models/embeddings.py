@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from aiohttp import ClientResponse
 from msgspec import Struct
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
+from bothost.client import Response
 from bothost.services import Embedder
-from bothost_llm.models.transport import Garbled, ServerSettings, Transport
-from bothost_llm.models.wire import decode, read_body
+from bothost_llm.models.transport import ServerSettings, Transport
 
 
 class EmbedderSettings(ServerSettings):
@@ -47,10 +46,10 @@ class OpenAiEmbedder(Embedder):
         return rows
 
     async def _batch(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        async def read(response: ClientResponse) -> NDArray[np.float32]:
-            vectors = decode(_Vectors, await read_body(response)).data
+        async def read(response: Response) -> NDArray[np.float32]:
+            vectors = (await response.read()).json(_Vectors).data
             if len(vectors) != len(texts) or len({len(v.embedding) for v in vectors}) != 1:
-                raise Garbled("it does not have one vector for each text.")
+                raise response.broken("it does not have one vector for each text.")
             vectors.sort(key=lambda vector: vector.index)
             return np.array([vector.embedding for vector in vectors], np.float32)
 

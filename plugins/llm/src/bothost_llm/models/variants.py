@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from aiohttp import ClientResponse
-
+from bothost.client import Response
 from bothost.jsonio import JsonObject, dumps
 from bothost.services.chat import ChatAnswer, ChatRequest, OnDelta
 from bothost_llm.models.chat import ChatSettings, OpenAiChat
-from bothost_llm.models.wire import decode, read_body
 
 
 class RetrievalSettings(ChatSettings):
@@ -39,8 +37,8 @@ class CustomChat(OpenAiChat):
         body = super().body(request, stream=False)
         return {**body, "messages": request.messages, "response_format": {"type": kind}}
 
-    async def read(self, response: ClientResponse, on_delta: OnDelta | None) -> ChatAnswer:
-        answer: Any = decode(object, await read_body(response))
+    async def read(self, response: Response, on_delta: OnDelta | None) -> ChatAnswer:
+        answer: Any = (await response.read()).json(object)
         if isinstance(answer, dict):
             answer = answer.get("content", answer)
         text = answer if isinstance(answer, str) else dumps(answer).decode()

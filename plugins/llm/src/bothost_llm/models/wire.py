@@ -1,19 +1,14 @@
 """Read a chat completion, whole or streamed."""
 
 from collections.abc import AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
-from aiohttp import ClientResponse
 from msgspec import Struct
 
-from bothost.jsonio import JsonObject, dumps, loads_as
+from bothost.client import Response
+from bothost.jsonio import JsonObject, dumps
 from bothost.services.chat import ChatAnswer, OnDelta
-from bothost_llm.models.transport import Garbled
 
-T = TypeVar("T")
-
-MAX_ANSWER_BYTES = 32 * 2**20
 _THINK, _END_THINK = "<think>", "</think>"
 
 
@@ -52,41 +47,23 @@ class _Completion(Struct):
     error: Any = None
 
 
-async def read_completion(response: ClientResponse, on_delta: OnDelta | None) -> ChatAnswer:
-    draft = _Draft(on_delta)
-    if response.content_type != "text/event-stream":
-        draft.add(decode(_Completion, await read_body(response)))
+async def read_completion(response: Response, on_delta: OnDelta | None) -> ChatAnswer:
+    draft = _Draft(response, on_delta)
+    if response.raw.content_type != "text/event-stream":
+        draft.add((await response.read()).json(_Completion))
     else:
         async for line in _lines(response):
             if line.startswith(b"data:") and (data := line[5:].strip()):
                 if data == b"[DONE]":
                     draft.finished = True
                 else:
-                    draft.add(decode(_Completion, data))
+                    draft.add(response.json(_Completion, data))
     return draft.answer()
 
 
-def decode(shape: type[T], content: bytes) -> T:
-    try:
-        return loads_as(shape, content)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Garbled(str(error)) from None
-
-
-async def read_body(response: ClientResponse) -> bytes:
-    return b"".join([piece async for piece in _pieces(response)])
-
-
-async def _pieces(response: ClientResponse) -> AsyncIterator[bytes]:
-    async for piece in response.content.iter_any():
-        if response.content.total_bytes > MAX_ANSWER_BYTES:
-            raise Garbled(f"it is larger than {MAX_ANSWER_BYTES >> 20} MB.")
-        yield piece
-
-
-async def _lines(response: ClientResponse) -> AsyncIterator[bytes]:
+async def _lines(response: Response) -> AsyncIterator[bytes]:
     unfinished = bytearray()
-    async for piece in _pieces(response):
+    async for piece in response.chunks():
         unfinished += piece
         if b"\n" in piece:
             *lines, unfinished = unfinished.split(b"\n")
@@ -96,8 +73,9 @@ async def _lines(response: ClientResponse) -> AsyncIterator[bytes]:
 
 
 class _Draft:
-    def __init__(self, on_delta: OnDelta | None) -> None:
+    def __init__(self, response: Response, on_delta: OnDelta | None) -> None:
         self.finished = False
+        self._response = response
         self._on_delta = on_delta
         self._opening = ""
         """Text that is held back until it is known not to be the model's thinking."""
@@ -108,7 +86,7 @@ class _Draft:
 
     def add(self, completion: _Completion) -> None:
         if completion.error:
-            raise Garbled(str(completion.error))
+            raise self._response.broken(completion.error)
         self._usage = completion.usage or self._usage
         for choice in (completion.choices or [])[:1]:
             self.finished |= bool(choice.finish_reason) or choice.message is not None
@@ -123,7 +101,7 @@ class _Draft:
 
     def answer(self) -> ChatAnswer:
         if not self.finished:
-            raise Garbled("it stops before its end.")
+            raise self._response.broken("it stops before its end.")
         text = "".join(self._text) if self._text or _THINK in self._opening else self._opening
         tokens = self._usage.prompt_tokens or 0, self._usage.completion_tokens or 0
         return ChatAnswer(text, [*self._calls.values()], *tokens, "".join(self._reasoning))

@@ -1,27 +1,26 @@
 """The graph node that holds a bot's encoder. Classifiers ask it for the vectors they need."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pydantic import Field, field_validator
 
-from bothost import Component, Message
-from bothost.documents import expand_variables
+from bothost import BotError, Component, Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads
-from bothost.parts import LenientSettings
+from bothost.parts import LenientSettings, Spec
+from bothost.services import Embedder
 from bothost_nlu.encoders.onnx import open_encoder
 from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
 from bothost_nlu.encoders.vectors import Unavailable, Vectors
 
-if TYPE_CHECKING:
-    from bothost_nlu.encoders.endpoint import Endpoint
-
 SIZE = "size.json"
 PROBE = ["hello"]
+MAX_CHARACTERS = 1000
+PAUSE_SECONDS = 10
+_SERVER_KEYS = {"model", "apibase", "key", "timeout"}
 
 
 class EncoderSettings(OnnxSettings, LenientSettings):
@@ -53,6 +52,12 @@ class Encoder(Component):
         self._failure_mark = self.context.state_folder / f"{self.name}.unavailable"
         self._just_failed = False
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._retry_at, self._failure = 0.0, ""
+        if self.settings.enabled and self.settings.apibase:
+            server = self.settings.model_dump(include=_SERVER_KEYS, exclude_none=True)
+            server |= {"retry_attempts": 0, "max_concurrent": 0}
+            spec = Spec("openai-embeddings", server, self.where)
+            self._endpoint: Embedder = self.context.connect("models", spec, self.settings.model)
         configured = sum(spec.type == "Encoder" for spec in self.context.blueprint.pipeline)
         if configured == 1 and self.name != "Encoder":  # the default was added before it
             advice = "Move it above the classifiers and selectors."
@@ -114,31 +119,27 @@ class Encoder(Component):
     def _is_onnx(self) -> bool:
         return self.settings.enabled and not self.settings.apibase
 
-    @cached_property
-    def _endpoint(self) -> "Endpoint":
-        from bothost_nlu.encoders.endpoint import Endpoint
-
-        apibase, key = expand_variables([self.settings.apibase, self.settings.key], self.where)
-        return Endpoint(apibase, self.settings.model, key, self.settings.timeout)
-
     def _open(self, files: Files) -> Callable[[Sequence[str]], Vectors]:
-        if self._is_onnx:
-            return open_encoder(files, self.settings.pooling).encode
-        endpoint = self._endpoint
+        return open_encoder(files, self.settings.pooling).encode if self._is_onnx else self._ask
 
-        async def ask(texts: Sequence[str]) -> Vectors:
+    def _ask(self, texts: Sequence[str]) -> Vectors:
+        """After a failure it fails at once for a while, so that turns do not each wait."""
+
+        async def embed() -> Vectors:
             try:
-                return await endpoint.encode(texts, self.context.http)
+                return await self._endpoint.embed([text[:MAX_CHARACTERS] for text in texts])
             finally:
                 if self._loop is None:
-                    await self.context.close_http()
+                    await self.context.client.close()
 
-        def encode(texts: Sequence[str]) -> Vectors:
-            if self._loop is None:  # training has no loop of its own
-                return asyncio.run(ask(texts))
-            return asyncio.run_coroutine_threadsafe(ask(texts), self._loop).result()
-
-        return encode
+        if time.monotonic() >= self._retry_at:
+            try:
+                if self._loop is None:  # training has no loop of its own
+                    return asyncio.run(embed())
+                return asyncio.run_coroutine_threadsafe(embed(), self._loop).result()
+            except BotError as error:
+                self._retry_at, self._failure = time.monotonic() + PAUSE_SECONDS, str(error)
+        raise Unavailable(self._failure)
 
     def _is_reachable(self) -> bool:
         try:

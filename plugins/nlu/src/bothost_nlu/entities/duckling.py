@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 
 from bothost import BotError, Component, Message
+from bothost.client import HttpError
 from bothost.documents import expand_variables
 from bothost.graph.nodes import Files, TrainingData
 from bothost.hints import did_you_mean
@@ -119,17 +120,14 @@ class DucklingEntityExtractor(Component):
         return True
 
     async def _ask(self, text: str) -> list[JsonObject]:
-        from aiohttp import ClientError
-
         try:
-            async with (
-                asyncio.timeout(self.settings.timeout),
-                self.context.http.post(self._url or "", data=self._form(text)) as reply,
-            ):
-                reply.raise_for_status()
-                return msgspec.json.decode(await reply.read(), type=list[JsonObject])
-        except (ClientError, TimeoutError, msgspec.DecodeError) as error:
-            cause = type(error).__name__
+            reply = await self.context.client.request(
+                "POST", self._url or "", data=self._form(text), seconds=self.settings.timeout
+            )
+            return reply.check().json(list[JsonObject])
+        except HttpError as error:
+            # Its words are left out: it may quote the text, which may be a secret.
+            cause = f"status {error.status}" if error.status else error
             logger.error("The Duckling server failed (%s). The message is read in-process.", cause)
             return await asyncio.to_thread(self._read, text)
 

@@ -4,18 +4,31 @@ import asyncio
 import base64
 import mimetypes
 from collections.abc import AsyncIterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from urllib.parse import unquote_to_bytes
 
 from bothost import BotError
+from bothost.client import decode_text
 from bothost.jsonio import JsonObject
 from bothost.services.retrieval import read_text
 from bothost_workflow.call import Call
 from bothost_workflow.values import as_list, as_text, check_size
-from bothost_workflow.web import Request, Response
+from bothost_workflow.web import Request
 
 MAX_FILES = 20
+
+
+@dataclass(frozen=True)
+class File:
+    content: bytes
+    content_type: str
+    filename: str
+    charset: str | None = None
+
+    @property
+    def text(self) -> str:
+        return decode_text(self.content, self.charset)
 
 
 async def read_files(call: Call) -> JsonObject:
@@ -44,16 +57,18 @@ async def attachments(call: Call) -> tuple[str, list[str]]:
     return _joined(documents), images
 
 
-async def download(call: Call, url: str, trusted: bool = False) -> Response:
+async def download(call: Call, url: str, trusted: bool = False) -> File:
     if url.startswith("data:"):
         return _embedded(url)
     response = await call.run.surroundings.web.fetch(Request(url, trusted=trusted))
     if response.status >= 300:
         raise BotError(f"The download failed with status {response.status}.")
-    return response
+    raw = response.raw
+    name = (raw.content_disposition and raw.content_disposition.filename) or raw.url.name
+    return File(response.content, raw.content_type, name, raw.charset)
 
 
-async def text_of(call: Call, file: Response) -> str:
+async def text_of(call: Call, file: File) -> str:
     registry = call.run.surroundings.context.registry
     name = file.filename
     if PurePosixPath(name).suffix.lower() not in (known := registry.names("readers")):
@@ -67,7 +82,7 @@ async def text_of(call: Call, file: Response) -> str:
         raise BotError(f"{file.filename} cannot be read. {error}") from None
 
 
-async def _downloads(call: Call) -> AsyncIterator[tuple[str, Response]]:
+async def _downloads(call: Call) -> AsyncIterator[tuple[str, File]]:
     urls = [as_text(url).strip() for url in as_list(call.get("fileUrlList")) if url]
     if len(urls) > MAX_FILES:
         raise BotError(f"There are more than {MAX_FILES} files.")
@@ -77,13 +92,13 @@ async def _downloads(call: Call) -> AsyncIterator[tuple[str, Response]]:
         yield url, replace(file, filename=name or file.filename or "file")
 
 
-def _embedded(url: str) -> Response:
+def _embedded(url: str) -> File:
     header, _, data = url.removeprefix("data:").partition(",")
     try:
         content = base64.b64decode(data) if header.endswith(";base64") else unquote_to_bytes(data)
     except ValueError:
         raise BotError("The file's data is not valid base64.") from None
-    return Response(200, content, header.partition(";")[0] or "text/plain", None, "file")
+    return File(content, header.partition(";")[0] or "text/plain", "file")
 
 
 def _joined(files: list[JsonObject]) -> str:

@@ -2,23 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from contextlib import asynccontextmanager
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
+from bothost.services.tools import Connect, ToolSession
 from bothost_workflow.call import Call
 from bothost_workflow.credentials import encrypted, plain_headers
 from bothost_workflow.graph import Node
 from bothost_workflow.surroundings import McpServer, Surroundings
-from bothost_workflow.values import as_text, check_size, first_object, objects, plain
-
-if TYPE_CHECKING:
-    from ssl import SSLContext
-
-    from httpx2 import AsyncClient
-    from mcp import Client
+from bothost_workflow.values import check_size, first_object, objects, plain
 
 SECONDS = 60
 
@@ -61,61 +54,27 @@ async def list_tools(call: Call, node: Node) -> list[JsonObject]:
     """The tools that the author chose, or else all that the server has."""
     if chosen := objects(_written(node).get("toolList")):
         return chosen
-    async with _connect(call, node) as client:
-        tools = list((page := await client.list_tools()).tools)
-        while page.next_cursor:
-            tools += (page := await client.list_tools(cursor=page.next_cursor)).tools
-    return [tool.model_dump(by_alias=True) for tool in tools]
+    async with _connect(call, node) as session:
+        return await session.list_tools()
 
 
 async def call_tool(call: Call, node: Node, name: str, arguments: JsonObject) -> str:
-    async with _connect(call, node) as client:
-        result = await client.call_tool(name, plain(arguments))
-    text = "\n".join(part.text for part in result.content if part.type == "text")
+    async with _connect(call, node) as session:
+        text = await session.call_tool(name, plain(arguments))
     check_size(len(text))
-    if result.is_error:
-        raise BotError(text or f"The tool '{name}' failed.")
-    return text or as_text(result.structured_content)
+    return text
 
 
 @asynccontextmanager
-async def _connect(call: Call, node: Node) -> AsyncIterator["Client"]:
-    from mcp import Client, MCPError
-    from mcp.client.sse import sse_client
-    from mcp.client.streamable_http import streamable_http_client
-
+async def _connect(call: Call, node: Node) -> AsyncIterator[ToolSession]:
     if (server := server_of(call.run.surroundings, node)) is None:
         advice = "Give its 'url' and any 'headers' under the workflow's 'mcp'."
         raise BotError(
             f"The export lacks the URL or key of the server '{server_id(node)}'. {advice}"
         )
+    connect: Connect = call.run.surroundings.context.registry.load("tool_clients", "mcp")
     try:
-        async with asyncio.timeout(SECONDS), AsyncExitStack() as stack:
-            if server.url.partition("?")[0].endswith("/sse"):
-                transport = sse_client(server.url, server.headers, httpx_client_factory=_http)
-            else:
-                http = await stack.enter_async_context(_http(server.headers))
-                transport = streamable_http_client(server.url, http_client=http)
-            yield await stack.enter_async_context(Client(transport))
-    except Exception as error:
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
-        # Only the server's own words: the text of any other error may hold the secret URL.
-        cause = str(error) if isinstance(error, MCPError) else type(error).__name__
-        raise BotError(f"The MCP server '{server_id(node)}' failed: {cause}") from None
-
-
-def _http(
-    headers: dict[str, str] | None = None, timeout: Any = SECONDS, auth: Any = None
-) -> "AsyncClient":
-    from httpx2 import AsyncClient
-
-    return AsyncClient(headers=headers, timeout=timeout, auth=auth, verify=_certificates())
-
-
-@cache
-def _certificates() -> "SSLContext":
-    """Loading them would hold up the event loop for longer than most calls take."""
-    from httpx2 import create_ssl_context
-
-    return create_ssl_context()
+        async with asyncio.timeout(SECONDS), connect(server.url, server.headers) as session:
+            yield session
+    except TimeoutError:
+        raise BotError(f"The MCP server '{server_id(node)}' took over {SECONDS} s.") from None
