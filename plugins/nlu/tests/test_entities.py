@@ -192,3 +192,15 @@ def test_separate_trainings_write_the_same_bytes(tmp_path):
         subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
         models.append((folder / ".bothost/model.zip").read_bytes())
     assert models[0] == models[1]
+
+
+async def test_a_long_message_gives_all_of_its_values_or_none(caplog):
+    examples = [f"fly to [{city}](city)" for city in ("Paris", "Rome", "Oslo", "Lima")]
+    pipeline = [{"name": "CRFEntityExtractor"}, {"name": "RegexEntityExtractor"}]
+    slow = "- regex: code\n  examples: |\n    - \\d+|(a|aa)+$\n"
+    async with bot_with(pipeline, [*examples, "use [12](code)"], slow) as bot:
+        assert (await values(bot, "fly " * 4900 + "fly to Rome"))[-1] == "Rome"
+        assert await values(bot, f"fly to Rome {'!' * 5000} no, fly to Oslo") == []
+        assert "CRFEntityExtractor skips a message" in caplog.text
+        found = await values(bot, f"34 {'a' * 60}b no, 56", "extractor")
+        assert "RegexEntityExtractor" not in found

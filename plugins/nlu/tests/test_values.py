@@ -114,3 +114,12 @@ def test_any_run_of_words_gives_valid_matches(language):
         for match in reader(language).read(text, TUESDAY):
             assert text[match["start"] : match["end"]] == match["body"]
             assert json.loads(json.dumps(match)) == match
+
+
+def test_a_long_message_is_read_whole_or_not_at_all(caplog):
+    letter = "Thank you for your kind letter. " * 600 + "Let us meet tomorrow at 5pm."
+    assert [match["body"] for match in reader("en").read(letter, TUESDAY)] == ["tomorrow at 5pm"]
+    assert len(reader("en").read("I paid on the 3rd of May. " * 200, TUESDAY)) == 200
+    assert not caplog.text
+    assert reader("en").read("1/1 " * 5000, TUESDAY) == []
+    assert "too many numbers and dates" in caplog.text

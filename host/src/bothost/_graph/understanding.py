@@ -1,10 +1,10 @@
-"""Run the components of the predict graph, on all the messages that are waiting at once."""
+"""Run the components of the predict graph, on batches of the messages that are waiting."""
 
 import asyncio
 import inspect
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from bothost.errors import BotError
 from bothost.graph.nodes import Component
@@ -13,9 +13,10 @@ from bothost.messages import Message
 from bothost.threads import Worker
 
 MAX_BATCH = 64
+MAX_BATCH_CHARACTERS = 4_000
 BATCH_SECONDS = 20.0
 
-Request = tuple[str, asyncio.Future[JsonObject]]
+Request = tuple[asyncio.Future[JsonObject], str]
 
 
 class ComponentFailed(Exception):
@@ -28,12 +29,12 @@ class Understanding:
         self._stages = [(is_async, list(run)) for is_async, run in runs]
         self._worker = Worker()
         self._working = ""
-        self._waiting: list[Request] = []
+        self._waiting: dict[asyncio.Future[JsonObject], str] = {}
         self._draining: asyncio.Task[None] | None = None
 
     async def parse(self, text: str) -> JsonObject:
         result: asyncio.Future[JsonObject] = asyncio.get_running_loop().create_future()
-        self._waiting.append((text, result))
+        self._waiting[result] = text
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return await result
@@ -42,22 +43,27 @@ class Understanding:
         self._worker.retire()
 
     async def _drain(self) -> None:
+        """The shortest and the oldest take turns: nobody waits for a row of long messages."""
         while self._waiting:
-            batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
-            await self._answer(batch)
+            if shortest := _batch(sorted(self._waiting.items(), key=lambda item: len(item[1]))):
+                await self._answer(shortest)
+            if oldest := list(self._waiting.items()):
+                await self._answer(_batch(oldest) or oldest[:1])
 
     async def _answer(self, batch: list[Request]) -> None:
-        messages = [Message(text) for text, _ in batch]
+        for result, _ in batch:
+            self._waiting.pop(result, None)
+        messages = [Message(text) for _, text in batch]
         try:
             await self._process(messages)
         except Exception as error:
             if len(batch) > 1:  # try each alone, so that one bad message spoils only itself
                 for request in batch:
                     await self._answer([request])
-            elif not batch[0][1].done():
-                batch[0][1].set_exception(error)
+            elif not batch[0][0].done():
+                batch[0][0].set_exception(error)
             return
-        for message, (_, result) in zip(messages, batch, strict=True):
+        for message, (result, _) in zip(messages, batch, strict=True):
             if not result.done():
                 result.set_result(message.parse_data())
 
@@ -87,3 +93,9 @@ class Understanding:
             if messages := [message for message in messages if not message.settled]:
                 self._working = component.name
                 yield component, messages
+
+
+def _batch(requests: list[Request]) -> list[Request]:
+    """As many of the first requests as fit into one batch."""
+    totals = accumulate(len(text) for _, text in requests[:MAX_BATCH])
+    return requests[: sum(total <= MAX_BATCH_CHARACTERS for total in totals)]

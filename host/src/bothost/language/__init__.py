@@ -15,6 +15,7 @@ ALWAYS_UNDERSTOOD = ("en", "zh")
 
 _LABELS = {"yes": ("yes", "confirm_yes"), "no": ("no", "confirm_no")}
 """What a button says counts as its answer, also when it is typed."""
+_LONGEST_ANSWER = 200
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _TOKEN = re.compile(r"[-.]?\d(?:[\d.,]*\d)?|[一-鿿?]|[^\W\d一-鿿]+")
 """A number, a Chinese character or a word. A question mark too, because "yes?" is no consent."""
@@ -56,7 +57,7 @@ class Language:
             phrase = _any_of(_tokens(phrase) for name in lists for phrase in self.words[name])
             polite = _any_of(map(_tokens, self.words["polite"]))
             self._patterns[lists] = re.compile(f"{polite}?{phrase}{{1,3}}{polite}?")
-        return self._patterns[lists].fullmatch(_tokens(text)) is not None
+        return len(text) <= _LONGEST_ANSWER and bool(self._patterns[lists].fullmatch(_tokens(text)))
 
     def is_question(self, text: str) -> bool:
         """A hesitant answer, such as "Friday?" or "How about noon?", is not one."""
@@ -100,7 +101,9 @@ def _table(code: str) -> dict[str, Any]:
 
 def _fold(text: str) -> str:
     """Lower case, with no accents and no full-width forms."""
-    return _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())).replace("’", "'")
+    # By the character, because normalising a long run of accents takes quadratic time.
+    decomposed = "".join([unicodedata.normalize("NFKD", each) for each in text.casefold()])
+    return _ACCENT.sub("", decomposed).replace("’", "'")
 
 
 def _tokens(text: str) -> str:

@@ -45,11 +45,12 @@ class WhitespaceTokenizer(Component):
         for message in messages:
             text = message.text
             spans = self._split(text) or ([(0, len(text))] if text else [])
-            if pattern := self._pattern:
+            if self._pattern:
+                parts = self._pattern.spans_in_each([text[start:end] for start, end in spans])
                 spans = [
                     (start + left, start + right)
-                    for start, end in spans
-                    for left, right in pattern.spans(text[start:end]) or [(0, end - start)]
+                    for (start, end), inner in zip(spans, parts, strict=True)
+                    for left, right in inner or [(0, end - start)]
                 ]
             message.scratch["tokens"] = [Token(text[start:end], start, end) for start, end in spans]
             message.output["text_tokens"] = list(map(list, spans))

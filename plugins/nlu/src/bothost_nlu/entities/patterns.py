@@ -1,6 +1,7 @@
 """Run regexes that a bot's author wrote on text that anyone may send."""
 
 import logging
+import time
 
 import regex
 
@@ -23,14 +24,20 @@ class BotPattern:
             raise DocumentError(where, f"'{pattern}' is not a regex: {error}. {advice}") from error
 
     def spans(self, text: str) -> list[Span]:
-        """The matches that are not empty, or those found until the time was up."""
+        return self.spans_in_each([text])[0]
+
+    def spans_in_each(self, texts: list[str]) -> list[list[Span]]:
+        """The matches that are not empty. If time runs out there are none, not only the first."""
+        deadline = time.thread_time() + TIMEOUT_SECONDS
         found = []
         try:
-            for match in self._compiled.finditer(text, timeout=TIMEOUT_SECONDS):
-                if match.end() > match.start():
-                    found.append(match.span())
+            for text in texts:
+                seconds = max(deadline - time.thread_time(), 0)
+                matches = self._compiled.finditer(text, timeout=seconds)
+                found.append([match.span() for match in matches if match[0]])
         except TimeoutError:
             logger.warning("The regex '%s' took too long and was stopped.", self._compiled.pattern)
+            return [[] for _ in texts]
         return found
 
 

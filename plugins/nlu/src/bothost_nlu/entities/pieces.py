@@ -1,5 +1,8 @@
 """Cut text into the smallest pieces at whose edges an entity can start or end."""
 
+import logging
+from itertools import islice
+
 import regex
 
 UNSPACED = (
@@ -8,8 +11,12 @@ UNSPACED = (
 """Scripts in which a word may be followed by another word, or by a particle, with no space."""
 
 PIECE = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|\d+|[^\s\p{{C}}]")
+MAX_PIECES = 5_000
+"""For extractors that label every piece. The longest message in English prose has fewer."""
 
 Span = tuple[int, int]
+
+logger = logging.getLogger(__name__)
 
 
 def fold(text: str) -> str:
@@ -19,3 +26,11 @@ def fold(text: str) -> str:
 
 def piece_spans(text: str) -> list[Span]:
     return [piece.span() for piece in PIECE.finditer(text)]
+
+
+def can_be_tagged(text: str, extractor: str) -> bool:
+    """A longer text is not cut, because its end may correct a value in its beginning."""
+    if len(text) <= MAX_PIECES or not any(islice(PIECE.finditer(text), MAX_PIECES, None)):
+        return True
+    logger.warning("%s skips a message of over %d words and signs.", extractor, MAX_PIECES)
+    return False

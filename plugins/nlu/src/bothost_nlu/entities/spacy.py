@@ -7,6 +7,7 @@ from bothost import BotError, Component, Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost.parts import LenientSettings
 from bothost_nlu.entities.found import add_entities, entity_at
+from bothost_nlu.entities.pieces import can_be_tagged
 
 
 class SpacySettings(LenientSettings):
@@ -79,6 +80,7 @@ class SpacyEntityExtractor(Component):
         if self._model is None:
             return
         wanted = self.settings.dimensions
+        messages = [message for message in messages if can_be_tagged(message.text, self.name)]
         for message, doc in zip(messages, self._model.pipe(m.text for m in messages), strict=True):
             spans = [
                 (e.label_, (e.start_char, e.end_char))

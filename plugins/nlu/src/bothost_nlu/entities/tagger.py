@@ -21,6 +21,7 @@ from bothost_nlu.entities.field import Field, train_field
 from bothost_nlu.entities.found import add_entities, entity_at
 from bothost_nlu.entities.lessons import OUTSIDE, affordable, detail_lessons, span_lessons
 from bothost_nlu.entities.patterns import valid_regexes
+from bothost_nlu.entities.pieces import can_be_tagged
 
 _SPANS = "entities/spans.crfsuite"
 _LEARNT = "entities/knowledge.json"
@@ -67,8 +68,8 @@ class EntityTagger:
 
     def tag(self, messages: list[Message], extractor_name: str) -> None:
         for message in messages if self._trained else ():
-            if entities := self._entities(message, extractor_name):
-                add_entities(message, entities)
+            if can_be_tagged(message.text, extractor_name):
+                add_entities(message, self._entities(message, extractor_name))
 
     def _entities(self, message: Message, extractor: str) -> list[JsonObject]:
         pieces = Pieces(message.text)

@@ -16,13 +16,15 @@ MARK_WEIGHT = 12
 
 _SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}"
 _WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_SYLLABIC}]]+|\d+|\S")
+_MANY_ACCENTS = regex.compile(r"\p{GCB=Extend}{30}\K\p{GCB=Extend}+")
+"""No script stacks so many, and normalising them takes quadratic time."""
 _NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _IS_SYLLABLE = regex.compile(f"[{_SYLLABIC}]").match
 
 
 def words_of(text: str) -> list[str]:
     """Chinese, Japanese and Korean go by the character, so they need no word list."""
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return _WORD.findall(unicodedata.normalize("NFKC", _MANY_ACCENTS.sub("", text)).casefold())
 
 
 def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
@@ -31,10 +33,11 @@ def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
     The control characters keep these kinds apart. Accents count once only, as users leave them out.
     """
     written = words_of(text)
-    words = written if text.isascii() else list(map(_unaccented, written))
+    plain = {word: word if word.isascii() else _unaccented(word) for word in set(written)}
+    words = list(map(plain.__getitem__, written))
     found = {f"{left}\t{right}" for left, right in pairwise(["", *words, ""])}
-    found.update([f"\n{word}" for word in written])
-    for word in words:
+    found.update([f"\n{word}" for word in plain])
+    for word in plain.values():
         if len(word) == 1 and _IS_SYLLABLE(word):
             continue
         found.add(f"\r{word}")

@@ -1,7 +1,8 @@
 """Combine neighbouring items of a text by rules, keeping every reading."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 
@@ -19,6 +20,12 @@ The function returns `None` where the rule does not apply.
 """
 
 MAX_LENGTH = 80
+MAX_ITEMS = 5_000
+"""Bounds the work on one text. It is enough for several hundred dates."""
+
+
+class TooManyItems(Exception):
+    pass
 
 
 class Grammar:
@@ -28,7 +35,7 @@ class Grammar:
             for *before, last in map(str.split, patterns.split("|")):
                 self._by_last[last].append((role, before, build))
 
-    def readings(self, text: str, words: list[Item]) -> list[Item]:
+    def readings(self, text: str, words: Iterable[Item]) -> list[Item]:
         found: dict[Item, None] = {}
         ending: dict[tuple[str, int], list[Item]] = defaultdict(list)
 
@@ -41,8 +48,10 @@ class Grammar:
             for item in ending.get((roles[-1], start), ()):
                 yield from extend(roles[:-1], item.start, [item.value, *values])
 
-        pending = sorted(words, key=lambda word: -word.end)
+        pending = sorted(islice(words, MAX_ITEMS + 1), key=lambda word: -word.end)
         while pending:
+            if len(found) + len(pending) > MAX_ITEMS:
+                raise TooManyItems
             if (item := pending.pop()) in found:
                 continue
             found[item] = None

@@ -1,13 +1,14 @@
 """Read a text as a Duckling server would."""
 
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
 
 from bothost.jsonio import JsonObject
-from bothost_nlu.entities.pieces import fold, piece_spans
+from bothost_nlu.entities.pieces import Span, fold, piece_spans
 from bothost_nlu.entities.values.addresses import find_addresses, find_phone_numbers
-from bothost_nlu.entities.values.chart import Grammar, Item
+from bothost_nlu.entities.values.chart import Grammar, Item, TooManyItems
 from bothost_nlu.entities.values.numbers import find_numbers, find_written_times
 from bothost_nlu.entities.values.rules import AMOUNTS, SECONDS, TIMES
 from bothost_nlu.entities.values.times import time_value
@@ -24,6 +25,8 @@ DIMENSIONS = (
     "url",
 )
 """Of two readings of the same words, the earlier wins."""
+
+logger = logging.getLogger(__name__)
 
 
 class ValueReader:
@@ -42,7 +45,11 @@ class ValueReader:
 
     def read(self, text: str, now: datetime) -> list[JsonObject]:
         """The longest readings that do not overlap. Without a zone, `now` is local time."""
-        items = [item for item in self._items(fold(text)) if item.role in self._ranks]
+        try:
+            items = [item for item in self._items(fold(text)) if item.role in self._ranks]
+        except TooManyItems:  # the values found so far may be halves, or be corrected later on
+            logger.warning("A message has too many numbers and dates, so none of them is read.")
+            return []
         items.sort(key=lambda item: (item.start - item.end, self._ranks[item.role], item.start))
         taken, matches = bytearray(len(text)), []
         for role, start, end, value in items:
@@ -61,22 +68,24 @@ class ValueReader:
         return sorted(matches, key=lambda match: match["start"])
 
     def _items(self, text: str) -> list[Item]:
-        vocabulary, items = self._vocabulary, list(find_addresses(text))
+        items = list(find_addresses(text))
         if "phone-number" in self._wanted:
-            items += find_phone_numbers(text, vocabulary.region)
+            items += find_phone_numbers(text, self._vocabulary.region)
         if self._wanted <= {"email", "url", "phone-number"}:
             return items
         spans = piece_spans(text)
-        words = list(find_numbers(text, spans, vocabulary))
-        for first, last, meanings in vocabulary.phrases.find(text, spans):
-            for role, value in meanings:
-                frozen = tuple(value) if isinstance(value, list) else value
-                words.append(Item(role, spans[first][0], spans[last][1], frozen))
-        if self._times:
-            words += find_written_times(text, vocabulary.month_first)
-        found = items + self._grammar.readings(text, words)
+        found = items + self._grammar.readings(text, self._words(text, spans))
         # "May" or "sei" is no doubt a value when it is the whole answer.
         return [item for item in found if item.role != "vague" or len(spans) > 1]
+
+    def _words(self, text: str, spans: list[Span]) -> Iterator[Item]:
+        yield from find_numbers(text, spans, self._vocabulary)
+        for first, last, meanings in self._vocabulary.phrases.find(text, spans):
+            for role, value in meanings:
+                frozen = tuple(value) if isinstance(value, list) else value
+                yield Item(role, spans[first][0], spans[last][1], frozen)
+        if self._times:
+            yield from find_written_times(text, self._vocabulary.month_first)
 
 
 def _shape(item: Item, body: str, now: datetime) -> JsonObject:
