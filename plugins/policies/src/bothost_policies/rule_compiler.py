@@ -18,18 +18,18 @@ class RuleCompiler:
         self._problems = problems
         self._origins: dict[Entry, Decision] = {}
         for decision in graph.rules:
-            patterns = [earlier.pattern for earlier in self._lineage(decision)]
+            patterns = [earlier.pattern for earlier in self._history(decision)]
             known = patterns[: patterns.index(None)] if None in patterns else patterns
             if known and decision.situation.action is not None and decision.action != "...":
                 entry = Entry([p for p in known if p], decision.action, decision.source)
                 self._origins[entry] = decision
         self._detours = [*dict.fromkeys([*_detours(graph.rules), *_detours(graph.stories)])]
-        self.table = self._tabulate()
+        self.table = self._build_table()
 
     def check_one_message_each(self) -> None:
         for decision in self._graph.rules:
-            heard = [d for d in self._lineage(decision) if d.situation.action == LISTEN]
-            if len(heard) > 1 and heard[0] is decision:
+            messages = [d for d in self._history(decision) if d.situation.action == LISTEN]
+            if len(messages) > 1 and messages[0] is decision:
                 self._problems.error(
                     decision.where,
                     f"The rule '{decision.source}' has more than one user message. Make it a "
@@ -38,7 +38,7 @@ class RuleCompiler:
 
     def check_rules(self) -> None:
         for own, decision in self._origins.items():
-            past = [earlier.situation for earlier in self._lineage(decision)]
+            past = [earlier.situation for earlier in self._history(decision)]
             if not _loop_decides(decision) and (found := self.table.decide(past)):
                 entry, action = found
                 # Where two differ but weigh the same, neither is wrong.
@@ -52,31 +52,31 @@ class RuleCompiler:
         for decision in decisions:
             if not (depth := self.table.depth_at(decision.situation)):
                 continue
-            for past in islice(_pasts(decisions, decision, depth), PATHS_CHECKED):
+            for past in islice(_paths_to(decisions, decision, depth), PATHS_CHECKED):
                 while (found := self.table.decide(past)) and found[1] != decision.action:
                     if _loop_decides(decision):
                         break
-                    if not self._is_mere_ending(found[0]):
+                    if not self._only_ends_the_turn(found[0]):
                         self._contradiction("story", decision, *found)
                         break
                     del self._origins[found[0]]
-                    self.table = self._tabulate()
+                    self.table = self._build_table()
                 if found and found[1] == decision.action:
                     found[0].hidden = False
 
-    def _tabulate(self) -> RuleTable:
+    def _build_table(self) -> RuleTable:
         distinct: dict[object, Entry] = {}
         for entry in self._origins:
             distinct.setdefault((*entry.patterns, entry.action), entry)
         return RuleTable(list(distinct.values()), self._detours)
 
-    def _lineage(self, decision: Decision) -> list[Decision]:
-        lineage = [decision]
-        while lineage[-1].parents:
-            lineage.append(self._graph.rules[lineage[-1].parents[0]])
-        return lineage
+    def _history(self, decision: Decision) -> list[Decision]:
+        history = [decision]
+        while history[-1].parents:
+            history.append(self._graph.rules[history[-1].parents[0]])
+        return history
 
-    def _is_mere_ending(self, entry: Entry) -> bool:
+    def _only_ends_the_turn(self, entry: Entry) -> bool:
         """A lone "listen after this" gives way to stories if another rule goes on from there."""
         if entry.action != LISTEN or len(entry.patterns) > 1:
             return False
@@ -85,7 +85,7 @@ class RuleCompiler:
         return any(other.patterns[-1].given.action == action for other in others)
 
     def _contradiction(self, kind: str, decision: Decision, entry: Entry, action: str) -> None:
-        def deed(name: str) -> str:
+        def describe(name: str) -> str:
             return "waits for the user" if name == LISTEN else f"runs '{name}'"
 
         advice = "Change one of them, or give the rule a condition that tells them apart."
@@ -93,8 +93,9 @@ class RuleCompiler:
             advice = "If the rule should not end the turn, give it 'wait_for_user_input: false'."
         self._problems.error(
             decision.where,
-            f"The {kind} '{decision.source}' {deed(decision.action)} here, which contradicts the "
-            f"rule '{entry.rule}' ({self._origins[entry].where}): that {deed(action)}. {advice}",
+            f"The {kind} '{decision.source}' {describe(decision.action)} here, which contradicts "
+            f"the rule '{entry.rule}' ({self._origins[entry].where}): that {describe(action)}. "
+            f"{advice}",
         )
 
 
@@ -115,7 +116,7 @@ def _detours(decisions: list[Decision]) -> Iterator[Detour]:
                 )
 
 
-def _pasts(decisions: list[Decision], last: Decision, depth: int) -> Iterator[list[Situation]]:
+def _paths_to(decisions: list[Decision], last: Decision, depth: int) -> Iterator[list[Situation]]:
     paths = [[last]]
     while paths:
         path = paths.pop()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import islice
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bothost import Policy, Proposal, View
@@ -12,14 +12,14 @@ from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads_as
 from bothost.training_data import Situation
 from bothost_policies.end_to_end import as_intent
-from bothost_policies.learned.clues import WINDOW, occasion
-from bothost_policies.learned.examples import Examples
-from bothost_policies.learned.occasions import Occasion, learn
+from bothost_policies.learned.augmentation import StorySampler
+from bothost_policies.learned.features import WINDOW, last_step
+from bothost_policies.learned.step_model import StepModel, train_step_model
 from bothost_policies.story_view import RuleOnly, story_proposal
 
 
-class _Learnt(Struct):
-    occasions: dict[str, Occasion]
+class _Trained(Struct):
+    models: dict[str, StepModel] = field(name="occasions")
     texts: frozenset[str]
     listening_rate: float
     rule_only: RuleOnly
@@ -36,40 +36,46 @@ class LearnedPolicy(Policy):
     def train(self, data: TrainingData) -> Files:
         written = data.stories.stories
         decisions = [replace(d, situation=_text_as_intent(d.situation)) for d in written]
-        examples = Examples(decisions)
+        sampler = StorySampler(decisions)
         groups = defaultdict(list)
         for decision in decisions:
             if decision.situation.action is not None:
-                groups[occasion(decision.situation)].append(decision)
+                groups[last_step(decision.situation)].append(decision)
         after_bot = [d.action for d in decisions if d.situation.action not in (None, LISTEN)]
-        learnt = _Learnt(
-            {name: learn(group, decisions, examples) for name, group in groups.items()},
+        trained = _Trained(
+            {name: train_step_model(group, decisions, sampler) for name, group in groups.items()},
             frozenset(as_intent(d.situation.text) for d in written if d.situation.text),
             after_bot.count(LISTEN) / max(len(after_bot), 1),
             RuleOnly.find(data.stories),
         )
-        return {"learnt.json": dumps(learnt)}
+        return {"learnt.json": dumps(trained)}
 
     def load(self, files: Files) -> None:
-        self._learnt = loads_as(_Learnt, files["learnt.json"])
+        self._trained = loads_as(_Trained, files["learnt.json"])
 
     async def propose(self, view: View) -> Proposal | None:
-        state, learnt = view.state, self._learnt
+        state, trained = view.state, self._trained
         # The present counts as it is, even in a turn that a rule has begun.
         seen = [next(state.situations()), *islice(state.story_situations(), 1, WINDOW)]
         past = [self._read(situation) for situation in seen]
         now = past[0]
 
-        known = learnt.occasions.get(occasion(now))
+        known = trained.models.get(last_step(now))
         if known is None and now.action in (None, LISTEN):
             return None
-        chances = (
-            known.chances(past, learnt.occasions) if known else {LISTEN: learnt.listening_rate}
+        probabilities = (
+            known.probabilities(past, trained.models) if known else {LISTEN: trained.listening_rate}
         )
         if state.active_loop and now.action != LISTEN and not (known and known.happens_in_loops):
             # As after a rule that knows nothing of the loop, the loop takes over again.
-            chances[state.active_loop] = chances.get(state.active_loop, 0) + chances.pop(LISTEN, 0)
-        allowed = {name: chance for name, chance in chances.items() if name not in view.rejected}
+            probabilities[state.active_loop] = probabilities.get(
+                state.active_loop, 0
+            ) + probabilities.pop(LISTEN, 0)
+        allowed = {
+            name: probability
+            for name, probability in probabilities.items()
+            if name not in view.rejected
+        }
         if not any(allowed.values()):
             return None
         action = max(allowed, key=allowed.__getitem__)
@@ -77,11 +83,11 @@ class LearnedPolicy(Policy):
 
     def _read(self, situation: Situation) -> Situation:
         """Let a text stand in for the intent if an end-to-end step has it."""
-        situation = self._learnt.rule_only.hide(situation)
+        situation = self._trained.rule_only.hide(situation)
         if (
-            self._learnt.texts
+            self._trained.texts
             and situation.text
-            and as_intent(situation.text) in self._learnt.texts
+            and as_intent(situation.text) in self._trained.texts
         ):
             return _text_as_intent(situation)
         return situation

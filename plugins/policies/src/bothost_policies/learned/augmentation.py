@@ -1,24 +1,24 @@
-"""Draw training conversations from the stories, as written and as users would bend them."""
+"""Draw training conversations from the stories, as written and augmented."""
 
 import random
 from collections.abc import Iterator
 
 from bothost.events import LISTEN
 from bothost.training_data import Decision, Situation
-from bothost_policies.learned.clues import WINDOW, Past
+from bothost_policies.learned.features import WINDOW, Past
 
-BENT_COPIES = 6
-BENT_WEIGHT = 0.5 / BENT_COPIES
+AUGMENTED_COPIES = 6
+AUGMENTED_WEIGHT = 0.5 / AUGMENTED_COPIES
 
 
-class Examples:
+class StorySampler:
     def __init__(self, decisions: list[Decision]) -> None:
         self._decisions = decisions
         self._random = random.Random(0)
         endings = [d for d in decisions if d.action == LISTEN and d.situation.action is not None]
         self._finished = [self.path_to(decision) for decision in endings]
         # A turn that can open a story can be slipped into any other.
-        self._asides = [past[:-1] for past in self._finished if _turns(past) == 1]
+        self._digressions = [past[:-1] for past in self._finished if _turns(past) == 1]
 
     def path_to(self, decision: Decision) -> list[Situation]:
         """A past that ends in this decision, as a story has it."""
@@ -28,10 +28,10 @@ class Examples:
             past.append(decision.situation)
         return past
 
-    def bent_paths_to(self, decision: Decision) -> Iterator[Past]:
-        for _ in range(BENT_COPIES):
-            bend = self._random.choice([self._after_another, self._with_aside])
-            yield bend(self.path_to(decision))[:WINDOW]
+    def augmented_paths_to(self, decision: Decision) -> Iterator[Past]:
+        for _ in range(AUGMENTED_COPIES):
+            augment = self._random.choice([self._after_another, self._with_digression])
+            yield augment(self.path_to(decision))[:WINDOW]
 
     def _after_another(self, past: list[Situation]) -> list[Situation]:
         """The same story, begun where some other one stopped."""
@@ -41,18 +41,22 @@ class Examples:
         if other[0].loop:
             return past
         inherited = dict(other[0].slots - past[-1].slots)
-        told = [s._replace(slots=frozenset((inherited | dict(s.slots)).items())) for s in past[:-1]]
-        return told + other
+        continued = [
+            s._replace(slots=frozenset((inherited | dict(s.slots)).items())) for s in past[:-1]
+        ]
+        return continued + other
 
-    def _with_aside(self, past: list[Situation]) -> list[Situation]:
+    def _with_digression(self, past: list[Situation]) -> list[Situation]:
         """The same story, with an unrelated turn before one of its last messages."""
         messages = [n for n, s in enumerate(past[:-1], 1) if s.action == LISTEN][:2]
-        if not (messages and self._asides):
+        if not (messages and self._digressions):
             return past
         at = self._random.choice(messages)
         slots, loop = past[at].slots, past[at].loop
-        aside = [s._replace(slots=slots, loop=loop) for s in self._random.choice(self._asides)]
-        return past[:at] + aside + past[at:]
+        digression = [
+            s._replace(slots=slots, loop=loop) for s in self._random.choice(self._digressions)
+        ]
+        return past[:at] + digression + past[at:]
 
 
 def _turns(past: Past) -> int:

@@ -1,4 +1,4 @@
-"""Describe a conversation's recent past as weighted clues, for training and prediction alike."""
+"""The recent past as weighted features, for training and prediction alike."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,8 +8,8 @@ from bothost.training_data import Situation
 
 WINDOW = 24
 """How many situations are looked at."""
-FADE = 0.75
-"""How much of its weight a clue keeps with each turn that passes."""
+DECAY = 0.75
+"""How much of its weight a feature keeps with each turn that passes."""
 
 # Two labels stand for whatever action they point at, so that a detour learnt in one place of one
 # story carries over to others.
@@ -20,8 +20,8 @@ Past = Sequence[Situation]
 """The newest first."""
 
 
-def occasion(now: Situation) -> str:
-    """What has just happened. Each occasion has a small model of its own."""
+def last_step(now: Situation) -> str:
+    """The intent or action that came last. Each has a small model of its own."""
     return f"user {now.intent}" if now.action == LISTEN else f"bot {now.action}"
 
 
@@ -30,11 +30,11 @@ def questions(past: Past) -> list[str | None]:
     return [earlier.action for now, earlier in pairwise(past) if now.action == LISTEN]
 
 
-def pointers(past: Past) -> dict[str, str | None]:
+def relative_labels(past: Past) -> dict[str, str | None]:
     return {RESUME_LOOP: past[0].loop, ASK_AGAIN: next(iter(questions(past)), None)}
 
 
-def clues(past: Past) -> dict[str, float]:
+def features(past: Past) -> dict[str, float]:
     now = past[0]
     question = next(iter(questions(past)), None)
     facts = [f"intent {now.intent}", f"loop {now.loop}", f"entities {sorted(now.entities)}"]
@@ -46,11 +46,11 @@ def clues(past: Past) -> dict[str, float]:
     turn, path = 0, ""
     for depth, (later, earlier) in enumerate(pairwise(past), 1):
         turn += later.action == LISTEN
-        step = occasion(earlier)
+        step = last_step(earlier)
         if depth <= 4:
             path += f" < {step}"
             found[f"after{path}"] = 0.5
-        found.setdefault(f"{'earlier' if turn else 'this turn'} {step}", FADE**turn)
+        found.setdefault(f"{'earlier' if turn else 'this turn'} {step}", DECAY**turn)
         for name, _ in sorted(later.slots - earlier.slots):
-            found.setdefault(f"newly set {name}", FADE**turn)
+            found.setdefault(f"newly set {name}", DECAY**turn)
     return found
