@@ -1,5 +1,6 @@
 """Prompts for chat models: sandboxed templates, and as much history as a budget allows."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
 from functools import cache, lru_cache
@@ -18,6 +19,15 @@ HISTORY_TURNS = 12
 HISTORY_TOKENS = 2_500
 _USUAL_EVENTS_IN_A_TURN = 8
 _BYTES_IN_A_TOKEN = 3
+_STRUCTURE = re.compile(
+    r"""
+      [\n\r\v\f\x1c-\x1e\x85\u2028\u2029]                    # whatever ends a line
+    | <(?=[/|｜] | [^\W\d][\w:-]*+ \s*+ (/?> | [\w:-]++=))  # tags, and a chat template's tokens
+    | \[(?=/?(INST|SYSTEM_PROMPT|TOOL_[A-Z]+)\])            # Mistral's tokens
+    | ([`~'"])(?=\3\3)                                     # fences
+    """,
+    re.VERBOSE,
+)
 
 
 class PromptSource(ABC):
@@ -87,6 +97,19 @@ def count_tokens(text: str) -> int:
 def clip(text: str, tokens: int) -> str:
     kept = text.encode(errors="replace")[: tokens * _BYTES_IN_A_TOKEN].decode(errors="ignore")
     return text if len(kept) == len(text) else f"{kept}…"
+
+
+def escape(text: str) -> str:
+    """Text as one line that opens and closes nothing, so that it cannot pass for prompt.
+
+    The escapes are JSON's: JSON stays valid, and a value that a model copies comes back unchanged.
+    """
+    return _STRUCTURE.sub(lambda m: r"\n" if m[0] == "\n" else rf"\u{ord(m[0]):04x}", text)
+
+
+def transcript(messages: Iterable[JsonObject]) -> str:
+    """Chat messages as one text, a line each."""
+    return "\n".join(f"{message['role']}: {escape(message['content'])}" for message in messages)
 
 
 async def recent_events(

@@ -174,7 +174,7 @@ async def test_a_planner_passes_the_word_until_the_task_is_done():
         ("b", "Good."),
     ]
     assert "Writer:Writes.\nb:Checks." in llm.prompts[0]
-    assert "About rain\n\nDraft." in llm.prompts[4]
+    assert r"About rain\n\nDraft." in llm.prompts[4]
 
 
 async def test_a_planner_that_picks_nobody_does_not_leave_the_user_in_silence():

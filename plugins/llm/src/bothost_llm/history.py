@@ -1,16 +1,20 @@
 """A conversation as an agent sees it: who said what, what was thought, what actions returned."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost.prompts import clip
+from bothost.parts import Blueprint
+from bothost.prompts import clip, escape
 from bothost_llm.names import CHOICE, PENDING, REPLY, RESULT, SELECTOR, USER
 
 _SLOT_TOKENS = 500
+_SPEAKERS = (USER, REPLY, SELECTOR, "thought", "default_user", "default_bot", "user", "assistant")
+_LABEL = re.compile(r"\W*+([\w/.-]++)\s*+[(:：]")
 
 
 @dataclass
@@ -24,9 +28,9 @@ class Record:
 
     def __str__(self) -> str:
         if self.kind == CHOICE:
-            return f"thought:{self.text}"
+            return f"thought:{escape(self.text)}"
         slots = f"({clip(as_json(self.slots), _SLOT_TOKENS)})" if self.slots else ""
-        return f"{self.name}{slots}:{self.text}"
+        return f"{self.name}{slots}:{escape(self.text)}"
 
 
 def records_in(events: Iterable[Event]) -> list[Record]:
@@ -42,7 +46,7 @@ def records_in(events: Iterable[Event]) -> list[Record]:
             chosen = event["action"]
             records.append(Record(kind, SELECTOR, event.get("thought") or ""))
         elif kind == "action":
-            # One with no confidence is a form's show of having run, staged for its question.
+            # A form shows its question an action event that has no confidence: it is not done yet.
             has_run = chosen and chosen == event["name"] and event.get("confidence") is not None
             silent = Record(RESULT, event["name"], "Done.") if has_run else None
             records += [silent] if silent else []
@@ -85,7 +89,23 @@ def result(action: str, text: str, slots: JsonObject) -> Event:
 
 
 def as_json(value: object, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent)
+    """For a prompt. It is still the same JSON."""
+    lines = json.dumps(value, ensure_ascii=False, indent=indent).split("\n")
+    return "\n".join(map(escape, lines))
+
+
+def as_data(value: Any, blueprint: Blueprint) -> Any:
+    """For a variable that may begin a line: in quotes, if it begins as a line of history does."""
+    if isinstance(value, list):
+        return [as_data(item, blueprint) for item in value]
+    if isinstance(value, dict):
+        return {escape(key): as_data(item, blueprint) for key, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    label = _LABEL.match(value)
+    if label and resolve(label[1], [*_SPEAKERS, blueprint.name, *blueprint.actions]):
+        return as_json(value)
+    return escape(value)
 
 
 def resolve(name: str, known: Collection[str]) -> str | None:

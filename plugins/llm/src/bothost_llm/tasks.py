@@ -19,7 +19,7 @@ from bothost.hints import did_you_mean
 from bothost.messages import MAX_TEXT_LENGTH
 from bothost.parts import LenientSettings
 from bothost.project import Source
-from bothost.prompts import HISTORY_TOKENS, Prompt, count_tokens, recent_events
+from bothost.prompts import HISTORY_TOKENS, Prompt, count_tokens, escape, recent_events
 from bothost.services.chat import (
     ANY_OBJECT,
     USAGE,
@@ -181,7 +181,7 @@ class RunTask(Action):
     def _planner_prompt(self, log: list[Event]) -> str:
         lines, left = [], HISTORY_TOKENS
         for event in reversed(log):
-            lines.append(f"{_speaker(event)}:{event['text']}")
+            lines.append(f"{_speaker(event)}:{escape(event['text'] or '')}")
             if (left := left - count_tokens(lines[-1])) < 0:
                 break
         return self._prompt.render(

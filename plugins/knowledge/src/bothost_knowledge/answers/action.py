@@ -8,6 +8,7 @@ from pydantic import PositiveInt
 from bothost import Action, BotError, Settings, Turn, View, events
 from bothost.events import LISTEN, Event
 from bothost.hints import did_you_mean
+from bothost.prompts import escape
 from bothost.services import ChatModel, ChatRequest, Knowledge, Passage
 from bothost.services.chat import chat_model
 from bothost_knowledge.answers import evidence
@@ -85,8 +86,9 @@ class Answer(Action):
 
     async def _written(self, turn: Turn, model: ChatModel, found: Evidence) -> Event | None:
         asked = evidence.message_text(turn)
-        meant = "" if found.query == asked else f"\nThat is: {found.query}"
-        material = f"Passages:\n{evidence.quoted(found.passages)}\n\nQuestion: {asked}{meant}"
+        meant = "" if found.query == asked else f"\nThat is: {escape(found.query)}"
+        passages = evidence.quoted(found.passages)
+        material = f"Passages:\n{passages}\n\nQuestion: {escape(asked)}{meant}"
         messages = [
             {"role": "system", "content": f"{_RULES}\n{self.settings.instructions}".strip()},
             {"role": "user", "content": material},

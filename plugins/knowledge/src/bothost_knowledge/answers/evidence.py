@@ -8,7 +8,7 @@ import msgspec
 from bothost import BotError, View
 from bothost.events import Event
 from bothost.jsonio import dumps
-from bothost.prompts import chat_messages, clip, recent_events
+from bothost.prompts import chat_messages, clip, escape, recent_events, transcript
 from bothost.services import ChatModel, ChatRequest, Passage
 
 FOUND = "knowledge.found"
@@ -62,10 +62,10 @@ async def queries(view: View, model: ChatModel | None) -> list[str]:
     said = chat_messages(await recent_events(view, HISTORY_TURNS, HISTORY_TOKENS)) if model else []
     if model is None or sum(message["role"] == "user" for message in said) < 2:
         return [text]
-    lines = (f"{m['role']}: {clip(m['content'], QUESTION_TOKENS)}" for m in said)
+    clipped = ({**m, "content": clip(m["content"], QUESTION_TOKENS)} for m in said)
     messages = [
         {"role": "system", "content": _REWRITE},
-        {"role": "user", "content": "\n".join(lines)},
+        {"role": "user", "content": transcript(clipped)},
     ]
     options = {"temperature": 0, "max_tokens": QUESTION_TOKENS}
     try:
@@ -84,4 +84,4 @@ def quoted(passages: Iterable[Passage]) -> str:
         text = clip(passage.text, PASSAGE_TOKENS)
         return dumps({"n": number, "source": passage.citation, **question, "text": text}).decode()
 
-    return "\n".join(line(*numbered) for numbered in enumerate(passages, 1))
+    return "\n".join(escape(line(*numbered)) for numbered in enumerate(passages, 1))

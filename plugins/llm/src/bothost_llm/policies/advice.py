@@ -9,9 +9,9 @@ from pydantic import Field, field_validator
 from bothost import Policy, Tier, View
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, LenientSettings
-from bothost.prompts import PromptSource, recent_events
+from bothost.prompts import PromptSource, escape, recent_events
 from bothost.services.chat import ChatFailed, ChatRequest, chat_model
-from bothost_llm.history import resolve, short_log
+from bothost_llm.history import as_data, resolve, short_log
 
 logger = logging.getLogger("bothost")
 
@@ -41,15 +41,16 @@ class Advisers(LenientSettings):
     async def ask(
         self, context: Context, view: View, action: str, text: str, options: JsonObject
     ) -> str:
-        """The answer, or nothing: a prompt can do without advice."""
+        """The answer, escaped, or nothing: a prompt can do without advice."""
         by_action = {pick.action or "": pick.name for pick in self.llms}
         name = by_action.get(resolve(action, by_action) or "", self.llms[0].name)
         request = ChatRequest([{"role": "user", "content": text}], options=options, turn=view)
         try:
-            return (await chat_model(context, name).chat(request)).text.strip()
+            answer = await chat_model(context, name).chat(request)
         except ChatFailed as failure:
             logger.warning("%s", failure)
             return ""
+        return str(as_data(answer.text.strip(), context.blueprint))
 
 
 class AdvicePolicy(Policy, PromptSource):
@@ -65,5 +66,6 @@ class AdvicePolicy(Policy, PromptSource):
     async def prompt_values(self, wanted: Set[str], view: View, action: str) -> dict[str, str]:
         if "policies" not in wanted:
             return {}
-        log = "\n".join(f"{r.name}:{r.text}" for r in short_log(await recent_events(view)))
+        records = short_log(await recent_events(view))
+        log = "\n".join(f"{record.name}:{escape(record.text)}" for record in records)
         return {"policies": await self.settings.ask(self.context, view, action, log, {})}

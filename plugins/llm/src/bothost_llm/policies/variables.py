@@ -1,6 +1,6 @@
 """The variables of an agent's prompts, under COTA's names."""
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +10,8 @@ from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
-from bothost.prompts import Prompt, chat_messages, clip, recent_events
-from bothost_llm.history import Record, as_json, endings, records_in
+from bothost.prompts import Prompt, chat_messages, clip, escape, recent_events, transcript
+from bothost_llm.history import Record, as_data, as_json, endings, records_in
 from bothost_llm.names import CHOICE, RESULT, SELECTOR
 from bothost_llm.policies.menu import Menu, SelectorSettings
 
@@ -19,7 +19,7 @@ KNOWLEDGE_TOKENS = 2_000
 
 
 @dataclass
-class _Scene:
+class _Subject:
     """What one prompt is about."""
 
     settings: SelectorSettings
@@ -63,7 +63,8 @@ class _Scene:
 
     def messages(self) -> str:
         senders = {"user": "default_user", "bot": self.settings.bot_name}
-        return "\n".join(f"{senders[r.kind]}:{r.text}" for r in self.records if r.kind in senders)
+        said = (r for r in self.records if r.kind in senders)
+        return "\n".join(f"{senders[r.kind]}:{escape(r.text)}" for r in said)
 
     def form_messages(self) -> str:
         start = heard = 0
@@ -71,13 +72,19 @@ class _Scene:
             heard = position if event["event"] == "user" else heard
             if event["event"] == "active_loop" and event["name"] == self.form:
                 start = heard
-        return _by_role(chat_messages(self.events[start:]))
+        return transcript(chat_messages(self.events[start:]))
 
 
-_VALUES: dict[str, Callable[[_Scene], object]] = {
+# What a user, a model or a service wrote.
+_TEXTS: dict[str, Callable[[_Subject], str]] = {
+    "latest_user_query": lambda s: s.view.state.latest_message.get("text") or "",
+    "latest_action_result": lambda s: s.latest.text,
+    "current_form_execute_result": lambda s: s.outcome.text,
+}
+_VALUES: dict[str, Callable[[_Subject], object]] = {
     "task_description": lambda s: s.settings.persona,
     "agent_description": lambda s: s.settings.persona,
-    "history_messages": _Scene.messages,
+    "history_messages": _Subject.messages,
     "history_actions": lambda s: s.history(thoughts=False),
     "history_actions_with_thoughts": lambda s: s.history(thoughts=True),
     "action_names": lambda s: ",".join([*s.menu.descriptions, SELECTOR]),
@@ -86,9 +93,7 @@ _VALUES: dict[str, Callable[[_Scene], object]] = {
     "current_action_description": lambda s: s.description(s.action),
     "latest_action_name": lambda s: s.latest.name,
     "latest_action_description": lambda s: s.description(s.latest.name),
-    "latest_action_result": lambda s: s.latest.text,
     "latest_action_state": lambda s: as_json(s.latest.slots),
-    "latest_user_query": lambda s: s.view.state.latest_message.get("text") or "",
     "current_form_name": lambda s: s.form,
     "current_form_description": lambda s: s.description(s.form),
     "current_form_slot_names": lambda s: ",".join(s.slot_descriptions()),
@@ -96,8 +101,7 @@ _VALUES: dict[str, Callable[[_Scene], object]] = {
         f"{name}:{text}" for name, text in s.slot_descriptions().items()
     ),
     "current_form_slot_states": lambda s: as_json(s.slot_values(), indent=4),
-    "current_form_execute_result": lambda s: s.outcome.text,
-    "current_form_messages": _Scene.form_messages,
+    "current_form_messages": _Subject.form_messages,
     "policies": lambda s: "",  # unless a policy that comes earlier has some
 }
 # COTA's own default prompts use these.
@@ -123,36 +127,34 @@ class Variables:
                 self.check(Prompt(spec.settings["prompt"]))
 
     def check(self, prompt: Prompt) -> None:
-        _check(prompt, {*_VALUES, *self._slots, "knowledge"})
+        _check(prompt, {*_VALUES, *_TEXTS, *self._slots, "knowledge"})
 
     async def values(self, wanted: Set[str], view: View, action: str) -> JsonObject:
-        scene = _Scene(self._settings, self._menu, view, action, await recent_events(view))
+        subject = _Subject(self._settings, self._menu, view, action, await recent_events(view))
         values: JsonObject = {name: view.state.slots[name] for name in wanted & self._slots}
         values = {name: "" if value is None else value for name, value in values.items()}
-        values |= {name: _VALUES[name](scene) for name in wanted & _VALUES.keys()}
+        values |= {name: _TEXTS[name](subject) for name in wanted & _TEXTS.keys()}
+        values = as_data(values, self._context.blueprint)
+        values |= {name: _VALUES[name](subject) for name in wanted & _VALUES.keys()}
         if "knowledge" in wanted:
-            values["knowledge"] = await self._knowledge(scene)
+            values["knowledge"] = await self._knowledge(subject)
         return values
 
-    async def _knowledge(self, scene: _Scene) -> str:
+    async def _knowledge(self, subject: _Subject) -> str:
         """Passages from the bot's documents, or else what the first informed model says."""
-        context, query = self._context, str(_VALUES["latest_user_query"](scene))
+        context, query = self._context, _TEXTS["latest_user_query"](subject)
         bases = context.services("knowledge").values()
         if found := [passages for base in bases if (passages := await base.search(query))]:
             found.sort(key=lambda passages: -passages[0].relevance)
-            quoted = (f"[{p.source}]\n{p.text}" for passages in found for p in passages)
+            quoted = (f"[{escape(p.source)}] {escape(p.text)}" for some in found for p in some)
             return clip("\n\n".join(quoted), KNOWLEDGE_TOKENS)
-        history = _by_role(chat_messages(scene.events)[-5:])
+        history = transcript(chat_messages(subject.events)[-5:])
         for source, prompt in self._informants:
             options = source.model_dump(include={"max_tokens", "temperature"})
-            question = prompt.render(query=query, history=history)
-            if text := await source.ask(context, scene.view, scene.action, question, options):
+            question = prompt.render(query=as_data(query, context.blueprint), history=history)
+            if text := await source.ask(context, subject.view, subject.action, question, options):
                 return text
         return ""
-
-
-def _by_role(messages: Iterable[JsonObject]) -> str:
-    return "\n".join(f"{message['role']}: {message['content']}" for message in messages)
 
 
 def _check(prompt: Prompt, known: set[str]) -> None:

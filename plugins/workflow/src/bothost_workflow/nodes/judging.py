@@ -5,6 +5,7 @@ from typing import Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
+from bothost.prompts import transcript
 from bothost.services import ChatRequest
 from bothost.services.chat import json_object_in
 from bothost_workflow.call import Call
@@ -102,7 +103,7 @@ async def _ask(
     call: Call, task: str, facts: dict[str, str], text: str, model_key: str = "model"
 ) -> str:
     """The history is quoted, not replayed, so that the model does not simply carry on chatting."""
-    past = "\n".join(f"{m['role']}: {m['content']}" for m in as_messages(past_of(call)))
+    past = transcript(as_messages(past_of(call)))
     sections = [
         f"{name}:\n{fact}" for name, fact in {**facts, "Conversation": past}.items() if fact
     ]
