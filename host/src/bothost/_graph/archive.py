@@ -2,6 +2,7 @@
 
 import uuid
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_COMPRESSION = 20
+_HEADER_BYTES = 30 + 46  # before a file, and in the directory
+_END_BYTES = 22
 
 
 class Manifest(msgspec.Struct):
@@ -28,57 +31,63 @@ class Manifest(msgspec.Struct):
     plan: Plan
     fingerprints: dict[str, str]
     """Of the trained nodes. Their files are under `nodes/<fingerprint>/`."""
+    checksums: dict[str, int] | None = None
+    """The CRC-32 of each of those files. Version 0.1 wrote none."""
 
 
 class Archive:
-    def __init__(self, zip_file: zipfile.ZipFile) -> None:
-        self._zip = zip_file
-        unpacked = sum(member.file_size for member in zip_file.infolist())
+    """All of an archive, read and checked, so that damage shows before any of it is used."""
+
+    def __init__(self, zip_file: zipfile.ZipFile, size: int) -> None:
+        listed = zip_file.infolist()
+        unpacked = sum(member.file_size for member in listed)
         if unpacked > MAX_UNPACKED_BYTES:
             raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 30} GB")
-        if unpacked > MAX_COMPRESSION * Path(str(zip_file.filename)).stat().st_size:
+        if unpacked > MAX_COMPRESSION * size:
             raise ValueError(f"it unpacks to over {MAX_COMPRESSION} times its size")
         content = zip_file.read(MANIFEST)
         if (found := loads(content)["format"]) != FORMAT:
             raise ValueError(f"it has format {found}, and this bothost reads format {FORMAT}")
         self.manifest = loads_as(Manifest, content)
+        members = [m for m in listed if m.filename != MANIFEST and not m.is_dir()]
+        self._files = {member.filename: zip_file.read(member) for member in members}
 
-    def is_intact(self) -> bool:
-        return self._zip.testzip() is None
+        # Zip checks each file that its directory lists, but not the directory.
+        if self.manifest.checksums is not None:
+            is_whole = self.manifest.checksums == {m.filename: m.CRC for m in members}
+        else:
+            headers = sum(_HEADER_BYTES + 2 * len(m.filename.encode()) for m in listed)
+            is_whole = unpacked + headers + _END_BYTES == size
+        if not is_whole:
+            raise ValueError("some of its files are missing or changed")
 
     def files(self, fingerprint: str) -> Files:
         folder = f"nodes/{fingerprint}/"
-        names = [name for name in self._zip.namelist() if name.startswith(folder)]
-        return {name.removeprefix(folder): self._zip.read(name) for name in names}
+        names = [name for name in self._files if name.startswith(folder)]
+        return {name.removeprefix(folder): self._files[name] for name in names}
 
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[Archive]:
-    def unreadable(error: Exception) -> BotError:
-        return BotError(
-            f"{path} is not a model that bothost can open ({error}). Make one with: bothost train"
-        )
-
     try:
-        zip_file = zipfile.ZipFile(path)
-    except (OSError, zipfile.BadZipFile) as error:
-        raise unreadable(error) from error
-    with zip_file:
-        try:
-            archive = Archive(zip_file)
-        except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
-            raise unreadable(error) from error
-        try:
-            yield archive
-        except zipfile.BadZipFile as error:
-            raise unreadable(error) from error
+        with zipfile.ZipFile(path) as zip_file:
+            archive = Archive(zip_file, path.stat().st_size)
+    except Exception as error:  # zipfile and its decompressors raise a dozen kinds
+        cause = str(error)[:200] or "it is cut short"
+        raise BotError(
+            f"{path} is damaged, or not a model that bothost can open ({cause}). "
+            "Make one with: bothost train"
+        ) from error
+    yield archive
 
 
 def write_archive(path: Path, manifest: Manifest, files: Mapping[str, Files]) -> None:
     """Replace the archive in one step. `files` are by fingerprint."""
-    members = {MANIFEST: dumps(manifest)}
+    members: dict[str, bytes] = {}
     for fingerprint, node_files in files.items():
         members |= {f"nodes/{fingerprint}/{name}": data for name, data in node_files.items()}
+    checksums = {name: zlib.crc32(data) for name, data in members.items()}
+    members = {MANIFEST: dumps(msgspec.structs.replace(manifest, checksums=checksums)), **members}
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -104,7 +104,7 @@ class Trainer:
         """Take what still holds from the last archive. Return whether all of it does."""
         # One that is missing, damaged or of another format is just an empty cache.
         with suppress(BotError), open_archive(self.project.model_path) as previous:
-            if previous.manifest.model_id == manifest.model_id and previous.is_intact():
+            if previous.manifest.model_id == manifest.model_id:
                 return True
             for fingerprint in previous.manifest.fingerprints.values():
                 if fingerprint in manifest.fingerprints.values():
