@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Container, Iterable
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,13 @@ MAX_ALIASED_VALUES = 1_000_000
 class Where:
     """A place in a bot's files. It is left out of fingerprints and archives."""
 
-    __slots__ = ("file", "line")
+    __slots__ = ("file", "line", "spelling")
 
     def __init__(self, file: str, line: int = 0) -> None:
         self.file = file
         self.line = line
+        self.spelling: str | None = None
+        """How the value there was written, if it is an unquoted number or boolean."""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
@@ -71,6 +74,50 @@ def locate(data: Any, *path: object) -> Where | None:
         if key in getattr(data, "places", ()):
             found, data = data.places[key], data[key]
     return found
+
+
+def as_written(parent: Any, key: Any) -> Any:
+    """The value under `key`, if any. An unquoted number or boolean is the text that was typed."""
+    return _spelling(parent, key) or _get(parent, key)
+
+
+def keep_text(parent: Any, *keys: Any, when: Callable[[str], bool] = bool) -> None:
+    """Read the unquoted numbers and booleans under `keys`, or anywhere, again and in place.
+
+    Each becomes text, or else a value, as `when` decides from its spelling.
+    """
+    for key in keys or _keys(parent):
+        if spelling := _spelling(parent, key):
+            parent[key] = spelling if when(spelling) else _plain_scalar(spelling)
+        elif isinstance(value := _get(parent, key), dict | list):
+            keep_text(value, when=when)
+
+
+def is_code(spelling: str) -> bool:
+    """Whether it is like 01067 or +4912, which is meant as text even where a number could stand."""
+    return re.fullmatch(r"[0+][0-9]+", spelling) is not None
+
+
+def is_lossy(spelling: str) -> bool:
+    """Whether it is a number that would be shown otherwise, as 1.10, 1e3 and 007 would."""
+    return spelling not in _WORDS and str(_plain_scalar(spelling)) != spelling
+
+
+def _spelling(parent: Any, key: Any) -> str | None:
+    where: Where | None = getattr(parent, "places", {}).get(key)
+    if not where or not where.spelling:
+        return None
+    # A layout may have removed the value, or put another in its place.
+    is_unchanged = _get(parent, key) in (where.spelling, _plain_scalar(where.spelling))
+    return where.spelling if is_unchanged else None
+
+
+def _keys(parent: Any) -> Iterable[Any]:
+    return range(len(parent)) if isinstance(parent, list) else list(parent)
+
+
+def _get(parent: Any, key: Any) -> Any:
+    return parent[key] if isinstance(parent, list) else parent.get(key)
 
 
 def read_yaml(path: Path, name: str) -> Section:
@@ -137,15 +184,12 @@ def expand_variables(data: Any, where: Where | None = None) -> Any:
 
     if isinstance(data, str):
         return re.sub(r"\$\{(\w+)\}", value_of, data)
-    if isinstance(data, list):
-        return [expand_variables(item, locate(data, i) or where) for i, item in enumerate(data)]
-    if isinstance(data, dict):
-        expanded = Section()
-        expanded.places = getattr(data, "places", {})
-        for key, value in data.items():
-            expanded[key] = expand_variables(value, locate(data, key) or where)
-        return expanded
-    return data
+    if not isinstance(data, dict | list):
+        return data
+    expanded = copy(data)  # with its places
+    for key in _keys(data):
+        expanded[key] = expand_variables(data[key], locate(data, key) or where)
+    return expanded
 
 
 # Emoji pasted from JSON arrive as two escapes, which libyaml refuses.
@@ -184,7 +228,7 @@ class _Builder:
     def __init__(self, content: bytes, name: str) -> None:
         self._next: Callable[[], Any] = yaml.CSafeLoader(content).get_event
         self._name = name
-        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._anchors: dict[str, tuple[Any, str | None, int]] = {}
         self._values = 0
         self._aliased_values = 0
 
@@ -194,57 +238,65 @@ class _Builder:
             if isinstance(event, yaml.DocumentStartEvent):
                 if document is not None:
                     raise self._error(event, "A second document starts here. Remove the '---'.")
-                document = self._value(self._next(), 0)
+                document, _ = self._value(self._next(), 0)
         return document
 
-    def _value(self, event: Any, depth: int) -> Any:
+    def _value(self, event: Any, depth: int) -> tuple[Any, str | None]:
+        """The value, and its spelling if it is a scalar other than text."""
         kind = type(event)
         if kind is yaml.AliasEvent:
             return self._alias(event)
         if depth > MAX_DEPTH:
             raise self._error(event, f"This is nested more than {MAX_DEPTH} levels deep.")
-        before = self._values
+        before, spelling = self._values, None
         self._values += 1
         if kind is yaml.ScalarEvent:
             is_text = event.style or event.tag == "tag:yaml.org,2002:str"
             value = event.value if is_text else _plain_scalar(event.value)
+            spelling = None if isinstance(value, str) else event.value
         elif kind is yaml.SequenceStartEvent:
             value = self._listing(depth + 1)
         else:
             value = self._section(depth + 1)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
-        return value
+            self._anchors[event.anchor] = value, spelling, self._values - before
+        return value, spelling
 
-    def _alias(self, event: Any) -> Any:
+    def _alias(self, event: Any) -> tuple[Any, str | None]:
         if event.anchor not in self._anchors:
             raise self._error(event, f"There is no anchor '&{event.anchor}' before this alias.")
-        value, size = self._anchors[event.anchor]
+        value, spelling, size = self._anchors[event.anchor]
         self._values += size
         self._aliased_values += size
         if self._aliased_values > MAX_ALIASED_VALUES:
             raise self._error(event, f"Aliases expand to over {MAX_ALIASED_VALUES:,} values.")
-        return value
+        return value, spelling
 
     def _listing(self, depth: int) -> Listing:
         listing = Listing()
         while type(event := self._next()) is not yaml.SequenceEndEvent:
-            listing.places[len(listing)] = self._where(event)
-            listing.append(self._value(event, depth))
+            value, listing.places[len(listing)] = self._placed(event, self._where(event), depth)
+            listing.append(value)
         return listing
 
     def _section(self, depth: int) -> Section:
         section = Section()
         while type(event := self._next()) is not yaml.MappingEndEvent:
-            key = self._value(event, depth)
+            key, spelling = self._value(event, depth)
+            key = key if spelling is None else spelling  # keys are text, as in JSON
             if type(key) in (Section, Listing):
                 raise self._error(event, "A key must be plain text. Quote text that starts with {.")
             if key in section:
                 first = section.places[key].line
                 raise self._error(event, f"'{key}' is already on line {first}. Keep one of them.")
-            section.places[key] = self._where(event)
-            section[key] = self._value(self._next(), depth)
+            where = self._where(event)
+            section[key], section.places[key] = self._placed(self._next(), where, depth)
         return self._merge(section) if "<<" in section else section
+
+    def _placed(self, event: Any, where: Where, depth: int) -> tuple[Any, Where]:
+        value, spelling = self._value(event, depth)
+        where.spelling = None if value is None else spelling
+        return value, where
 
     def _merge(self, section: Section) -> Section:
         merged = section.pop("<<")

@@ -23,7 +23,7 @@ STATE_FOLDER = ".bothost"
 class Settings(BaseModel):
     """A part's settings. An unknown key is a mistake."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 class LenientSettings(Settings):

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from bothost.documents import DocumentError, Where, locate
+from bothost.documents import DocumentError, Where, as_written, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 
@@ -57,13 +57,20 @@ class Problems:
             self.error(where, str(error))
 
     def parse(self, schema: type[Schema], data: object, where: Where | None) -> Schema | None:
-        """Check `data` against a model, and record each mismatch at its own line."""
+        """Check `data` against a model, and record each mismatch at its own line.
+
+        Where the model wants text, an unquoted number or boolean becomes the text that was typed.
+        That is done in `data` itself, so that the model archive gets the text too.
+        """
         try:
             return schema.model_validate(data)
         except ValidationError as failure:
-            for error in failure.errors():
-                self.error(locate(data, *error["loc"]) or where, _explain(error, schema))
-            return None
+            errors = failure.errors()
+        if sum(_make_text(data, e["loc"]) for e in errors if e["type"] == "string_type"):
+            return self.parse(schema, data, where)
+        for error in errors:
+            self.error(locate(data, *error["loc"]) or where, _explain(error, schema))
+        return None
 
     def raise_errors(self) -> None:
         if errors := self.of("error"):
@@ -72,6 +79,24 @@ class Problems:
 
     def _add(self, level: Level, where: Where | None, message: str) -> None:
         self._found[Problem(level, str(where or ""), message.strip())] = None
+
+
+def _make_text(value: Any, path: tuple[int | str, ...]) -> bool:
+    parent: Any = None
+    key: Any = None
+    # The path also names the members of unions, and the lists that validators put around a value.
+    for part in path:
+        keys = range(len(value)) if isinstance(value, list) else value
+        if isinstance(value, dict | list) and part in keys:
+            parent, key = value, part
+            value = parent[key]
+    if parent is None or not isinstance(value, int | float):
+        return False
+    # An archive or a request has no spellings.
+    if isinstance(written := as_written(parent, key), bool):
+        return False
+    parent[key] = str(written)
+    return True
 
 
 def _explain(error: Any, schema: type[BaseModel]) -> str:

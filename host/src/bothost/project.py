@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from bothost.bot import BotContext
-from bothost.documents import Section, read_yaml
+from bothost.documents import Section, is_code, keep_text, read_yaml
 from bothost.parts import STATE_FOLDER, Blueprint, Connections, Registry
 from bothost.problems import Problems
 from bothost.training_data import NluData, Rule, Story
@@ -68,7 +68,8 @@ class Project(ABC):
         inside = path.resolve().is_relative_to(self.root)
         name = path.resolve().relative_to(self.root).as_posix() if inside else str(path)
         with self.problems.collecting(None):
-            return read_yaml(path, name)
+            keep_text(document := read_yaml(path, name), when=is_code)
+            return document
         return Section()
 
     def find(self, stem: str, given: Path | None = None) -> Path | None:

@@ -128,7 +128,6 @@ def test_real_actions_run_on_request(mismatches, action_server, stubs, flags):
         ("{user: hi, stubs: {action_pay: {sya: x}}}", "no setting 'sya'"),
         ("{user: hi, stubs: {action_pay: Paid}}", "a stub is 'real'"),
         ("{user: hi, stubs: {action_pay: {events: [{event: slto}]}}}", "no event of type 'slto'"),
-        ("{user: 007}", "Put it in quotes."),
         ("{bot: Hello!}", "'user' is missing"),
     ],
 )

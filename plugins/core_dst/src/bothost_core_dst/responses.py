@@ -81,10 +81,11 @@ def _fitting(variations: list[JsonObject], turn: Turn) -> list[JsonObject]:
 
 def _hold(conditions: list[JsonObject], turn: Turn) -> bool:
     slots = turn.state.slots
-    return all(_same(slots.get(wanted["name"]), wanted.get("value")) for wanted in conditions)
+    return all(_meets(slots.get(condition["name"]), condition) for condition in conditions)
 
 
-def _same(value: Any, wanted: Any) -> bool:
-    if isinstance(value, str) and isinstance(wanted, str):
-        return value.casefold() == wanted.casefold()
+def _meets(value: Any, condition: JsonObject) -> bool:
+    wanted = condition.get("value")
+    if isinstance(value, str) and isinstance(text := condition.get("spelling", wanted), str):
+        return value.casefold() == text.casefold()
     return bool(value == wanted)

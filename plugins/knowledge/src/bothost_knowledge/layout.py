@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bothost.documents import DocumentError, Section, Where, locate
+from bothost.documents import DocumentError, Section, Where, as_written, locate
 from bothost.parts import Spec
 from bothost.project import Layout
 
@@ -19,13 +19,13 @@ class KnowledgeLayout(Layout):
         for name, entry in self._bases().items():
             settings = entry.without({"type", "description", *_OF_THE_ANSWER})
             spec = Spec(str(entry.get("type") or "documents"), settings, self._place(name))
-            self.project.connections.services.setdefault("knowledge", {})[str(name)] = spec
+            self.project.connections.services.setdefault("knowledge", {})[name] = spec
 
     def read(self) -> None:
         for name, entry in self._bases().items():
             settings = entry.only(_OF_THE_ANSWER)
-            settings["knowledge"] = str(name)
-            description = entry.get("description") or (
+            settings["knowledge"] = name
+            description = as_written(entry, "description") or (
                 f"Answer the user's question from the documents called '{name}', citing them."
             )
             spec = Spec(ANSWER, settings, self._place(name), str(description))

@@ -7,6 +7,7 @@ import regex
 from pydantic import field_validator, model_validator
 
 from bothost import Settings
+from bothost.documents import is_lossy, keep_text
 
 PATTERN_SECONDS = 0.1
 _EMAIL = regex.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@(?:\w[\w-]{0,62}\.){1,8}\p{L}[\w-]{1,62}")
@@ -21,6 +22,14 @@ class SlotCheck(Settings):
     choices: list[Any] | None = None
     message: str = "Sorry, I can't use that answer."
     """A text, in which `{value}` is the refused answer, or the name of a response."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _choices_as_written(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            is_number = given.get("type") in ("integer", "number") or given.keys() & {"min", "max"}
+            keep_text(given, "choices", when=lambda text: is_lossy(text) and not is_number)
+        return given
 
     @field_validator("pattern")
     @classmethod

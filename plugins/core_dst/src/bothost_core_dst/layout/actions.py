@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from typing import Any
 
-from bothost.documents import Where
+from bothost.documents import Where, as_written
 from bothost.parts import Spec
 from bothost.problems import Problems
 from bothost_core_dst.layout.shapes import Entry, merged, settings_of
 
 
 def described(kind: str, settings: dict[Any, Any], where: Where | None) -> Spec:
-    description = str(settings.get("description") or "").strip()
+    description = str(as_written(settings, "description") or "").strip()
     return Spec(kind, merged(settings, without=["description"]), where, description)
 
 

@@ -5,7 +5,7 @@ import re
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
-from bothost_core_dst.layout.shapes import as_list, is_name
+from bothost_core_dst.layout.shapes import as_list
 
 _ANNOTATION = re.compile(
     r"\[(?P<text>[^\[\]]+)\]"
@@ -51,6 +51,6 @@ def _labels(match: re.Match[str]) -> list[JsonObject]:
             raise BotError(f"The annotation {match[0]} names no entity. {FORMS}")
     keys = ("entity", "value", "role", "group")
     labels = [{key: label[key] for key in keys if label.get(key) is not None} for label in labels]
-    if not all(is_name(value) for label in labels for value in label.values()):
+    if not all(type(value) in (str, int, float) for label in labels for value in label.values()):
         raise BotError(f"The annotation {match[0]} may hold only text and numbers. {FORMS}")
     return labels

@@ -2,10 +2,10 @@
 
 import re
 
-from bothost.documents import Section, locate
+from bothost.documents import Section, as_written, locate
 from bothost.parts import Spec
 from bothost.project import Project
-from bothost_core_dst.layout.shapes import is_name, items, merged, warn_of_unknown_keys
+from bothost_core_dst.layout.shapes import items, merged, warn_of_unknown_keys
 
 CONFIG_KEYS = ("recipe", "assistant_id", "language", "pipeline", "policies", "importers", "imports")
 
@@ -40,8 +40,8 @@ def read_config(project: Project, config_file: Section, is_rasa_project: bool) -
 
 
 def _text(project: Project, config: Section, key: str) -> str:
-    if is_name(value := config.get(key)):
-        return str(value)
+    if isinstance(value := as_written(config, key), str):
+        return value
     if value is not None:
         project.problems.error(locate(config, key), f"'{key}' should be one word.")
     return ""

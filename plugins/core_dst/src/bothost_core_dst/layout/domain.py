@@ -1,8 +1,8 @@
 """The domain's intents, entities, forms and session settings."""
 
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from bothost.documents import Section, locate
 from bothost.domain import Entity, Form, Intent
@@ -14,7 +14,6 @@ from bothost_core_dst.layout.shapes import (
     Entry,
     Names,
     as_list,
-    is_name,
     merged,
     settings_of,
     warn_of_unknown_keys,
@@ -23,8 +22,8 @@ from bothost_core_dst.names import DEFAULT_TRACKER
 
 
 class _IntentKeys(LenientSettings):
-    use_entities: Any = True
-    ignore_entities: Any = None
+    use_entities: StrictBool | Names = True
+    ignore_entities: Literal[False] | Names = []
     is_retrieval_intent: Any = None
     used_entities: Any = None
     description: Any = None
@@ -62,8 +61,7 @@ def read_intent(entry: Entry, problems: Problems) -> Intent:
         problems.error(locate(entry.body, "triggers"), message)
         return Intent()
     keys = _parse(_IntentKeys, entry, problems)
-    used = [str(name) for name in as_list(keys.use_entities or None)]
-    ignored = [str(name) for name in as_list(keys.ignore_entities or None)]
+    used, ignored = as_list(keys.use_entities or None), keys.ignore_entities or []
     for name in set(used) & set(ignored):
         message = f"'{entry.name}' both uses and ignores '{name}', so ignores it. Keep one of them."
         problems.warning(entry.where, message)
@@ -116,7 +114,7 @@ def read_tracker(definitions: Definitions) -> Spec:
     if limits := problems.parse(_LimitKeys, limit, None):
         settings |= limits.model_dump(exclude_none=True)
     chosen = Entry("tracker", bot_file.get("tracker"), locate(bot_file, "tracker"))
-    own = {"type": chosen.body} if is_name(chosen.body) else settings_of(chosen, problems)
+    own = {"type": chosen.body} if isinstance(chosen.body, str) else settings_of(chosen, problems)
     kind = str(own.get("type") or DEFAULT_TRACKER)
     return Spec(kind, merged(settings, own, without=["type"]), chosen.where)
 

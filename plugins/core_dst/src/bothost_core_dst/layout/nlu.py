@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bothost import BotError
-from bothost.documents import Section, Where, locate
+from bothost.documents import Section, Where, as_written, locate
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.problems import Problems
 from bothost.training_data import Example, NluData, Regex
 from bothost_core_dst.layout.annotations import FORMS, has_broken_annotation, parse_annotations
-from bothost_core_dst.layout.shapes import is_name, items
+from bothost_core_dst.layout.shapes import items
 
 KINDS = ("intent", "synonym", "regex", "lookup")
 
@@ -74,9 +74,9 @@ class NluReader:
             message = "This block has no name, and is skipped. Start it like '- intent: greet'."
             self._problems.warning(where, message)
             return
-        if not is_name(block[kind]):
+        if not isinstance(name := as_written(block, kind), str):
             raise BotError(f"The name of this {kind} should be text. Put it in quotes.")
-        name = str(block[kind]).strip()
+        name = name.strip()
         if not block.get("examples"):
             self._problems.warning(where, f"The {kind} '{name}' has no examples. Add some.")
         elif kind == "intent":
@@ -107,9 +107,9 @@ class NluReader:
             yield from self._lines(block["examples"], locate(block, "examples") or Where(""))
             return
         for item, where in items(block, "examples", self._problems):
-            text = item.get("text") if isinstance(item, dict) else item
-            if is_name(text):
-                if text := str(text).strip():
+            text = as_written(item, "text") if isinstance(item, dict) else item
+            if isinstance(text, str):
+                if text := text.strip():
                     yield text, where
             elif item is not None:
                 advice = "Write 'examples: |' above the examples, or put this one in quotes."

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bothost.documents import Section
+from bothost.documents import Section, keep_text
 from bothost.domain import Entity, Intent, Slot
 from bothost.parts import Spec
 from bothost.project import Layout, Project
@@ -74,9 +74,9 @@ class RasaLayout(Layout):
         definitions = Definitions(files.domain.values(), project.bot_file, project.problems)
         self._read_vocabulary(definitions)
         self._read_examples(files)
-        self._read_responses(definitions, files)
         self._read_forms(definitions)
         self._read_slots(definitions)
+        self._read_responses(definitions, files)
         self._read_listed_actions(definitions)
         self._read_stories([*files.data.values(), project.bot_file], definitions)
         read_config(project, files.config, self.recognises())
@@ -138,8 +138,9 @@ class RasaLayout(Layout):
         found |= definitions.in_files("responses", [project.bot_file])
         self._defined["responses"] = list(found.values())
         for name, entry in found.items():
-            blueprint.domain.responses[name] = read_response(entry, project.problems)
-            blueprint.actions[name] = Spec("response", where=entry.where)
+            variations = read_response(entry, blueprint.domain.slots, project.problems)
+            blueprint.domain.responses[name] = variations
+            blueprint.actions.setdefault(name, Spec("response", where=entry.where))
         for example in project.nlu.examples:
             if example.response_key:
                 blueprint.domain.intents.setdefault(example.intent, Intent())
@@ -185,6 +186,7 @@ class RasaLayout(Layout):
             project.stories += reader.stories(document)
             project.rules += reader.rules(document)
         for document in [*definitions.domain, project.bot_file]:
+            keep_text(document, "e2e_actions")
             reader.bot_texts |= dict.fromkeys(map(str, as_list(document.get("e2e_actions"))))
         for text, where in reader.bot_texts.items():
             project.blueprint.actions.setdefault(text, Spec("text", where=where))

@@ -4,15 +4,16 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from bothost.documents import locate
+from bothost.documents import as_written, locate
+from bothost.domain import Slot
 from bothost.jsonio import JsonObject
 from bothost.parts import LenientSettings, Settings
 from bothost.problems import Problems
-from bothost_core_dst.layout.shapes import Entry, OneOrMany, as_list, is_name, plain
+from bothost_core_dst.layout.shapes import Entry, OneOrMany, as_list, keep_slot_text, plain
 
 
 def _quoted(value: Any) -> Any:
-    if isinstance(value, dict | list | bool):
+    if isinstance(value, dict | list):
         raise ValueError("it should be text. Put it in quotes.")
     return value
 
@@ -49,14 +50,15 @@ class _Variation(Settings):
 _CONTENT = {"text", "image", "buttons", "quick_replies", "custom", "attachment", "elements"}
 
 
-def read_response(entry: Entry, problems: Problems) -> list[JsonObject]:
+def read_response(entry: Entry, slots: dict[str, Slot], problems: Problems) -> list[JsonObject]:
     """A response, or one of its variations, may be just a text."""
     if entry.body is None:
         problems.error(entry.where, f"'{entry.name}' says nothing. Add '- text: ...' below it.")
     variations = []
     listed = as_list(entry.body)
-    for index, item in enumerate(listed):
-        item = {"text": item} if is_name(item) else item
+    for index in range(len(listed)):
+        item = as_written(listed, index)
+        item = {"text": item} if isinstance(item, str) else item
         if isinstance(item, dict) and len(item) == 1 and isinstance(item.get("text"), str):
             variations.append(dict(item))  # as most are, with nothing to check
             continue
@@ -67,8 +69,18 @@ def read_response(entry: Entry, problems: Problems) -> list[JsonObject]:
         given = plain(keys.model_dump(exclude_unset=True))
         variation = {key: value for key, value in given.items() if value is not None}
         if keys.condition:
-            variation["condition"] = [plain(condition.model_dump()) for condition in keys.condition]
+            variation["condition"] = [_condition(c, slots) for c in as_list(item["condition"])]
         if not variation.keys() & _CONTENT:
             problems.error(where, f"This variation of '{entry.name}' says nothing. Add 'text:'.")
         variations.append(variation)
     return variations
+
+
+def _condition(written: dict[str, Any], slots: dict[str, Slot]) -> JsonObject:
+    name, where = written["name"], locate(written, "value")
+    keep_slot_text(written, "value", slots.get(name))
+    condition = {"type": written.get("type", "slot"), "name": name}
+    # In Rasa's own files, 5 never equals "5".
+    if where and where.spelling and where.file.lower().startswith("bot."):
+        condition["spelling"] = where.spelling
+    return condition | {"value": plain(written.get("value"))}

@@ -5,7 +5,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
 
-from bothost.documents import Section, Where, locate
+from bothost.documents import Section, Where, as_written, is_lossy, keep_text, locate
+from bothost.domain import Slot
 from bothost.hints import did_you_mean
 from bothost.problems import Problems
 
@@ -30,15 +31,20 @@ OneOrMany = BeforeValidator(as_list)
 Names = Annotated[list[str], OneOrMany]
 
 
-def is_name(value: object) -> bool:
-    return type(value) in (str, int, float)
-
-
 def plain(value: Any) -> Any:
     """A copy that is JSON and knows no places."""
     if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+def keep_slot_text(parent: Any, key: str, slot: Slot | None) -> None:
+    """In a value for a text slot, keep 1.10 as written. 5 and true stay values, as in Rasa."""
+    if slot and slot.type not in ("any", "list"):
+        is_text = slot.type == "text"
+        keep_text(
+            parent, key, when=lambda text: is_lossy(text) and (is_text or text in slot.values)
+        )
 
 
 def merged(*sections: dict[Any, Any], without: Collection[str] = ()) -> Section:
@@ -59,8 +65,8 @@ def items(
     """The items of the list under `key`, each with its place."""
     value, where = section.get(key), locate(section, key)
     if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield item, locate(value, index) or where
+        for index in range(len(value)):
+            yield as_written(value, index), locate(value, index) or where
     elif value is not None:
         problems.error(where, f"'{key}' should be a list. Start each item with '- '.")
 
@@ -68,13 +74,15 @@ def items(
 def entries(section: dict[Any, Any], key: str, problems: Problems) -> Iterator[Entry]:
     """What is defined under `key`, as a mapping or as a list of names and one-key mappings."""
     if isinstance(mapping := section.get(key), dict):
-        yield from (Entry(str(n), body, locate(mapping, n)) for n, body in mapping.items())
+        yield from (
+            Entry(name, as_written(mapping, name), locate(mapping, name)) for name in mapping
+        )
         return
     for item, where in items(section, key, problems):
-        if is_name(item):
-            yield Entry(str(item), None, where)
+        if isinstance(item, str):
+            yield Entry(item, None, where)
         elif isinstance(item, dict) and len(item) == 1:
-            yield from (Entry(str(name), body, where) for name, body in item.items())
+            yield from (Entry(name, as_written(item, name), where) for name in item)
         elif item is not None:
             advice = "Put each name after its own '- ', and indent its settings further."
             problems.error(where, f"An item of '{key}' should be one name. {advice}")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from bothost.documents import Section, Where, locate
+from bothost.documents import Section, Where, is_lossy, keep_text, locate
 from bothost.domain import Slot
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
@@ -14,6 +14,7 @@ from bothost_core_dst.layout.shapes import (
     Names,
     OneOrMany,
     as_list,
+    keep_slot_text,
     merged,
     plain,
     settings_of,
@@ -97,16 +98,22 @@ def read_slot(entry: Entry, problems: Problems) -> Slot:
     if None in keys.values:
         message = "null means that a slot is unset, and is no value. Quote it, or remove it."
         problems.warning(place("values"), message)
-    return Slot(
+    if (where := locate(settings, "values")) and where.file.lower().startswith("bot."):
+        keep_text(settings, "values", when=is_lossy)
+    slot = Slot(
         type=kind,
         influence_conversation=kind != "any" and keys.influence_conversation is not False,
-        initial_value=plain(keys.initial_value),
-        values=[plain(value) for value in keys.values if value is not None],
+        values=[plain(value) for value in as_list(settings.get("values")) if value is not None],
         min_value=keys.min_value,
         max_value=keys.max_value,
         mappings=mappings,
         secret=keys.secret,
     )
+    for mapping in mappings:
+        keep_slot_text(mapping, "value", slot)
+    keep_slot_text(settings, "initial_value", slot)
+    slot.initial_value = plain(settings.get("initial_value"))
+    return slot
 
 
 def implied_mappings(name: str, is_entity: bool, asking_forms: list[str]) -> list[JsonObject]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bothost import BotError
-from bothost.documents import DocumentError, Section, Where, locate
+from bothost.documents import DocumentError, Section, Where, as_written, keep_text, locate
 from bothost.domain import Domain, Slot
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
@@ -22,7 +22,7 @@ from bothost.training_data import (
 )
 from bothost_core_dst.layout.annotations import parse_annotations
 from bothost_core_dst.layout.nlu import split_intent
-from bothost_core_dst.layout.shapes import as_list, is_name, items, plain
+from bothost_core_dst.layout.shapes import as_list, items, keep_slot_text, plain
 from bothost_core_dst.shorthand import shorthand_entities
 
 # The key that decides a step's kind, with the keys that may stand beside it.
@@ -95,7 +95,7 @@ class StoryReader:
                 message = f"A {kind} has no setting '{key}'. {did_you_mean(key, known)}"
                 self._problems.error(locate(block, key), message)
             if kind in block and block.get("steps"):
-                yield str(block[kind] or where), block, where
+                yield str(as_written(block, kind) or where), block, where
             elif not unknown:
                 missing = "steps" if kind in block else kind
                 self._problems.warning(where, f"This {kind} is skipped. Give it '{missing}:'.")
@@ -113,7 +113,9 @@ class StoryReader:
 
     def _step(self, step: Any, where: Where | None, setting: str) -> list[AnyStep]:
         kind = _kind_of(step, setting)
-        if kind != "active_loop" and (kind is None or not (step[kind] or step.get("user"))):
+        if kind != "active_loop" and (
+            kind is None or not (as_written(step, kind) or as_written(step, "user"))
+        ):
             self._problems.warning(where, "This step is skipped. Complete it, or remove it.")
             return []
         match kind:
@@ -139,31 +141,36 @@ class StoryReader:
         intent, key = split_intent(_text(step, "intent").removeprefix("/"))
         text, entities = parse_annotations(_text(step, "user"))
         if not text:
-            entities = [self._entity(item, where) for item in as_list(step.get("entities"))]
+            entities = [self._entity(item, where) for item, _ in _listed(step, "entities")]
         elif text.startswith("/"):
             entities = shorthand_entities(text)
         return UserStep(intent or None, text or None, entities, key, where=where)
 
     def _entity(self, item: Any, where: Where | None) -> JsonObject:
-        if is_name(item):
-            return {"entity": str(item), "value": ""}
+        if isinstance(item, str):
+            return {"entity": item, "value": ""}
         if not (isinstance(item, dict) and item):
             raise BotError("An entity should be written '- name' or '- name: value'.")
         *others, name = [key for key in item if key not in ("role", "group")] or list(item)[:1]
         if others:
             message = f"Only '{name}' counts as an entity here. Give each entity its own '- '."
             self._problems.warning(locate(item, name) or where, message)
+        value = self._value(item, name)
+        keep_text(item, "role", "group")
         labels = {k: str(item[k]) for k in ("role", "group") if k != name and item.get(k)}
-        return {"entity": str(name), "value": plain(item[name]), **labels}
+        return {"entity": name, "value": value, **labels}
+
+    def _value(self, item: dict[str, Any], name: str) -> Any:
+        keep_slot_text(item, name, self._domain.slots.get(name))
+        return plain(item[name])
 
     def _slot_steps(self, step: Section, where: Where | None) -> Iterator[SlotStep]:
-        listed = as_list(step.get("slot_was_set"))
-        for index, item in enumerate(listed):
-            place = locate(listed, index) or where
-            if is_name(item):
-                yield SlotStep(str(item), self._stand_in(str(item), place), where=place)
+        for item, line in _listed(step, "slot_was_set"):
+            place = line or where
+            if isinstance(item, str):
+                yield SlotStep(item, self._stand_in(item, place), where=place)
             elif isinstance(item, dict):
-                yield from (SlotStep(str(k), plain(v), where=place) for k, v in item.items())
+                yield from (SlotStep(name, self._value(item, name), where=place) for name in item)
             else:
                 raise DocumentError(place, "A slot should be written '- name' or '- name: value'.")
 
@@ -202,8 +209,13 @@ def _kind_of(step: Any, setting: str) -> str | None:
     return kind
 
 
+def _listed(step: Section, key: str) -> list[tuple[Any, Where | None]]:
+    listed = as_list(as_written(step, key))
+    return [(as_written(listed, index), locate(listed, index)) for index in range(len(listed))]
+
+
 def _text(step: Section, key: str) -> str:
-    value = step.get(key)
-    if value is not None and not is_name(value):
+    value = as_written(step, key)
+    if not isinstance(value, str | None):
         raise DocumentError(locate(step, key), f"'{key}' should be one text. Put it in quotes.")
-    return "" if value is None else str(value).strip()
+    return (value or "").strip()

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from bothost import BotError
-from bothost.documents import DocumentError, Section, Where, locate
+from bothost.documents import DocumentError, Section, Where, as_written, locate
 from bothost.domain import Form, Slot
 from bothost.hints import did_you_mean
 from bothost.parts import Spec
@@ -75,7 +75,7 @@ class ActionReader:
         """The selector's settings."""
 
     def read(self, entries: Section) -> None:
-        spellings = {_BUILT_IN.get(str(key).casefold(), str(key)): key for key in entries}
+        spellings = {_BUILT_IN.get(key.casefold(), key): key for key in entries}
         for name in dict.fromkeys([USER, REPLY, *spellings]):
             key = spellings.get(name)
             with self._project.problems.collecting(locate(entries, key)):
@@ -127,7 +127,7 @@ class ActionReader:
         known, slots = self._actions.get(name), section_at(entry, "slots")
         if known and known.type != "form":
             raise BotError(f"'{name}' is already an action, and not a form. Choose another name.")
-        names = self._domain.forms[name].required_slots if known else [str(key) for key in slots]
+        names = self._domain.forms[name].required_slots if known else list(slots)
         then = None
         if executer_key(entry):
             then = f"action_execute_{name}" if names else name
@@ -142,7 +142,7 @@ class ActionReader:
                 )
             return
 
-        for stray in [key for key in slots if str(key) not in names]:
+        for stray in [key for key in slots if key not in names]:
             message = f"The form '{name}' has no slot '{stray}'. {did_you_mean(stray, names)}"
             raise DocumentError(locate(slots, stray), message)
         self._domain.forms.setdefault(name, Form(names))
@@ -158,8 +158,8 @@ class ActionReader:
     def _read_slot(self, form: str, name: str, slots: Section) -> str:
         """Define the slot and its question where the bot lacks them, and describe it."""
         where = locate(slots, name)
-        if isinstance(slots.get(name), str):
-            entry = placed(Section(), description=slots[name])
+        if isinstance(description := as_written(slots, name), str):
+            entry = placed(Section(), description=description)
         else:
             entry = section_at(slots, name)
         keys = read_keys(SlotKeys, entry, where, self._project.problems)

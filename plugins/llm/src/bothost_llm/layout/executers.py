@@ -1,6 +1,6 @@
 """An agent's executers. They are connections: an archive carries neither their code nor keys."""
 
-from bothost.documents import Section, locate
+from bothost.documents import Section, keep_text, locate
 from bothost.parts import Spec
 from bothost.project import Project
 from bothost_llm.layout.models import model_spec
@@ -15,7 +15,8 @@ def executer_key(action: Section) -> str | None:
 
 
 def outputs_of(action: Section) -> list[str]:
-    output = section_at(action, executer_key(action)).get("output") or []
+    keep_text(entry := section_at(action, executer_key(action)), "output")
+    output = entry.get("output") or []
     return [str(item) for item in (output if isinstance(output, list) else [output])]
 
 

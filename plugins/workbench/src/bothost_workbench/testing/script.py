@@ -13,16 +13,10 @@ from bothost.hints import did_you_mean
 from bothost.messages import MAX_TEXT_LENGTH
 from bothost.parts import Blueprint
 from bothost.problems import Problems
-from bothost_core_dst.layout.shapes import OneOrMany, items
+from bothost_core_dst.layout.shapes import OneOrMany, items, keep_slot_text
 from bothost_core_dst.wire import accept_event
 
 REAL = "real"
-
-
-def _text(value: object) -> object:
-    if not isinstance(value, str):  # YAML has already turned 007 into 7
-        raise ValueError("it should be text. Put it in quotes.")
-    return value
 
 
 def _pattern(pattern: str) -> str:
@@ -36,7 +30,7 @@ def _pattern(pattern: str) -> str:
 def _reply(value: object) -> object:
     if isinstance(value, dict) and all(part in (None, "") for part in value.values()):
         raise ValueError("this reply is empty, so nothing would be checked.")
-    return value if isinstance(value, dict) else {"text": _text(value)}
+    return value if isinstance(value, dict) else {"text": value}
 
 
 def _stub(value: object) -> object:
@@ -45,13 +39,10 @@ def _stub(value: object) -> object:
     return None if value == REAL else {} if value is None else value
 
 
-Text = Annotated[str, BeforeValidator(_text)]
-
-
 class ExpectedReply(Settings):
-    text: Text | None = None
-    contains: Text | None = None
-    matches: Annotated[Text, AfterValidator(_pattern)] | None = None
+    text: str | None = None
+    contains: str | None = None
+    matches: Annotated[str, AfterValidator(_pattern)] | None = None
     response: str | None = None
     buttons: Annotated[list[str], OneOrMany] | None = None
     image: str | None = None
@@ -59,7 +50,7 @@ class ExpectedReply(Settings):
 
 
 class Stub(Settings):
-    say: Annotated[list[Text], OneOrMany] = []
+    say: Annotated[list[str], OneOrMany] = []
     respond: Annotated[list[str], OneOrMany] = []
     variables: dict[str, Any] = {}
     slots: dict[str, Any] = {}
@@ -75,7 +66,7 @@ Stubs = dict[str, Annotated[Stub | None, BeforeValidator(_stub)]]
 class Step(Settings):
     """Only the expectations that are in `model_fields_set` are checked."""
 
-    user: Annotated[str, Field(max_length=MAX_TEXT_LENGTH), BeforeValidator(_text)]
+    user: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
     metadata: dict[str, Any] = {}
     stubs: Stubs = {}
     intent: str = ""
@@ -118,6 +109,7 @@ class Script:
 
 
 def read_scripts(document: Section, blueprint: Blueprint, problems: Problems) -> list[Script]:
+    _keep_slots_text(document, blueprint)
     head = Section()
     head["stubs"], head.places = document.get("stubs") or {}, document.places
     shared = problems.parse(_Shared, head, None) or _Shared()
@@ -131,6 +123,17 @@ def read_scripts(document: Section, blueprint: Blueprint, problems: Problems) ->
             test.stubs = shared.stubs | test.stubs
             scripts.append(Script(test, written, where))
     return scripts
+
+
+def _keep_slots_text(written: Any, blueprint: Blueprint) -> None:
+    """Tests, steps and stubs all give slots values."""
+    if isinstance(written, dict):
+        for values in (written.get("slots"), written.get("entities")):
+            for name in values if isinstance(values, dict) else ():
+                keep_slot_text(values, name, blueprint.domain.slots.get(name))
+    for part in written.values() if isinstance(written, dict) else written:
+        if isinstance(part, dict | list):
+            _keep_slots_text(part, blueprint)
 
 
 class _Names:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bothost import BotError
-from bothost.documents import DocumentError, Where, locate
+from bothost.documents import DocumentError, Where, as_written, is_lossy, keep_text, locate
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.graph import AS_WRITTEN, VARIABLES
@@ -15,6 +15,10 @@ from bothost_workflow.values import as_list, as_text, to_json
 
 MESSAGE = "{{start.text}}"
 _PATH = re.compile(r"[\w-]+(\.[\w-]+){2,}")
+_TEXT_KEYS = [
+    *("say", "text", "chat", "classify", "extract", "search", "choose", "form", "call", "goto"),
+    *("id", "input", "model", "in", "query", "headers", "outputs"),
+]
 _FIELD_KEYS = [
     *("label", "description", "type", "options", "required"),
     *("defaultValue", "min", "max", "maxLength", "maxFiles"),
@@ -97,6 +101,7 @@ def kind_of(step: Any, where: Where) -> str:
         raise DocumentError(where, f"A step should have one of: {', '.join(_KINDS)}. {hint}")
     kind = _KINDS[words[0]]
     refuse_others(step, [*words, "id", "on_error", *kind.options, *kind.special], where)
+    keep_text(step, *_TEXT_KEYS)
     return str(words[0])
 
 
@@ -115,7 +120,7 @@ def node_of(node_id: str, word: str, step: Any) -> JsonObject:
     for key, written in added:
         is_left_to_node = word == "node" and not isinstance(written, str)
         value = written if is_left_to_node else value_of(written)
-        node["inputs"].append({**_input(str(key), value), "canEdit": True})
+        node["inputs"].append({**_input(key, value), "canEdit": True})
     return node | {"catchError": "on_error" in step, "pluginId": step.get("call")}
 
 
@@ -135,20 +140,20 @@ def mapping(step: Any, key: str) -> dict[Any, Any]:
 
 
 def _particulars(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) -> None:
-    choices = [{"key": str(k), "value": str(k)} for k in mapping(step, "options")]
+    choices = [{"key": k, "value": k} for k in mapping(step, "options")]
     if word in ("choose", "classify") and not choices:
         raise BotError(f"'{word}' needs 'options', each with the steps that follow it.")
     fields = mapping(step, "fields")
-    outputs |= {str(key): str(key) for key in fields}
+    outputs |= {key: key for key in fields}
     match word:
         case "classify":
             inputs["agents"] = choices
         case "choose":
             inputs["userSelectOptions"] = choices
         case "extract":
-            inputs["extractKeys"] = [{"key": str(k), "desc": v} for k, v in fields.items()]
+            inputs["extractKeys"] = [{"key": k, "desc": as_written(fields, k)} for k in fields]
         case "form":
-            inputs["userInputForms"] = [_field(str(k), v) for k, v in fields.items()]
+            inputs["userInputForms"] = [_field(key, as_written(fields, key)) for key in fields]
         case "search":
             inputs["datasets"] = [{"datasetId": name} for name in as_list(step.get("in"))]
         case "js" | "python":
@@ -156,11 +161,11 @@ def _particulars(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) 
         case "if":
             inputs["ifElseList"] = [{"condition": "AND", "list": _conditions(step["if"])}]
         case "set":
-            inputs["updateList"] = [_update(str(k), v) for k, v in mapping(step, "set").items()]
+            inputs["updateList"] = [_update(k, v) for k, v in mapping(step, "set").items()]
         case "http":
             for name, key in [("query", "system_httpParams"), ("headers", "system_httpHeader")]:
                 rows = mapping(step, name).items()
-                inputs[key] = [{"key": str(k), "value": _text(v)} for k, v in rows]
+                inputs[key] = [{"key": k, "value": _text(v)} for k, v in rows]
             if "json" in step:
                 # A value that is only a placeholder keeps its type.
                 body = re.sub(r'(?<!\\)"(\{\{[^{}"]+\}\})"', r"\1", to_json(step["json"]))
@@ -168,7 +173,7 @@ def _particulars(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) 
                     "system_httpJsonBody": _text(body),
                     "system_httpMethod": step.get("method", "POST"),
                 }
-            outputs |= {str(k): str(path) for k, path in mapping(step, "outputs").items()}
+            outputs |= {k: str(path) for k, path in mapping(step, "outputs").items()}
 
 
 def _conditions(written: Any) -> list[JsonObject]:
@@ -231,8 +236,13 @@ def _update(name: str, written: Any) -> JsonObject:
 
 
 def _field(key: str, written: Any) -> JsonObject:
-    entry = dict(written) if isinstance(written, dict) else {"label": written}
-    refuse_others(written if isinstance(written, dict) else {}, _FIELD_KEYS, None)
+    written = written if isinstance(written, dict) else {"label": written}
+    refuse_others(written, _FIELD_KEYS, None)
+    keep_text(written, "label", "description")
+    keep_text(written, "min", "max", "maxLength", "maxFiles", when=lambda text: False)
+    is_text = written.get("type") != "number"
+    keep_text(written, "options", "defaultValue", when=lambda text: is_text and is_lossy(text))
+    entry = dict(written)
     if choices := entry.pop("options", None):
         entry = {"type": "select", "list": [{"value": c} for c in as_list(choices)], **entry}
     if (kind := str(entry.get("type", "text"))) not in _FIELD_TYPES:

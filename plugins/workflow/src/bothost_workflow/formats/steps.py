@@ -3,7 +3,7 @@
 from typing import Any
 
 from bothost import BotError
-from bothost.documents import DocumentError, Section, Where, locate
+from bothost.documents import DocumentError, Section, Where, is_code, keep_text, locate
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.formats.step_nodes import (
@@ -26,6 +26,7 @@ def compile_steps(document: Section, where: Where) -> JsonObject:
     refuse_others(document, ["variables", "steps"], where)
     if not document.get("steps"):
         raise DocumentError(where, "The workflow has no 'steps'. Add a list of them.")
+    keep_text(document, when=is_code)
     compiler = _Compiler(where)
     outputs = {"text": "userChatInput", "files": "userFiles"}
     compiler.add(new_node("start", "workflowStart", {}, outputs))
@@ -37,9 +38,7 @@ def compile_steps(document: Section, where: Where) -> JsonObject:
         raise DocumentError(compiler.where, str(error)) from None
     compiler.finish()
     defaults = mapping(document, "variables")
-    variables = [
-        {"key": str(k), "type": "internal", "defaultValue": v} for k, v in defaults.items()
-    ]
+    variables = [{"key": k, "type": "internal", "defaultValue": v} for k, v in defaults.items()]
     nodes = list(compiler.nodes.values())
     return {"nodes": nodes, "edges": compiler.edges, "chatConfig": {"variables": variables}}
 
