@@ -21,11 +21,11 @@ from bothost.project import Project
 from bothost.turn import Model
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.inspector.archive import Archive
-from bothost_workbench.inspector.cards import stored_cards
 from bothost_workbench.inspector.graphs import graphs
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.session import Session
 from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.tracing.cards import stored_cards
 
 OPEN_CHATS = 20
 _SCRIPTS = ("dom", "graph", "turn", "chat", "tabs")

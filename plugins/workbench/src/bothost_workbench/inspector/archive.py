@@ -8,9 +8,9 @@ from bothost.jsonio import JsonObject
 from bothost_core_dst.names import NLU_FALLBACK
 from bothost_workbench.history.recording import Exchange, Recording, Wanted, exchanges, is_external
 from bothost_workbench.history.sources import Conversations
-from bothost_workbench.inspector.cards import flags, understanding
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.tracing.cards import flags, understanding
 
 SEARCHED = 20_000
 REVIEWED = 2_000

@@ -12,13 +12,13 @@ from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost_workbench.history.recording import REJECTED, Recording
-from bothost_workbench.inspector.cards import card, understanding
-from bothost_workbench.inspector.tracing import choose_and_explain, tracing
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.labels import Label, check_name
 from bothost_workbench.teaching.notebook import Notebook
 from bothost_workbench.teaching.stories import TEACHER, story_steps
 from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.tracing.cards import card, understanding
+from bothost_workbench.tracing.tracer import choose_and_explain, tracing
 
 CHANNEL = "inspector"
 UNDOS = 200

@@ -14,13 +14,13 @@ from bothost.project import Project
 from bothost.threads import in_thread
 from bothost.turn import Model
 from bothost_workbench.history.recording import Recording
-from bothost_workbench.inspector.tracing import instrument
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.replay.player import Player
 from bothost_workbench.replay.saving import save_as_test
 from bothost_workbench.teaching.labels import Label, Labels
 from bothost_workbench.teaching.notebook import Notebook
 from bothost_workbench.testing.parses import intent_like
+from bothost_workbench.tracing.tracer import instrument
 
 
 class Studio:

@@ -17,9 +17,9 @@ from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest
 from bothost.services.retrieval import Knowledge, Passage
 from bothost.turn import Model
 from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS
-from bothost_workbench.inspector.cards import verdicts
-from bothost_workbench.inspector.workflows import watch_workflows
 from bothost_workbench.interception import Ask, Run, intercept
+from bothost_workbench.tracing.cards import verdicts
+from bothost_workbench.tracing.workflows import watch_workflows
 
 _TRACE: ContextVar[JsonObject | None] = ContextVar("workbench_trace", default=None)
 _ONLY_CURIOUS = ContextVar("workbench_only_curious", default=False)
