@@ -166,18 +166,18 @@ class Store(Part, ABC):
     async def finish(self, job: Job) -> None:
         """Delete a claimed job outside a turn, unless another with its name has replaced it."""
 
+    @abstractmethod
     async def enqueue(self, items: list[Item], job: Job | None = None) -> None:
         """Add items outside a turn, all or none, with the job that will have them looked at."""
-        raise NotImplementedError
 
+    @abstractmethod
     async def peek(self, conversation_id: str, queue: str, limit: int) -> list[Item]:
         """The head of a queue, in the order in which its items were committed."""
-        raise NotImplementedError
 
+    @abstractmethod
     async def dequeue(self, conversation_id: str, item_id: str) -> None:
         """Delete an item outside a turn, if it is there."""
-        raise NotImplementedError
 
+    @abstractmethod
     async def find(self, key: str, limit: int) -> list[Match]:
         """The conversations that have a key, the last to be given it first."""
-        raise NotImplementedError

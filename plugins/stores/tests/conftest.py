@@ -4,8 +4,9 @@ import pytest
 
 from bothost import BotError
 from bothost._loading.plugins import Registry
+from bothost._loading.project import open_project
 from bothost.parts import Spec
-from bothost.project import Project, Source
+from bothost.project import Source
 from bothost_stores.testing import ThrowawayMariaDb, ThrowawayPostgreSql, ThrowawayRedis, throwaway
 
 
@@ -34,7 +35,7 @@ def opened():
 
     @asynccontextmanager
     async def open_store(folder, type="sql", **settings):
-        project = Project(Source(folder), registry)
+        project = open_project(Source(folder), registry)
         store = project.context().connect("stores", Spec(type, settings))
         project.problems.raise_errors()
         await store.start()

@@ -14,12 +14,12 @@ from redis import Redis
 
 from bothost.errors import Conflict, Overloaded, StoreUnavailable
 from bothost.limits import Limits
-from bothost.store import Commit, Job
+from bothost.store import Commit, Item, Job
 from bothost.testing import open_bot
 from bothost.testing.contracts import StoreContract
 from bothost_stores import locks
 from bothost_stores.redis import peers
-from bothost_stores.sql import lines
+from bothost_stores.sql import threads
 from bothost_stores.sql.server import Server
 from bothost_stores.testing import ThrowawayRedis, throwaway
 
@@ -144,7 +144,7 @@ async def test_a_server_that_hangs_is_unavailable(
         server.process.send_signal(signal.SIGSTOP)
         try:
             with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
-                patch.setattr(lines, "ANSWER_SECONDS", 0.1)
+                patch.setattr(threads, "ANSWER_SECONDS", 0.1)
                 async with one.lock(name):
                     pass
         finally:
@@ -237,7 +237,7 @@ async def test_a_deletion_amid_commits_leaves_no_torn_log(tmp_path, opened, sett
 async def test_processes_that_work_on_the_same_jobs_do_not_deadlock(
     tmp_path, opened, settings, name, monkeypatch
 ):
-    monkeypatch.setattr(Server, "may_pass", lambda *_: False)
+    monkeypatch.setattr(Server, "is_transient", lambda *_: False)
     jobs = [Job(name, str(number), name, number) for number in range(20)]
 
     async def work(store, jobs):
@@ -322,13 +322,15 @@ async def test_redis_warns_unless_durable_and_leaves_rasas_keys(tmp_path, opened
     with throwaway(ThrowawayRedis) as server:
         client = Redis.from_url(server.url)
         client.set("tracker:a", "Rasa's")
+        rest = {b"tracker:a", b"bothost:format"}
         async with opened(tmp_path, type="redis", url=server.url, record_exp=0.2) as store:
             jobs = [Job("b", "reminder", "timer", 0)]
-            await store.commit(Commit("b", 0, EVENTS, "web", "m", {}, schedule=jobs))
+            await store.commit(Commit("b", 0, EVENTS, "web", "m", {}, schedule=jobs, keys=["k"]))
+            await store.enqueue([Item("b", "q", {})])
             await store.claim("timer", 1, 1, 1)
             await store.delete("b")
             await store.commit(Commit("a", 0, EVENTS))
-            await until(lambda: asyncio.to_thread(lambda: client.keys() == [b"tracker:a"]))
+            await until(lambda: asyncio.to_thread(lambda: set(client.keys()) == rest))
         assert (client.get("tracker:a"), client.ttl("tracker:a")) == (b"Rasa's", -1)
         assert not caplog.text
         client.config_set("appendfsync", "everysec")
@@ -337,4 +339,8 @@ async def test_redis_warns_unless_durable_and_leaves_rasas_keys(tmp_path, opened
             client.config_set("maxmemory", 1)
             with pytest.raises(StoreUnavailable):
                 await store.commit(Commit("a", 0, EVENTS))
-            assert client.keys() == [b"tracker:a"]
+            with pytest.raises(StoreUnavailable):
+                await store.check()
+            client.config_set("maxmemory", 0)
+            await store.check()
+            await until(lambda: asyncio.to_thread(lambda: set(client.keys()) == rest))

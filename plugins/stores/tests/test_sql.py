@@ -5,13 +5,11 @@ import sys
 from contextlib import closing
 
 import pytest
-import sqlalchemy as sa
 
 from bothost.errors import StoreUnavailable
-from bothost.jsonio import dumps, loads
 from bothost.store import Commit, Job
 from bothost.testing.contracts import StoreContract
-from bothost_stores.sql import sqlite, statements
+from bothost_stores.sql import sqlite
 
 EVENTS = [{"event": "slot", "name": "n", "value": 1}]
 
@@ -27,7 +25,7 @@ def connections(monkeypatch):
     opened, connect = [], sqlite3.connect
 
     def remember(*arguments, **options):
-        opened.append(connect(*arguments, **options, check_same_thread=False))
+        opened.append(connect(*arguments, **options))
         return opened[-1]
 
     monkeypatch.setattr(sqlite3, "connect", remember)
@@ -39,12 +37,7 @@ class TestSqlite(StoreContract):
     plugins = ["stores"]
 
 
-def test_the_compiled_statements_are_up_to_date():
-    compiled = loads(dumps(statements.compile_for_sqlite()))
-    assert loads(sqlite.COMPILED_PATH.read_bytes()) == compiled, statements.__doc__
-
-
-def test_a_bot_on_the_default_store_does_not_import_sqlalchemy():
+def test_a_bot_on_the_default_store_does_not_import_alembic():
     script = """
 import asyncio, sys
 from bothost.parts import Spec
@@ -52,7 +45,7 @@ from bothost.testing import open_bot
 async def talk():
     async with open_bot({"bot.yml": "intents: [hi]"}, store=Spec("sql")) as bot:
         await bot.say("/hi")
-        print(bot.bot.store.describe()[:6], "sqlalchemy" in sys.modules)
+        print(bot.bot.store.describe()[:6], "alembic" in sys.modules)
 asyncio.run(talk())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "SQLite False\n"
@@ -84,27 +77,6 @@ async def test_rasas_tables_are_left_alone(tmp_path, opened, settings):
         await store.commit(Commit("a", 0, EVENTS * 3))
     assert sql(path, "SELECT * FROM events") == [("old",)]
     assert sql(path, "SELECT count(*) FROM bothost_commits") == [(1,)]
-
-
-async def test_an_older_schema_is_migrated_whole_and_a_newer_one_refused(
-    tmp_path, opened, refusal, monkeypatch
-):
-    def add_column(times):
-        step = sa.DDL("ALTER TABLE bothost_jobs ADD COLUMN tries INTEGER")
-        monkeypatch.setattr(statements, "MIGRATIONS", [step] * times)
-        monkeypatch.setattr(sqlite, "COMPILED_PATH", tmp_path / "sqlite.json")
-        sqlite.COMPILED_PATH.write_bytes(dumps(statements.compile_for_sqlite()))
-
-    async with opened(tmp_path) as store:
-        await store.commit(Commit("a", 0, EVENTS))
-    add_column(times=2)
-    assert "duplicate column" in await refusal(tmp_path)
-    add_column(times=1)
-    for _ in range(2):
-        async with opened(tmp_path) as store:
-            assert await store.events("a") == EVENTS
-    monkeypatch.undo()
-    assert "schema version 2" in await refusal(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,11 @@ class SharedStore(Store):
 
     @abstractmethod
     async def _expire(self, conversations: list[Summary]) -> None:
-        """Delete those that are still as summarized, and have no job waiting."""
+        """Delete those that are still as summarized, and have no job or item waiting."""
+
+    @abstractmethod
+    async def _probe(self) -> None:
+        """Make a real write, which changes no conversation."""
 
     @abstractmethod
     def _describe_data(self) -> str: ...
@@ -77,6 +81,10 @@ class SharedStore(Store):
 
     async def stop(self) -> None:
         await self._opened.aclose()
+
+    async def check(self) -> None:
+        async with self.lock(uuid.uuid4().hex):  # a turn needs the lock store too
+            await self._probe()
 
     def lock(self, conversation_id: str) -> AbstractAsyncContextManager[object]:
         """A lone process takes it too, since another may arrive before it is released."""

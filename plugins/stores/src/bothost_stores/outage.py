@@ -19,6 +19,10 @@ class Outage:
         self._subject = subject
         self._cause: str | None = None
 
+    @property
+    def is_ongoing(self) -> bool:
+        return self._cause is not None
+
     def report(self, cause: str) -> StoreUnavailable:
         if cause != self._cause:
             self._cause = cause

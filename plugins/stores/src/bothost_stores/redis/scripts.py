@@ -20,9 +20,45 @@ local function schedule(content, job)
   call('ZADD', key('due', job.kind), job.due, job.conversation_id .. '\\0' .. job.name)
 end
 
+local function dequeue(id, item_id)
+  local item = call('HGET', key('items', id), item_id)
+  if not item then return end
+  call('HDEL', key('items', id), item_id)
+  call('LREM', key('queue', id .. '\\0' .. cjson.decode(item).queue), 1, item_id)
+end
+
+local function enqueue(content, item)
+  local id = item.conversation_id
+  local old = call('HGET', key('items', id), item.id)
+  if old and cjson.decode(old).queue ~= item.queue then dequeue(id, item.id) end
+  if call('HSET', key('items', id), item.id, content) == 1 then
+    call('RPUSH', key('queue', id .. '\\0' .. item.queue), item.id)
+  end
+end
+
+local function add_key(id, name, version, updated)
+  call('HSET', key('keys', id), name, version)
+  call('ZADD', key('index', name), updated, id)
+end
+
+-- A script that fails is not undone, so all that can fail comes before the first write.
+local function read_work(first)
+  local work = {}
+  for i = first, #ARGV do table.insert(work, {ARGV[i], cjson.decode(ARGV[i])}) end
+  return work
+end
+
+local function add_work(work)
+  for _, entry in ipairs(work) do
+    if entry[2].queue then enqueue(unpack(entry)) else schedule(unpack(entry)) end
+  end
+end
+
 local function delete(id)
   for _, name in ipairs(call('HKEYS', key('jobs', id))) do cancel(id, name) end
-  call('UNLINK', key('head', id), key('events', id))
+  for _, item_id in ipairs(call('HKEYS', key('items', id))) do dequeue(id, item_id) end
+  for _, name in ipairs(call('HKEYS', key('keys', id))) do call('ZREM', key('index', name), id) end
+  call('UNLINK', key('head', id), key('events', id), key('keys', id))
   return call('ZREM', recent, id)
 end
 """
@@ -30,12 +66,9 @@ end
 
 COMMIT = """
 local id, version, summary, updated, message_id, snapshot = unpack(ARGV, 1, 6)
-local last_event = 8 + ARGV[7]
-local last_cancel = last_event + ARGV[8]
-local head, events, jobs = key('head', id), key('events', id), {}
+local names, last_event = cjson.decode(ARGV[7]), 8 + ARGV[8]
+local head, events, work = key('head', id), key('events', id), read_work(last_event + 1)
 if call('LLEN', events) ~= tonumber(version) then return 0 end
--- A script that fails is not undone, so all that can fail comes before the first write.
-for i = last_cancel + 1, #ARGV do jobs[i] = cjson.decode(ARGV[i]) end
 
 call('ZADD', recent, updated, id)
 for i = 9, last_event do call('RPUSH', events, ARGV[i]) end
@@ -43,8 +76,10 @@ local length = call('LLEN', events)
 call('HSET', head, 'summary', summary)
 if message_id ~= '' then call('HSETNX', head, 'answer:' .. message_id, version .. ' ' .. length) end
 if snapshot ~= '' then call('HSET', head, 'snapshot', snapshot, 'snapshot_version', length) end
-for i = last_event + 1, last_cancel do cancel(id, ARGV[i]) end
-for i = last_cancel + 1, #ARGV do schedule(ARGV[i], jobs[i]) end
+for _, name in ipairs(names.keys) do add_key(id, name, length, updated) end
+for _, name in ipairs(names.cancel) do cancel(id, name) end
+for _, item_id in ipairs(names.dequeue) do dequeue(id, item_id) end
+add_work(work)
 return 1
 """
 
@@ -92,11 +127,37 @@ EXPIRE = """
 for i = 1, #ARGV, 2 do
   local id, updated = ARGV[i], tonumber(ARGV[i + 1])
   local is_unchanged = tonumber(call('ZSCORE', recent, id)) == updated
-  if is_unchanged and call('EXISTS', key('jobs', id)) == 0 then delete(id) end
+  if is_unchanged and call('EXISTS', key('jobs', id), key('items', id)) == 0 then delete(id) end
 end
 """
 
-SCHEDULE = "schedule(ARGV[1], cjson.decode(ARGV[1]))"
+ADD_WORK = "add_work(read_work(1))"
+
+DEQUEUE = "dequeue(ARGV[1], ARGV[2])"
+
+PEEK = """
+local id, queue, last, items = ARGV[1], key('queue', ARGV[1] .. '\\0' .. ARGV[2]), ARGV[3] - 1, {}
+for _, item_id in ipairs(last >= 0 and call('LRANGE', queue, 0, last) or {}) do
+  table.insert(items, call('HGET', key('items', id), item_id))
+end
+return items
+"""
+
+FIND = """
+local name, last, matches = ARGV[1], ARGV[2] - 1, {}
+for _, id in ipairs(last >= 0 and call('ZREVRANGE', key('index', name), 0, last) or {}) do
+  table.insert(matches, {id, call('HGET', key('keys', id), name)})
+end
+return matches
+"""
+
+CONVERT_JOB = """
+local id, name, index_key, version, updated = unpack(ARGV, 1, 5)
+if call('HEXISTS', key('jobs', id), name) == 0 then return end  -- another process was first
+if index_key ~= '' then add_key(id, index_key, version, updated) end
+add_work(read_work(6))
+cancel(id, name)
+"""
 
 CANCEL = "cancel(ARGV[1], ARGV[2])"
 

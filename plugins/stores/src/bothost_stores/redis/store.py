@@ -1,22 +1,27 @@
 """The Redis store."""
 
 import logging
+import re
 from contextlib import AsyncExitStack
 from typing import Any
 
 from msgspec.structs import replace
 from pydantic import PositiveFloat
 
+from bothost import BotError
 from bothost.errors import Conflict
 from bothost.events import Event
 from bothost.jsonio import dumps, loads, loads_as
-from bothost.store import Commit, Job, Stored, Summary
+from bothost.store import Commit, Item, Job, Match, Stored, Summary
 from bothost_stores.base import Peers, SharedStore
 from bothost_stores.outage import MOVED_ON
 from bothost_stores.redis import scripts
 from bothost_stores.redis.peers import RedisPeers
 from bothost_stores.redis.server import RedisServer
 from bothost_stores.settings import RedisSettings, StoreSettings
+from bothost_stores.upgrade import convert_jobs
+
+FORMAT = 2
 
 logger = logging.getLogger("bothost")
 
@@ -73,10 +78,10 @@ class RedisStore(SharedStore):
             commit.updated,
             commit.message_id or "",
             "" if commit.snapshot is None else dumps(commit.snapshot),
+            dumps({"keys": commit.keys, "cancel": commit.cancel, "dequeue": commit.dequeue}),
             len(commit.events),
-            len(commit.cancel),
             *map(dumps, commit.events),
-            *commit.cancel,
+            *map(dumps, commit.enqueue),
             *map(_encode, commit.schedule),
         )
         if not is_stored:
@@ -88,7 +93,7 @@ class RedisStore(SharedStore):
         return [loads_as(Job, job) for job in jobs]
 
     async def schedule(self, job: Job) -> None:
-        await self._run(scripts.SCHEDULE, _encode(job))
+        await self._run(scripts.ADD_WORK, _encode(job))
 
     async def cancel(self, conversation_id: str, name: str) -> None:
         await self._run(scripts.CANCEL, conversation_id, name)
@@ -96,8 +101,28 @@ class RedisStore(SharedStore):
     async def finish(self, job: Job) -> None:
         await self._run(scripts.FINISH, _encode(job))
 
+    async def enqueue(self, items: list[Item], job: Job | None = None) -> None:
+        await self._run(scripts.ADD_WORK, *map(dumps, items), *([_encode(job)] if job else []))
+
+    async def peek(self, conversation_id: str, queue: str, limit: int) -> list[Item]:
+        items = await self._run(scripts.PEEK, conversation_id, queue, limit)
+        return [loads_as(Item, item) for item in items]
+
+    async def dequeue(self, conversation_id: str, item_id: str) -> None:
+        await self._run(scripts.DEQUEUE, conversation_id, item_id)
+
+    async def find(self, key: str, limit: int) -> list[Match]:
+        matches = await self._run(scripts.FIND, key, limit)
+        return [Match(id_.decode(), int(version)) for id_, version in matches]
+
     async def _open(self, stack: AsyncExitStack) -> str:
+        from redis import RedisError
+
         await self._server.open(stack)
+        try:
+            await self._migrate()
+        except (BotError, RedisError, OSError) as error:
+            raise BotError(f"{self._server.title} cannot be used. {error}") from None
         if risk := await self._risk():
             logger.warning(
                 "%s may lose acknowledged turns: %s. Run it with 'appendonly yes', "
@@ -106,6 +131,29 @@ class RedisStore(SharedStore):
                 risk,
             )
         return f"{self._server.prefix}{self._server.db}"
+
+    async def _migrate(self) -> None:
+        """Format 1 has no number. Several processes may do this at once."""
+        client, prefix = self._server.client, self._server.prefix
+        found = int(await client.get(f"{prefix}format") or 1)
+        if found > FORMAT:
+            raise BotError(
+                f"Its data has format {found}, and this bothost knows formats up to {FORMAT}. "
+                "Upgrade bothost-stores."
+            )
+        if found < FORMAT:
+            pattern = re.sub(r"[][*?\\]", r"\\\g<0>", prefix) + "jobs:*"
+            async for key in client.scan_iter(pattern, count=1000):
+                jobs = [loads_as(Job, job) for job in await client.hvals(key)]
+                for job, item, name, version, updated in convert_jobs(jobs):
+                    values = job.conversation_id, job.name, name or "", version, updated
+                    await self._run(scripts.CONVERT_JOB, *values, *([dumps(item)] if item else []))
+            await client.set(f"{prefix}format", FORMAT)
+
+    async def _probe(self) -> None:
+        with self._server.calling():  # a server that is full or read-only refuses even this
+            await self._server.client.set(f"{self._server.prefix}format", FORMAT, nx=True)
+        self._server.outage.end()
 
     async def _own_peers(self, stack: AsyncExitStack) -> Peers:
         return await RedisPeers(self._server, self._identity).join(stack)

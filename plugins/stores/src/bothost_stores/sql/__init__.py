@@ -1,6 +1,1 @@
-"""The SQL store.
-
-`schema` and `statements` define all of its SQL with SQLAlchemy, and the drivers run the compiled
-text. SQLite's is compiled ahead, into `sqlite.json`, so that a default start need not import
-SQLAlchemy.
-"""
+"""The SQL store: SQLite, PostgreSQL and MySQL, through SQLAlchemy Core."""

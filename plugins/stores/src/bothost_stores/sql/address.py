@@ -2,18 +2,18 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
+
+import sqlalchemy as sa
 
 from bothost import BotError
 from bothost.hints import did_you_mean
 from bothost.parts import Context
 from bothost_stores.settings import StoreSettings
-from bothost_stores.sql.database import Database
+from bothost_stores.sql.mysql import MySql
+from bothost_stores.sql.postgresql import PostgreSql
+from bothost_stores.sql.server import Server
 from bothost_stores.sql.sqlite import Sqlite
-
-if TYPE_CHECKING:
-    import sqlalchemy as sa
 
 DEFAULT_FILE = "conversations.db"
 _BAD_URL = (
@@ -36,28 +36,22 @@ class SqlSettings(StoreSettings):
     """A database to connect to in order to create `db`."""
 
 
-def locate_database(settings: SqlSettings, context: Context) -> Database:
+def locate_database(settings: SqlSettings, context: Context) -> Sqlite | Server:
     given = settings.url or settings.host or ""
     scheme, is_url, _ = given.partition("://")
     match dialect := (scheme if is_url else settings.dialect).partition("+")[0].lower():
         case "sqlite":
             return Sqlite(_file(given, settings, context))
         case "postgresql" | "postgres":
-            from bothost_stores.sql.postgresql import PostgreSql
-
             return PostgreSql(_server_url(given, settings), settings.login_db)
         case "mysql" | "mariadb":
-            from bothost_stores.sql.mysql import MySql
-
             return MySql(_server_url(given, settings), settings.login_db)
     hint = did_you_mean(dialect, ["sqlite", "postgresql", "mysql"])
     raise BotError(f"The SQL store does not support the dialect '{dialect}'. {hint}")
 
 
-def parse_url(given: str) -> "sa.URL":
+def parse_url(given: str) -> sa.URL:
     """Its error shows no part of a password."""
-    import sqlalchemy as sa
-
     with suppress(ValueError, sa.exc.ArgumentError):
         url = sa.make_url(given)
         # The rest of a password with a bare @ would be shown as the host's name.
@@ -66,7 +60,7 @@ def parse_url(given: str) -> "sa.URL":
     raise BotError(_BAD_URL)
 
 
-def _server_url(given: str, settings: SqlSettings) -> "sa.URL":
+def _server_url(given: str, settings: SqlSettings) -> sa.URL:
     """What a whole URL leaves out is taken from the other settings."""
     if "://" in given:
         url = parse_url(given)

@@ -1,4 +1,6 @@
-"""The tables, and the steps that bring an older database up to them."""
+"""The tables. A change to one needs a function in `migrations`."""
+
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -27,8 +29,8 @@ schema = sa.Table(
     "bothost_schema",
     metadata,
     sa.Column("version", sa.Integer, nullable=False),
-    sa.Column("identity", TEXT, nullable=False),
-    sa.Column("broadcasts", sa.BigInteger, nullable=False),
+    sa.Column("identity", TEXT, primary_key=True),
+    sa.Column("counter", sa.BigInteger, nullable=False),  # numbers items and broadcasts
     mysql_engine="InnoDB",
 )
 
@@ -68,6 +70,30 @@ jobs = sa.Table(
     mysql_engine="InnoDB",
 )
 
+items = sa.Table(
+    "bothost_items",
+    metadata,
+    sa.Column("conversation_id", TEXT, primary_key=True),
+    sa.Column("id", TEXT, primary_key=True),
+    sa.Column("queue", TEXT, nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),
+    sa.Column("created", sa.Double, nullable=False),
+    sa.Column("payload", BYTES, nullable=False),
+    sa.Index("bothost_items_in_order", "conversation_id", "queue", "position"),
+    mysql_engine="InnoDB",
+)
+
+keys = sa.Table(
+    "bothost_keys",
+    metadata,
+    sa.Column("conversation_id", TEXT, primary_key=True),
+    sa.Column("key", TEXT, primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("updated", sa.Double, nullable=False),
+    sa.Index("bothost_keys_by_key", "key", "updated"),
+    mysql_engine="InnoDB",
+)
+
 broadcasts = sa.Table(
     "bothost_broadcasts",
     metadata,
@@ -77,5 +103,11 @@ broadcasts = sa.Table(
     mysql_engine="InnoDB",
 )
 
-MIGRATIONS: list[sa.schema.ExecutableDDLElement] = []
-"""After changing a table, append the statement that changes it in an existing database."""
+
+def given(column: sa.Column[Any]) -> sa.BindParameter[Any]:
+    """A parameter with the column's name."""
+    return sa.bindparam(column.name, type_=column.type)
+
+
+def is_given(*columns: sa.Column[Any]) -> sa.ColumnElement[bool]:
+    return sa.and_(*(column == given(column) for column in columns))

@@ -2,66 +2,39 @@
 
 import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing, suppress
+import threading
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import sqlalchemy as sa
 
 from bothost import BotError
-from bothost.jsonio import loads_as
 from bothost_stores.outage import TIMEOUT_SECONDS
-from bothost_stores.sql.attendance import Attendance
-from bothost_stores.sql.database import Compiled, Connection, Database, Step, outcome_of
+from bothost_stores.sql.database import Database
+from bothost_stores.sql.presence import Presence
 
-if TYPE_CHECKING:
-    import sqlalchemy as sa
-
-COMPILED_PATH = Path(__file__).with_suffix(".json")
-_DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
-
-
-class _SqliteConnection(Connection):
-    begin = "BEGIN IMMEDIATE"  # a plain one would lock too late for what is read before a change
-
-    def run(self, steps: Sequence[Step]) -> list[Any]:
-        execute, statements = self._cursor.execute, self._statements
-        return [outcome_of(execute(statements[name], values)) for name, values in steps]
-
-    def close(self) -> None:
-        self._cursor.close()  # or its statement would keep the transaction open
-        super().close()
+_CHECKPOINT_SECONDS = 0.25
+"""Writers wait while a checkpoint waits for readers."""
+_PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
 
 
 class Sqlite(Database):
-    driver = sqlite3
-
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.compiled = loads_as(Compiled, COMPILED_PATH.read_bytes())
+        self.url = sa.URL.create("sqlite", database=str(path))
         self.locks_path = path.with_name(f"{path.name}-locks")
-        self._attendance = Attendance(path.with_name(f"{path.name}-users"))
+        self._presence = Presence(path.with_name(f"{path.name}-users"))
+        self._files: dict[Path, os.stat_result] = {}
+        self._checkpointing = threading.Lock()
+        self._opened = ExitStack()
 
     def __str__(self) -> str:
         return f"SQLite, {self.path}"
 
     @property
-    def url(self) -> "sa.URL":
-        import sqlalchemy as sa
-
-        return sa.URL.create("sqlite", database=str(self.path))
-
-    @property
     def shared(self) -> bool:
-        return not self._attendance.alone
-
-    def connect(self) -> Connection:
-        driver = sqlite3.connect(self.path, timeout=TIMEOUT_SECONDS, isolation_level=None)
-        try:
-            driver.executescript(_DURABLE)
-        except sqlite3.Error:
-            driver.close()
-            raise
-        return _SqliteConnection(driver, self.compiled)
+        return not self._presence.alone
 
     def open(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -71,11 +44,50 @@ class Sqlite(Database):
         if not os.access(self.path, os.W_OK):
             raise BotError("The file is read-only.")
         self.locks_path.touch(0o600)
-        with self._attendance.arriving(), closing(self.connect()) as connection:
-            self._migrate(connection)
+        self._opened.callback(self._presence.leave)
+        with self._presence.joining():
+            super().open()
+        # This connection keeps the side files in being, and its hold on files that are moved.
+        self._checkpointer = self._opened.enter_context(closing(self._connect()))
+        self._checkpointer.execute(f"PRAGMA busy_timeout = {1000 * _CHECKPOINT_SECONDS:.0f}")
+        paths = [Path(f"{self.path}{end}") for end in ("", "-wal", "-shm")]
+        self._files = {path: path.stat() for path in paths}
 
     def close(self) -> None:
-        self._attendance.leave()
+        with suppress(OSError):
+            self.verify()
+        self._files = {}
+        with self._checkpointing:
+            self._opened.close()
 
-    def _has_schema_table(self, connection: Connection) -> bool:
-        return bool(connection.run_text("SELECT 1 FROM pragma_table_info('bothost_schema')"))
+    def verify(self) -> None:
+        for path, opened in self._files.items():
+            with suppress(OSError):
+                if os.path.samestat(opened, path.stat()):
+                    continue
+            # The log belongs in the old file, and would corrupt another that took its place.
+            self.erase_deleted()
+            raise OSError(f"{path} was removed or replaced. Restart bothost.")
+
+    def erase_deleted(self) -> bool:
+        """`secure_delete` zeroes the rows, but their old pages stay until the log is emptied."""
+        with self._checkpointing, suppress(sqlite3.Error):
+            [(is_busy, *_)] = self._checkpointer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            return not is_busy
+        return False
+
+    def _engine_options(self) -> dict[str, Any]:
+        return {"creator": self._connect}
+
+    def _lock_schema(self, connection: sa.Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def _connect(self) -> sqlite3.Connection:
+        self.verify()  # or an empty database would be made
+        connection = sqlite3.connect(self.path, timeout=TIMEOUT_SECONDS, check_same_thread=False)
+        try:
+            connection.executescript(_PRAGMAS)
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection

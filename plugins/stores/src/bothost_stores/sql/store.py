@@ -1,21 +1,35 @@
 """The SQL store."""
 
+import asyncio
 import time
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import TypeVar
 
+import sqlalchemy as sa
+
+from bothost import BotError
+from bothost.errors import Refusal
 from bothost.events import Event
-from bothost.store import Commit, Job, Stored, Summary
-from bothost_stores.base import Peers, SharedStore
+from bothost.jsonio import dumps
+from bothost.store import Commit, Item, Job, Match, Stored, Summary
+from bothost_stores.base import Peers, SharedStore, run_until_closed
+from bothost_stores.locks import Locks, ServerLocks
+from bothost_stores.outage import TIMEOUT_SECONDS, Outage
 from bothost_stores.sql import reads, writes
 from bothost_stores.sql.address import SqlSettings, locate_database
-from bothost_stores.sql.database import Connection
-from bothost_stores.sql.peers import SqlPeers
-from bothost_stores.sql.session import Session
+from bothost_stores.sql.file_locks import FileLocks
+from bothost_stores.sql.peers import POLL_SECONDS, SqlPeers
+from bothost_stores.sql.sqlite import Sqlite
+from bothost_stores.sql.threads import DatabaseThread, explain
 
 T = TypeVar("T")
+
+BROADCAST_SECONDS = 30
+CLEAN_UP_SECONDS = TIMEOUT_SECONDS
+"""Shorter than the time for which MySQL lets the writer's connection be idle."""
+PROBE_BYTES = 64 * 1024
 
 
 class SqlStore(SharedStore):
@@ -24,8 +38,9 @@ class SqlStore(SharedStore):
     def prepare(self) -> None:
         super().prepare()
         self.database = locate_database(self.settings, self.context)
-        self._session = Session(self.database)
+        self._outage = Outage(f"The store ({self.database})")
         self._last_deletion = 0.0
+        self._is_erased = False  # a process may have died in the middle of a deletion
 
     @property
     def shared(self) -> bool:  # type: ignore[override]
@@ -36,58 +51,133 @@ class SqlStore(SharedStore):
         return untouched or await super().is_current(conversation_id, version, updated)
 
     async def summary(self, conversation_id: str) -> Summary | None:
-        return await self._session.read(reads.summary(conversation_id))
+        return await self._read(partial(reads.summary, conversation_id))
 
     async def conversations(self, limit: int = 100, after: Summary | None = None) -> list[Summary]:
-        return await self._session.read_at_length(reads.conversations(limit, after))
+        return await self._read_much(partial(reads.conversations, limit, after))
 
     async def delete(self, conversation_id: str) -> bool:
-        return await self._delete_with(partial(writes.delete, conversation_id))
+        existed = await self._delete_with(partial(writes.delete, conversation_id))
+        await self._erase_copies([conversation_id])
+        return existed
 
     async def load(self, conversation_id: str) -> Stored:
-        return await self._session.read(reads.load(conversation_id))
+        return await self._read(partial(reads.load, conversation_id))
 
     async def events(self, conversation_id: str, since: int = 0) -> list[Event]:
-        return await self._session.read_at_length(reads.events(conversation_id, since))
+        return await self._read_much(partial(reads.events, conversation_id, since))
 
     async def answer(self, conversation_id: str, message_id: str) -> list[Event] | None:
-        return await self._session.read(reads.answer(conversation_id, message_id))
+        return await self._read(partial(reads.answer, conversation_id, message_id))
 
     async def commit(self, commit: Commit) -> None:
-        await self._session.write(writes.commit(commit))
-        self._session.outage.end()
+        await self._writer.submit(writes.commit(commit))
+        self._outage.end()
 
     async def schedule(self, job: Job) -> None:
-        await self._session.write([writes.schedule(job)])
+        await self._writer.submit([writes.schedule(job)])
 
     async def claim(self, kind: str, now: float, lease: float, limit: int) -> list[Job]:
-        jobs: list[Job] | None = None
-        while jobs is None:
-            jobs = await self._session.write(writes.Claim(kind, now, lease, limit))
+        jobs: list[Job] = await self._read(partial(reads.due_jobs, kind, now, limit))
+        if jobs and lease:  # most polls find nothing, and so write nothing
+            jobs = await self._writer.submit(partial(writes.claim, kind, now, lease, limit))
         return jobs
 
     async def cancel(self, conversation_id: str, name: str) -> None:
-        await self._session.write([writes.cancel(conversation_id, name)])
+        await self._writer.submit([writes.cancel(conversation_id, name)])
 
     async def finish(self, job: Job) -> None:
-        await self._session.write([writes.finish(job)])
+        await self._writer.submit([writes.finish(job)])
+
+    async def enqueue(self, items: list[Item], job: Job | None = None) -> None:
+        jobs = [writes.schedule(job)] if job else []
+        await self._writer.submit([*map(writes.enqueue, items), *jobs])
+
+    async def peek(self, conversation_id: str, queue: str, limit: int) -> list[Item]:
+        return await self._read(partial(reads.peek, conversation_id, queue, limit))
+
+    async def dequeue(self, conversation_id: str, item_id: str) -> None:
+        await self._writer.submit([writes.dequeue(conversation_id, item_id)])
+
+    async def find(self, key: str, limit: int) -> list[Match]:
+        return await self._read(partial(reads.find, key, limit))
 
     async def _open(self, stack: AsyncExitStack) -> str:
-        await self._session.open(stack)
-        return await self._session.read(reads.Read("identity", {}, lambda rows: str(rows[0][0])))
+        database = self.database
+        stack.push_async_callback(asyncio.to_thread, database.close)
+        try:
+            await asyncio.to_thread(database.open)
+        except (BotError, OSError, sa.exc.DBAPIError) as error:
+            raise BotError(f"The store ({database}) cannot be used. {explain(error)}") from None
+        write_all = partial(writes.write_all, before_locking=database.end_if_client_stalls)
+        self._writer = DatabaseThread(database, self._outage, stack, write_all, writes=True)
+        self._reader = DatabaseThread(database, self._outage, stack, reads.read_all)
+        self._bulk_reader = DatabaseThread(database, self._outage, stack, reads.read_all)
+        run_until_closed(self._keep_cleaning_up(), stack)
+        return str((await self._read(reads.schema_row)).identity)
 
     async def _own_peers(self, stack: AsyncExitStack) -> Peers:
-        return await SqlPeers(self._session).join(stack)
+        locks: Locks
+        if isinstance(database := self.database, Sqlite):
+            locks = await asyncio.to_thread(FileLocks, database.locks_path)
+            stack.callback(locks.close)
+        else:
+            thread = DatabaseThread(database, self._outage, stack, database.exchange_locks)
+            locks = ServerLocks(lambda release, take: thread.submit((release, take)))
+        counter = (await self._read(reads.schema_row)).counter
+        return SqlPeers(database, locks, self._read, self._writer.submit, counter)
+
+    async def _probe(self) -> None:
+        """After a failure, a small write might fit where no turn would."""
+        size = PROBE_BYTES if self._outage.is_ongoing else 0
+        await self._writer.submit(partial(writes.probe, size))
+        self._outage.end()
 
     async def _expire(self, conversations: list[Summary]) -> None:
-        await self._delete_with(partial(writes.expire, conversations))
+        if deleted := await self._delete_with(partial(writes.expire, conversations)):
+            await self._erase_copies(deleted)
 
     def _describe_data(self) -> str:
         return str(self.database)
 
-    async def _delete_with(self, write: Callable[[Connection], T]) -> T:
+    def _read(self, read: Callable[[sa.Connection], T]) -> Awaitable[T]:
+        return self._reader.submit(read)
+
+    def _read_much(self, read: Callable[[sa.Connection], T]) -> Awaitable[T]:
+        """For what may be large, and must not hold up the reads that every turn makes."""
+        return self._bulk_reader.submit(read)
+
+    async def _delete_with(self, write: Callable[[sa.Connection], T]) -> T:
         try:
-            result: T = await self._session.write(write)
+            result: T = await self._writer.submit(write)
             return result
         finally:
             self._last_deletion = time.time()
+
+    async def _erase_copies(self, conversation_ids: list[str]) -> None:
+        """Remove what broadcasts and the database's files still hold of deleted conversations."""
+        names = list(map(dumps, conversation_ids))
+
+        def mentions(connection: sa.Connection) -> list[int]:
+            sent = reads.broadcasts(0, connection)
+            return [number for number, content in sent if any(n in content for n in names)]
+
+        if numbers := await self._read_much(mentions):
+            await asyncio.sleep(10 * POLL_SECONDS)  # they may hold others' replies, still unheard
+            await self._writer.submit([("delete broadcast", {"number": n}) for n in numbers])
+        for _ in range(4):
+            if await asyncio.to_thread(self.database.erase_deleted):
+                return
+            await asyncio.sleep(POLL_SECONDS)
+        self._is_erased = False
+
+    async def _keep_cleaning_up(self) -> None:
+        while True:
+            await asyncio.sleep(CLEAN_UP_SECONDS)
+            with suppress(Refusal):
+                old = {"sent": time.time() - BROADCAST_SECONDS}
+                await self._writer.submit([("sweep broadcasts", old)])
+            if not self._is_erased:
+                self._is_erased = True
+                if not await asyncio.to_thread(self.database.erase_deleted):
+                    self._is_erased = False

@@ -12,7 +12,6 @@ from bothost.jsonio import loads
 from bothost_stores.sql import reads
 from bothost_stores.sql.address import parse_url
 from bothost_stores.sql.schema import commits
-from bothost_stores.sql.statements import read_with
 from bothost_workbench.history.recording import Recording, Wanted
 
 IDS_AT_ONCE = 500
@@ -114,6 +113,6 @@ def _from_rasa(connection: sa.Connection, sender: str) -> Recording:
 
 
 def _from_bothost(connection: sa.Connection, conversation_id: str) -> Recording:
-    summary = read_with(connection, reads.summary(conversation_id))
-    log = read_with(connection, reads.events(conversation_id, 0))
+    summary = reads.summary(conversation_id, connection)
+    log = reads.events(conversation_id, 0, connection)
     return Recording(conversation_id, log, summary.channel if summary else None)

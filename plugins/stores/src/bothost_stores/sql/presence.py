@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
-class Attendance:
-    """Each process adds a byte to a file and holds a lock on it. The first to come empties it."""
+class Presence:
+    """Each process adds a byte to a file and holds a lock on it. The first one empties it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -16,12 +16,12 @@ class Attendance:
 
     @property
     def alone(self) -> bool:
-        """Whether no other process has been here during this one's stay."""
+        """Whether no other process has had the file open since this one joined."""
         return self._file is not None and os.fstat(self._file).st_size == 1
 
     @contextmanager
-    def arriving(self) -> Iterator[None]:
-        """Sign in. The first process keeps the others waiting until its block ends."""
+    def joining(self) -> Iterator[None]:
+        """The first process keeps the others waiting until its block ends."""
         if sys.platform == "win32":  # no shared locks, so never alone
             yield
             return
