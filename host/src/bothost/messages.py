@@ -5,11 +5,12 @@ from typing import Any, Protocol
 
 from bothost.errors import Forbidden, Refusal, TooLarge
 from bothost.events import REPLY_PARTS, Event
-from bothost.jsonio import JsonObject
+from bothost.jsonio import JsonObject, dumps
 from bothost.training_data import Example
 
 MAX_TEXT_LENGTH = 20_000
 MAX_ID_LENGTH = 255
+MAX_METADATA_BYTES = 100_000
 
 
 def check_id(value: str, what: str = "conversation id") -> None:
@@ -20,6 +21,13 @@ def check_id(value: str, what: str = "conversation id") -> None:
 def check_text(text: str) -> None:
     if len(text) > MAX_TEXT_LENGTH:
         raise TooLarge(f"The message is longer than {MAX_TEXT_LENGTH:,} characters.")
+
+
+def _check_metadata(metadata: JsonObject) -> None:
+    if isinstance(images := metadata.get("images"), list):
+        metadata = {**metadata, "images": ["" if isinstance(i, str) else i for i in images]}
+    if len(dumps(metadata)) > MAX_METADATA_BYTES:
+        raise TooLarge(f"The metadata is larger than {MAX_METADATA_BYTES:,} bytes, images aside.")
 
 
 def check_owner(owner: str | None, channel: str) -> None:
@@ -42,7 +50,13 @@ class Incoming:
 
     def __post_init__(self) -> None:
         check_id(self.conversation_id)
+        if self.conversation_id in (".", ".."):
+            raise Refusal(
+                "The conversation id cannot be '.' or '..', which clients drop from URLs."
+            )
         check_text(self.text)
+        if self.metadata:
+            _check_metadata(self.metadata)
         object.__setattr__(self, "text", self.text.strip())
         if self.message_id is not None:
             check_id(self.message_id, "message id")

@@ -13,6 +13,7 @@ from bothost.testing import open_bot
 from bothost.testing.contracts import ChannelContract
 
 WEBHOOK = "/webhooks/rest/webhook"
+STEPS = {"sender": "user", "message": "/steps"}
 BOT = """
 intents: [greet, steps]
 responses:
@@ -75,12 +76,23 @@ async def post(http, query="", **body):
         return await response.text() if query else await response.json()
 
 
-@pytest.mark.parametrize(("sender", "name"), [("Ann", "Ann"), (0, "0"), (None, "default")])
+@pytest.mark.parametrize(("sender", "name"), [("Ann", "Ann"), (0, "0")])
 async def test_replies_are_chosen_for_the_collector_and_split(http, sender, name):
     assert await post(http, sender=sender, message="/greet") == [
         {"recipient_id": name, "text": "Hello, REST."},
         {"recipient_id": name, "text": "Welcome."},
     ]
+
+
+async def test_clients_that_name_no_sender_share_no_conversation(bot, http):
+    bodies = [{}, {"sender": None}, {"sender_id": "ann"}, {"Sender": "bo"}]
+    ids = {(await post(http, message="/greet", **body))[0]["recipient_id"] for body in bodies}
+    assert len(ids) == len(bodies)
+    assert ids == {found.conversation_id for found in await bot.bot.store.conversations()}
+
+
+async def test_images_do_not_count_as_metadata(http):
+    assert await post(http, message="/greet", metadata={"images": ["data:," + "a" * 900_000]})
 
 
 async def test_metadata_reaches_the_log_and_the_text_is_stripped(bot, http):
@@ -111,6 +123,16 @@ async def test_a_resent_message_gets_the_first_answer_and_runs_nothing(bot, http
         ('{"message": "hi", "message_id": []}', 400, "'message_id' should be"),
         ('{"message": "hi", "metadata": "x"}', 400, "'metadata' should be"),
         pytest.param(json.dumps({"message": "a" * 20_001}), 413, "20,000", id="long text"),
+        ('{"message": "hi", "sender": ".."}', 400, "cannot be '.' or '..'"),
+        *(
+            pytest.param(
+                json.dumps({"message": "hi", "metadata": {key: [{}] * 40_000}}),
+                413,
+                "metadata is larger than 100,000",
+                id=f"large {key}",
+            )
+            for key in ("notes", "images")
+        ),
         pytest.param(" " * (2**20 + 1), 413, "1,048,576", id="large body"),
     ],
 )
@@ -118,7 +140,7 @@ async def test_a_malformed_request_is_refused_with_the_reason(bot, http, body, s
     async with http.post(WEBHOOK, data=io.StringIO(body)) as response:
         assert response.status == status
         assert reason in (await response.json())["error"]
-    assert await bot.events("default") == []
+    assert await bot.bot.store.conversations() == []
 
 
 async def test_another_channels_conversation_is_closed(bot, http):
@@ -130,12 +152,12 @@ async def test_another_channels_conversation_is_closed(bot, http):
 
 
 async def test_a_stream_sends_replies_as_they_come_and_ends_after_the_commit(bot, http, gate):
-    async with http.post(f"{WEBHOOK}?stream=true", json={"message": "/steps"}) as response:
+    async with http.post(f"{WEBHOOK}?stream=true", json=STEPS) as response:
         assert json.loads(await response.content.readline())["text"] == "One."
-        assert await bot.events("default") == []
+        assert await bot.events() == []
         gate.set()
         assert [json.loads(line)["text"] async for line in response.content] == ["Two."]
-    assert "utter_two" in await bot.actions("default")
+    assert "utter_two" in await bot.actions()
 
 
 @pytest.mark.parametrize(
@@ -152,12 +174,12 @@ async def test_a_stream_that_fails_ends_with_an_error(bot, http, error, last):
 
 
 async def test_a_turn_is_finished_when_its_client_leaves(bot, http, gate, caplog):
-    async with http.post(f"{WEBHOOK}?stream=true", json={"message": "/steps"}) as response:
+    async with http.post(f"{WEBHOOK}?stream=true", json=STEPS) as response:
         await response.content.readline()
         response.close()
     async with http.get("/webhooks/rest/") as response:
         assert await response.json() == {"status": "ok"}
     gate.set()
-    await post(http, message="/greet")
-    assert "utter_two" in await bot.actions("default")
+    await post(http, sender="user", message="/greet")
+    assert "utter_two" in await bot.actions()
     assert caplog.text == ""

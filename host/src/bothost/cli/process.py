@@ -6,6 +6,7 @@ import json
 import logging
 import platform
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """Imports and turns leave few cycles, so looking for them more often would only cost time."""
+OPEN_FILES = 65_536
 
 
 def set_up_process(json_logs: bool = False) -> None:
@@ -20,6 +22,18 @@ def set_up_process(json_logs: bool = False) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     for handler in logging.root.handlers if json_logs else []:
         handler.setFormatter(_JsonLines())
+
+
+def raise_open_files_limit() -> None:
+    """Each connection is an open file, and the usual soft limit is 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+        if 0 <= soft < wanted:
+            with suppress(ValueError):  # macOS has a lower ceiling than it reports
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def settle_memory() -> None:

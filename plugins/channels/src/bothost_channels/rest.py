@@ -1,5 +1,6 @@
 """Rasa's REST channel: one POST for each message, answered with the replies."""
 
+import uuid
 from collections.abc import Iterable, Iterator
 
 from aiohttp import web
@@ -29,7 +30,7 @@ class RestChannel(Channel):
 def read_message(body: JsonObject, channel: str) -> Incoming:
     sender = id_field(body, "sender")
     return Incoming(
-        "default" if sender is None else sender,
+        uuid.uuid4().hex if sender is None else sender,
         text_field(body, "message"),
         channel,
         object_field(body, "metadata"),
