@@ -39,7 +39,7 @@ from bothost.app import read_project
 from bothost.project import Source
 from bothost.services.retrieval import read_blocks
 from bothost.testing.bots import write_files
-from bothost_knowledge.index.records import Entry, Recipe
+from bothost_knowledge.index.records import Chunker, Entry
 
 SIZES = (150, 1_500)
 SECTIONS_IN_A_FILE = 10
@@ -141,12 +141,12 @@ def documents(sections):
 
 
 def reading_table(sections):
-    registry, recipe = Registry(), Recipe(1200, "en")
+    registry, chunker = Registry(), Chunker(1200, "en")
 
     def milliseconds(suffix, data):
         started = time.process_time()
         blocks = read_blocks(registry, f"a{suffix}", data)
-        assert list(recipe.records(Entry("file", "a"), "a", blocks, {}))
+        assert list(chunker.records(Entry("file", "a"), "a", blocks, {}))
         return f"{(time.process_time() - started) * 1e3:,.0f}"
 
     first_use, *files = (documents(sections[:size]) for size in (1, *SIZES))

@@ -18,7 +18,7 @@ from bothost.testing import MemoryStore, open_bot
 from bothost.testing.bots import write_files
 from bothost.testing.contracts import PolicyContract
 from bothost.testing.llm import Answer, ScriptedLlm
-from bothost_knowledge.lessons import taught
+from bothost_knowledge.teaching import taught
 
 KNOWLEDGE = "knowledge:\n  handbook:\n    sources: [docs/]\n"
 REFUND = "A refund reaches your card within five working days."

@@ -203,7 +203,7 @@ async def run(*command):
     return process.returncode, output
 
 
-@pytest.mark.parametrize(("stage", "source"), [("Embedding", "pets.txt"), ("Indexing", "new.txt")])
+@pytest.mark.parametrize(("stage", "source"), [("Embedding", "pets.txt"), ("Deleting", "new.txt")])
 async def test_a_killed_sync_leaves_an_index_that_works(open_base, tmp_path, stage, source):
     serving = await open_base(DOCS)
     await texts(serving)

@@ -8,7 +8,7 @@ from bothost.app import connect_store, create_bot, read_project, ready_model
 from bothost.project import Source
 from bothost.services.retrieval import Block
 from bothost.testing import write_files
-from bothost_knowledge.lessons import taught
+from bothost_knowledge.teaching import taught
 
 QUESTION = "What is the capital of Peru?"
 FILES = {

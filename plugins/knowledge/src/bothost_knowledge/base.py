@@ -1,4 +1,4 @@
-"""The knowledge base: files and lessons, indexed and searched."""
+"""The knowledge base: files and what it was taught, indexed and searched."""
 
 import asyncio
 import logging
@@ -14,20 +14,21 @@ from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, Spec
 from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, SearchMode
-from bothost_knowledge import lessons
-from bothost_knowledge.index.catalog import Catalog, Vectors
-from bothost_knowledge.index.folder import IndexFolder, finished
+from bothost_knowledge import teaching
+from bothost_knowledge.index.catalog import Catalog
+from bothost_knowledge.index.chroma import Vectors
+from bothost_knowledge.index.folder import IndexFolder, run_to_end
 from bothost_knowledge.index.ranking import Query
-from bothost_knowledge.index.records import Key, Recipe
+from bothost_knowledge.index.records import Chunker, Key
 from bothost_knowledge.index.terms import normalised
-from bothost_knowledge.progress import shown
+from bothost_knowledge.progress import print_progress
 from bothost_knowledge.reranker import rerank
 from bothost_knowledge.settings import DocumentsSettings
 from bothost_knowledge.sources import Sources
 
 MAX_QUERY_LENGTH = 2000
-LESSON_WAIT_SECONDS = 3
-"""How long a search waits for a new lesson to be indexed, as it may behind a long sync."""
+INDEXING_WAIT_SECONDS = 3
+"""How long a search waits for what was just taught to be indexed, as it may behind a long sync."""
 
 logger = logging.getLogger("bothost")
 
@@ -37,20 +38,20 @@ class Documents(Knowledge):
 
     def prepare(self) -> None:
         context, settings = self.context, self.settings
-        self._recipe = Recipe(settings.chunk_size, context.blueprint.language.lower()[:2])
-        self._sources = Sources(settings.sources, self._recipe, context)
+        self._chunker = Chunker(settings.chunk_size, context.blueprint.language.lower()[:2])
+        self._sources = Sources(settings.sources, self._chunker, context)
         self._sources.check()
         self.embedder = _embedder_of(context)
         path = context.state_folder / "knowledge" / quote(self.name, safe="").replace(".", "%2E")
         self._index = IndexFolder(path, settings.chroma, self.embedder)
-        self._lessons: lessons.Lessons | None = None
-        self._learnt = 0
-        self._learning: asyncio.Task[object] | None = None
+        self._log: teaching.TeachingLog | None = None
+        self._indexed_version = 0
+        self._indexing: asyncio.Task[object] | None = None
 
     async def start(self) -> None:
         # A rehearsal's store is empty, and following it would drop all that was taught.
         if not self.context.connections.is_rehearsal:
-            self.learn_from(self.context.bot.store)
+            self.follow(self.context.bot.store)
         try:
             await self.sync()
             await self._load()
@@ -59,19 +60,19 @@ class Documents(Knowledge):
             raise
 
     async def stop(self) -> None:
-        if self._learning:
-            self._learning.cancel()
-            await asyncio.wait([self._learning])
-        await finished(self._index.close)
+        if self._indexing:
+            self._indexing.cancel()
+            await asyncio.wait([self._indexing])
+        await run_to_end(self._index.close)
 
-    def learn_from(self, store: Store) -> None:
-        """Follow the lessons in a store. Without one, those that are indexed stay as they are."""
-        self._lessons = lessons.Lessons(self.name, store)
+    def follow(self, store: Store) -> None:
+        """Index what a store says was taught. Without one, what is indexed of that stays."""
+        self._log = teaching.TeachingLog(self.name, store)
 
     async def sync(self, progress: Progress | None = None) -> None:
-        progress = progress or shown(self.name)
+        progress = progress or print_progress(self.name)
         async with self._writing(progress) as catalog:
-            known = await finished(catalog.entries, ["file"])
+            known = await run_to_end(catalog.entries, ["file"])
             listing = await asyncio.to_thread(self._sources.listing)
             updates = await asyncio.to_thread(list, self._sources.updates(listing, known, progress))
             removed = [key for key in known if listing.lacks(key[1])]
@@ -115,9 +116,9 @@ class Documents(Knowledge):
 
     async def contents(self) -> list[JsonObject]:
         """What is indexed, and what could not be."""
-        async with self._writing(shown(self.name)) as catalog:
-            entries = await finished(catalog.entries, ["file", *lessons.ORIGINS])
-            sizes = await finished(catalog.sizes)
+        async with self._writing(print_progress(self.name)) as catalog:
+            entries = await run_to_end(catalog.entries, ["file", *teaching.ORIGINS])
+            sizes = await run_to_end(catalog.sizes)
         return [
             {
                 "origin": entry.origin,
@@ -129,38 +130,38 @@ class Documents(Knowledge):
         ]
 
     async def taught(self) -> dict[Key, Event]:
-        return (await self._current_lessons()).current
+        return (await self._current_log()).current
 
     async def id_for(self, question: str) -> str:
         """That of the answer already taught for a question, or else a new one."""
         wanted = normalised(question)
-        for (origin, name), lesson in (await self.taught()).items():
-            if origin == "answer" and normalised(lesson["blocks"][0]["question"]) == wanted:
+        for (origin, name), event in (await self.taught()).items():
+            if origin == "answer" and normalised(event["blocks"][0]["question"]) == wanted:
                 return name
         return uuid.uuid4().hex[:12]
 
-    async def teach(self, lesson: Event) -> str | None:
-        """Store a lesson and index it. If it could only be stored, return the reason."""
-        await (await self._current_lessons()).record(self.context.bot, lesson)
-        return await self._learn()
+    async def teach(self, event: Event) -> str | None:
+        """Store what is taught, and index it. If it could only be stored, return the reason."""
+        await (await self._current_log()).record(self.context.bot, event)
+        return await self._try_to_index()
 
-    async def _current_lessons(self) -> lessons.Lessons:
-        if self._lessons is None:
+    async def _current_log(self) -> teaching.TeachingLog:
+        if self._log is None:
             raise Refusal("This bot is being tested or replayed, so it cannot be taught.")
-        await self._lessons.catch_up()
-        return self._lessons
+        await self._log.catch_up()
+        return self._log
 
     async def _catch_up(self) -> None:
         if not self._index.is_loaded:
             await self._load()
-        if self._lessons and self._lessons.store.shared:
-            await self._lessons.catch_up()
-        if self._lessons and self._lessons.version != self._learnt:
-            if self._learning is None or self._learning.done():
-                self._learning = asyncio.create_task(self._learn())
-            await asyncio.wait([self._learning], timeout=LESSON_WAIT_SECONDS)
+        if self._log and self._log.store.shared:
+            await self._log.catch_up()
+        if self._log and self._log.version != self._indexed_version:
+            if self._indexing is None or self._indexing.done():
+                self._indexing = asyncio.create_task(self._try_to_index())
+            await asyncio.wait([self._indexing], timeout=INDEXING_WAIT_SECONDS)
 
-    async def _learn(self) -> str | None:
+    async def _try_to_index(self) -> str | None:
         try:
             await self._load()
         except BotError as error:
@@ -169,27 +170,27 @@ class Documents(Knowledge):
         return None
 
     async def _load(self) -> None:
-        async with self._writing(shown(self.name), then_load=True) as catalog:
+        async with self._writing(print_progress(self.name), then_load=True) as catalog:
             if not self._index.is_loaded:
-                await self._index.check_embedder(catalog, shown(self.name))
+                await self._index.check_embedder(catalog, print_progress(self.name))
 
     @asynccontextmanager
     async def _writing(self, progress: Progress, then_load: bool = False) -> AsyncIterator[Catalog]:
         async with self._index.writing(progress) as catalog:
-            version = await self._index_lessons(catalog, progress)
+            version = await self._index_taught(catalog, progress)
             yield catalog
             if then_load or self._index.is_loaded:
-                await finished(self._index.load, catalog, progress)
-            self._learnt = version
+                await self._index.load(catalog, progress)
+            self._indexed_version = version
 
-    async def _index_lessons(self, catalog: Catalog, progress: Progress) -> int:
-        """They are read under the lock, lest a process index older ones over another's."""
-        if self._lessons is None:
+    async def _index_taught(self, catalog: Catalog, progress: Progress) -> int:
+        """The log is read under the lock, or a process could index an older version of it."""
+        if self._log is None:
             return 0
-        await self._lessons.catch_up()
-        version, current = self._lessons.version, dict(self._lessons.current)
-        known = await finished(catalog.entries, lessons.ORIGINS)
-        updates = await finished(list, lessons.updates(current.values(), known, self._recipe))
+        await self._log.catch_up()
+        version, current = self._log.version, dict(self._log.current)
+        known = await run_to_end(catalog.entries, teaching.ORIGINS)
+        updates = await run_to_end(list, teaching.updates(current.values(), known, self._chunker))
         if (removed := [key for key in known if key not in current]) or updates:
             await self._index.change(catalog, updates, removed, progress)
         return version

@@ -35,8 +35,8 @@ class Chunk:
         return "\n".join([*filter(None, around), self.text])
 
     @property
-    def gist(self) -> str:
-        """What is embedded. A user's question is more like a stored question than its answer."""
+    def embedded_text(self) -> str:
+        """A user's question is more like a stored question than its answer."""
         return self.metadata.get("question") or self.words
 
 

@@ -124,7 +124,7 @@ def _of_each_base(
             for base in [bases[name]] if name else bases.values():
                 stack.push_async_callback(base.stop)
                 if isinstance(base, Documents):
-                    base.learn_from(store)
+                    base.follow(store)
                 await base.sync()
                 answers[base.name] = await ask(base)
         return answers

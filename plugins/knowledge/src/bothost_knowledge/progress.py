@@ -8,7 +8,7 @@ from bothost.services.retrieval import Progress
 SECONDS_BETWEEN_LINES = 2
 
 
-def shown(name: str) -> Progress:
+def print_progress(name: str) -> Progress:
     last = time.monotonic()
 
     def show(doing: str, done: int, total: int) -> None:

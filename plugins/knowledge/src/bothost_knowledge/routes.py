@@ -16,7 +16,7 @@ from bothost.messages import MAX_TEXT_LENGTH, check_id
 from bothost.parts import Context
 from bothost.problems import Problems
 from bothost.services.retrieval import Block, Knowledge, SearchMode, read_blocks
-from bothost_knowledge import lessons
+from bothost_knowledge import teaching
 from bothost_knowledge.base import Documents
 from bothost_knowledge.index.records import Origin
 from bothost_knowledge.settings import Filters, Metadata
@@ -99,8 +99,8 @@ class Routes:
         name = request.match_info.get("name") or await base.id_for(body.question)
         check_id(name, "answer's id")
         pair = Block(body.answer, question=body.question)
-        lesson = lessons.taught(("answer", name), body.source, [pair], body.metadata)
-        return await _teach(base, lesson, _answer(lesson))
+        event = teaching.taught(("answer", name), body.source, [pair], body.metadata)
+        return await _teach(base, event, _answer(event))
 
     async def _teach_document(self, request: web.Request) -> web.Response:
         base, name = self._teachable(request), request.match_info["name"]
@@ -114,8 +114,8 @@ class Routes:
             raise Refusal(f"{name} cannot be read. {error}") from error
         if not blocks:
             raise Refusal(f"{name} has no text.")
-        lesson = lessons.taught(("document", name), name, blocks, metadata)
-        return await _teach(base, lesson, {"name": name})
+        event = teaching.taught(("document", name), name, blocks, metadata)
+        return await _teach(base, event, {"name": name})
 
     async def _forget(self, request: web.Request) -> web.Response:
         base, name = self._teachable(request), request.match_info["name"]
@@ -123,7 +123,7 @@ class Routes:
         if (origin, name) not in await base.taught():
             advice = "To remove what comes from a file, change the file and sync."
             raise NotFound(f"No {origin} '{name}' has been taught. {advice}")
-        return await _teach(base, lessons.forgotten((origin, name)), {"removed": name})
+        return await _teach(base, teaching.forgotten((origin, name)), {"removed": name})
 
     def _base(self, request: web.Request) -> Knowledge:
         bases: dict[str, Knowledge] = self._context.services("knowledge")
@@ -144,14 +144,14 @@ def _parse(schema: type[Body], given: JsonObject) -> Body:
     return body
 
 
-def _answer(lesson: Event) -> JsonObject:
-    [pair] = lesson["blocks"]
-    about = {"source": lesson["source"], "metadata": lesson["metadata"]}
-    return {"id": lesson["name"], "question": pair["question"], "answer": pair["text"], **about}
+def _answer(event: Event) -> JsonObject:
+    [pair] = event["blocks"]
+    about = {"source": event["source"], "metadata": event["metadata"]}
+    return {"id": event["name"], "question": pair["question"], "answer": pair["text"], **about}
 
 
-async def _teach(base: Documents, lesson: Event, receipt: JsonObject) -> web.Response:
-    if failure := await base.teach(lesson):
+async def _teach(base: Documents, event: Event, receipt: JsonObject) -> web.Response:
+    if failure := await base.teach(event):
         warning = f"It is stored, and takes effect once it can be indexed. {failure}"
         return json_response({**receipt, "warning": warning}, 202)
     return json_response(receipt)

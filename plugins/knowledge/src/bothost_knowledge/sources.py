@@ -12,7 +12,7 @@ from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
 from bothost.services.retrieval import Progress, read_blocks
-from bothost_knowledge.index.records import Entry, Key, Recipe, Update, digest
+from bothost_knowledge.index.records import Chunker, Entry, Key, Update, digest
 from bothost_knowledge.settings import SourceSettings
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -34,12 +34,14 @@ class Listing:
 
 
 class Sources:
-    def __init__(self, sources: Sequence[SourceSettings], recipe: Recipe, context: Context) -> None:
+    def __init__(
+        self, sources: Sequence[SourceSettings], chunker: Chunker, context: Context
+    ) -> None:
         self._paths = [(context.root / Path(s.path).expanduser(), s.metadata) for s in sources]
         whole = [Path(os.path.normpath(path)) for path, _ in self._paths]
         outside = [path.parent for path in whole if not path.is_relative_to(context.root)]
         self._outer = os.path.commonpath(outside or [context.root])
-        self._recipe = recipe
+        self._chunker = chunker
         self._context = context
 
     def check(self) -> None:
@@ -75,7 +77,7 @@ class Sources:
             progress("Reading files", done, len(listing.files))
 
     def _read(self, old: Entry, path: str, metadata: JsonObject) -> Update:
-        status, shape = os.stat(path), [self._recipe, metadata]  # noqa: PTH116
+        status, shape = os.stat(path), [self._chunker, metadata]  # noqa: PTH116
         stamp = str(digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, shape))
         if stamp == old.stamp:
             return Update(old)
@@ -89,7 +91,7 @@ class Sources:
         if entry.digest == old.digest:
             return Update(entry)
         blocks = read_blocks(self._context.registry, old.name, data)
-        records = list(self._recipe.records(entry, old.name, blocks, metadata))
+        records = list(self._chunker.records(entry, old.name, blocks, metadata))
         return Update(entry if records else entry._replace(digest=0, problem=_EMPTY), records)
 
     def _walk(self, source: Path, listing: Listing) -> Iterator[tuple[str, str]]:

@@ -4,32 +4,27 @@ import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from msgspec import Struct, field
-from numpy.typing import NDArray
 
 from bothost.jsonio import dumps, loads_as
 from bothost_knowledge.index.calibration import Calibration
 from bothost_knowledge.index.records import Entry, Key, Record, Update, digest
 
-Vectors = NDArray[np.float32]
-
-FORMAT = 2
-"""Raise it when the tables, the chunks or the terms change: the index is then built anew."""
-_STORED = np.float16
+FORMAT = 3
+"""Raise it when the tables, the chunks or the terms change. Older ones are migrated or rebuilt."""
+FORMAT_WITH_VECTORS = 2
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE state (revision, json);
 CREATE TABLE entries (origin, name, digest, stamp, problem, PRIMARY KEY (origin, name));
-CREATE TABLE chunks (id INTEGER PRIMARY KEY, {", ".join(Record._fields[1:])});
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY, origin, name, source, text, metadata, language, question,
+    gist, terms, facets -- gist is Record.text_hash
+);
 CREATE INDEX chunks_of_entry ON chunks (origin, name);
-CREATE INDEX chunks_of_gist ON chunks (gist);
-CREATE TABLE vectors (embedder, gist, vector, PRIMARY KEY (embedder, gist));
 PRAGMA user_version = {FORMAT};
 """
-_WITH_VECTORS = "chunks CROSS JOIN vectors ON embedder = ? AND vectors.gist = chunks.gist"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -39,8 +34,9 @@ class State(Struct, frozen=True):
     revision: int = 0
     embedder: str = ""
     calibration: Calibration = Calibration()
-    mirrored_in: int | None = None
-    """The Chroma that has exactly these chunks. `None` while it is being written to."""
+    chroma_location: int | None = field(default=None, name="mirrored_in")
+    is_complete: bool = False
+    """Chroma has the vectors of exactly these chunks. Not during a change or a failed one."""
 
 
 class Catalog:
@@ -55,7 +51,7 @@ class Catalog:
         """All in it can be made again, so one that is damaged or of another format is replaced."""
         try:
             catalog = cls(path)
-            if catalog._db.execute("PRAGMA user_version").fetchone()[0] == FORMAT:
+            if catalog.format() in (FORMAT, FORMAT_WITH_VECTORS):
                 catalog.state()
                 return catalog
             catalog.close()
@@ -72,6 +68,9 @@ class Catalog:
 
     def close(self) -> None:
         self._db.close()
+
+    def format(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
 
     def state(self) -> State:
         return loads_as(State, self._db.execute("SELECT json FROM state").fetchone()[0])
@@ -95,49 +94,28 @@ class Catalog:
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM chunks").fetchone()[0])
 
-    def records(self) -> Iterator[Record]:
-        return map(Record._make, self._db.execute("SELECT * FROM chunks"))
+    def records(self, ids: Iterable[int]) -> list[Record]:
+        rows = self._db.execute(f"SELECT * FROM chunks WHERE id {_AMONG}", [_json(ids)])
+        return list(map(Record._make, rows))
 
-    def embedded(self, embedder: str, gists: Iterable[int]) -> set[int]:
-        query = f"SELECT gist FROM vectors WHERE embedder = ? AND gist {_AMONG}"
-        return {gist for (gist,) in self._db.execute(query, [digest(embedder), _json(gists)])}
+    def text_hashes(self) -> dict[int, int]:
+        """Of each chunk, by its id."""
+        return dict(self._db.execute("SELECT id, gist FROM chunks"))
 
-    def keep_vectors(self, embedder: str, gists: Sequence[int], vectors: Vectors) -> None:
-        """They are kept ahead of their chunks, so a sync that is cut short has not been in vain."""
-        key = digest(embedder)
-        rows = [(key, g, v.tobytes()) for g, v in zip(gists, vectors.astype(_STORED), strict=True)]
-        with self._db:
-            self._db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
-
-    def apply(
-        self, updates: Sequence[Update], removed: Sequence[Key], state: State
-    ) -> tuple[set[int], set[int]]:
-        """Return the ids of the chunks that came, and of those that went."""
+    def apply(self, updates: Sequence[Update], removed: Sequence[Key], state: State) -> None:
         replaced = [update.entry.key for update in updates if update.records is not None]
         records = [record for update in updates for record in update.records or ()]
-        before: set[int] = set()
         with self._db:
-            for key in [*replaced, *removed]:
-                query = "DELETE FROM chunks WHERE origin = ? AND name = ? RETURNING id"
-                before.update(id for (id,) in self._db.execute(query, key))
+            query = "DELETE FROM chunks WHERE origin = ? AND name = ?"
+            self._db.executemany(query, [*replaced, *removed])
             self._db.executemany("DELETE FROM entries WHERE origin = ? AND name = ?", removed)
             entries = [update.entry for update in updates]
             self._db.executemany("REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", entries)
             marks = ", ".join("?" * len(Record._fields))
             self._db.executemany(f"REPLACE INTO chunks VALUES ({marks})", sorted(records))
             self.set_state(state)
-        after = {record.id for record in records}
-        return after - before, before - after
 
-    def drop_unused_vectors(self, embedder: str) -> None:
-        unused = "embedder != ? OR gist NOT IN (SELECT gist FROM chunks)"
-        with self._db:
-            self._db.execute(f"DELETE FROM vectors WHERE {unused}", [digest(embedder)])
-
-    def ids(self) -> list[int]:
-        return [id for (id,) in self._db.execute("SELECT id FROM chunks")]
-
-    def in_force(self) -> list[tuple[int, str, bytes, bytes]]:
+    def searchable(self) -> list[tuple[int, str, bytes, bytes]]:
         """By id. What was taught takes the place of a file of that name, or of that question."""
         return self._db.execute(
             """SELECT id, language, terms, facets FROM chunks WHERE NOT (
@@ -148,12 +126,17 @@ class Catalog:
             ) ORDER BY id"""
         ).fetchall()
 
-    def fetch(self, embedder: str, ids: Iterable[int], columns: str) -> tuple[list[Any], Vectors]:
-        """These columns of the chunks that still exist, and their vectors."""
-        query = f"SELECT {columns}, vector FROM {_WITH_VECTORS} WHERE id {_AMONG} ORDER BY id"
-        found = self._db.execute(query, [digest(embedder), _json(ids)]).fetchall()
-        packed = np.frombuffer(b"".join(row[-1] for row in found), _STORED)
-        return [row[:-1] for row in found], packed.reshape(len(found) or 1, -1).astype(np.float32)
+    def format_2_vectors(self) -> Iterator[tuple[int, bytes, bytes]]:
+        """Each chunk's id, its facets, and its vector in half precision."""
+        join = "chunks CROSS JOIN vectors ON embedder = ? AND vectors.gist = chunks.gist"
+        embedder = digest(self.state().embedder)
+        return self._db.execute(f"SELECT id, facets, vector FROM {join}", [embedder])
+
+    def drop_format_2_vectors(self) -> None:
+        self._db.executescript(
+            f"""BEGIN; DROP TABLE vectors; DROP INDEX chunks_of_gist;
+            PRAGMA user_version = {FORMAT}; COMMIT; VACUUM;"""
+        )
 
 
 def _json(values: Iterable[object]) -> str:

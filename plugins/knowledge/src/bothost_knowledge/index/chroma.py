@@ -1,4 +1,4 @@
-"""The nearest-neighbour index. It mirrors the catalog's vectors, and can be rebuilt from them."""
+"""The vectors of the catalog's chunks, under the chunks' ids."""
 
 import shutil
 import threading
@@ -10,14 +10,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from yarl import URL
 
 from bothost import BotError
-from bothost_knowledge.index.catalog import Vectors
 from bothost_knowledge.index.records import digest
 from bothost_knowledge.settings import ServerSettings
 
 PAUSE_SECONDS = 10
+PAGE_SIZE = 5000
+"""Chroma takes little more in one call."""
+
+Vectors = NDArray[np.float32]
 
 
 class ChromaFailed(BotError):
@@ -26,7 +31,7 @@ class ChromaFailed(BotError):
 
 class Chroma:
     def __init__(self, folder: Path, server: ServerSettings | None, token: str) -> None:
-        self.place = digest(str(server.url) if server else "")
+        self.location = digest(str(server.url) if server else "")
         self._folder = folder
         self._server = server
         self.token = token
@@ -36,8 +41,8 @@ class Chroma:
         self._collection: Any = None
         self._lock = threading.RLock()
 
-    def open(self) -> int:
-        """Return how many chunks it has. It then knows all that other processes have written."""
+    def open(self) -> None:
+        """It then knows all that other processes have written."""
         with self._working():
             self.close()
             self._client = self._connect()
@@ -45,7 +50,7 @@ class Chroma:
                 self._name, configuration={"hnsw": {"space": "ip"}}, embedding_function=None
             )
             self._collection.get(limit=1, include=["embeddings"])  # loads it, or finds it damaged
-            return int(self._collection.count())
+            self._retry_at = 0.0
 
     def empty(self) -> None:
         with self._working():
@@ -63,35 +68,47 @@ class Chroma:
                 self._client.close()
             self._client = self._collection = None
 
-    def add(self, rows: Sequence[tuple[int, bytes]], vectors: Vectors) -> None:
+    def count(self) -> int:
+        with self._working():
+            return int(self._collection.count())
+
+    def ids(self) -> set[int]:
+        with self._working():
+            starts = range(0, self.count(), PAGE_SIZE)
+            pages = (self._collection.get(limit=PAGE_SIZE, offset=n, include=[]) for n in starts)
+            return {int(id) for page in pages for id in page["ids"]}
+
+    def add(self, rows: Sequence[tuple[int, bytes]], vectors: Sequence[Vectors]) -> None:
         """Each row is an id and its packed facets."""
         # One key for all: Chroma reads a schema of every key that it has seen with each query.
         metadata = [{"facets": array("I", facets).tolist()} for _, facets in rows]
         with self._working():
-            self._collection.add([str(id) for id, _ in rows], vectors, metadata)
+            self._collection.add([str(id) for id, _ in rows], np.stack(vectors), metadata)
 
     def delete(self, ids: Sequence[int]) -> None:
-        with self._working():
-            self._collection.delete([str(id) for id in ids])
+        for start in range(0, len(ids), PAGE_SIZE):
+            with self._working():
+                self._collection.delete([str(id) for id in ids[start : start + PAGE_SIZE]])
 
-    def nearest(self, vector: Vectors, count: int, wanted: list[list[int]]) -> list[int]:
-        """Among the chunks that have one facet of each list in `wanted`."""
+    def vectors(self, ids: Sequence[int]) -> dict[int, Vectors]:
+        if not ids:
+            return {}
+        with self._reading():
+            found = self._collection.get([str(id) for id in ids], include=["embeddings"])
+        rows = np.asarray(found["embeddings"], np.float32)
+        return dict(zip(map(int, found["ids"]), rows, strict=True))
+
+    def nearest(self, vector: Vectors, count: int, wanted: list[list[int]]) -> dict[int, float]:
+        """Similarities by id, among the chunks that have one facet of each list in `wanted`."""
         tests = [
             _joined("$or", [{"facets": {"$contains": key}} for key in keys]) for keys in wanted
         ]
-        if time.monotonic() < self._retry_at:
-            raise ChromaFailed("Chroma failed a moment ago.")
-        try:
-            with self._working():
-                if self._server and self._collection is None:
-                    self.open()
-                found = self._collection.query(
-                    vector[None], n_results=count, where=_joined("$and", tests), include=[]
-                )
-        except ChromaFailed:
-            self._retry_at = time.monotonic() + PAUSE_SECONDS  # so that turns do not each wait
-            raise
-        return [int(id) for id in found["ids"][0]]
+        with self._reading():
+            found = self._collection.query(
+                vector[None], n_results=count, where=_joined("$and", tests), include=["distances"]
+            )
+        pairs = zip(found["ids"][0], found["distances"][0], strict=True)
+        return {int(id): 1 - distance for id, distance in pairs}
 
     def _connect(self) -> Any:
         import chromadb
@@ -111,6 +128,19 @@ class Chroma:
         )
         client._server._session.timeout = self._server.timeout  # it has none, and no setting
         return client
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        if time.monotonic() < self._retry_at:
+            raise ChromaFailed("Chroma failed a moment ago.")
+        try:
+            with self._working():
+                if self._server and self._collection is None:
+                    self.open()
+                yield
+        except ChromaFailed:
+            self._retry_at = time.monotonic() + PAUSE_SECONDS  # so that turns do not each wait
+            raise
 
     @contextmanager
     def _working(self) -> Iterator[None]:

@@ -4,12 +4,14 @@ import asyncio
 import logging
 import sqlite3
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import replace as with_fields
+from itertools import islice
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+import numpy as np
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
@@ -17,15 +19,14 @@ from bothost import BotError
 from bothost.jsonio import loads
 from bothost.services.retrieval import Embedder, Passage, Progress
 from bothost_knowledge.chunks import Chunk
-from bothost_knowledge.index.calibration import calibrate, still_fits
-from bothost_knowledge.index.catalog import Catalog, State
-from bothost_knowledge.index.chroma import Chroma, ChromaFailed
+from bothost_knowledge.index.calibration import Calibration, calibrate, still_fits
+from bothost_knowledge.index.catalog import FORMAT_WITH_VECTORS, Catalog, State
+from bothost_knowledge.index.chroma import PAGE_SIZE, Chroma, ChromaFailed
 from bothost_knowledge.index.ranking import Query, Ranking
-from bothost_knowledge.index.records import Key, Update
+from bothost_knowledge.index.records import Key, Record, Update
 from bothost_knowledge.settings import ServerSettings
 
-EMBEDDED_AT_ONCE = 256
-MIRRORED_AT_ONCE = 1000
+BATCH_SIZE = 256
 LOCK_POLL_SECONDS = 0.05
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ P = ParamSpec("P")
 logger = logging.getLogger("bothost")
 
 
-async def finished(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def run_to_end(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run in a thread, and wait for it even if cancelled: it uses what the caller will close."""
     running = asyncio.ensure_future(asyncio.to_thread(work, *args, **kwargs))
     try:
@@ -55,7 +56,7 @@ class IndexFolder:
         self._reader: Catalog | None = None
         self._ranking: Ranking | None = None
         self._chroma: Chroma | None = None
-        self._chroma_knows: State | None = None
+        self._chroma_opened_at: State | None = None
 
     @property
     def is_loaded(self) -> bool:
@@ -67,10 +68,12 @@ class IndexFolder:
         lock = self._lock()
         try:
             async with self._writers:
-                while not await finished(_try, lock):
+                while not await run_to_end(_try, lock):
                     progress("Waiting for another process that is indexing", 0, 0)
                     await asyncio.sleep(LOCK_POLL_SECONDS)
-                with closing(await finished(Catalog.create_if_unusable, self._file)) as catalog:
+                with closing(await run_to_end(Catalog.create_if_unusable, self._file)) as catalog:
+                    if await run_to_end(catalog.format) == FORMAT_WITH_VECTORS:
+                        await run_to_end(self._move_vectors_to_chroma, catalog)
                     yield catalog
         except (OSError, sqlite3.Error) as error:
             advice = "It must be writable. If it is damaged, delete it to have it built again."
@@ -81,53 +84,35 @@ class IndexFolder:
     async def change(
         self, catalog: Catalog, updates: list[Update], removed: list[Key], progress: Progress
     ) -> None:
-        """Embed, commit, then mirror. Cut short at any point, it leaves a whole catalog."""
-        old = await finished(catalog.state)
-        identity = self._embedder.identity
-        same_embedder = old.embedder == identity
-        if same_embedder and not removed and all(update.records is None for update in updates):
-            if updates:
-                await finished(catalog.apply, updates, [], old)
-            if old.mirrored_in != self._chroma_for(old).place:
-                await finished(self._mirror_all, catalog, progress)
-            return
-
-        new = replace(old, revision=old.revision + 1, embedder=identity, mirrored_in=None)
-        if not same_embedder:
-            new = replace(new, calibration=await calibrate(self._embedder))
-        missing = await finished(_unembedded, catalog, identity, updates, not same_embedder)
-        for gists in _batches(list(missing), EMBEDDED_AT_ONCE, "Embedding", progress):
-            vectors = await self._embedder.embed([missing[gist] for gist in gists])
-            await finished(catalog.keep_vectors, identity, gists, vectors)
-
-        def commit() -> None:
-            in_step = same_embedder and self._is_mirrored(catalog)
-            came, went = catalog.apply(updates, removed, new)
-            if in_step:
-                self._mirror(catalog, list(came), list(went), progress)
-            else:
-                self._mirror_all(catalog, progress)
-            if went or not same_embedder:
-                catalog.drop_unused_vectors(identity)
-
-        await finished(commit)
+        state = await run_to_end(catalog.state)
+        is_current = state.is_complete and self._has_usable_vectors(state)
+        if not is_current or removed or any(update.records is not None for update in updates):
+            await self._write(catalog, updates, removed, progress)
+        elif updates:
+            await run_to_end(catalog.apply, updates, [], state)
 
     async def check_embedder(self, catalog: Catalog, progress: Progress) -> None:
-        state = await finished(catalog.state)
+        state = await run_to_end(catalog.state)
         if not await still_fits(state.calibration, self._embedder):
-            await finished(catalog.set_state, replace(state, embedder=""))
-            await finished(catalog.drop_unused_vectors, "")
+            await run_to_end(catalog.set_state, replace(state, embedder=""))
         await self.change(catalog, [], [], progress)
 
-    def load(self, catalog: Catalog, progress: Progress) -> None:
+    async def load(self, catalog: Catalog, progress: Progress) -> None:
         """Get ready to search. Call it while `writing`."""
-        if self._ranking and self._ranking.state == catalog.state():
+        state = await run_to_end(catalog.state)
+        if self._ranking and self._ranking.state == state:
             return
-        if not self._is_mirrored(catalog):
-            self._mirror_all(catalog, progress)
+        chroma = await run_to_end(self._open_chroma, state)
+        if not chroma or await run_to_end(chroma.count) < await run_to_end(catalog.count):
+            await self._write(catalog, [], [], progress)
+        await run_to_end(self._load_ranking, catalog)
+
+    def _load_ranking(self, catalog: Catalog) -> None:
         ranking = Ranking(catalog)
         with self._searching:
-            self._use(ranking)
+            if self._reader:
+                self._reader.close()
+            self._reader, self._ranking = Catalog(self._file), ranking
 
     async def search(self, query: Query) -> list[Passage]:
         async with self._searchers:  # they wait here, and not each in a thread
@@ -147,19 +132,86 @@ class IndexFolder:
         with self._searching:
             for part in filter(None, [self._reader, self._chroma]):
                 part.close()
-            self._reader = self._ranking = self._chroma = self._chroma_knows = None
+            self._reader = self._ranking = self._chroma = self._chroma_opened_at = None
 
-    def _use(self, ranking: Ranking) -> None:
-        if self._reader:
-            self._reader.close()
-        self._reader, self._ranking = Catalog(self._file), ranking
+    async def _write(
+        self, catalog: Catalog, updates: list[Update], removed: list[Key], progress: Progress
+    ) -> None:
+        """Add vectors, commit, then delete vectors. Cut short, it leaves old chunks or new ones."""
+        old, identity = await run_to_end(catalog.state), self._embedder.identity
+        is_calibrated = old.embedder == identity
+        calibration = old.calibration if is_calibrated else await calibrate(self._embedder)
+        chroma = await run_to_end(self._open_chroma, old) if self._has_usable_vectors(old) else None
+        chroma = chroma or await run_to_end(self._empty_chroma, old)
+        state = await run_to_end(self._begin, catalog, identity, calibration)
+
+        stored, hashes = await run_to_end(chroma.ids), await run_to_end(catalog.text_hashes)
+        new = [record for update in updates for record in update.records or ()]
+        going = {*removed, *(update.entry.key for update in updates if update.records is not None)}
+        lost = await run_to_end(catalog.records, hashes.keys() - stored)
+        staying = [record for record in lost if (record.origin, record.name) not in going]
+        missing = list({r.id: r for r in [*new, *staying] if r.id not in stored}.values())
+        hashes |= {record.id: record.text_hash for record in new}
+        embedded = {text_hash: id for id, text_hash in hashes.items() if id in stored}
+        for start in range(0, len(missing), BATCH_SIZE):
+            await self._add_vectors(chroma, missing[start : start + BATCH_SIZE], embedded)
+            progress("Embedding chunks", min(start + BATCH_SIZE, len(missing)), len(missing))
+
+        def commit() -> None:
+            catalog.apply(updates, removed, replace(state, revision=state.revision + 1))
+            progress("Deleting old chunks", 0, 0)
+            chroma.delete(list(stored - catalog.text_hashes().keys()))
+            self._set_state(catalog, replace(state, revision=state.revision + 2, is_complete=True))
+
+        await run_to_end(commit)
+
+    async def _add_vectors(
+        self, chroma: Chroma, records: list[Record], embedded: dict[int, int]
+    ) -> None:
+        """`embedded` gives, for a text's hash, a chunk whose vector can be copied."""
+        twins = {embedded[r.text_hash]: r.text_hash for r in records if r.text_hash in embedded}
+        copied = await run_to_end(chroma.vectors, list(twins))
+        vectors = {twins[id]: vector for id, vector in copied.items()}
+        if texts := {
+            record.text_hash: Chunk(record.text, loads(record.metadata)).embedded_text
+            for record in records
+            if record.text_hash not in vectors
+        }:
+            vectors |= zip(texts, await self._embedder.embed(list(texts.values())), strict=True)
+        rows = [(record.id, record.facets) for record in records]
+        await run_to_end(chroma.add, rows, [vectors[record.text_hash] for record in records])
+        embedded |= {record.text_hash: record.id for record in records}
+
+    def _move_vectors_to_chroma(self, catalog: Catalog) -> None:
+        """Migrate format 2, in which Chroma was a copy that might be out of date."""
+        old = catalog.state()
+        chroma = self._empty_chroma(old)
+        state = self._begin(catalog, old.embedder, old.calibration)
+        rows = catalog.format_2_vectors()
+        while batch := list(islice(rows, PAGE_SIZE)):
+            vectors = [np.frombuffer(vector, np.float16).astype(np.float32) for *_, vector in batch]
+            chroma.add([(id, facets) for id, facets, _ in batch], vectors)
+        self._set_state(catalog, replace(state, revision=state.revision + 1))
+        catalog.drop_format_2_vectors()
+
+    def _begin(self, catalog: Catalog, embedder: str, calibration: Calibration) -> State:
+        """Record that Chroma is about to be written to."""
+        old = catalog.state()
+        location = self._chroma_for(old).location
+        state = State(old.token, old.revision + 1, embedder, calibration, location)
+        self._set_state(catalog, state)
+        return state
+
+    def _set_state(self, catalog: Catalog, state: State) -> None:
+        catalog.set_state(state)
+        self._chroma_opened_at = state
 
     def _follow_other_process(self, reader: Catalog) -> None:
         """While a writer is at work, the revision in memory serves."""
         if _try(lock := self._lock()):
             try:
                 with suppress(ChromaFailed):  # the search says so
-                    self._is_mirrored(reader)
+                    self._open_chroma(reader.state())
                 self._ranking = Ranking(reader)
             finally:
                 lock.release()
@@ -174,40 +226,27 @@ class IndexFolder:
             self._chroma = Chroma(self._path / "chroma", self._server, state.token)
         return self._chroma
 
-    def _is_mirrored(self, catalog: Catalog) -> bool:
-        """Embedded Chroma does not see what another process wrote until it is opened again."""
-        state = catalog.state()
+    def _has_usable_vectors(self, state: State) -> bool:
+        current = self._embedder.identity, self._chroma_for(state).location
+        return (state.embedder, state.chroma_location) == current
+
+    def _open_chroma(self, state: State) -> Chroma | None:
+        """`None` if it is damaged. Embedded, it sees other processes' writes only once reopened."""
         chroma = self._chroma_for(state)
-        if state.mirrored_in != chroma.place:
-            return False
-        if self._chroma_knows != state:
+        if self._chroma_opened_at != state:
             try:
-                if chroma.open() != catalog.count():
-                    return False
+                chroma.open()
             except ChromaFailed:
                 if self._server:
                     raise
-                return False
-            self._chroma_knows = state
-        return True
+                return None
+            self._chroma_opened_at = state
+        return chroma
 
-    def _mirror_all(self, catalog: Catalog, progress: Progress) -> None:
-        state = catalog.state()
-        catalog.set_state(replace(state, revision=state.revision + 1, mirrored_in=None))
-        self._chroma_for(state).empty()
-        self._mirror(catalog, catalog.ids(), [], progress)
-
-    def _mirror(
-        self, catalog: Catalog, came: list[int], went: list[int], progress: Progress
-    ) -> None:
-        state = catalog.state()
+    def _empty_chroma(self, state: State) -> Chroma:
         chroma = self._chroma_for(state)
-        for ids in _batches(came, MIRRORED_AT_ONCE, "Indexing", progress):
-            chroma.add(*catalog.fetch(state.embedder, ids, "id, facets"))
-        for ids in _batches(went, MIRRORED_AT_ONCE, "Deleting", progress):
-            chroma.delete(ids)
-        self._chroma_knows = replace(state, mirrored_in=chroma.place)
-        catalog.set_state(self._chroma_knows)
+        chroma.empty()
+        return chroma
 
 
 def _try(lock: FileLock) -> bool:
@@ -216,20 +255,3 @@ def _try(lock: FileLock) -> bool:
     except Timeout:
         return False
     return True
-
-
-def _unembedded(
-    catalog: Catalog, embedder: str, updates: list[Update], also_kept: bool
-) -> dict[int, str]:
-    records = [record for update in updates for record in update.records or ()]
-    records += catalog.records() if also_kept else ()
-    done = catalog.embedded(embedder, {record.gist for record in records})
-    return {r.gist: Chunk(r.text, loads(r.metadata)).gist for r in records if r.gist not in done}
-
-
-def _batches(
-    items: Sequence[T], size: int, doing: str, progress: Progress
-) -> Iterator[Sequence[T]]:
-    for start in range(0, len(items), size):
-        yield items[start : start + size]
-        progress(f"{doing} chunks", min(start + size, len(items)), len(items))

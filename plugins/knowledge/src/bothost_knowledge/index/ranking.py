@@ -1,7 +1,7 @@
 """Find and order the chunks for a query."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from bothost.jsonio import JsonObject, loads
 from bothost.prompts import count_tokens
 from bothost.services.retrieval import Passage, SearchMode
-from bothost_knowledge.index.catalog import Catalog, Vectors
-from bothost_knowledge.index.chroma import Chroma, ChromaFailed
+from bothost_knowledge.index.catalog import Catalog
+from bothost_knowledge.index.chroma import Chroma, ChromaFailed, Vectors
 from bothost_knowledge.index.lexical import Bm25, Postings, Scores, best_rows
-from bothost_knowledge.index.records import facets
-from bothost_knowledge.index.terms import query_terms
+from bothost_knowledge.index.records import Record, facets
+from bothost_knowledge.index.terms import Term, query_terms
 
 CANDIDATES = 16
-"""From each kind of search, at least."""
+"""From the full-text search, at least."""
+NEIGHBOURS = 48
+"""From Chroma, at least. They cost hardly more than a few, and mostly spare a second call."""
 MEANING_WEIGHT = 0.7
 MEANING_ALONE = 0.82
 """A paraphrase that shares no word with a passage can still be relevant to it."""
@@ -47,8 +49,8 @@ class Ranking:
 
     def __init__(self, catalog: Catalog) -> None:
         self.state = catalog.state()
-        ids, languages, terms, facet_keys = list(zip(*catalog.in_force(), strict=True)) or [()] * 4
-        self._hidden = catalog.count() - len(ids)
+        columns = list(zip(*catalog.searchable(), strict=True))
+        ids, languages, terms, facet_keys = columns or [()] * 4
         self._ids = np.array(ids, np.int64)
         self._languages = frozenset(languages)
         self._understood = np.array([self.state.calibration.understands(x) for x in languages])
@@ -65,34 +67,54 @@ class Ranking:
             words *= ONLY_COMMON_WORDS
         for keys in wanted:
             words *= self._having(keys)
-        count = max(CANDIDATES, query.count)
-        ids = set(self._ids[best_rows(words, count)].tolist())
-        if query.vector is not None and query.mode != "fulltext":
-            ids |= self._nearest(chroma, query.vector, count, wanted)
-        found, vectors = catalog.fetch(self.state.embedder, ids, "id, source, text, metadata")
-        if not found:
-            return []
+        try:
+            ranked = self._rank(query, terms, words, chroma, wanted)
+        except ChromaFailed as error:
+            logger.warning("%s Only passages that share a word with the query are found.", error)
+            ranked = self._rank(replace(query, vector=None), terms, words, chroma, wanted)
+        records = {record.id: record for record in catalog.records(ranked)}
+        return [_passage(records[id], *scores) for id, scores in ranked.items() if id in records]
 
-        rows = self._ids.searchsorted([row[0] for row in found])
-        words = words[rows]
-        mixed: Floats = words * (
-            GRAMS_ALONE if any(term.is_gram for term in terms) else WORDS_ALONE
-        )
-        meaning: Floats = words
-        relevance = mixed
-        if query.vector is not None:
+    def _rank(
+        self,
+        query: Query,
+        terms: list[Term],
+        words: Scores,
+        chroma: Chroma,
+        wanted: list[list[int]],
+    ) -> dict[int, tuple[float, float]]:
+        """The best chunks' ids in order, each with its score and its relevance."""
+        known = self._nearest(query, chroma, wanted)
+        by_words = self._ids[best_rows(words, max(CANDIDATES, query.count))].tolist()
+        ids = sorted({*by_words, *known})
+        rows = self._ids.searchsorted(ids)
+        words, understood = words[rows], self._understood[rows] & (query.vector is not None)
+        alone = words * (GRAMS_ALONE if any(term.is_gram for term in terms) else WORDS_ALONE)
+        calibration = self.state.calibration
+
+        def best(otherwise: float) -> dict[int, tuple[float, float]]:
+            meaning: Floats = words
+            if query.vector is not None:
+                similarity = np.array([known.get(id, otherwise) for id in ids])
+                meaning = (similarity - calibration.unrelated) * calibration.gain
             # Both scores are on fixed scales, so a list that has nothing to say moves nothing.
-            calibration = self.state.calibration
-            meaning = (vectors @ query.vector - calibration.unrelated) * calibration.gain
             both = MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words
-            understood = self._understood[rows]
-            mixed = np.where(understood, both, mixed)
-            relevance = np.maximum(mixed, understood * MEANING_ALONE * meaning)
-        scores = {"mixed": mixed, "embedding": meaning, "fulltext": words}[query.mode]
-        relevance = relevance.clip(0, 1)
-        order = np.lexsort((-meaning, -scores))
-        kept = order[relevance[order] >= query.min_relevance][: query.count].tolist()
-        return [_passage(found[n], float(scores[n]), float(relevance[n])) for n in kept]
+            mixed = np.where(understood, both, alone)
+            relevance = np.maximum(mixed, understood * MEANING_ALONE * meaning).clip(0, 1)
+            scores = {"mixed": mixed, "embedding": meaning, "fulltext": words}[query.mode]
+            order = np.lexsort((-meaning, -scores))
+            kept = order[relevance[order] >= query.min_relevance][: query.count].tolist()
+            return {ids[n]: (float(scores[n]), float(relevance[n])) for n in kept}
+
+        # No other chunk is as similar as the last neighbour. Only if one would be among the best
+        # even so is its vector worth fetching.
+        ranked = best(otherwise=min(known.values(), default=1))
+        by_meaning = np.array(ids)[understood | (query.mode == "embedding")].tolist()
+        unknown = [id for id in by_meaning if id not in known]
+        if query.vector is None or ranked.keys().isdisjoint(unknown):
+            return ranked
+        known |= {id: float(row @ query.vector) for id, row in chroma.vectors(unknown).items()}
+        return best(otherwise=calibration.unrelated)
 
     def _having(self, keys: list[int]) -> Scores:
         mask = np.zeros(len(self._ids), np.float32)
@@ -100,19 +122,22 @@ class Ranking:
             mask[self._facets.rows[self._facets.span(key)]] = 1
         return mask
 
-    def _nearest(
-        self, chroma: Chroma, vector: Vectors, count: int, wanted: list[list[int]]
-    ) -> set[int]:
-        try:
-            ids = np.array(chroma.nearest(vector, count + min(self._hidden, 500), wanted), np.int64)
-        except ChromaFailed as error:
-            logger.warning("%s Only passages that share a word with the query are found.", error)
-            return set()
-        return set(ids[self._ids.take(self._ids.searchsorted(ids), mode="clip") == ids].tolist())
+    def _nearest(self, query: Query, chroma: Chroma, wanted: list[list[int]]) -> dict[int, float]:
+        """Chroma also has chunks that were taught over, and those of a change under way."""
+        if query.vector is None or query.mode == "fulltext":
+            return {}
+        count = max(NEIGHBOURS, query.count)
+        while True:
+            found = chroma.nearest(query.vector, count, wanted)
+            ids = np.array(list(found), np.int64)
+            ids = ids[self._ids.take(self._ids.searchsorted(ids), mode="clip") == ids]
+            if len(ids) >= max(CANDIDATES, query.count) or len(found) < count:
+                return {id: found[id] for id in ids.tolist()}
+            count *= 4
 
 
-def _passage(row: tuple[int, str, str, bytes], score: float, relevance: float) -> Passage:
-    id, source, text, packed = row
-    metadata = loads(packed)
-    tokens = count_tokens(text + metadata.get("question", ""))
-    return Passage(text, source, score, metadata, relevance, f"{id:016x}", tokens)
+def _passage(record: Record, score: float, relevance: float) -> Passage:
+    metadata = loads(record.metadata)
+    tokens = count_tokens(record.text + metadata.get("question", ""))
+    id = f"{record.id:016x}"
+    return Passage(record.text, record.source, score, metadata, relevance, id, tokens)

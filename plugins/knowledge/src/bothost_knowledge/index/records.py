@@ -44,7 +44,8 @@ class Record(NamedTuple):
     metadata: bytes
     language: str
     question: str
-    gist: int
+    text_hash: int
+    """Chunks with the same one have the same vector."""
     terms: bytes
     facets: bytes
 
@@ -72,8 +73,8 @@ def facets(name: str, values: object) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How blocks become records."""
+class Chunker:
+    """Turns a document's blocks into records."""
 
     chunk_size: int
     language: str
@@ -97,7 +98,7 @@ class Recipe:
                 dumps(chunk.metadata),
                 language,
                 terms.normalised(chunk.metadata.get("question", "")),
-                digest(chunk.gist),
+                digest(chunk.embedded_text),
                 array("I", terms.keys_of(chunk.words, language)).tobytes(),
                 array("I", [key for item in fields.items() for key in facets(*item)]).tobytes(),
             )

@@ -8,7 +8,7 @@ from bothost import Bot, Store
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.services.retrieval import Block
-from bothost_knowledge.index.records import Entry, Key, Recipe, Update, digest
+from bothost_knowledge.index.records import Chunker, Entry, Key, Update, digest
 
 TAUGHT = "knowledge.taught"
 FORGOTTEN = "knowledge.forgotten"
@@ -17,7 +17,7 @@ OWNER = "knowledge"
 ORIGINS = ("answer", "document")
 
 
-class Lessons:
+class TeachingLog:
     def __init__(self, base: str, store: Store) -> None:
         self.store = store
         self.current: dict[Key, Event] = {}
@@ -50,12 +50,12 @@ def forgotten(key: Key) -> Event:
 
 
 def updates(
-    lessons: Iterable[Event], known: Mapping[Key, Entry], recipe: Recipe
+    events: Iterable[Event], known: Mapping[Key, Entry], chunker: Chunker
 ) -> Iterator[Update]:
-    for lesson in lessons:
-        source, metadata = lesson["source"], lesson["metadata"]
-        content = digest(source, lesson["blocks"], metadata, recipe)
-        entry = Entry(lesson["origin"], lesson["name"], content)
+    for event in events:
+        source, metadata = event["source"], event["metadata"]
+        content = digest(source, event["blocks"], metadata, chunker)
+        entry = Entry(event["origin"], event["name"], content)
         if entry != known.get(entry.key):
-            blocks = msgspec.convert(lesson["blocks"], list[Block])
-            yield Update(entry, list(recipe.records(entry, source, blocks, metadata)))
+            blocks = msgspec.convert(event["blocks"], list[Block])
+            yield Update(entry, list(chunker.records(entry, source, blocks, metadata)))
