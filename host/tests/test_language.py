@@ -1,10 +1,14 @@
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
 import bothost.language
+from bothost import BotError
 from bothost.language import PLACEHOLDER, Language
+from bothost.testing import open_bot
 
 TABLES = {
     path.stem: yaml.load(path.read_text(), yaml.BaseLoader)
@@ -102,3 +106,35 @@ def test_a_bots_own_words_replace_the_list_and_its_buttons_always_count():
     texts = ["Aye!", "book it", "👍", "ok", "好"]
     assert [text for text in texts if language.means(text, "yes")] == texts[:3]
     assert not language.means("", "skip") and not language.means("skip", "skip")
+
+
+async def test_a_bots_wording_is_served_from_its_archive(tmp_path):
+    wording = "language: de\nmessages: {too_small: 'Ab {min}!'}\nwords: {true: [01], no: [nix]}"
+    async with open_bot({"bot.yml": wording}) as trained:
+        archive = shutil.copy(trained.bot.model.context.state_folder / "model.zip", tmp_path)
+    async with open_bot({"bot.yml": "language: fr"}, model=Path(archive)) as served:
+        language = served.bot.model.context.language
+    assert language.message("too_small", min=3) == "Ab 3!"
+    assert language.message("cancelled") == "Abgebrochen."
+    assert language.means("01", "true") and language.means("Nix.", "no")
+
+
+@pytest.mark.parametrize(
+    ("wording", "problem"),
+    [
+        (
+            "messages:\n  canceled: Gone.",
+            "no built-in message 'canceled'. Did you mean 'cancelled'",
+        ),
+        ("messages:\n  too_small: From {mni}.", "no placeholder {mni}. Did you mean 'min'"),
+        ("messages:\n  cancelled: Bye {name}.", "no placeholder {name}. It takes none"),
+        ("messages:\n  cancelled: ''", "is empty"),
+        ("messages:\n  cancelled: [a]", "'cancelled' should be a valid string"),
+        ("words:\n  cancle: [halt]", "no word list 'cancle'. Did you mean 'cancel'"),
+        ("words:\n  cancel: halt", "'cancel' should be a valid list"),
+    ],
+)
+async def test_a_mistake_in_the_wording_is_reported_with_its_line(wording, problem):
+    with pytest.raises(BotError, match=f"bot.yml:2: .*{re.escape(problem)}"):
+        async with open_bot({"bot.yml": wording}):
+            pass

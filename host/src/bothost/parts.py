@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from bothost.client import HttpClient
 from bothost.documents import Where
 from bothost.domain import Domain
+from bothost.language import Language
 from bothost.limits import Limits
 from bothost.problems import Problems
 
@@ -47,6 +48,9 @@ class Blueprint(Struct):
 
     name: str = "bot"
     language: str = "en"
+    messages: dict[str, str] = {}
+    words: dict[str, list[str]] = {}
+    """These two take the place of those in the language's table."""
     welcome: str = ""
     """What a channel that has an opening screen shows before the first message."""
     suggestions: list[str] = []
@@ -100,7 +104,9 @@ class Context(ABC):
     connections: Connections
 
     def __post_init__(self) -> None:
-        self.domain = self.blueprint.domain
+        blueprint = self.blueprint
+        self.domain = blueprint.domain
+        self.language = Language(blueprint.language, blueprint.messages, blueprint.words)
         self.client = HttpClient()
 
     @property

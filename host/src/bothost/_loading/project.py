@@ -3,6 +3,7 @@
 from bothost._loading.context import PartBuilder
 from bothost._loading.local_plugins import PluginChoices, choose_plugins
 from bothost._loading.plugins import Registry
+from bothost._loading.wording import Wording, read_wording
 from bothost.documents import locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
@@ -47,6 +48,8 @@ def read_project(source: Source, registry: Registry | None = None) -> Project:
     if limits := project.endpoints.get("limits"):
         checked = project.problems.parse(Limits, limits, locate(project.endpoints, "limits"))
         project.connections.limits = checked or project.connections.limits
+    if not source.model:
+        read_wording(project)
     steps = ["read_connections"] + ([] if source.model else ["read", "complete", "check"])
     for step in steps:
         for layout in layouts:
@@ -74,7 +77,7 @@ def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
             project.endpoints.places[key] = project.bot_file.places[key]
 
     bot_keys = endpoint_keys.union(
-        PluginChoices.model_fields, *(layout.sections for layout in layouts)
+        PluginChoices.model_fields, Wording.model_fields, *(layout.sections for layout in layouts)
     )
     for document, known in [(project.bot_file, bot_keys), (project.endpoints, endpoint_keys)]:
         for key, value in document.items():
