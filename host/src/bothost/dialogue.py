@@ -1,6 +1,6 @@
 """What the tracker, the policies and the actions of a dialogue tell each other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Protocol
@@ -100,6 +100,8 @@ class Proposal:
     """Leave this step out of `story_situations`."""
     events: Sequence[Event] = ()
     """Recorded just before the action, if it runs."""
+    yields_to: Collection[Tier] = (Tier.RULE, Tier.MEMOIZED, Tier.LEARNED, Tier.GENERATIVE)
+    """The tiers that are still asked after this last resort."""
 
 
 class ActionRejected(Exception):

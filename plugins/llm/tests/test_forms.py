@@ -148,6 +148,35 @@ async def test_a_rule_answers_inside_a_form_without_the_model(agent):
         assert await bot.say("hi", parse_data=parsed) == ["Hi.", "Day?"]
 
 
+def understood(intent, confidence):
+    parsed = {"intent": {"name": intent, "confidence": confidence}, "entities": []}
+    return {"parse_data": {"text": "words", **parsed}}
+
+
+STORY = """
+policies: [MemoizationPolicy, RulePolicy, TEDPolicy]
+intents: [book, greet, inform]
+responses: {utter_hi: Hi., utter_done: Done., utter_ask_day: "Day?"}
+slots: {day: {type: any, mappings: []}}
+forms: {booking: {required_slots: [day]}}
+rules:
+- {rule: greet, steps: [intent: greet, action: utter_hi]}
+- {rule: start, steps: [intent: book, action: booking, active_loop: booking]}
+stories:
+- {story: other, steps: [intent: inform, action: utter_hi]}
+- story: book
+  steps: [intent: book, action: booking, active_loop: booking, active_loop: , action: utter_done]
+agent: {actions: {booking: {fill_slots: true}}}
+"""
+
+
+@pytest.mark.parametrize("heard", [("inform", 0.99), ("greet", 0.5), ("book", 0.99)])
+async def test_only_a_sure_rule_takes_an_answer_from_a_form_and_its_story_goes_on(agent, heard):
+    async with agent(STORY, form("booking", day="Mon")) as (bot, _):
+        assert await bot.say("/book") == ["Day?"]
+        assert await bot.say("words", **understood(*heard)) == ["Done."]
+
+
 async def test_the_example_books_only_after_a_yes(monkeypatch):
     booking = form("BookTable", day="Friday", guests=2)
     async with ScriptedLlm(booking, "Not booked.", booking, reply("See you.")) as llm:

@@ -16,11 +16,6 @@ responses:
 RULE_A = "- {rule: first, steps: [intent: a, action: utter_one]}\n"
 
 
-class Guessing(Policy):
-    async def propose(self, view):
-        return Proposal("utter_one", 0.9) if view.state.latest_action == "action_listen" else None
-
-
 class Generative(Policy):
     tier = Tier.GENERATIVE
 
@@ -32,7 +27,7 @@ class Generative(Policy):
 class Plugin:
     @hookimpl
     def register_policies(self):
-        return {"Guessing": Guessing, "Generative": Generative}
+        return {"Generative": Generative}
 
 
 def bot_with(data, policy="{name: RulePolicy}"):
@@ -102,7 +97,8 @@ async def test_an_unknown_fallback_action_is_a_mistake():
     ],
 )
 async def test_an_unclear_message_is_handed_over_and_never_guessed_at(settings, last_resort):
-    policies = f"{{name: RulePolicy, {settings}}}, name: Guessing, name: Generative"
-    async with bot_with(f"rules:\n{RULE_A}", policies) as bot:
+    policies = f"{{name: RulePolicy, {settings}}}, name: TEDPolicy, name: Generative"
+    story = "stories: [{story: s, steps: [intent: a, action: utter_one]}]\n"
+    async with bot_with(f"{story}rules:\n{RULE_A}", policies) as bot:
         assert (await bot.say('/nlu_fallback{"item": "x"}'))[0] == "two"
         assert await bot.say("/nlu_fallback") == last_resort

@@ -20,11 +20,16 @@ from bothost.turn import Model, Turn
 MAX_STEPS = 1_000
 """A backstop. The tracker's own, lower limit is the one that bots meet."""
 
+Choice = tuple[Proposal, str | None]
+"""With the name of the policy that made it."""
+
+_TIERS = tuple(Tier)
 _LISTEN = Proposal(events.LISTEN, reason="No policy proposed anything.")
 
 
 class _Model(Model, Protocol):
     policies: list[Policy]
+    learned_threshold: float
 
     @property
     def actions(self) -> Mapping[str, Action]: ...
@@ -58,35 +63,47 @@ class RunningTurn(Turn):
             clock = self.spend("act", clock)
         raise self.failure(tracker.name, BotError(f"The turn took over {MAX_STEPS} steps."))
 
-    async def choose(self) -> tuple[Proposal, str | None]:
+    async def choose(self) -> Choice:
         forced, state = self.model.tracker.forced(self), self.state
-        if forced and forced.action not in self.rejected:
-            if forced.action == state.active_loop and state.latest_action == events.LISTEN:
-                return await self._interruption(forced.action) or (forced, None)
+        if forced is None or forced.action in self.rejected:
+            return await self._arbitrate() or (_LISTEN, None)
+        if forced.action != state.active_loop or state.latest_action != events.LISTEN:
             return forced, None
-        held: tuple[Proposal, str] | None = None
+        proposal, policy = await self._interruption() or (forced, None)
+        if proposal.action != forced.action:
+            proposal = replace(proposal, events=[events.rejection(forced.action), *proposal.events])
+        return proposal, policy
+
+    async def _interruption(self) -> Choice | None:
+        held: Choice | None = None
         for policy in self.model.policies:
-            if held and policy.tier is Tier.FALLBACK:
-                break
-            if not (proposal := await self._ask(policy.name, policy.propose)):
+            if proposal := await self._ask(policy.name, policy.interrupt):
+                if not proposal.last_resort:
+                    return proposal, policy.name
+                held = held or (proposal, policy.name)
+        return await self._arbitrate(held) if held else None
+
+    async def _arbitrate(self, held: Choice | None = None) -> Choice | None:
+        """Ask the policies by tier. `held` is the first last resort."""
+        tiers = {*held[0].yields_to} if held else {*_TIERS}
+        # A rule or a story that only repeats an interruption is no reason to stop asking.
+        repeated = held and held[0].action
+        for policy in self.model.policies:
+            proposal = policy.tier in tiers and await self._ask(policy.name, policy.propose)
+            if not proposal:
+                continue
+            if policy.tier is Tier.LEARNED and proposal.confidence < self.model.learned_threshold:
                 continue
             if proposal.last_resort:
                 held = held or (proposal, policy.name)
+                tiers.intersection_update(proposal.yields_to)
             elif (
                 not held
-                or policy.tier is Tier.GENERATIVE
-                or proposal.confidence >= held[0].confidence
+                or policy.tier >= Tier.GENERATIVE
+                or (proposal.confidence >= held[0].confidence and proposal.action != repeated)
             ):
                 return proposal, policy.name
-        return held or (_LISTEN, None)
-
-    async def _interruption(self, loop: str) -> tuple[Proposal, str] | None:
-        for policy in self.model.policies:
-            if proposal := await self._ask(policy.name, policy.interrupt):
-                return replace(
-                    proposal, events=[events.rejection(loop), *proposal.events]
-                ), policy.name
-        return None
+        return held
 
     async def _ask(
         self, policy: str, question: Callable[[View], Awaitable[Proposal | None]]

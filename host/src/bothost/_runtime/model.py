@@ -47,6 +47,8 @@ class BuiltModel:
             for service in context.services(kind).values()
         ]
         self.policies = sorted((n for n in nodes if isinstance(n, Policy)), key=lambda p: p.tier)
+        self.policies += [policy.fallback for policy in self.policies if policy.fallback]
+        self.learned_threshold = max((p.learned_threshold for p in self.policies), default=0)
         self.understanding = Understanding([n for n in nodes if isinstance(n, Component)])
 
     @classmethod

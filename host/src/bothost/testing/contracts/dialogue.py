@@ -118,7 +118,7 @@ class PolicyContract(_DialogueContract):
 
     async def test_it_proposes_the_bots_actions_or_abstains(self) -> None:
         async with self.open_bot() as bot:
-            [policy] = bot.bot.model.policies
+            policy = bot.bot.model.policies[0]
             proposals = [await policy.propose(turn) async for turn in self.moments(bot)]
             assert any(proposals), "it abstained throughout `messages`"
             for proposal in filter(None, proposals):
@@ -128,7 +128,7 @@ class PolicyContract(_DialogueContract):
 
     async def test_proposing_changes_nothing(self) -> None:
         async with self.open_bot() as bot:
-            [policy] = bot.bot.model.policies
+            policy = bot.bot.model.policies[0]
             async for turn in self.moments(bot):
                 before = _seen(turn.state), len(turn.new_events), set(turn.rejected)
                 await policy.propose(turn)

@@ -14,21 +14,18 @@ class KnowledgePolicy(Policy):
     tier = Tier.GENERATIVE
 
     async def start(self) -> None:
-        model = self.context.model
-        answers = [action for action in model.actions.values() if isinstance(action, Answer)]
+        answers = self.context.model.parts_of(Answer)
         self._answers = [a for a in answers if a.settings.knowledge and a.settings.automatic]
         self._interrupting = [a for a in self._answers if a.settings.interrupt_forms]
-        self._others = [policy for policy in model.policies if policy is not self]
 
     async def propose(self, view: View) -> Proposal | None:
         if view.state.latest_action != LISTEN or not (self._answers and message_text(view)):
             return None
         if answer := await self._best_of(self._answers, view):
             return answer
-        tiers = {policy.tier for policy in self._others}
-        if Tier.FALLBACK in tiers or (view.state.active_loop and not forms.is_question(view)):
-            return None  # in a form, it is an answer that the form did not understand
-        return _unknown(view, Tier.GENERATIVE in tiers or await self._fallback_speaks(view))
+        if view.state.active_loop and not forms.is_question(view):
+            return None  # it is an answer that the form did not understand
+        return _unknown(view, last_resort=True)
 
     async def interrupt(self, view: View) -> Proposal | None:
         """A form that takes any text never rejects a message, so `propose` would not be asked."""
@@ -52,14 +49,14 @@ class KnowledgePolicy(Policy):
         notes = [best.event(), aside(view)]
         return Proposal(answer.name, best.relevance, reason, hidden=True, events=notes)
 
-    async def _fallback_speaks(self, view: View) -> bool:
-        """The built-in fallback says nothing in a bot that has no `utter_default`."""
-        actions = self.context.blueprint.actions
-        offers = [await p.propose(view) for p in self._others if p.tier is Tier.RULE]
-        kinds = {actions[offer.action].type for offer in offers if offer}
-        return "utter_default" in actions or bool(kinds - {"action_default_fallback"})
-
 
 def _unknown(view: View, last_resort: bool = False) -> Proposal:
-    reason = "No passage fits."
-    return Proposal(UNKNOWN_ACTION, 0, reason, last_resort, hidden=True, events=[aside(view)])
+    return Proposal(
+        UNKNOWN_ACTION,
+        confidence=0,
+        reason="No passage fits.",
+        last_resort=last_resort,
+        hidden=True,
+        events=[aside(view)],
+        yields_to=(Tier.GENERATIVE, Tier.FALLBACK),
+    )

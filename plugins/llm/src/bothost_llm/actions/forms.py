@@ -2,19 +2,14 @@
 
 from collections.abc import Sequence
 
-from bothost import Tier, Turn, events
-from bothost.dialogue import ActionRejected
+from bothost import Turn, events
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost_core_dst.actions.forms import FormAction, FormSettings
-from bothost_core_dst.names import REQUESTED_SLOT
-from bothost_core_dst.tracker import moment
 from bothost_llm.actions.prompting import Prompter, PromptSettings, choice_of
 from bothost_llm.actions.slot_values import fitted, read_update
-from bothost_llm.names import GIVE_UP, QUESTION, RESULT, SELECTOR_POLICY, SUSPENDED
-
-SURE_INTENT = 0.9
-"""Below this, a message that a rule would answer may as well be an answer to the form."""
+from bothost_llm.form_state import is_payload, message_text, overwritten, slots_of
+from bothost_llm.names import QUESTION, RESULT, SUSPENDED
 
 _UPDATER = """\
 The form {{current_form_name}} ({{current_form_description}}) has these slots:
@@ -51,9 +46,12 @@ class LlmForm(FormAction):
         if state.active_loop != self.name:
             done = await self._begin(turn, chosen)
         elif chosen:
-            done = await self._update(turn, chosen)
+            earlier = overwritten(state, self.context.domain)
+            undone = [events.slot(name, value) for name, value in earlier.items()]
+            mapped = {name: state.slots[name] for name in earlier}
+            done = [*undone, *await self._update(await turn.fork(*undone), chosen, mapped)]
         elif state.latest_action == LISTEN:
-            done = await self._hear(turn)
+            done = await super().run(turn)
         else:
             done = await self._ask_again(turn)
         return [*done, *await self._finish(turn, done)]
@@ -73,44 +71,6 @@ class LlmForm(FormAction):
             return [*resumed, *await self._update(turn, chosen)]
         return [*resumed, *await self._ask_again(turn)]
 
-    async def _hear(self, turn: Turn) -> list[Event]:
-        """Let the selector say whether a message answers the form, unless that is plain."""
-        state = moment(turn)
-        displaced = {n: v for n, v in state.lasting.displaced.items() if n in self._slots(turn)}
-        if self._needs_no_model(turn, displaced):
-            return await super().run(turn)
-        if not displaced and await self._is_for_a_rule(turn):
-            raise ActionRejected
-
-        # What the mappings took counts only if the message turns out to be an answer.
-        undone = [events.slot(name, value) for name, value in displaced.items()]
-        before = await turn.fork(*undone)
-        selector = next(p for p in turn.model.policies if p.name == SELECTOR_POLICY)
-        proposal = await selector.propose(before)
-        if proposal is None or (proposal.action == GIVE_UP and displaced):
-            return await super().run(turn)
-        stated = [*undone, *proposal.events]
-        if proposal.action != self.name:
-            return [*stated, events.rejection(self.name), events.followup(proposal.action)]
-        mapped = {name: state.slot(name) for name in displaced}
-        return [*stated, *await self._update(await turn.fork(*stated), stated[-1], mapped)]
-
-    def _needs_no_model(self, turn: Turn, displaced: JsonObject) -> bool:
-        state, text = moment(turn), _text(turn)
-        ignored = self.context.domain.forms[self.name].ignored_intents
-        if _is_payload(turn) or state.message.intent in ignored:
-            return True
-        if not displaced or any(state.slot(name) == text for name in displaced):
-            return False
-        return self._first_empty(turn, {}) is None
-
-    async def _is_for_a_rule(self, turn: Turn) -> bool:
-        if (turn.state.latest_message["intent"].get("confidence") or 0) < SURE_INTENT:
-            return False
-        rules = [policy for policy in turn.model.policies if policy.tier is Tier.RULE]
-        proposals = [await policy.propose(turn) for policy in rules]
-        return any(p and not p.last_resort and p.action != self.name for p in proposals)
-
     async def _update(
         self, turn: Turn, chosen: Event | None, mapped: JsonObject | None = None
     ) -> list[Event]:
@@ -118,7 +78,7 @@ class LlmForm(FormAction):
         update, slots = chosen or {}, self._slots(turn)
         if "slots" not in update or self.settings.prompt or self.settings.llm:
             update = {}
-            if not _is_payload(turn) and (mapped or self._first_empty(turn, {})):
+            if not is_payload(turn.state) and (mapped or self._first_empty(turn, {})):
                 asked = self._updater.ask(turn, self.name, lambda text: read_update(text, slots))
                 update = await asked or {}
         said = fitted(update.get("slots", {}), {n: self.context.domain.slots[n] for n in slots})
@@ -129,7 +89,8 @@ class LlmForm(FormAction):
             if value != turn.state.slots[name] and (value is not None or self.settings.prompt)
         }
         if mapped:  # a mapping that takes the whole message counts only if the model found nothing
-            values |= {n: v for n, v in mapped.items() if not values or v != _text(turn)} | values
+            text = message_text(turn.state)
+            values |= {n: v for n, v in mapped.items() if not values or v != text} | values
         if isinstance(draft := update.get("draft"), str) and draft.strip():
             ready = {"slot": self._first_empty(turn, values), "question": draft.strip()}
             turn = await turn.fork({"event": QUESTION, "form": self.name, **ready, "use": "draft"})
@@ -152,21 +113,8 @@ class LlmForm(FormAction):
         return [{"event": RESULT, "action": self.name, "slots": values, "text": "Filled in."}]
 
     def _slots(self, turn: Turn) -> list[str]:
-        """A validator may ask for a slot that the form does not list."""
-        state = moment(turn)
-        requested = state.slot(REQUESTED_SLOT) if state.active_loop == self.name else None
-        names = dict.fromkeys([*self.required_slots, requested])
-        return [name for name in names if name in self.context.domain.slots]
+        return slots_of(self.name, turn.state, self.context.domain)
 
     def _first_empty(self, turn: Turn, values: JsonObject) -> str | None:
         slots = {**turn.state.slots, **values}
         return next((name for name in self._slots(turn) if slots[name] is None), None)
-
-
-def _text(turn: Turn) -> str:
-    return turn.state.latest_message.get("text") or ""
-
-
-def _is_payload(turn: Turn) -> bool:
-    intent = moment(turn).message.intent
-    return bool(intent) and _text(turn).startswith(f"/{intent}")

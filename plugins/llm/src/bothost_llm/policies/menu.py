@@ -7,6 +7,7 @@ from pydantic import PositiveInt
 from bothost.dialogue import State
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, LenientSettings
+from bothost_llm.form_state import overwritten
 from bothost_llm.history import as_json
 from bothost_llm.names import SUSPENDED, USER
 from bothost_llm.policies.advice import Advisers
@@ -44,7 +45,7 @@ class Menu:
         actions = context.blueprint.actions
         self.descriptions = {name: a.description for name, a in actions.items() if a.description}
         self.choices = [name for name in self.descriptions if name != USER]
-        self.forms = settings.forms
+        self.forms, self._domain = settings.forms, context.domain
         self._entries = {
             name: f"- `{name}`: {self.descriptions.get(name, '')}\n"
             f"  - Parameters: `{as_json(self.forms.get(name, {}))}`"
@@ -57,7 +58,7 @@ class Menu:
     def slot_values(self, form: str, state: State) -> JsonObject:
         if form != state.active_loop and form in (waiting := suspended(state)):
             return {name: waiting[form].get(name) for name in self.forms.get(form, ())}
-        slots = state.slots
+        slots = {**state.slots, **overwritten(state, self._domain)}
         return {name: slots.get(name) for name in self.forms.get(form, ())}
 
 

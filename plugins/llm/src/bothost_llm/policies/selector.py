@@ -18,6 +18,7 @@ from bothost.services.chat import (
     json_object_in,
 )
 from bothost_core_dst.names import REQUESTED_SLOT
+from bothost_llm.form_state import is_plain_answer, overwritten
 from bothost_llm.history import as_json, choice, resolve, result, since_last
 from bothost_llm.names import (
     ASK_CONFIRMATION,
@@ -33,6 +34,8 @@ from bothost_llm.policies.menu import Menu, SelectorSettings, open_form, suspend
 from bothost_llm.policies.variables import Variables
 
 CANCEL = "CancelForm"
+SURE_INTENT = 0.9
+"""Below this, a message that a rule would answer may as well be an answer to the form."""
 _CHOSE_REPLY = rf'(?<!\\)"action"\s*:\s*"{REPLY}"'
 
 _PLANNER = "You plan a conversation by choosing its next action. You answer in JSON."
@@ -84,6 +87,15 @@ class Selector(Policy, PromptSource):
     async def prompt_values(self, wanted: Set[str], view: View, action: str) -> JsonObject:
         return await self._variables.values(wanted, view, action)
 
+    async def interrupt(self, view: View) -> Proposal | None:
+        """Keep a message from an LLM form until the model has said whether it is an answer."""
+        state, form, domain = view.state, str(view.state.active_loop), self.context.domain
+        if form not in self._menu.forms or is_plain_answer(form, state, domain):
+            return None
+        is_sure = (state.latest_message["intent"].get("confidence") or 0) >= SURE_INTENT
+        rules = [Tier.RULE] if is_sure and not overwritten(state, domain) else []
+        return Proposal(form, last_resort=True, yields_to=[*rules, Tier.GENERATIVE])
+
     async def propose(self, view: View) -> Proposal | None:
         this_turn = since_last(await recent_events(view, turns=1), "user")
         last_step = since_last(this_turn, CHOICE, RESULT)
@@ -95,9 +107,21 @@ class Selector(Policy, PromptSource):
             return self._proposal(await self._choose(view, this_turn), view.state)
         except ChatFailed as failure:
             logger.error("%s failed in %r: %s", self.name, view.conversation_id, failure)
+            return self._without_model(view.state, str(failure), has_acted=bool(last_step))
+
+    def _without_model(self, state: State, reason: str, has_acted: bool) -> Proposal:
+        if state.active_loop in self._menu.forms and overwritten(state, self.context.domain):
+            return Proposal(str(state.active_loop), reason="The form's mappings took the message.")
+        return Proposal(
+            GIVE_UP,
+            confidence=0,
+            reason=reason,
             # The bot's other fallbacks take the message back, which is right only if nothing ran.
-            yields = not last_step and not view.state.active_loop
-            return Proposal(GIVE_UP, 0, str(failure), yields, hidden=True, events=[choice(GIVE_UP)])
+            last_resort=not (has_acted or state.active_loop),
+            hidden=True,
+            events=[choice(GIVE_UP)],
+            yields_to=(Tier.GENERATIVE, Tier.FALLBACK),
+        )
 
     def _after_reply(self, view: View) -> Proposal:
         state = view.state
@@ -187,7 +211,8 @@ class Selector(Policy, PromptSource):
     def _suspending(self, state: State) -> list[Event]:
         form = str(state.active_loop)
         forms = {**suspended(state), form: self._menu.slot_values(form, state)}
-        return [{"event": SUSPENDED, "forms": [*map(list, forms.items())]}, *_LEAVE_FORM]
+        undone = [events.slot(*pair) for pair in overwritten(state, self.context.domain).items()]
+        return [*undone, {"event": SUSPENDED, "forms": [*map(list, forms.items())]}, *_LEAVE_FORM]
 
     def _cancelling(self, state: State) -> list[Event]:
         form = str(open_form(state))

@@ -1,7 +1,6 @@
 """Carry through what the selector or a trigger began, before other policies can take the turn."""
 
 import re
-from functools import cached_property
 from itertools import islice
 
 from bothost import Policy, Proposal, Tier, View
@@ -9,7 +8,6 @@ from bothost.events import LISTEN
 from bothost.prompts import recent_events
 from bothost_llm.history import choice, result, since_last
 from bothost_llm.names import ASK_CONFIRMATION, CHOICE, PENDING, REPLY, RESULT
-from bothost_llm.policies.selector import Selector
 
 _YES = re.compile(
     r"(y|yes|yeah|yep|ok|okay|sure|affirm|confirm|doit|goahead|是的?|好的?|对|确认|确定|可以)"
@@ -45,15 +43,15 @@ class ConfirmationPolicy(Policy):
         return None
 
 
+_LEAVE_TO_THE_AGENT = Proposal(
+    LISTEN, reason="The agent has this turn.", last_resort=True, yields_to=[Tier.GENERATIVE]
+)
+
+
 class FollowThroughPolicy(Policy):
     """Stories and learned policies know nothing of an agent's steps, and would guess."""
 
     tier = Tier.MEMOIZED
-
-    @cached_property
-    def _selector(self) -> Selector:
-        policies = self.context.model.policies
-        return next(policy for policy in policies if isinstance(policy, Selector))
 
     async def propose(self, view: View) -> Proposal | None:
         state = view.state
@@ -64,5 +62,5 @@ class FollowThroughPolicy(Policy):
             case [step, *_] if (
                 "metadata" in step or step["action"] not in self.context.domain.forms
             ):
-                return await self._selector.propose(view)
+                return _LEAVE_TO_THE_AGENT
         return None  # what follows a form with no executer is for the bot's stories to say

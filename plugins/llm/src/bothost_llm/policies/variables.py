@@ -11,6 +11,7 @@ from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
 from bothost.prompts import Prompt, chat_messages, clip, escape, recent_events, transcript
+from bothost_llm.form_state import overwritten
 from bothost_llm.history import Record, as_data, as_json, endings, records_in
 from bothost_llm.names import CHOICE, RESULT, SELECTOR
 from bothost_llm.policies.menu import Menu, SelectorSettings
@@ -131,8 +132,8 @@ class Variables:
 
     async def values(self, wanted: Set[str], view: View, action: str) -> JsonObject:
         subject = _Subject(self._settings, self._menu, view, action, await recent_events(view))
-        values: JsonObject = {name: view.state.slots[name] for name in wanted & self._slots}
-        values = {name: "" if value is None else value for name, value in values.items()}
+        slots = {**view.state.slots, **overwritten(view.state, self._context.domain)}
+        values: JsonObject = {n: "" if slots[n] is None else slots[n] for n in wanted & self._slots}
         values |= {name: _TEXTS[name](subject) for name in wanted & _TEXTS.keys()}
         values = as_data(values, self._context.blueprint)
         values |= {name: _VALUES[name](subject) for name in wanted & _VALUES.keys()}

@@ -1,0 +1,45 @@
+"""What the selector and an LLM form both need to know of the form's slots."""
+
+from bothost.dialogue import State
+from bothost.domain import Domain
+from bothost.events import LISTEN
+from bothost.jsonio import JsonObject
+from bothost_core_dst.names import REQUESTED_SLOT
+
+
+def slots_of(form: str, state: State, domain: Domain) -> list[str]:
+    """A validator may ask for a slot that the form does not list."""
+    requested = state.slots.get(REQUESTED_SLOT) if state.active_loop == form else None
+    names = dict.fromkeys([*domain.forms[form].required_slots, requested])
+    return [name for name in names if name in domain.slots]
+
+
+def overwritten(state: State, domain: Domain) -> JsonObject:
+    """The active form's slots that mappings have just filled, with the values that they had.
+
+    What the mappings took counts only if the message turns out to be an answer.
+    """
+    if state.active_loop not in domain.forms or state.latest_action != LISTEN:
+        return {}
+    ours = slots_of(state.active_loop, state, domain)
+    return {name: value for name, value in state.lasting.displaced.items() if name in ours}
+
+
+def message_text(state: State) -> str:
+    return state.latest_message.get("text") or ""
+
+
+def is_payload(state: State) -> bool:
+    intent = state.latest_message["intent"].get("name")
+    return bool(intent) and message_text(state).startswith(f"/{intent}")
+
+
+def is_plain_answer(form: str, state: State, domain: Domain) -> bool:
+    """Whether the form can take or reject the message with no model."""
+    intent, slots = state.latest_message["intent"].get("name"), state.slots
+    if is_payload(state) or intent in domain.forms[form].ignored_intents:
+        return True
+    filled = overwritten(state, domain)
+    if not filled or any(slots[name] == message_text(state) for name in filled):
+        return False
+    return all(slots[name] is not None for name in slots_of(form, state, domain))
