@@ -31,10 +31,10 @@ USERS = (32, 320)
 TURNS_IN_A_CONVERSATION = 20
 SECRET = "secret"
 UNPACED = """
-from bothost_channels.platforms.calls import Pace
+from bothost_channels.platforms.throttle import Throttle
 
 async def go_on(*arguments): pass
-Pace.wait = go_on
+Throttle.wait = go_on
 """
 
 numbers = itertools.count(1)

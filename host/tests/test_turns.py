@@ -15,7 +15,7 @@ from bothost import (
     hookimpl,
 )
 from bothost._runtime.bot import RunningBot
-from bothost.errors import Forbidden, Overloaded, StoreUnavailable, TooLarge
+from bothost.errors import Overloaded, StoreUnavailable, TooLarge
 from bothost.prompts import chat_messages, recent_events
 from bothost.testing import MemoryStore, open_bot
 
@@ -92,9 +92,6 @@ async def test_a_message_sent_again_gets_its_first_answer():
 
 async def test_limits():
     async with bot_with() as bot:
-        await bot.say("/count")
-        with pytest.raises(Forbidden):
-            await bot.say("/count", channel="another")
         with pytest.raises(TooLarge):
             await bot.say("a" * 20_001)
         flood = await asyncio.gather(

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
 from bothost.jsonio import JsonObject
 from bothost.messages import Incoming, Listener, Reply
+from bothost.outbox import Destination, Outbox
 from bothost.parts import Context, Part
 from bothost.store import Store
 from bothost.turn import Model, Turn
@@ -19,11 +20,19 @@ class OutputChannel(Protocol):
     name: str
     output_name: str | None
 
+    @property
+    def can_push(self) -> bool: ...
+
 
 class Bot(AbstractAsyncContextManager["Bot", None], ABC):
-    """A model, a store and channels. Entering it starts them all, and leaving it stops them."""
+    """A model, a store and channels. Entering it starts them all, and leaving it stops them.
+
+    Each channel has conversation ids of its own. To the bot that a channel is given, `channel`
+    defaults to that channel's name.
+    """
 
     store: Store
+    outbox: Outbox
     channels: Mapping[str, OutputChannel]
     observers: list[Callable[[Turn], None]]
     """Append a function to have it shown each turn after the commit. It must not block."""
@@ -38,11 +47,13 @@ class Bot(AbstractAsyncContextManager["Bot", None], ABC):
 
     async def handle(self, message: Incoming, listener: Listener | None = None) -> list[Reply]:
         """Take one turn. It returns after the commit, or raises a `Refusal` with nothing stored."""
-        async with self.admit(message.conversation_id) as turn:
+        async with self.admit(message.conversation_id, message.channel) as turn:
             return await self.answer(turn, message, listener)
 
     @abstractmethod
-    def admit(self, conversation_id: str) -> AbstractAsyncContextManager[Turn]:
+    def admit(
+        self, conversation_id: str, channel: str | None = None
+    ) -> AbstractAsyncContextManager[Turn]:
         """With `answer`, the halves of `handle`, for a channel that adds to the turn's commit."""
 
     @abstractmethod
@@ -52,12 +63,27 @@ class Bot(AbstractAsyncContextManager["Bot", None], ABC):
         """A message that was answered before gets those replies, and adds no event."""
 
     @abstractmethod
-    def conversation(self, conversation_id: str) -> AbstractAsyncContextManager[Turn]:
-        """Read or change any conversation, as its operator. The block's events are committed."""
+    def conversation(
+        self, conversation_id: str, channel: str | None = None
+    ) -> AbstractAsyncContextManager[Turn]:
+        """Read or change any conversation, as its operator. The block's events are committed.
+
+        If several channels have a conversation with this id, it is `channel`'s.
+        """
 
     @abstractmethod
-    def push(self, turn: Turn) -> None:
-        """At the end of a `conversation` block: send its replies to the user, once committed."""
+    async def resolve(self, external_id: str, channel: str | None = None) -> str:
+        """The id under which a channel's conversation is stored. It differs only after a clash."""
+
+    @abstractmethod
+    async def external_id(self, conversation_id: str) -> str:
+        """The reverse of `resolve`."""
+
+    def push(self, turn: Turn) -> bool:
+        """Have the turn's replies sent to its user once committed, and say if the channel can."""
+        channel = self.channels.get(turn.channel or "")
+        turn.is_pushed = channel is not None and channel.can_push
+        return turn.is_pushed
 
     async def broadcast(self, topic: str, notice: JsonObject) -> None:
         """Tell the `subscribers` of every process that serves this bot, this one included."""
@@ -87,3 +113,7 @@ class BotPart(Part):
     """A part that may use the bot. All are, but the store and the tracker that it is made of."""
 
     context: BotContext
+
+    def destinations(self) -> Iterable[Destination]:
+        """What the part adds to the outbox. Items go to them from its start until it stops."""
+        return ()

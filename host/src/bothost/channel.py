@@ -1,10 +1,11 @@
 """The parts that face the outside: channels for users, APIs for the bot's owner."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from bothost.bot import Bot, BotPart
 from bothost.errors import Refusal, TooLarge
@@ -42,7 +43,19 @@ class Channel(Endpoint):
         """Poll for messages, on a medium that does not call the bot. It is rerun if it raises."""
 
     async def deliver(self, conversation_id: str, replies: list[Reply]) -> None:
-        """Send replies that no request is waiting for, such as a reminder's, if the medium can."""
+        """Send replies that no request is waiting for, such as a reminder's, if the medium can.
+
+        If it raises, the outbox calls it again later, and the conversation's next replies wait.
+        """
+
+    async def deliver_once(self, conversation_id: str, replies: list[Reply], key: str) -> None:
+        """Override it as well if the medium can ignore a repeat. A retry has the same `key`."""
+        await self.deliver(conversation_id, replies)
+
+    @property
+    def can_push(self) -> bool:
+        """Whether the channel has a `deliver` of its own."""
+        return any("deliver" in vars(c) for c in type(self).__mro__ if c is not Channel)
 
 
 class Api(Endpoint):
@@ -71,6 +84,13 @@ async def read_object(request: web.Request) -> JsonObject:
     if not isinstance(body, dict):
         raise Refusal("The request should be a JSON object.")
     return body
+
+
+def webhook_routes(channel: str, webhook: Handler) -> Iterator[web.RouteDef]:
+    """A channel's usual routes, each with and without its last slash."""
+    for slash in ("", "/"):
+        yield web.get(f"/webhooks/{channel}{slash}", health)
+        yield web.post(f"/webhooks/{channel}/webhook{slash}", webhook)
 
 
 async def health(request: web.Request) -> web.Response:

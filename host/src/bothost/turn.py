@@ -16,7 +16,7 @@ from bothost.events import Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.messages import Incoming, Listener, Reply, replies_in
 from bothost.parts import Context, Part
-from bothost.store import Job
+from bothost.store import Item, Job
 from bothost.training_data import Rule, Story, StoryGraph
 
 TIMER = "timer"
@@ -80,6 +80,11 @@ class Turn(ABC):
         self.rejected: set[str] = set()
         self.jobs: dict[str, Job | None] = {}
         """Jobs to schedule with the commit, by name. `None` cancels one."""
+        self.enqueued: list[Item] = []
+        self.dequeued: list[Item] = []
+        """A destination that takes a turn for an item lists it here, for the commit to remove."""
+        self.is_pushed = False
+        """Whether the replies go to the user through the outbox. `Bot.push` sets it."""
         self.seconds: dict[str, float] = {}
         """The time spent in each stage: understand, choose, act and commit."""
         self.working = model.tracker.name
@@ -99,6 +104,10 @@ class Turn(ABC):
         occasion = (message and message.message_id) or [self.version, message and message.text]
         step = [self.conversation_id, occasion, len(self.actions_run), self.working]
         return hashlib.sha256(dumps(step)).hexdigest()[:32]
+
+    def enqueue(self, destination: str, payload: JsonObject) -> None:
+        """Add an item to the outbox. It is stored with the commit, and then sent."""
+        self.enqueued.append(Item(self.conversation_id, destination, payload))
 
     def spend(self, stage: str, since: float) -> float:
         """Add the time from a `perf_counter` reading until now to a stage, and return now."""

@@ -145,10 +145,13 @@ async def test_a_malformed_request_is_refused_with_the_reason(bot, http, body, s
 
 async def test_another_channels_conversation_is_closed(bot, http):
     await bot.say("/greet")
+    before = await bot.events()
     for query in ("", "?stream=true"):
         body = {"sender": "user", "message": "/greet", "input_channel": "test"}
         async with http.post(WEBHOOK + query, json=body) as response:
-            assert response.status == 403
+            assert response.status == 200
+            await response.read()
+    assert await bot.events() == before
 
 
 async def test_a_stream_sends_replies_as_they_come_and_ends_after_the_commit(bot, http, gate):

@@ -129,7 +129,7 @@ def _build_app(bot: RunningBot, exposure: Exposure, endpoints: list[Endpoint]) -
     app.router.add_get("/health", health)
     app.router.add_get("/ready", _wrap(ready, refusal_response, None))
     for endpoint in endpoints:
-        for route in endpoint.routes(bot):
+        for route in endpoint.routes(endpoint.context.bot):
             if isinstance(route, web.RouteDef):
                 guarded = isinstance(endpoint, Api) and route.path not in endpoint.open_paths
                 handler = _wrap(

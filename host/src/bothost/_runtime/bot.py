@@ -8,17 +8,22 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from copy import copy
 from typing import Any, Self, cast
 
+from bothost._runtime import aliases
 from bothost._runtime.conversations import Conversations
 from bothost._runtime.model import BuiltModel
+from bothost._runtime.outbox import StoredOutbox
+from bothost._runtime.pushes import push_destinations
 from bothost._runtime.rate_limit import RateLimit
 from bothost._runtime.timers import Timers
-from bothost.bot import Bot, BotContext
+from bothost.bot import Bot, BotContext, BotPart
 from bothost.channel import Channel
-from bothost.errors import BotError, Refusal
+from bothost.errors import BotError, Forbidden, Refusal
 from bothost.jsonio import JsonObject
-from bothost.messages import Incoming, Listener, Reply, check_owner, replies_in
+from bothost.messages import Incoming, Listener, Reply, replies_in
+from bothost.outbox import Destination
 from bothost.parts import Part
 from bothost.store import Store
 from bothost.turn import Model, Turn
@@ -32,6 +37,9 @@ logger = logging.getLogger("bothost")
 
 class RunningBot(Bot):
     channels: dict[str, Channel]
+    outbox: StoredOutbox
+    _channel: str | None = None
+    """Set in the shallow copy that each channel is given."""
 
     def __init__(
         self, model: Model, store: Store, channels: dict[str, Channel] | None = None
@@ -39,7 +47,8 @@ class RunningBot(Bot):
         self.store = store
         self.channels = channels or {}
         limits = model.context.connections.limits
-        self._conversations = Conversations(model, store, limits)
+        self.outbox = StoredOutbox(store, limits)
+        self._conversations = Conversations(model, store, limits, self.outbox)
         self.observers = self._conversations.observers
         self.subscribers = {}
         self.refusals = Counter()
@@ -60,8 +69,8 @@ class RunningBot(Bot):
             stack.push_async_callback(self._client.close)
             await _start(self.store)
             stack.push_async_callback(self.store.stop)
-            self._running_model = await self._start_model(self.model)
-            stack.push_async_callback(lambda: self._running_model.aclose())
+            self._running_model.push_async_exit(await self._start_model(self.model))
+            stack.push_async_exit(self._running_model)
             await self.start_parts(self.channels.values(), stack)
             stack.push_async_callback(self._cancel_tasks)
             self._running = stack.pop_all()
@@ -74,17 +83,21 @@ class RunningBot(Bot):
     async def __aexit__(self, *exception: object) -> None:
         await self._running.aclose()
 
-    def admit(self, conversation_id: str) -> AbstractAsyncContextManager[Turn]:
+    def admit(
+        self, conversation_id: str, channel: str | None = None
+    ) -> AbstractAsyncContextManager[Turn]:
+        channel = channel or self._channel
         if self._rate:
-            self._rate.admit(conversation_id)
-        return self._conversations.turn(conversation_id)
+            self._rate.admit(f"{channel}\0{conversation_id}")
+        return self._conversations.turn(conversation_id, channel)
 
     async def answer(
         self, turn: Turn, message: Incoming, listener: Listener | None = None
     ) -> list[Reply]:
-        check_owner(turn.channel, message.channel)
+        if turn.channel not in (None, message.channel):
+            raise Forbidden("This conversation belongs to another channel.")
         if message.message_id and turn.version:
-            earlier = await self.store.answer(message.conversation_id, message.message_id)
+            earlier = await self.store.answer(turn.conversation_id, message.message_id)
             if earlier is not None:
                 return replies_in(earlier)
         turn.message, turn.channel, turn.listener = message, message.channel, listener
@@ -94,19 +107,28 @@ class RunningBot(Bot):
         return replies_in(turn.new_events[start:])
 
     @asynccontextmanager
-    async def conversation(self, conversation_id: str) -> AsyncIterator[Turn]:
+    async def conversation(
+        self, conversation_id: str, channel: str | None = None
+    ) -> AsyncIterator[Turn]:
+        own_id = await self.resolve(conversation_id, channel)
+        if own_id != conversation_id and await self.store.summary(own_id):
+            conversation_id = own_id
         async with self._conversations.turn(conversation_id) as turn:
             self._name_output(turn)
             yield turn
-        await self._timers.send_pushes(turn)
 
-    def push(self, turn: Turn) -> None:
-        self._timers.add_push(turn)
+    async def resolve(self, external_id: str, channel: str | None = None) -> str:
+        channel = channel or self._channel
+        return await self._conversations.resolve(external_id, channel) if channel else external_id
+
+    async def external_id(self, conversation_id: str) -> str:
+        return await aliases.external_id(self.store, conversation_id)
 
     async def swap(self, model: Model) -> None:
         async with self._swapping:
             started = await self._start_model(model)
-            retired, self._running_model = self._running_model, started
+            retired = self._running_model.pop_all()
+            self._running_model.push_async_exit(started)
             async with retired:
                 await self._conversations.change_model(model)
             gc.unfreeze()  # the server froze what it had loaded, the previous model included
@@ -140,17 +162,25 @@ class RunningBot(Bot):
 
     async def start_parts(self, parts: Iterable[Part], stack: AsyncExitStack) -> None:
         """Start parts as this bot's own. Closing the stack stops them."""
+        destinations: list[Destination] = []
         for part in parts:
+            bot = self
+            if isinstance(part, Channel):
+                part.context, bot = copy(part.context), copy(self)
+                bot._channel = part.name
             context = cast(BotContext, part.context)
-            context.bot, context.client = self, self._client
+            context.bot, context.client = bot, self._client
             await _start(part)
             stack.push_async_callback(part.stop)
+            destinations += part.destinations() if isinstance(part, BotPart) else ()
+            destinations += push_destinations(self, part) if isinstance(part, Channel) else ()
+        await stack.enter_async_context(self.outbox.serving(destinations))
 
     async def _keep_listening(self, channel: Channel) -> None:
         pause = FIRST_PAUSE_SECONDS
         while True:
             try:
-                return await channel.listen(self)
+                return await channel.listen(channel.context.bot)
             except Exception as error:
                 trace = None if isinstance(error, BotError) else error
                 message = "The channel '%s' stopped listening, and tries again in %g s: %s"

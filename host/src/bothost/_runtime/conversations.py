@@ -4,13 +4,15 @@ import asyncio
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from bothost._runtime.aliases import alias_of, first_events, is_alias
 from bothost._runtime.loop import RunningTurn
+from bothost._runtime.outbox import StoredOutbox
 from bothost.dialogue import ReplayNeeded, State
 from bothost.errors import Overloaded
 from bothost.limits import Limits
@@ -40,38 +42,66 @@ class _Queue:
 
 
 class Conversations:
-    def __init__(self, model: Model, store: Store, limits: Limits) -> None:
+    def __init__(self, model: Model, store: Store, limits: Limits, outbox: StoredOutbox) -> None:
         self.model = model
         self.observers: list[Callable[[Turn], None]] = []
         self._store = store
         self._limits = limits
+        self._outbox = outbox
         self._heads: OrderedDict[str, _Head] = OrderedDict()
-        self._queues: dict[str, _Queue] = {}
+        self._queues: dict[Hashable, _Queue] = {}
+        """For each conversation, and before that for each channel's id, whose order it keeps."""
         self._admitted = 0
         self._most_admitted = 0
 
     @asynccontextmanager
-    async def turn(self, conversation_id: str) -> AsyncIterator[Turn]:
-        """Hold a conversation. What the block records is committed as it ends, unless it raises."""
-        queue = self._admit(conversation_id)
+    async def turn(self, given_id: str, channel: str | None = None) -> AsyncIterator[Turn]:
+        """Hold a conversation. What the block records is committed as it ends, unless it raises.
+
+        With a channel, the id is one of that channel's, and may stand for an alias.
+        """
+        self._admit(given_id, channel)
         try:
-            async with queue.lock, self._store.lock(conversation_id):
-                model, heads = self.model, self._heads
-                # Taken out of memory for the turn: after a failure, only the store knows the truth.
-                head = await self._open(conversation_id, model, heads.pop(conversation_id, None))
-                read_log = partial(self._store.events, conversation_id)
-                turn = RunningTurn(conversation_id, model, read_log, head.state, head.version)
-                turn.channel = head.channel
-                yield turn
-                await turn.record(*turn.remarks)
-                heads[conversation_id] = await self._commit(turn, head) if turn.new_events else head
-                if len(heads) > REMEMBERED_CONVERSATIONS + self._most_admitted:
-                    heads.popitem(last=False)
+            async with self._queued((channel, given_id)):
+                conversation_id = given_id
+                # Asking first keeps this turn from waiting for another channel's.
+                if channel and (is_alias(given_id) or given_id in self._queues):
+                    conversation_id = await self.resolve(given_id, channel)
+                while True:
+                    async with self._queued(conversation_id), self._store.lock(conversation_id):
+                        model, heads = self.model, self._heads
+                        # Out of memory for the turn: after a failure, only the store knows.
+                        known = heads.pop(conversation_id, None)
+                        head = await self._open(conversation_id, model, known)
+                        if channel and conversation_id == given_id and head.channel != channel:
+                            conversation_id = await self._choose(given_id, channel, head.channel)
+                            if conversation_id != given_id:
+                                heads[given_id] = head
+                                continue
+                        read_log = partial(self._store.events, conversation_id)
+                        turn = RunningTurn(
+                            conversation_id, model, read_log, head.state, head.version
+                        )
+                        turn.channel = head.channel
+                        if conversation_id != given_id and not head.version:
+                            turn.remarks += first_events(conversation_id, given_id)
+                        yield turn
+                        heads[conversation_id] = await self._commit(turn, head)
+                        if len(heads) > REMEMBERED_CONVERSATIONS + self._most_admitted:
+                            heads.popitem(last=False)
+                        return
         finally:
             self._admitted -= 1
-            queue.length -= 1
-            if not queue.length:
-                del self._queues[conversation_id]
+
+    async def resolve(self, external_id: str, channel: str) -> str:
+        """The id under which a channel's conversation is stored, or would be if it began now."""
+        check_id(external_id)
+        if is_alias(external_id):
+            return alias_of(external_id, channel)
+        if (head := self._heads.get(external_id)) and head.channel == channel:
+            return external_id
+        found = await self._store.summary(external_id)
+        return await self._choose(external_id, channel, found.channel if found else None)
 
     async def change_model(self, model: Model) -> None:
         """Return once no turn uses the previous model."""
@@ -80,18 +110,33 @@ class Conversations:
             async with queue.lock:
                 pass
 
-    def _admit(self, conversation_id: str) -> _Queue:
-        check_id(conversation_id)
-        queue = self._queues.get(conversation_id) or _Queue()
-        if queue.length >= self._limits.waiting_turns:
+    async def _choose(self, external_id: str, channel: str, owner: str | None) -> str:
+        """An alias stays in use even when the conversation that caused it is gone."""
+        alias = alias_of(external_id, channel)
+        is_free = owner == channel or (owner is None and not await self._store.summary(alias))
+        return external_id if is_free else alias
+
+    def _admit(self, given_id: str, channel: str | None) -> None:
+        check_id(given_id)
+        queue = self._queues.get((channel, given_id))
+        if queue and queue.length >= self._limits.waiting_turns:
             raise Overloaded(f"{queue.length} messages already wait in this conversation.")
         if self._admitted >= self._limits.concurrent_turns:
             raise Overloaded("The bot is busy with too many messages. Try again.")
-        self._queues[conversation_id] = queue
         self._admitted += 1
         self._most_admitted = max(self._most_admitted, self._admitted)
+
+    @asynccontextmanager
+    async def _queued(self, key: Hashable) -> AsyncIterator[None]:
+        queue = self._queues[key] = self._queues.get(key) or _Queue()
         queue.length += 1
-        return queue
+        try:
+            async with queue.lock:
+                yield
+        finally:
+            queue.length -= 1
+            if not queue.length:
+                del self._queues[key]
 
     async def _open(self, conversation_id: str, model: Model, known: _Head | None) -> _Head:
         store, tracker = self._store, model.tracker
@@ -110,6 +155,10 @@ class Conversations:
         return _Head(state, len(log), 0, stored.channel, stored.updated)
 
     async def _commit(self, turn: Turn, head: _Head) -> _Head:
+        await turn.record(*turn.remarks)
+        if not turn.new_events:
+            await self._outbox.add(turn.enqueued)
+            return head
         tracker, started = turn.model.tracker, time.perf_counter()
         state, version = turn.state, turn.version + len(turn.new_events)
         snapshot, snapshot_version = None, head.snapshot_version
@@ -126,7 +175,7 @@ class Conversations:
             cancel=[name for name, job in turn.jobs.items() if job is None],
             schedule=[job for job in turn.jobs.values() if job],
         )
-        await self._store.commit(commit)
+        await self._outbox.commit(turn, commit)
         turn.spend("commit", started)
         for observe in self.observers:
             try:

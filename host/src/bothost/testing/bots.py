@@ -83,7 +83,8 @@ class BotHandle:
             stack.callback(self.bot.channels.clear)
             await self.bot.start_parts(channels.values(), stack)
             for channel in channels.values():
-                stack.push_async_callback(_cancel, asyncio.create_task(channel.listen(self.bot)))
+                listen = channel.listen(channel.context.bot)
+                stack.push_async_callback(_cancel, asyncio.create_task(listen))
             exposure = Exposure(port=0, enable_api=enable_api, auth_token=auth_token)
             yield await stack.enter_async_context(listening(self.bot, exposure))
 

@@ -4,10 +4,9 @@ import uuid
 from collections.abc import Iterable, Iterator
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
 from bothost import Bot, Channel, Incoming, Reply
-from bothost.channel import health, json_response, read_object
+from bothost.channel import json_response, read_object, webhook_routes
 from bothost.jsonio import JsonObject
 from bothost_channels.requests import flag_parameter, id_field, object_field, text_field
 from bothost_channels.streams import LineStream, Relay
@@ -36,14 +35,6 @@ def read_message(body: JsonObject, channel: str) -> Incoming:
         object_field(body, "metadata"),
         id_field(body, "message_id"),
     )
-
-
-def webhook_routes(channel: str, webhook: Handler) -> Iterator[web.RouteDef]:
-    """The routes that every channel of Rasa's has, each with and without its last slash."""
-
-    for slash in ("", "/"):
-        yield web.get(f"/webhooks/{channel}{slash}", health)
-        yield web.post(f"/webhooks/{channel}/webhook{slash}", webhook)
 
 
 def items(reply: Reply, recipient_id: str) -> list[JsonObject]:

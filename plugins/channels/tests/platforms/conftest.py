@@ -13,9 +13,11 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from bothost import outbox as public_outbox
+from bothost._runtime import outbox
 from bothost.testing import open_bot
 from bothost.testing.contracts.base import SAMPLE_BOT
-from bothost_channels.platforms import calls, queues
+from bothost_channels.platforms import telegram, throttle
 
 TOKEN = "123:SECRET-token"
 LONG_PAYLOAD = '/order{"drink": "' + "very " * 20 + 'hot tea"}'
@@ -50,7 +52,7 @@ class Platform:
 
     async def __aenter__(self):
         app = web.Application()
-        app.router.add_route("*", "/{path:.*}", self._answer)
+        app.router.add_route("*", "/{path:.*}", self.answer)
         self._server = TestServer(app, host="127.0.0.1", handler_cancellation=True)
         await self._server.start_server(access_log=None)
         self.url = str(self._server.make_url("")).rstrip("/")
@@ -139,9 +141,9 @@ class Platform:
     async def texts(self, count):
         return [body.get("text") for body in await self.bodies(count)]
 
-    async def _answer(self, request):
+    async def answer(self, request):
         method = request.path.rpartition("/")[2]
-        body = await request.json() if request.can_read_body else None
+        body = await request.json() if request.body_exists else None
         call = SimpleNamespace(method=method, body=body, request=request, at=time.monotonic())
         self.calls.append(call)
         if self.is_down:
@@ -168,11 +170,13 @@ class Platform:
 
 @pytest.fixture(autouse=True)
 def hurry(monkeypatch, request):
-    monkeypatch.setattr(calls, "FIRST_RETRY_SECONDS", 0.01)
-    monkeypatch.setattr(queues, "POLL_SECONDS", 0.02)
-    monkeypatch.setattr(queues, "LEASE_SECONDS", 0.05)
+    monkeypatch.setattr(outbox, "FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(telegram, "FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(public_outbox, "BUSY_SECONDS", 0.02)
+    monkeypatch.setattr(outbox, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(outbox, "LEASE_SECONDS", 0.05)
     if "paced" not in request.node.name:
-        monkeypatch.setattr(calls.Pace, "wait", lambda *arguments: asyncio.sleep(0))
+        monkeypatch.setattr(throttle.Throttle, "wait", lambda *arguments: asyncio.sleep(0))
 
 
 @pytest.fixture

@@ -5,20 +5,19 @@ import html
 import json
 import logging
 import random
-from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from aiohttp import web
 
-from bothost import BotError, Reply, events
-from bothost._runtime import timers
+from bothost import BotError, Reply, events, webhooks
+from bothost._runtime import outbox
 from bothost.errors import StoreUnavailable
+from bothost.outbox import Destination
 from bothost.parts import Spec
 from bothost.testing import MemoryStore, open_bot
-from bothost.testing.contracts import ChannelContract
+from bothost.testing.contracts import WebhookChannelContract
 from bothost.testing.contracts.base import SAMPLE_BOT
-from bothost_channels.platforms import channel as platform_channel
-from bothost_channels.platforms import queues
 from bothost_channels.platforms.texts import split
 
 each_channel = pytest.mark.parametrize("channel", ["callback", "slack", "telegram"])
@@ -32,36 +31,27 @@ async def heard(bot, user):
     return [event["text"] for event in await bot.events(user) if event["event"] == "user"]
 
 
-class OnPlatform(ChannelContract):
+class OnPlatform(WebhookChannelContract):
     @pytest.fixture(autouse=True)
     def _platform(self, new_platform):
-        self.platform = new_platform()
+        self.mock = new_platform()
 
-    @asynccontextmanager
-    async def open_channel(self):
-        async with self.platform:
-            self.settings = self.platform.settings(self.part)
-            async with super().open_channel() as opened:
-                schedule = self.store.schedule
+    def settings_for(self, url):
+        self.mock.url = url
+        return self.mock.settings(self.part)
 
-                async def schedule_unless_down(job):
-                    if self.store.is_down:
-                        raise StoreUnavailable("The store is down.")
-                    await schedule(job)
+    async def platform(self, request):
+        return await self.mock.answer(request)
 
-                self.store.schedule = schedule_unless_down
-                yield opened
+    async def post(self, http, user, text, number):
+        return await self.mock.say(http, self.part, user, text, number)
 
-    async def exchange(self, http, user, text):
-        store, platform = self.store, self.platform
-        turns, start = len(store.heard), len(platform.sent)
-        if await platform.say(http, self.part, user, text) != 200:
-            return None
-        await platform.until(lambda: len(store.heard) > turns and not store._jobs)
-        bodies = [call.body for call in platform.sent[start:]]
-        to = {"callback": "recipient_id", "slack": "channel", "telegram": "chat_id"}[self.part]
-        texts = [body["text"] for body in bodies if str(body[to]).endswith(user) and "text" in body]
-        return [html.unescape(text) if self.part == "slack" else text for text in texts]
+    def read(self, path, content):
+        body = json.loads(content)
+        to = body.get("recipient_id") or body.get("chat_id") or body.get("channel", "")[1:]
+        if text := body.get("text"):
+            return str(to), html.unescape(text) if self.part == "slack" else text
+        return None
 
 
 class TestCallback(OnPlatform):
@@ -77,16 +67,6 @@ class TestTelegram(OnPlatform):
 
 
 @each_channel
-async def test_a_redelivery_is_handled_and_answered_once(platform, channel):
-    async with platform.bot(channel) as bot:
-        await asyncio.gather(*(platform.say(bot.http, channel, "1", "/greet", 50) for _ in "abc"))
-        await platform.texts(1)
-        assert await platform.say(bot.http, channel, "1", "/greet", 50) == 200
-        await platform.say(bot.http, channel, "1", order("tea"))
-        assert await platform.texts(2) == ["Hello.", "One tea."]
-
-
-@each_channel
 async def test_a_slow_turn_holds_up_neither_the_acknowledgement_nor_others(platform, channel):
     async with platform.bot(channel) as bot:
         async with bot.bot.conversation("1"):
@@ -97,7 +77,7 @@ async def test_a_slow_turn_holds_up_neither_the_acknowledgement_nor_others(platf
 
 
 async def test_a_turn_that_outlasts_the_acknowledgement_is_taken_once(platform, monkeypatch):
-    monkeypatch.setattr(platform_channel, "LINGER_SECONDS", 0.01)
+    monkeypatch.setattr(webhooks, "ACKNOWLEDGE_SECONDS", 0.01)
     store = MemoryStore()
     async with platform.bot("callback", store) as bot:
         await platform.say(bot.http, "callback", "1", order(0))
@@ -105,7 +85,7 @@ async def test_a_turn_that_outlasts_the_acknowledgement_is_taken_once(platform, 
         async with bot.bot.conversation("1"):
             for n in (1, 2):
                 assert await platform.say(bot.http, "callback", "1", order(n)) == 200
-            assert "/order" in str(store._jobs)
+            assert "/order" in str(store._items)
         await platform.until(lambda: not store._jobs)
     assert await platform.texts(3) == ["One 0.", "One 1.", "One 2."]
 
@@ -121,7 +101,7 @@ async def test_replies_outlast_an_outage_and_a_restart_in_order(platform, channe
     async with platform.bot(channel, store):
         platform.is_down = False
         assert await platform.texts(3) == ["One 0.", "One 1.", "One 2."]
-    assert "HTTP 502" in caplog.text
+    assert "answered 502" in caplog.text
     assert "SECRET" not in caplog.text
 
 
@@ -130,24 +110,20 @@ class MortalStore(MemoryStore):
 
     writes_left = 10**6
 
-    async def _write(self, write, argument):
+    async def _write(self, write, *arguments):
         self.writes_left -= 1
         if self.writes_left < 0:
             await asyncio.Event().wait()
-        await write(argument)
+        await write(*arguments)
 
     async def commit(self, commit):
-        await self._write(self._commit_whole, commit)
+        await self._write(super().commit, commit)
 
-    async def _commit_whole(self, commit):
-        self.writes_left += len(commit.schedule)
-        await super().commit(commit)
+    async def enqueue(self, items, job=None):
+        await self._write(super().enqueue, items, job)
 
-    async def schedule(self, job):
-        await self._write(super().schedule, job)
-
-    async def cancel(self, *job):
-        await self._write(lambda job: MemoryStore.cancel(self, *job), job)
+    async def dequeue(self, *item):
+        await self._write(super().dequeue, *item)
 
     async def finish(self, job):
         await self._write(super().finish, job)
@@ -155,10 +131,10 @@ class MortalStore(MemoryStore):
 
 @pytest.mark.parametrize("writes", range(3))
 async def test_a_crash_at_any_write_loses_nothing(platform, monkeypatch, writes):
-    monkeypatch.setattr(queues, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(outbox, "DRAIN_SECONDS", 0)
     store = MortalStore()
     async with platform.bot("callback", store) as bot:
-        store.writes_left = 2 + writes  # two are before the acknowledgement
+        store.writes_left = 1 + writes  # one is before the acknowledgement
         assert await platform.say(bot.http, "callback", "1", "/greet") == 200
         await platform.until(lambda: store.writes_left < 0)
     store.writes_left = 10**6
@@ -180,9 +156,9 @@ async def test_two_bots_on_one_store_keep_the_order(platform, tmp_path):
 
 @pytest.mark.parametrize("seed", range(3))
 async def test_a_flaky_store_loses_doubles_and_reorders_nothing(platform, monkeypatch, seed):
-    monkeypatch.setattr(queues, "LINES_AT_ONCE", 3)
-    monkeypatch.setattr(platform_channel, "LINGER_SECONDS", 0.002 * 2**seed)
-    monkeypatch.setattr(queues.Queues, "check_room", lambda *arguments: None)
+    monkeypatch.setattr(outbox, "WORKERS_AT_ONCE", 3)
+    monkeypatch.setattr(webhooks, "ACKNOWLEDGE_SECONDS", 0.002 * 2**seed)
+    monkeypatch.setattr(outbox.StoredOutbox, "check_room", lambda *arguments: None)
     dice, store = random.Random(seed), MemoryStore()
 
     def flaky(name):
@@ -205,8 +181,10 @@ async def test_a_flaky_store_loses_doubles_and_reorders_nothing(platform, monkey
             await asyncio.sleep(dice.choice([0, 0.02]))
 
     front = MemoryStore()
-    vars(front).update({name: getattr(store, name) for name in ("load", "summary", "answer")})
-    writes = ("commit", "schedule", "claim", "cancel", "finish")
+    vars(front).update(
+        {name: getattr(store, name) for name in ("load", "summary", "answer", "events")}
+    )
+    writes = ("commit", "enqueue", "peek", "dequeue", "claim", "finish")
     vars(front).update({name: flaky(name) for name in writes})
     async with platform.bot("callback", front) as bot:
         await asyncio.gather(*map(chat, "abcde"))
@@ -217,8 +195,7 @@ async def test_a_flaky_store_loses_doubles_and_reorders_nothing(platform, monkey
 
 
 async def test_an_operators_reply_outlasts_a_crash_after_its_commit(platform, monkeypatch):
-    monkeypatch.setattr(timers, "LEASE_SECONDS", 0)
-    monkeypatch.setattr(timers, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(outbox, "DRAIN_SECONDS", 0)
     store = MortalStore()
 
     async def reply():
@@ -228,28 +205,18 @@ async def test_an_operators_reply_outlasts_a_crash_after_its_commit(platform, mo
             bot.bot.push(turn)
 
     async with platform.bot("callback", store) as bot:
-        store.writes_left = 1
-        bot.bot.spawn(reply())
+        platform.is_down, store.writes_left = True, 1
+        await reply()
         await platform.until(lambda: store.writes_left < 0)
-    store.writes_left = 10**6
+    platform.is_down, store.writes_left = False, 10**6
     assert platform.sent == []
     async with platform.bot("callback", store):
         await platform.until(lambda: not store._jobs)
     assert await platform.texts(1) == ["Ann here."]
 
 
-@each_channel
-async def test_a_rejected_reply_does_not_hold_up_the_next(platform, channel, caplog):
-    platform.failures = [web.json_response({"ok": False}, status=400)]
-    async with platform.bot(channel) as bot:
-        await platform.say(bot.http, channel, "1", order("lost"))
-        await platform.say(bot.http, channel, "1", "/greet")
-        assert await platform.texts(1) == ["Hello."]
-    assert "drops a message in '1': HTTP 400" in caplog.text
-
-
 async def test_a_reply_on_which_the_receiver_always_fails_is_given_up(platform, monkeypatch):
-    monkeypatch.setattr(platform_channel, "SERVER_ERRORS", 3)
+    monkeypatch.setattr(outbox, "MAX_SERVER_ERRORS", 3)
     platform.failures = [web.Response(status=500) for _ in range(3)]
     async with platform.bot("callback") as bot:
         await platform.say(bot.http, "callback", "1", order("poison"))
@@ -258,7 +225,7 @@ async def test_a_reply_on_which_the_receiver_always_fails_is_given_up(platform, 
 
 
 async def test_a_wait_of_years_does_not_silence_a_conversation(platform, monkeypatch):
-    monkeypatch.setattr(platform_channel, "SEND_SECONDS", 0.5)
+    monkeypatch.setattr(webhooks, "Destination", partial(Destination, max_age=0.5))
     platform.failures = [web.Response(status=429, headers={"Retry-After": "1800000000"})]
     async with platform.bot("callback") as bot:
         await platform.say(bot.http, "callback", "1", "/greet")
@@ -305,10 +272,8 @@ async def test_callbacks_carry_the_configured_credentials(platform):
     assert (request.headers["X-Key"], request.headers["Authorization"]) == ("k", "Basic YTpi")
 
 
-async def test_a_callback_client_is_told_of_a_flood_and_of_a_foreign_conversation(platform):
+async def test_a_callback_client_is_told_of_a_flood(platform):
     async with platform.bot("callback") as bot:
-        await bot.say("/greet", "other")
-        assert await platform.say(bot.http, "callback", "other", "/greet") == 403
         bot.bot.model.context.connections.limits.waiting_turns = 3
         async with bot.bot.conversation("1"):
             statuses = [await platform.say(bot.http, "callback", "1", "/greet") for _ in range(8)]
@@ -325,7 +290,7 @@ async def test_no_token_is_logged_when_the_platform_cannot_be_reached(
     async with new_platform() as platform, platform.bot(channel) as bot:
         await platform.__aexit__()
         await platform.say(bot.http, channel, "1", "/greet")
-        await platform.until(lambda: "will try a reply again" in caplog.text)
+        await platform.until(lambda: "will try a message again" in caplog.text)
     assert "SECRET" not in caplog.text
 
 

@@ -55,16 +55,14 @@ async def test_a_push_is_not_overtaken_by_the_next_turns_reply(platform, sqlite,
         assert await platform.texts(3) == ["One tea.", "Ann here.", "One milk."]
 
 
-async def test_an_outage_right_after_a_push_does_not_repeat_it(platform, monkeypatch):
-    monkeypatch.setattr(timers, "LEASE_SECONDS", 0.1)
-    monkeypatch.setattr(timers, "POLL_SECONDS", 0.02)
+async def test_an_outage_right_after_a_push_does_not_repeat_it(platform):
     failures = [StoreUnavailable("The store is down.")]
 
     class Failing(MemoryStore):
-        async def cancel(self, conversation_id, name):
-            if failures and "push" in name:
+        async def dequeue(self, conversation_id, item_id):
+            if failures:
                 raise failures.pop()
-            await super().cancel(conversation_id, name)
+            await super().dequeue(conversation_id, item_id)
 
     async with platform.bot("callback", store := Failing()) as bot:
         await push(bot, "Ann here.")
@@ -75,7 +73,7 @@ async def test_an_outage_right_after_a_push_does_not_repeat_it(platform, monkeyp
 async def test_a_backlog_is_in_the_store_alone_and_is_deleted_with_it(
     platform, sqlite, monkeypatch
 ):
-    monkeypatch.setattr("bothost_channels.platforms.queues.LEASE_SECONDS", 10)
+    monkeypatch.setattr("bothost._runtime.outbox.LEASE_SECONDS", 10)
     async with platform.bot("callback", sqlite) as bot:
         await order(platform, bot, 0)
         await platform.texts(1)

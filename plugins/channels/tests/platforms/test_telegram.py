@@ -115,11 +115,11 @@ async def test_polling_confirms_only_what_is_stored(platform):
     class Store(MemoryStore):
         refusals, is_down = 0, True
 
-        async def schedule(self, job):
+        async def enqueue(self, items, job=None):
             if self.is_down:
                 self.refusals += 1
                 raise StoreUnavailable("The store is down.")
-            await super().schedule(job)
+            await super().enqueue(items, job)
 
     store = Store()
     platform.updates += [{"update_id": 1, "message": {}}, platform.update(5, 2, text="/greet")]

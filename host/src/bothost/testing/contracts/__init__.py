@@ -10,7 +10,7 @@ pytest.register_assert_rewrite(
     *(f"{__name__}.{suite}" for suite in ("channels", "dialogue", "stores", "texts"))
 )
 
-from bothost.testing.contracts.channels import ChannelContract  # noqa: E402
+from bothost.testing.contracts.channels import ChannelContract, WebhookChannelContract  # noqa: E402
 from bothost.testing.contracts.dialogue import (  # noqa: E402
     ActionContract,
     PolicyContract,
@@ -27,4 +27,5 @@ __all__ = [
     "PolicyContract",
     "StoreContract",
     "TrackerContract",
+    "WebhookChannelContract",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 from bothost import Incoming, Reply
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost.messages import check_id, check_owner
+from bothost.messages import check_id
 from bothost_channels.live.channel import RoomChannel
 from bothost_channels.requests import id_field, object_field, text_field
 from bothost_channels.streams import Relay
@@ -122,7 +122,6 @@ class CotaChannel(RoomChannel):
         return control("message_confirm", **said.ids, messages=frames)
 
     async def _keep(self, said: Utterance) -> None:
-        async with self.context.bot.conversation(said.room) as turn:
-            check_owner(turn.channel, self.name)
+        async with self.context.bot.admit(said.room) as turn:
             turn.channel = self.name
             await turn.record({"event": FOR_A_PERSON, "message": said.echo})

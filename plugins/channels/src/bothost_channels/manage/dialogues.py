@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from aiohttp import web
 
@@ -66,8 +66,8 @@ class Dialogues:
         include, with_effects = _include(request), flag_parameter(request, "execute_side_effects")
         if not (posted := await self._events_in(request)):
             raise Refusal("The request holds no event.")
-        async with self._bot.conversation(request.match_info["id"]) as turn, or_nothing(turn):
-            delivers = with_effects and self._choose_output(request, turn)
+        async with _conversation(self._bot, request) as turn, or_nothing(turn):
+            delivers = with_effects and await self._choose_output(request, turn)
             if not (turn.version or any(e["event"] == "session_started" for e in posted[:2])):
                 await turn.model.tracker.open(turn)
             await turn.model.tracker.append(turn, posted, with_effects)
@@ -106,7 +106,7 @@ class Dialogues:
             raise Refusal("'confidence' should be a number.")
         async with known_conversation(self._bot, request) as turn, or_nothing(turn):
             _check_name("action", name, turn.model.actions)
-            delivers = self._choose_output(request, turn)
+            delivers = await self._choose_output(request, turn)
             await turn.model.tracker.open(turn)
             await turn.execute(Proposal(name, 1.0 if confidence is None else confidence), policy)
             return await self._answer(turn, include, delivers)
@@ -114,9 +114,9 @@ class Dialogues:
     async def _trigger_intent(self, request: web.Request) -> web.Response:
         include, body = _include(request), await read_object(request)
         name = text_field(body, "name")
-        async with self._bot.conversation(request.match_info["id"]) as turn:
+        async with _conversation(self._bot, request) as turn:
             _check_name("intent", name, turn.model.context.domain.intents)
-            delivers = self._choose_output(request, turn)
+            delivers = await self._choose_output(request, turn)
             await turn.respond(turn.model.tracker.trigger(turn, name, body.get("entities")))
             return await self._answer(turn, include, delivers)
 
@@ -153,7 +153,7 @@ class Dialogues:
         await turn.record(*log)
         return turn
 
-    def _choose_output(self, request: web.Request, turn: Turn) -> bool:
+    async def _choose_output(self, request: web.Request, turn: Turn) -> bool:
         """Set the channel that the bot speaks to, and say whether it is the user's own."""
         name = request.query.get("output_channel")
         if name == "latest":
@@ -161,7 +161,11 @@ class Dialogues:
         elif name is not None:
             _check_name("channel", name, self._bot.channels)
             if turn.channel not in (None, name):
-                raise Conflict(f"This conversation belongs to the channel '{turn.channel}'.")
+                own_id = await self._bot.resolve(turn.conversation_id, name)
+                raise Conflict(
+                    f"This conversation belongs to the channel '{turn.channel}'. "
+                    f"To begin another on '{name}', use the id '{own_id}'."
+                )
             turn.channel = name
         channel = self._bot.channels.get(name or "")
         turn.output_name = (channel.output_name or name) if channel else RestChannel.output_name
@@ -175,9 +179,14 @@ class Dialogues:
         return json_response({"tracker": tracker, "messages": messages})
 
 
+def _conversation(bot: Bot, request: web.Request) -> AbstractAsyncContextManager[Turn]:
+    """If several channels have a conversation with this id, `output_channel` says which."""
+    return bot.conversation(request.match_info["id"], request.query.get("output_channel"))
+
+
 @asynccontextmanager
 async def known_conversation(bot: Bot, request: web.Request) -> AsyncIterator[Turn]:
-    async with bot.conversation(request.match_info["id"]) as turn:
+    async with _conversation(bot, request) as turn:
         if not turn.version:
             raise NotFound("There is no such conversation.")
         yield turn

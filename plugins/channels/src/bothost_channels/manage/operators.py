@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 from aiohttp import web
 
-from bothost import Bot, Channel, Turn, events
+from bothost import Bot, Turn, events
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import Refusal
 from bothost.events import REPLY_PARTS
@@ -70,9 +70,7 @@ class OperatorApi(Api):
         async with known_conversation(self._bot, request) as turn:
             await turn.record(turn.model.tracker.accept(events.bot(**parts, operator=operator)))
             standing = await _standing(turn)
-            self._bot.push(turn)
-        channel = self._bot.channels.get(turn.channel or "")
-        pushed = channel is not None and type(channel).deliver is not Channel.deliver
+            pushed = self._bot.push(turn)
         return json_response({**standing, "pushed": pushed})
 
 

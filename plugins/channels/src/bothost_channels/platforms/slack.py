@@ -11,20 +11,22 @@ from aiohttp import web
 from pydantic import Field
 from yarl import URL
 
-from bothost import Reply, Settings
+from bothost import Incoming, Reply, Settings
 from bothost.channel import json_response, read_object
+from bothost.client import Response
 from bothost.errors import Unauthorized
 from bothost.jsonio import JsonObject, loads_untrusted
+from bothost.outbox import Rejected
 from bothost.targets import Address
+from bothost.webhooks import MAX_IMAGE_BYTES, ApiCall, WebhookChannel
 from bothost_channels.platforms import slack_wire as wire
-from bothost_channels.platforms.calls import Answer, Outage, Pace, Rejected, call
-from bothost_channels.platforms.channel import Letter, PlatformChannel, Post
+from bothost_channels.platforms.throttle import Throttle
 
 SIGNATURE_SECONDS = 300
 _FILES = URL("https://files.slack.com")
 _RETRY_SETTINGS = {"slack_retry_reason_header", "slack_retry_number_header", "errors_ignore_retry"}
 # Slack sends these with the status 200.
-_PASSING_ERRORS = {
+_TEMPORARY_ERRORS = {
     **dict.fromkeys(["ratelimited", "rate_limited"], 429),
     **dict.fromkeys(["internal_error", "fatal_error"], 500),
     **dict.fromkeys(["service_unavailable", "request_timeout"], 503),
@@ -46,11 +48,11 @@ class SlackSettings(Settings):
     api_url: Address = "https://slack.com/api"
 
 
-class SlackChannel(PlatformChannel):
+class SlackChannel(WebhookChannel):
     settings: SlackSettings
 
     def prepare(self) -> None:
-        self._pace = Pace(1.0, burst=3)
+        self._throttle = Throttle(1.0, burst=3)
         for name in sorted(_RETRY_SETTINGS & self.settings.model_fields_set):
             message = (
                 f"slack: '{name}' is not needed. Any message that comes again is handled once."
@@ -61,50 +63,48 @@ class SlackChannel(PlatformChannel):
         self._check_signature(request, content := await request.read())
         if request.content_type == "application/x-www-form-urlencoded":
             payload = parse_qs(content.decode(errors="replace")).get("payload")
-            heard = wire.read_interaction(loads_untrusted(payload[0])) if payload else None
+            given = wire.read_interaction(loads_untrusted(payload[0])) if payload else None
         else:
             body = await read_object(request)
             if body.get("type") == "url_verification":
                 return json_response({"challenge": body.get("challenge")})
-            heard = wire.read_event(body)
-        if heard and (heard.is_for_bot or heard.channel == self.settings.slack_channel):
-            await self.receive(self._letter(heard))
+            given = wire.read_event(body)
+        if given and (given.is_for_bot or given.channel == self.settings.slack_channel):
+            await self.receive(self._incoming(given), given.images)
         return web.Response()
 
-    def posts(self, conversation_id: str, reply: Reply, metadata: JsonObject) -> Iterable[Post]:
+    def render(self, recipient: str, reply: Reply, metadata: JsonObject) -> Iterable[ApiCall]:
         # Given a user's id in place of a channel's, Slack writes to that user.
-        user = conversation_id.partition("_")[0]
+        user = recipient.partition("_")[0]
         address = {"channel": metadata.get("out_channel") or self.settings.slack_channel or user}
         if self.settings.use_threads and metadata.get("thread_id"):
             address["thread_ts"] = metadata["thread_id"]
-        return wire.posts(reply, address)
+        return wire.render(reply, address)
 
-    async def send(self, post: Post, key: str) -> None:
-        await self._pace.wait(str(post.body["channel"]))
+    async def send(self, call: ApiCall, key: str) -> None:
+        await self._throttle.wait(str(call.body["channel"]))
         url = f"{self.settings.api_url.rstrip('/')}/chat.postMessage"
-        answer = await self._call("POST", url, body=post.body)
-        if not (said := answer.json()).get("ok"):
-            error = str(said.get("error") or "the answer is not Slack's")
-            if said and error not in _PASSING_ERRORS:
-                raise Rejected(error)
-            raise Outage(error, _PASSING_ERRORS.get(error), answer.retry_after)
+        response = await self._request("POST", url, json=call.body)
+        if not (result := response.json(dict[str, Any])).get("ok"):
+            code = result.get("error")
+            error = response.error(f"answered: {code}", not code or str(code) in _TEMPORARY_ERRORS)
+            error.status = _TEMPORARY_ERRORS.get(str(code))
+            raise error
 
-    async def download(self, picture: str) -> bytes:
+    async def download(self, reference: str) -> bytes:
         # A shared file may name any address, and the request carries the token.
         origins = (_FILES, URL(self.settings.api_url).origin())
-        if not picture.startswith(tuple(f"{origin}/" for origin in origins)):
+        if not reference.startswith(tuple(f"{origin}/" for origin in origins)):
             raise Rejected("It is not kept by Slack.")
-        answer = await self._call("GET", picture)
-        if not answer.content_type.startswith("image/"):
-            raise Rejected("Slack sent no picture. Does the app have the scope files:read?")
-        return answer.content
+        response = await self._request("GET", reference, max_bytes=MAX_IMAGE_BYTES)
+        if not response.raw.content_type.startswith("image/"):
+            raise Rejected("Slack sent no image. Does the app have the scope files:read?")
+        return response.content
 
-    async def _call(self, method: str, url: str, **options: Any) -> Answer:
+    async def _request(self, method: str, url: str, **options: Any) -> Response:
         headers = {"Authorization": f"Bearer {self.settings.slack_token}"}
-        http, proxy = self.context.http, self.settings.proxy
-        answer = await call(http, method, url, headers=headers, proxy=proxy, **options)
-        answer.check()
-        return answer
+        client, proxy = self.context.client, self.settings.proxy
+        return (await client.request(method, url, headers=headers, proxy=proxy, **options)).check()
 
     def _check_signature(self, request: web.Request, content: bytes) -> None:
         stamp = request.headers.get("X-Slack-Request-Timestamp", "")
@@ -117,8 +117,8 @@ class SlackChannel(PlatformChannel):
         if not hmac.compare_digest(given, f"v0={digest.hex()}".encode()):
             raise Unauthorized("The X-Slack-Signature header is missing or wrong.")
 
-    def _letter(self, heard: wire.Heard) -> Letter:
+    def _incoming(self, given: wire.UserInput) -> Incoming:
         depth = {"sender": 1, "channel": 2, "thread": 3}[self.settings.conversation_granularity]
-        conversation_id = "_".join(filter(None, [heard.user, heard.channel, heard.thread][:depth]))
-        metadata = {"out_channel": heard.channel, "thread_id": heard.thread, "users": heard.users}
-        return Letter(conversation_id, heard.id, heard.text, metadata, heard.pictures)
+        conversation_id = "_".join(filter(None, [given.user, given.channel, given.thread][:depth]))
+        metadata = {"out_channel": given.channel, "thread_id": given.thread, "users": given.users}
+        return Incoming(conversation_id, given.text, self.name, metadata, given.id)

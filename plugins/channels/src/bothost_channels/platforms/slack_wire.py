@@ -11,8 +11,7 @@ from msgspec import Struct
 from bothost import Reply
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost_channels.platforms.calls import MAX_ANSWER_BYTES
-from bothost_channels.platforms.channel import PICTURE_TYPES, Post
+from bothost.webhooks import IMAGE_TYPES, MAX_IMAGE_BYTES, ApiCall, Image
 from bothost_channels.platforms.texts import NO_TEXT, as_text, is_link, payload_of, split, title_of
 from bothost_channels.rest import parts
 
@@ -28,7 +27,7 @@ _LINK = re.compile(r"<((?:https?|mailto|tel):[^<>|]*)(?:\|([^<>]*))?>")
 _CHOSEN = ("date", "time", "user", "channel", "conversation")
 
 
-class Heard(Struct):
+class UserInput(Struct):
     """A message or a press of a button."""
 
     id: str
@@ -39,7 +38,7 @@ class Heard(Struct):
     users: list[str]
     """Rasa's metadata of that name: the bot for a message, the user for a button."""
     is_for_bot: bool = True
-    pictures: list[tuple[str, str]] = []
+    images: list[Image] = []
 
 
 class _Id(Struct):
@@ -87,7 +86,7 @@ class _Interaction(Struct):
     trigger_id: str = ""
 
 
-def read_event(body: JsonObject) -> Heard | None:
+def read_event(body: JsonObject) -> UserInput | None:
     given = body.get("event")
     if not isinstance(given, dict) or given.get("type") not in ("message", "app_mention"):
         return None
@@ -96,10 +95,10 @@ def read_event(body: JsonObject) -> Heard | None:
     envelope = _convert(body, _Envelope)
     event = envelope.event
     bots = envelope.authed_users or [known.user_id for known in envelope.authorizations[:1]]
-    pictures = [picture for file in event.files if (picture := _picture(file))]
-    if not (event.text or pictures):
+    images = [picture for file in event.files if (picture := _image(file))]
+    if not (event.text or images):
         return None
-    return Heard(
+    return UserInput(
         # A mention comes as two events with different ids, but they name the same message.
         f"{event.channel} {event.ts}",
         event.user,
@@ -108,11 +107,11 @@ def read_event(body: JsonObject) -> Heard | None:
         _as_typed(event.text, bots),
         bots,
         event.type == "app_mention" or event.channel_type == "im",
-        pictures,
+        images,
     )
 
 
-def read_interaction(payload: Any) -> Heard | None:
+def read_interaction(payload: Any) -> UserInput | None:
     press = _convert(payload, _Interaction)
     action, message = next(iter(press.actions), {}), press.message or _Message()
     options = [action.get("selected_option"), *(action.get("selected_options") or ())]
@@ -120,7 +119,7 @@ def read_interaction(payload: Any) -> Heard | None:
     text = next(filter(None, [*values, *(action.get(f"selected_{x}") for x in _CHOSEN)]), None)
     if text is None:  # a link, for one
         return None
-    return Heard(
+    return UserInput(
         f"{action.get('action_ts', '')} {press.trigger_id}",
         press.user.id,
         press.channel.id if press.channel else None,
@@ -144,31 +143,33 @@ def _as_typed(text: str, bots: list[str]) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _picture(file: _File) -> tuple[str, str] | None:
-    address = file.url_private if file.size <= MAX_ANSWER_BYTES else file.thumb_1024
-    return (file.mimetype, address) if address and file.mimetype in PICTURE_TYPES else None
+def _image(file: _File) -> Image | None:
+    address = file.url_private if file.size <= MAX_IMAGE_BYTES else file.thumb_1024
+    return Image(file.mimetype, address) if address and file.mimetype in IMAGE_TYPES else None
 
 
-def posts(reply: Reply, address: JsonObject) -> Iterator[Post]:
-    def texts(text: str) -> list[Post]:
+def render(reply: Reply, address: JsonObject) -> Iterator[ApiCall]:
+    def texts(text: str) -> list[ApiCall]:
         pieces = split(text, MAX_TEXT, lambda piece: len(_escape(piece)))
-        return [Post({**address, "text": _escape(piece)}) for piece in pieces]
+        return [ApiCall({**address, "text": _escape(piece)}) for piece in pieces]
 
     for part in parts(reply):
         if buttons := part.get("buttons"):
             *before, last = texts(as_text(part.get("text", ""))) or texts(NO_TEXT)
             yield from before
-            yield Post({**last.body, "blocks": _blocks(last.body["text"], buttons)}, otherwise=last)
+            yield ApiCall(
+                {**last.body, "blocks": _blocks(last.body["text"], buttons)}, fallback=last
+            )
         elif image := part.get("image"):
             link = texts(image if is_link(image) else "[image]")[0]
             block = {"type": "image", "image_url": image, "alt_text": "image"}
-            yield Post({**link.body, "blocks": [block]}, otherwise=link)
+            yield ApiCall({**link.body, "blocks": [block]}, fallback=link)
         elif custom := part.get("custom"):
             for payload in custom if isinstance(custom, list) else [custom]:
                 fields = payload if isinstance(payload, dict) else {}
-                yield Post(fields if "channel" in fields else {**address, **fields})
+                yield ApiCall(fields if "channel" in fields else {**address, **fields})
         elif isinstance(attachment := part.get("attachment"), dict):
-            yield Post({**address, "attachments": [attachment]})
+            yield ApiCall({**address, "attachments": [attachment]})
         else:
             yield from texts(as_text(attachment or part["text"]))
 

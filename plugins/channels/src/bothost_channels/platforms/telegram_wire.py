@@ -1,25 +1,25 @@
 """Telegram's updates and messages."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from bothost import Reply
+from bothost import Incoming, Reply
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost_channels.platforms.calls import MAX_ANSWER_BYTES
-from bothost_channels.platforms.channel import PICTURE_TYPES, Letter, Post
+from bothost.webhooks import IMAGE_TYPES, MAX_IMAGE_BYTES, ApiCall, Image
 from bothost_channels.platforms.texts import NO_TEXT, as_text, is_link, payload_of, split, title_of
 from bothost_channels.rest import parts
 
 MAX_TEXT = 4096
 MAX_BUTTON_BYTES = 64
 BUTTONS_IN_A_ROW = 8
-STAND_IN = "sha256:"
+DIGEST_PREFIX = "sha256:"
 """Starts the digest that a button carries in place of a payload that is too long."""
 
 # The fields that choose the method for a custom payload. The first match counts.
@@ -85,6 +85,17 @@ class Update(Struct):
     callback_query: _Press | None = None
 
 
+class Result(Struct):
+    ok: bool
+    result: Any = None
+
+
+def retry_after(error_body: bytes) -> float:
+    """Telegram says in the body how long to wait."""
+    found = re.search(rb'"retry_after": *([0-9]{1,9})', error_body)
+    return float(found[1]) if found else 0.0
+
+
 def read_update(body: Any) -> Update:
     try:
         return msgspec.convert(body, Update)
@@ -92,28 +103,30 @@ def read_update(body: Any) -> Update:
         raise Refusal(f"This is not an update from Telegram: {error}") from None
 
 
-def letter_in(update: Update, username: str | None) -> Letter | None:
-    press, edited, pictures = update.callback_query, update.edited_message, []
+def read_message(
+    update: Update, username: str | None, channel: str
+) -> tuple[Incoming | None, list[Image]]:
+    press, edited, images = update.callback_query, update.edited_message, []
     if message := update.message:
-        pictures = _pictures(message)
-        text = _text_of(message, username, bool(pictures))
+        images = _images(message)
+        text = _text_of(message, username, bool(images))
     elif message := edited:
         text = None if message.text is None else _text_of(message, username, False)
     elif press and (message := press.message):
         text = press.data
     if message is None or text is None:
-        return None
+        return None, []
     metadata: JsonObject = {"from": press.sender if press else message.sender}
     if message.is_topic_message:
         metadata["message_thread_id"] = message.message_thread_id
-    return Letter(str(message.chat.id), str(update.update_id), text, metadata, pictures)
+    return Incoming(str(message.chat.id), text, channel, metadata, str(update.update_id)), images
 
 
-def _text_of(message: _Message, username: str | None, has_picture: bool) -> str | None:
+def _text_of(message: _Message, username: str | None, has_image: bool) -> str | None:
     if place := message.location:
         return f'{{"lng":{place.longitude}, "lat":{place.latitude}}}'
     if message.text is None:
-        return message.caption if message.caption or has_picture else None
+        return message.caption if message.caption or has_image else None
     # In a group, a command reads /start@the_bot, and /bot only gets the bot's attention.
     first, space, rest = message.text.partition(" ")
     command, _, addressee = first.partition("@")
@@ -122,25 +135,25 @@ def _text_of(message: _Message, username: str | None, has_picture: bool) -> str 
     return rest if command == "/bot" else f"{command}{space}{rest}"
 
 
-def _pictures(message: _Message) -> list[tuple[str, str]]:
+def _images(message: _Message) -> list[Image]:
     files = [message.document] if message.document else message.photo
-    usable = [f for f in files if f.mime_type in PICTURE_TYPES and f.file_size <= MAX_ANSWER_BYTES]
+    usable = [f for f in files if f.mime_type in IMAGE_TYPES and f.file_size <= MAX_IMAGE_BYTES]
     by_size = sorted(usable, key=lambda file: file.file_size)
-    return [(file.mime_type, file.file_id) for file in by_size[-1:]]
+    return [Image(file.mime_type, file.file_id) for file in by_size[-1:]]
 
 
-def payload_behind(stand_in: str, event: Event) -> str | None:
+def payload_for(digest: str, event: Event) -> str | None:
     """The long payload of one of the event's buttons."""
     said = parts(Reply.of(event)) if event["event"] == "bot" else ()
     payloads = (payload_of(button) for part in said for button in part.get("buttons") or ())
-    return next((payload for payload in payloads if _button_data(payload) == stand_in), None)
+    return next((payload for payload in payloads if _button_data(payload) == digest), None)
 
 
-def posts(reply: Reply, address: JsonObject) -> Iterator[Post]:
-    def texts(text: str) -> list[Post]:
+def render(reply: Reply, address: JsonObject) -> Iterator[ApiCall]:
+    def texts(text: str) -> list[ApiCall]:
         # With no parse_mode, Telegram shows every character as it is.
         pieces = split(text, MAX_TEXT, lambda piece: len(piece.encode("utf-16-le")) // 2)
-        return [Post({**address, "text": piece}, "sendMessage") for piece in pieces]
+        return [ApiCall({**address, "text": piece}, "sendMessage") for piece in pieces]
 
     for part in parts(reply):
         if buttons := part.get("buttons"):
@@ -149,7 +162,7 @@ def posts(reply: Reply, address: JsonObject) -> Iterator[Post]:
             yield from pieces
         elif image := part.get("image"):
             link = texts(image)[0] if is_link(image) else None
-            yield Post({**address, "photo": image}, "sendPhoto", link)
+            yield ApiCall({**address, "photo": image}, "sendPhoto", link)
         elif custom := part.get("custom"):
             listed = custom if isinstance(custom, list) else [custom]
             yield from (_custom(payload, address) for payload in listed)
@@ -157,11 +170,11 @@ def posts(reply: Reply, address: JsonObject) -> Iterator[Post]:
             yield from texts(as_text(part.get("attachment") or part["text"]))
 
 
-def _custom(payload: Any, address: JsonObject) -> Post:
+def _custom(payload: Any, address: JsonObject) -> ApiCall:
     fields = payload if isinstance(payload, dict) else {}
     given = {name: value for name, value in fields.items() if value is not None}
     method = next((name for name, needed in _METHODS.items() if needed <= given.keys()), "")
-    return Post(given if "chat_id" in given else {**address, **given}, method)
+    return ApiCall(given if "chat_id" in given else {**address, **given}, method)
 
 
 def _keyboard(buttons: list[JsonObject], style: object) -> JsonObject:
@@ -181,4 +194,4 @@ def _effect(button: JsonObject) -> JsonObject:
 def _button_data(payload: str) -> str:
     if len(payload.encode()) <= MAX_BUTTON_BYTES:
         return payload
-    return STAND_IN + hashlib.sha256(payload.encode()).hexdigest()[:32]
+    return DIGEST_PREFIX + hashlib.sha256(payload.encode()).hexdigest()[:32]

@@ -8,6 +8,7 @@ from aiohttp import web
 from bothost import Bot, Incoming, Turn
 from bothost.channel import json_response, read_object
 from bothost.errors import NotFound
+from bothost.events import Event
 from bothost.messages import Listener, check_id
 from bothost_channels.openai import check_key
 from bothost_channels.openai_wire import Completion
@@ -85,18 +86,18 @@ class Chats:
             if chat_id == NOT_SAVED:
                 return Outcome(caller, await handle_unsaved(bot, message, listener))
             await bot.handle(message, listener)
-            saved = caller.committed or await bot.store.answer(chat_id, message.message_id or "")
+            saved = caller.committed or await self._saved(chat_id, message.message_id or "")
             return Outcome(caller, saved or [])
         finally:
             CALLER.reset(token)
 
+    async def _saved(self, chat_id: str, answer_id: str) -> list[Event] | None:
+        return await self._bot.store.answer(await self._bot.resolve(chat_id), answer_id)
+
     async def _saved_result(self, request: web.Request) -> web.Response:
         self._authorise(request)
-        store, chat_id = self._bot.store, request.query.get("chatId", "")
-        check_id(chat_id)
         check_id(answer_id := request.query.get("dataId", ""), "dataId")
-        is_ours = (await store.load(chat_id)).channel == self._channel
-        if not is_ours or (turn := await store.answer(chat_id, answer_id)) is None:
+        if (turn := await self._saved(request.query.get("chatId", ""), answer_id)) is None:
             raise NotFound("No answer with this 'chatId' and 'dataId' is saved.")
         return json_response(
             {"code": 200, "statusText": "", "message": "", "data": reports_in(turn)}
