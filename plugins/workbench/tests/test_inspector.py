@@ -61,7 +61,11 @@ async def test_a_turn_shows_every_policy_and_its_time(inspect, shop):
     [card] = (await (await inspect(shop))("/chat/say", text="hello"))["cards"]
     assert card["ranking"][0]["name"] == "greet"
     rows = [(r["policy"], r.get("reason"), r["won"]) for r in card["steps"][1]["proposals"]]
-    assert rows == [("RulePolicy", "Rule 'greet'", True), ("MemoizationPolicy", None, False)]
+    assert rows == [
+        ("RulePolicy", "Rule 'greet'", True),
+        ("MemoizationPolicy", None, False),
+        ("CoreFallback", None, False),
+    ]
     assert card["seconds"].keys() == {"understand", "choose", "act"}
 
 

@@ -1,7 +1,7 @@
 """Let a recorded turn stand in for whatever would reach outside the bot."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
 from bothost.events import Event
@@ -26,7 +26,6 @@ class Playback:
     def __init__(self, model: Model) -> None:
         self.given: list[tuple[str, Sequence[Event]]] = []
         """What has stood in for each action in this turn."""
-        self._model = model
         self._specs = model.context.blueprint.actions
         self._domain = model.context.domain
         self._custom_mappings = [
@@ -42,10 +41,14 @@ class Playback:
         for service in model.parts_of(Part):
             if isinstance(service, ChatModel):
                 intercept(service, "chat", self._refuse_chat)
-        for policy in model.parts_of(Policy):
-            if policy.tier >= Tier.GENERATIVE:
-                intercept(policy, "propose", self._propose)
-                intercept(policy, "interrupt", self._interrupt)
+        policies = model.parts_of(Policy)
+        from_settings = [policy.fallback for policy in policies]
+        self._generative = [
+            p for p in policies if p.tier >= Tier.GENERATIVE and p not in from_settings
+        ]
+        for policy in self._generative:
+            intercept(policy, "propose", self._propose)
+            intercept(policy, "interrupt", self._interrupt)
 
     def cue(self, exchange: Exchange) -> None:
         self._steps = exchange.steps()
@@ -71,12 +74,12 @@ class Playback:
 
     async def _propose(self, policy: Policy, real: Ask, view: View) -> Proposal | None:
         upcoming = self._unused[0] if self._unused else None
-        # The policy that the loop is asking may have passed the question on to this one.
-        if upcoming and upcoming.policy == cast(Turn, view).working:
+        # Version 0.1 logged the selector's later steps under the policy that asked it.
+        if upcoming and upcoming.policy in (policy.name, "FollowThroughPolicy"):
             return self._recorded_choice()
         if upcoming and any(
             other.name == upcoming.policy and other.tier >= policy.tier
-            for other in self._model.parts_of(Policy)
+            for other in self._generative
         ):
             return None  # it was asked then too, and gave way
         return await self._without_llm(policy, real, view)

@@ -150,10 +150,8 @@ class Session:
     async def _disagreements(self, log: list[Event]) -> AsyncIterator[str]:
         """Go through the conversation with the new model."""
         turn = await self._turn_after([])
-        rules = {
-            None,
-            *(policy.name for policy in turn.model.parts_of(Policy) if policy.tier is Tier.RULE),
-        }
+        fixed = (Tier.RULE, Tier.FALLBACK)
+        rules = {None, *(p.name for p in turn.model.parts_of(Policy) if p.tier in fixed)}
         for event in log:
             is_action, policy = event["event"] == "action", event.get("policy")
             if policy == TEACHER and not is_action:
