@@ -4,8 +4,10 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -181,6 +183,62 @@ async def test_a_damaged_index_is_rebuilt(open_base, tmp_path, damaged):
     await (await open_base(DOCS, words={})).stop()
     next(tmp_path.glob(f".bothost/knowledge/base/{damaged}")).write_bytes(b"junk" * 2000)
     assert len(await texts(await open_base(words={}))) == 3
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+async def test_an_index_of_format_2_is_migrated(open_base, embedder, tmp_path, interrupted):
+    path = tmp_path / ".bothost/knowledge/base/catalog.db"
+    path.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(Path(__file__).with_name("catalog_format_2.sql").read_text())
+    if interrupted:
+        with pytest.raises(BotError, match="Chroma at http"):
+            async with TestServer(web.Application()) as no_chroma:
+                url = no_chroma.make_url("/")
+                await open_base(DOCS, f"sources: [docs/], chroma: {{url: '{url}'}}", words={})
+
+    base = await open_base(DOCS, words={})
+    found = await base.search("dogs on the terrace", min_relevance=0)
+    assert [(p.id, p.source, round(p.score, 2)) for p in found] == [
+        ("072e217ca0adef17", "docs/pets.txt", 0.99),
+        ("7f09473bd6be6d31", "docs/hours.md", pytest.approx(0.075, abs=0.006)),
+        ("03c39acb91c2b78e", "docs/refunds.md", 0),
+    ]
+    assert not [text for text in embedder.seen if "shop" in text or "welcome" in text]
+    with closing(sqlite3.connect(path)) as db:
+        assert not db.execute("SELECT * FROM sqlite_master WHERE name = 'vectors'").fetchall()
+
+
+async def test_a_failed_sync_hides_nothing_and_is_not_in_vain(open_base, embedder, tmp_path):
+    base = await open_base(DOCS, words={})
+    await texts(base)
+    rows = "".join(f"dogs terrace {n}?,Cats only.\n" for n in range(300))
+    write_files(tmp_path / "docs", {"more.csv": f"question,answer\n{rows}"})
+
+    def fail_next(doing, done, total):
+        embedder.fails = doing.startswith("Embedding")
+
+    with pytest.raises(BotError, match="down"):
+        await base.sync(fail_next)
+    embedder.fails = False
+    found = await sources(base, "dogs terrace", mode="embedding", min_relevance=-1)
+    assert sorted(found) == sorted(DOCS)
+    embedder.seen.clear()
+    await base.sync()
+    assert len(embedder.seen) == 300 - 256
+
+
+async def test_scores_do_not_depend_on_how_a_passage_was_found(open_base):
+    """Of more chunks than Chroma is asked for, the right one has the words but is not similar."""
+    filler = " ".join(f"word{n}" for n in range(60))
+    docs = {f"{n}.txt": f"How is the thing {n} done?" for n in range(60)}
+    base = await open_base(docs | {"far.txt": f"zebra {filler}"}, words={})
+    relevances = []
+    for mode in MODES:
+        for limit in (40, 100):
+            found = await base.search("how is zebra done", limit, mode=mode, min_relevance=0)
+            relevances += [p.relevance for p in found if p.source == "docs/far.txt"]
+    assert len(relevances) >= 4 and relevances == pytest.approx([relevances[0]] * len(relevances))
 
 
 KILLED_SYNC = """

@@ -83,6 +83,12 @@ class Language:
         return self._patterns[key].search(text) is not None
 
 
+def messages_to_match(text: str) -> dict[str, str]:
+    """For a bot that names no language: the Chinese messages, if its own text is in Chinese."""
+    is_chinese = re.search("[一-鿿]", text) and not re.search("[ぁ-ヿ]", text)
+    return Language("zh").messages if is_chinese else {}
+
+
 def _with_parents(code: str) -> list[str]:
     """`pt-BR` gives `pt` and `pt-br`."""
     tags = re.findall(r"[a-z\d]+", code.lower())

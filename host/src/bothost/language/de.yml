@@ -25,9 +25,13 @@ messages:
   did_you_mean: Meinten Sie „{intent}“?
   cancelled: Abgebrochen.
   internal_error: Entschuldigung, bei mir ist etwas schiefgelaufen. Bitte versuchen Sie es noch einmal.
+  message_too_long: Die Nachricht ist zu lang.
+  busy: Im Moment gehen zu viele Nachrichten ein. Bitte warten Sie kurz.
   cannot_answer: Das kann ich im Moment leider nicht beantworten.
   unknown_answer: Das weiß ich leider nicht.
   source: "Quelle: {citation}"
+  page: Seite {page}
+  taught_answers: hinterlegte Antworten
 
   invalid_answer: Diese Antwort kann ich leider nicht verwenden.
   choose: "Bitte wählen Sie:"

@@ -32,9 +32,13 @@ messages:
   did_you_mean: Did you mean '{intent}'?
   cancelled: Cancelled.
   internal_error: Sorry, something went wrong on my side. Please try again.
+  message_too_long: The message is too long.
+  busy: There are too many messages right now. Please wait a moment.
   cannot_answer: Sorry, I can't answer that right now.
   unknown_answer: I don't know.
   source: "Source: {citation}"
+  page: page {page}
+  taught_answers: taught answers
 
   invalid_answer: Sorry, I can't use that answer.
   choose: "Please choose:"

@@ -24,9 +24,13 @@ messages:
   did_you_mean: ¿Quiso decir «{intent}»?
   cancelled: Cancelado.
   internal_error: Lo siento, algo ha salido mal. Inténtelo de nuevo, por favor.
+  message_too_long: El mensaje es demasiado largo.
+  busy: Ahora mismo hay demasiados mensajes. Espere un momento, por favor.
   cannot_answer: Lo siento, ahora mismo no puedo responder a eso.
   unknown_answer: Lo siento, no lo sé.
   source: "Fuente: {citation}"
+  page: página {page}
+  taught_answers: respuestas guardadas
 
   invalid_answer: Lo siento, esa respuesta no es válida.
   choose: "Elija una opción:"

@@ -25,9 +25,13 @@ messages:
   did_you_mean: Vouliez-vous dire « {intent} » ?
   cancelled: C'est annulé.
   internal_error: Désolé, un problème est survenu de mon côté. Veuillez réessayer.
+  message_too_long: Le message est trop long.
+  busy: Il y a trop de messages en ce moment. Veuillez patienter un instant.
   cannot_answer: Désolé, je ne peux pas répondre à cela pour le moment.
   unknown_answer: Désolé, je ne sais pas.
   source: "Source : {citation}"
+  page: page {page}
+  taught_answers: réponses enregistrées
 
   invalid_answer: Désolé, cette réponse n'est pas valide.
   choose: "Faites votre choix :"

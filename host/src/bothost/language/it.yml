@@ -23,9 +23,13 @@ messages:
   did_you_mean: Intendevi «{intent}»?
   cancelled: Operazione annullata.
   internal_error: Mi dispiace, qualcosa è andato storto. Riprova, per favore.
+  message_too_long: Il messaggio è troppo lungo.
+  busy: In questo momento ci sono troppi messaggi. Attendi un attimo, per favore.
   cannot_answer: Mi dispiace, al momento non posso rispondere.
   unknown_answer: Mi dispiace, non lo so.
   source: "Fonte: {citation}"
+  page: pagina {page}
+  taught_answers: risposte salvate
 
   invalid_answer: Mi dispiace, questa risposta non è valida.
   choose: "Scegli un'opzione:"

@@ -24,9 +24,13 @@ messages:
   did_you_mean: Bedoelde u ‘{intent}’?
   cancelled: Geannuleerd.
   internal_error: Er is bij mij helaas iets misgegaan. Probeer het nog eens.
+  message_too_long: Het bericht is te lang.
+  busy: Er zijn op dit moment te veel berichten. Een ogenblik geduld, alstublieft.
   cannot_answer: Daar kan ik op dit moment helaas geen antwoord op geven.
   unknown_answer: Dat weet ik helaas niet.
   source: "Bron: {citation}"
+  page: pagina {page}
+  taught_answers: opgeslagen antwoorden
 
   invalid_answer: Dat antwoord kan ik helaas niet gebruiken.
   choose: "Maak een keuze:"

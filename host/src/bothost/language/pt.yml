@@ -25,9 +25,13 @@ messages:
   did_you_mean: Você quis dizer “{intent}”?
   cancelled: Cancelado.
   internal_error: Desculpe, ocorreu um erro. Tente novamente, por favor.
+  message_too_long: A mensagem é longa demais.
+  busy: Há mensagens demais neste momento. Aguarde um instante, por favor.
   cannot_answer: Desculpe, não consigo responder a isso agora.
   unknown_answer: Desculpe, não sei responder.
   source: "Fonte: {citation}"
+  page: página {page}
+  taught_answers: respostas registradas
 
   invalid_answer: Desculpe, essa resposta não é válida.
   choose: "Escolha uma opção:"

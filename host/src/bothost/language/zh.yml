@@ -22,9 +22,13 @@ messages:
   did_you_mean: 您的意思是“{intent}”吗？
   cancelled: 已取消。
   internal_error: 抱歉，系统出了点问题，请重试。
+  message_too_long: 消息太长了。
+  busy: 当前消息过多，请稍后再试。
   cannot_answer: 抱歉，我暂时无法回答。
   unknown_answer: 抱歉，这个问题我不清楚。
   source: "来源: {citation}"
+  page: 第 {page} 页
+  taught_answers: 人工录入的回答
 
   invalid_answer: 抱歉，这个回答不符合要求。
   choose: 请选择：

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from bothost.bot import BotPart
 from bothost.errors import BotError
 from bothost.jsonio import JsonObject
+from bothost.language import Language
 from bothost.parts import Registry
 
 if TYPE_CHECKING:
@@ -48,9 +49,13 @@ class Passage:
 
     @property
     def citation(self) -> str:
+        return self.cite(Language())
+
+    def cite(self, language: Language) -> str:
         """Where a person would look it up."""
         page = self.metadata.get("page")
-        parts = [self.source, self.metadata.get("heading"), page and f"page {page}"]
+        place = page and language.message("page", page=page)
+        parts = [self.source, self.metadata.get("heading"), place]
         return ", ".join(filter(None, parts))
 
 

@@ -45,7 +45,7 @@ class SearchBody(Settings):
 class AnswerBody(Settings):
     question: Text
     answer: Text
-    source: Text = "taught answers"
+    source: Text | None = None
     metadata: Metadata = {}
 
 
@@ -99,7 +99,8 @@ class Routes:
         name = request.match_info.get("name") or await base.id_for(body.question)
         check_id(name, "answer's id")
         pair = Block(body.answer, question=body.question)
-        event = teaching.taught(("answer", name), body.source, [pair], body.metadata)
+        source = body.source or self._context.language.message("taught_answers")
+        event = teaching.taught(("answer", name), source, [pair], body.metadata)
         return await _teach(base, event, _answer(event))
 
     async def _teach_document(self, request: web.Request) -> web.Response:

@@ -19,6 +19,7 @@ from bothost_knowledge.index.records import digest
 from bothost_knowledge.settings import ServerSettings
 
 PAUSE_SECONDS = 10
+CACHED_VECTORS = 5000
 PAGE_SIZE = 5000
 """Chroma takes little more in one call."""
 
@@ -39,6 +40,7 @@ class Chroma:
         self._name = f"bothost-{token}"
         self._client: Any = None
         self._collection: Any = None
+        self._cache: dict[int, Vectors] = {}
         self._lock = threading.RLock()
 
     def open(self) -> None:
@@ -67,6 +69,7 @@ class Chroma:
             if self._client:
                 self._client.close()
             self._client = self._collection = None
+            self._cache.clear()
 
     def count(self) -> int:
         with self._working():
@@ -91,12 +94,15 @@ class Chroma:
                 self._collection.delete([str(id) for id in ids[start : start + PAGE_SIZE]])
 
     def vectors(self, ids: Sequence[int]) -> dict[int, Vectors]:
-        if not ids:
-            return {}
+        """Of those that it has. Recent ones are cached, as a call takes as long as a search."""
         with self._reading():
-            found = self._collection.get([str(id) for id in ids], include=["embeddings"])
-        rows = np.asarray(found["embeddings"], np.float32)
-        return dict(zip(map(int, found["ids"]), rows, strict=True))
+            if len(self._cache) > CACHED_VECTORS:
+                self._cache.clear()
+            if wanted := [str(id) for id in ids if id not in self._cache]:
+                found = self._collection.get(wanted, include=["embeddings"])
+                rows = np.asarray(found["embeddings"], np.float32)
+                self._cache |= zip(map(int, found["ids"]), rows, strict=True)
+            return {id: self._cache[id] for id in ids if id in self._cache}
 
     def nearest(self, vector: Vectors, count: int, wanted: list[list[int]]) -> dict[int, float]:
         """Similarities by id, among the chunks that have one facet of each list in `wanted`."""

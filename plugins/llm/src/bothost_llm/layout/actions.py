@@ -7,6 +7,7 @@ from bothost import BotError
 from bothost.documents import DocumentError, Section, Where, as_written, locate
 from bothost.domain import Form, Slot
 from bothost.hints import did_you_mean
+from bothost.language import Language, messages_to_match
 from bothost.parts import Spec
 from bothost.project import Project
 from bothost.prompts import Prompt
@@ -38,28 +39,16 @@ _DESCRIPTIONS = {
     REPLY: "Reply to the user.",
     RAG: "Answer the user from reference texts.",
 }
-_ENGLISH = {
-    "sorry": "Sorry, I can't answer that right now.",
-    "confirm": "Shall I go ahead with this?",
-    "yes": "Yes",
-    "no": "No",
-}
-_CHINESE = {
-    "sorry": "抱歉，我暂时无法回答。",
-    "confirm": "确认执行吗？",
-    "yes": "确认",
-    "no": "取消",
-}
 
 
 class ActionReader:
     def __init__(self, project: Project, system: SystemKeys, dialogue: DialogueKeys) -> None:
         self._project, self._dialogue, self._persona = project, dialogue, system.description
         self._actions, self._domain = project.blueprint.actions, project.blueprint.domain
-        is_chinese = project.blueprint.language.startswith("zh") or re.search(
-            r"^[^ぁ-ヿ]*[一-鿿][^ぁ-ヿ]*$", self._persona
-        )
-        self._words = _CHINESE if is_chinese else _ENGLISH
+        blueprint = project.blueprint
+        if blueprint.language == "en" and "language" not in project.bot_file:
+            blueprint.messages = messages_to_match(self._persona) | blueprint.messages
+        self._message = Language(blueprint.language, blueprint.messages).message
         self._inherited_slots = set(self._domain.slots)
         self.outputs: dict[str, list[str]] = {}
         self.selector = placed(
@@ -80,12 +69,12 @@ class ActionReader:
             key = spellings.get(name)
             with self._project.problems.collecting(locate(entries, key)):
                 self._read_action(name, section_at(entries, key), locate(entries, key))
-        words = self._words
+        message = self._message
         self._actions[GIVE_UP] = Spec("llm_fallback")
         self._actions[ASK_CONFIRMATION] = Spec(
-            "llm_confirmation", {"yes": words["yes"], "no": words["no"]}
+            "llm_confirmation", {"yes": message("confirm_yes"), "no": message("confirm_no")}
         )
-        self._domain.responses.setdefault(FALLBACK_RESPONSE, [{"text": words["sorry"]}])
+        self._domain.responses.setdefault(FALLBACK_RESPONSE, [{"text": message("cannot_answer")}])
         self._actions.setdefault(FALLBACK_RESPONSE, Spec("response"))
 
     def _read_action(self, name: str, entry: Section, where: Where | None) -> None:
@@ -190,7 +179,7 @@ class ActionReader:
         if isinstance(keys.confirm, str):
             return keys.confirm
         what = keys.description.strip().replace("{", "{{").replace("}", "}}") or name
-        return "\n".join([self._words["confirm"], what, *(f"{s}: {{{s}}}" for s in slots)])
+        return "\n".join([self._message("confirm"), what, *(f"{s}: {{{s}}}" for s in slots)])
 
 
 def as_template(text: str | None, where: Where | None, project: Project) -> str:
