@@ -67,3 +67,94 @@ def test_two_plugins_cannot_share_a_name():
 
 def test_only_the_chosen_plugins_load():
     assert Registry(only=["core_dst"]).names("policies") == []
+
+
+def offering(function, **options):
+    return SimpleNamespace(register_policies=hookimpl(**options)(function), identity=object())
+
+
+def test_wrappers_run_around_the_others_and_may_change_their_offers():
+    calls, kept = [], {"Mine": int}
+
+    def new_style():
+        calls.append("before")
+        results = yield
+        for offers in results:
+            offers.pop("Mine", None)
+        return [*results, {"Mine": str}]
+
+    def old_style():
+        outcome = yield
+        outcome.force_result([*outcome.get_result(), {"Old": float}])
+
+    extra = {
+        "new": offering(new_style, wrapper=True),
+        "old": offering(old_style, hookwrapper=True),
+        "plain": offering(lambda: calls.append("plain") or kept),
+        "broken": offering(lambda: 1 / 0),
+    }
+    registry = Registry(["policies"], extra)
+    assert [registry.load("policies", name) for name in ("Mine", "Old")] == [str, float]
+    assert "RulePolicy" in registry.offered_by(registry.plugins[0], "policies")
+    assert (calls, kept) == (["before", "plain"], {"Mine": int})
+    assert [plugin.name for plugin in registry.plugins if plugin.failure] == ["broken"]
+
+
+def passes_on():
+    return (yield)
+
+
+def fails_before():
+    raise SystemExit("no")
+    yield
+
+
+def fails_after():
+    return (yield)["RulePolicy"]
+
+
+def forgets_to_return():
+    yield
+
+
+@pytest.mark.parametrize("wrapper", [fails_before, fails_after, forgets_to_return])
+def test_a_failing_wrapper_stops_nothing_else(wrapper):
+    functions = {"inner": passes_on, "bad": wrapper, "outer": passes_on}
+    registry = Registry(["policies"], {n: offering(f, wrapper=True) for n, f in functions.items()})
+    assert registry.load("policies", "RulePolicy").__name__ == "RulePolicy"
+    assert [plugin.name for plugin in registry.plugins if plugin.failure] == ["bad"]
+
+
+def test_tryfirst_and_trylast_order_the_offers():
+    extra = {
+        "a": offering(lambda: {"last": int}, trylast=True),
+        "b": offering(lambda: {"second": int}),
+        "c": offering(lambda: {"third": int}),
+        "d": offering(lambda: {"first": int}, tryfirst=True),
+    }
+    assert Registry([], extra).names("policies") == ["first", "second", "third", "last"]
+
+
+async def test_a_variable_in_archived_settings_is_reported_with_its_line(monkeypatch):
+    monkeypatch.setenv("DUCKLING", "http://127.0.0.1:1")
+    bot_file = """policies:
+- name: RulePolicy
+  model_token: ${TOKEN}
+pipeline: [{name: DucklingEntityExtractor, url: "${DUCKLING}"}]
+slots: {a: text}
+responses: {utter_ask_a: Well?}
+workflows: {flow: flow.yml}
+forms:
+  form:
+    required_slots: [a]
+    validate:
+      a: {message: "${value} is too much",
+          choices: ["${CHOICE}"]}
+"""
+    flow = "steps: [js: 'function main() { const A = 1; return {a: `${A}`} }']"
+    async with open_bot({"bot.yml": bot_file, "flow.yml": flow}) as bot:
+        found = [str(w) for w in bot.project.problems.of("warning") if "stays as" in w.message]
+    assert [text.partition(" stays")[0] for text in found] == [
+        "bot.yml:3: ${TOKEN}",
+        "bot.yml:13: ${CHOICE}",
+    ]

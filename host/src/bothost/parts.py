@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from msgspec import Struct, field
 from pydantic import BaseModel, ConfigDict
@@ -88,6 +88,9 @@ class Registry(Protocol):
     def load(self, kind: str, name: str) -> Any:
         """Import what is offered under `name`, or raise `BotError` with why that cannot be done."""
 
+    def advice(self, kind: str, name: str | None, otherwise: str) -> str:
+        """Which plugin to install or enable for a missing part, or for any of its kind."""
+
     def failures(self) -> list[str]:
         """A sentence for each broken plugin."""
 
@@ -140,6 +143,8 @@ class Part:
     """
 
     settings: Settings
+    expands: ClassVar[frozenset[str]] = frozenset()
+    """Archived settings that the part itself passes to `bothost.documents.expand_variables`."""
 
     def __init__(self, name: str, settings: Any, context: Context, where: Where | None) -> None:
         self.name = name

@@ -38,6 +38,10 @@ class Project(ABC):
     source: Source
     registry: Registry
     problems: Problems = field(default_factory=Problems)
+    format: str | None = None
+    """The name of the primary layout. A bot that is only a `bot.yml` has none."""
+    foreign_files: set[str] = field(default_factory=set)
+    """The stems of files that belong to another bot in the folder. `find` passes over them."""
     bot_file: Section = field(default_factory=Section)
     endpoints: Section = field(default_factory=Section)
     blueprint: Blueprint = field(default_factory=Blueprint)
@@ -76,6 +80,8 @@ class Project(ABC):
         """The file named on the command line, or else the bot's own `<stem>.yml`, if it has one."""
         names = (f"{stem}.yml", f"{stem}.yaml")
         candidates = [path for path in self._root_files if path.name.lower() in names]
+        if stem in self.foreign_files:
+            return given
         return given or min(candidates, key=_plainest_name, default=None)
 
     @cached_property
@@ -116,13 +122,17 @@ def _plainest_name(path: Path) -> tuple[bool, int, str]:
 class Layout:
     """Reads one kind of bot, or one plugin's sections, into the project.
 
-    Each step runs for all layouts before the next begins. Record mistakes in `project.problems`.
+    The layout that recognises the source is the primary one, and the others only add to it. Each
+    step runs for all layouts before the next begins: the primary first, unless `after` says
+    otherwise. Record mistakes in `project.problems`.
     """
 
     sections: ClassVar[frozenset[str]] = frozenset()
     """The top-level keys of `bot.yml` that it reads."""
     endpoint_sections: ClassVar[frozenset[str]] = frozenset()
     """The keys that it reads from `project.endpoints`: `endpoints.yml` merged with `bot.yml`."""
+    after: ClassVar[frozenset[str]] = frozenset()
+    """The layouts that it builds on. They go before it, in each step and for being primary."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -130,6 +140,9 @@ class Layout:
     def recognises(self) -> bool:
         """Whether the source is a whole bot in this layout, even with no `bot.yml`."""
         return False
+
+    def narrow(self) -> None:
+        """For the primary layout alone, before all else: hide what belongs to another bot."""
 
     def read_connections(self) -> None:
         """Fill `project.connections`. With `--model`, this is the only step."""

@@ -15,13 +15,13 @@ from msgspec.structs import replace
 
 from bothost._graph.archive import FORMAT, Manifest, open_archive, write_archive
 from bothost._graph.recipe import SOURCES, Graph
-from bothost.dialogue import Tracker
 from bothost.errors import BotError
 from bothost.graph.nodes import Component, Files, Node
 from bothost.jsonio import dumps
 from bothost.messages import Message
 from bothost.project import Project
 from bothost.training_data import NluData, StoryGraph
+from bothost.turn import Tracker
 
 Report = Callable[[str], None]
 

@@ -1,13 +1,17 @@
 """Build parts from their specs."""
 
+import re
 from typing import Any
 
 from bothost._loading.part_classes import maker_of
 from bothost.bot import BotContext
-from bothost.documents import expand_variables, locate
+from bothost.documents import Listing, Section, Where, expand_variables, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.parts import Context, Spec
+
+# In a sentence, ${price} is a dollar sign and a placeholder.
+_VARIABLE = re.compile(r"\$\{[A-Z_][A-Z0-9_]*\}|^\$\{\w+\}$")
 
 
 class PartBuilder(BotContext):
@@ -24,19 +28,25 @@ class PartBuilder(BotContext):
         return self._services[kind]
 
     def connect(self, kind: str, spec: Spec, name: str | None = None) -> Any:
-        with self.problems.collecting(spec.where):
-            settings = expand_variables(spec.settings, spec.where)
-            return self.build(kind, Spec(spec.type, settings, spec.where), name)
-        return None
+        return self._build(kind, spec, name, is_connection=True)
 
     def build(self, kind: str, spec: Spec, name: str | None = None) -> Any:
+        return self._build(kind, spec, name, is_connection=False)
+
+    def _build(self, kind: str, spec: Spec, name: str | None, is_connection: bool) -> Any:
         with self.problems.collecting(spec.where):
             part_class = self.registry.load(kind, spec.type)
             if not isinstance(part_class, type):
                 raise BotError(f"What is offered as '{spec.type}' should be a class.")
             maker = maker_of(kind, part_class)
             schema = maker.schema
-            settings = self.problems.parse(schema, spec.settings or {}, spec.where)
+            given = spec.settings or {}
+            if is_connection:
+                given = expand_variables(given, spec.where)
+            elif isinstance(given, dict):
+                for key in (key for key in given if key not in getattr(part_class, "expands", ())):
+                    self._warn_of_variables(given[key], locate(given, key) or spec.where)
+            settings = self.problems.parse(schema, given, spec.where)
             if settings is None:
                 return None
             for key in settings.model_extra or ():
@@ -46,9 +56,18 @@ class PartBuilder(BotContext):
             return maker.make(name or spec.type, settings, self, spec.where)
         return None
 
+    def _warn_of_variables(self, value: Any, where: Where | None) -> None:
+        """Only in what was written as settings: an export or a script has its own `${...}`."""
+        if isinstance(value, Section | Listing):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self._warn_of_variables(item, locate(value, key) or where)
+        elif where and isinstance(value, str) and (variable := _VARIABLE.search(value)):
+            cause = "these settings go into the model archive, so the environment is not read"
+            self.problems.warning(where, f"{variable[0]} stays as it is written: {cause}.")
+
 
 def default_spec(context: Context, kind: str) -> Spec:
     if defaults := context.registry.defaults(kind):
         return Spec(defaults[0])
-    advice = f"No installed plugin offers a default among its {kind}. Install one that does."
-    raise BotError(" ".join([advice, *context.registry.failures()]))
+    advice = context.registry.advice(kind, None, "Install one that does.")
+    raise BotError(f"No plugin offers a default among its {kind}. {advice}")

@@ -2,9 +2,9 @@
 
 import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any
@@ -12,9 +12,12 @@ from typing import Any
 import pluggy
 
 from bothost import hookspecs
+from bothost._loading.bundled import bundled_plugins
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.hookspecs import Offer
+
+_GUIDES = {"channels": "docs/write-a-channel.md", "policies": "docs/write-a-policy.md"}
 
 
 @dataclass
@@ -49,6 +52,8 @@ class Registry:
         self._working: dict[str, Plugin] = {}
         self._claims: dict[str, dict[str, list[Claim]]] = {}
         self._extended_by: set[str] = set()
+        self._returned: list[tuple[Plugin, Any]] = []
+        """What each plugin gave in the latest call of a hook."""
         self._resolve = cache(resolve_name)
         self._manager = pluggy.PluginManager("bothost")
         self._manager.add_hookspecs(hookspecs)
@@ -103,7 +108,12 @@ class Registry:
         """Import what is offered under `name`, or say why that cannot be done."""
         claims = self._claims_of(kind).get(name)
         if not claims:
-            raise BotError(self._explain_missing(kind, name))
+            guide = _GUIDES.get(kind, "docs/plugins.md")
+            remedy = f"Remove it, install a plugin that offers it, or write one: {guide}"
+            hint = did_you_mean(name, self.names(kind))
+            otherwise = hint if hint.endswith("?") else f"{hint} {remedy}".strip()
+            fault = f"No plugin offers '{name}' among its {kind.replace('_', ' ')}."
+            raise BotError(f"{fault} {self.advice(kind, name, otherwise)}")
         if len(claims) > 1:
             rivals = " and ".join(str(claim.plugin) for claim in claims)
             for claim in claims:
@@ -117,6 +127,20 @@ class Registry:
             raise BotError(
                 f"'{name}' comes from the plugin {plugin}, which is broken: {plugin.failure}"
             ) from error
+
+    def advice(self, kind: str, name: str | None, otherwise: str) -> str:
+        """How to get the bundled plugin that has this part, or any of its kind, and what is off."""
+        installed = {plugin.name for plugin in self.plugins}
+        having = bundled_plugins(kind, name)
+        lines = [having[plugin] for plugin in having if plugin not in installed]
+        disabled = [plugin for plugin in self.plugins if plugin.disabled]
+        needed = [plugin for plugin in disabled if plugin.name in having]
+        lines += (f"The plugin {plugin} is disabled." for plugin in needed or disabled)
+        if needed:
+            lines.append("Take it out of 'disable_plugins' or BOTHOST_DISABLE_PLUGINS.")
+        elif having.keys() <= installed:
+            lines.insert(0, otherwise)
+        return " ".join([*lines, *self.failures()])
 
     def failures(self) -> list[str]:
         return [f"The plugin {p} is broken: {p.failure}" for p in self.plugins if p.failure]
@@ -138,7 +162,8 @@ class Registry:
                 self._drop(plugin.name, f"{hook} needs the decorator @hookimpl")
 
     def _add_plugins_hooks(self) -> None:
-        for plugin, namespace in self._call("register_hookspecs"):
+        self._call("register_hookspecs")
+        for plugin, namespace in reversed(self._returned):
             if plugin.name not in self._extended_by:
                 self._extended_by.add(plugin.name)
                 try:
@@ -153,46 +178,87 @@ class Registry:
                     hint = did_you_mean(name, specified)
                     self._drop(implementation.plugin_name, f"there is no hook '{name}'. {hint}")
 
-    def _call(self, hook: str) -> list[tuple[Plugin, Any]]:
-        """Call each implementation by itself, so that one that raises does not stop the others."""
-        results = []
-        caller = getattr(self._manager.hook, hook, None)
-        for implementation in caller.get_hookimpls() if caller else []:
-            name = implementation.plugin_name
-            if inspect.iscoroutinefunction(implementation.function):
-                self._drop(name, f"{hook} is async; write hooks with a plain 'def'")
-                continue
-            try:
-                result = implementation.function()
-            except Exception as error:
-                self._drop(name, f"{hook} raised {_describe(error)}")
-                continue
-            if result is not None:
-                results.append((self._working[name], result))
+    def _call(self, hook: str) -> list[Any]:
+        """Call a hook through pluggy. A plugin that fails is dropped, and the others count."""
+        if (caller := getattr(self._manager.hook, hook, None)) is None:
+            return []
+        wrappers = []
+        for implementation in caller.get_hookimpls():
+            if implementation.wrapper or implementation.hookwrapper:
+                wrappers.append(implementation)
+            elif not isinstance(run := implementation.function, partial):
+                implementation.function = partial(self._run, hook, implementation.plugin_name, run)
+        try:
+            return self._results(caller)
+        except (Exception, SystemExit):
+            # Only a wrapper can have failed. Put them on one by one, from the inside, to see which.
+            functions = [wrapper.function for wrapper in wrappers]
+            for wrapper in wrappers:
+                wrapper.function = _pass_on
+            for wrapper, function in zip(wrappers, functions, strict=True):
+                wrapper.function = function
+                try:
+                    self._results(caller)
+                except (Exception, SystemExit) as error:
+                    self._drop(wrapper.plugin_name, f"{hook} raised {_describe(error)}")
+            return self._call(hook)
+
+    def _results(self, caller: pluggy.HookCaller) -> list[Any]:
+        self._returned = []
+        results = caller()
+        if not (isinstance(results, list) and all(_fits(caller.name, r) for r in results)):
+            raise TypeError("a wrapper must return a list of dicts, as 'yield' gives it")
         return results
+
+    def _run(self, hook: str, name: str, function: Callable[[], Any]) -> Any:
+        if inspect.iscoroutinefunction(function):
+            return self._drop(name, f"{hook} is async; write hooks with a plain 'def'")
+        try:
+            result = function()
+        except (Exception, SystemExit) as error:
+            return self._drop(name, f"{hook} raised {_describe(error)}")
+        if result is None:
+            return None
+        if not _fits(hook, result):
+            return self._drop(name, f"{hook} must return a dict of names")
+        self._returned.append((self._working[name], result))
+        return dict(result) if isinstance(result, Mapping) else result  # a wrapper may change it
 
     def _claims_of(self, kind: str) -> dict[str, list[Claim]]:
         if kind not in self._claims:
             claims = self._claims[kind] = {}
-            for plugin, offers in self._call(f"register_{kind}"):
-                if not isinstance(offers, Mapping):
-                    self._drop(plugin.name, f"register_{kind} must return a dict of names")
-                    continue
-                for name, target in offers.items():
-                    offer = target if isinstance(target, Offer) else Offer(target)
-                    claims.setdefault(name, []).append(Claim(plugin, offer))
+            for plugin, name, target in self._offers(f"register_{kind}"):
+                offer = target if isinstance(target, Offer) else Offer(target)
+                claims.setdefault(name, []).append(Claim(plugin, offer))
         return self._claims[kind]
+
+    def _offers(self, hook: str) -> list[tuple[Plugin, str, Any]]:
+        """In the order in which the plugins were found, apart from `tryfirst` and `trylast`."""
+        if not (results := self._call(hook)):
+            return []
+        hooks = getattr(self._manager.hook, hook).get_hookimpls()
+        unmatched = [(p, k, v) for p, offers in self._returned for k, v in offers.items()]
+        found: list[tuple[Plugin, str, Any]] = []
+        for item in (item for offers in results for item in offers.items()):
+            if original := next((offer for offer in unmatched if offer[1:] == item), None):
+                unmatched.remove(original)
+            # What no plugin returned is a wrapper's, and pluggy lists the outermost one last.
+            found.append(original or (self._working[hooks[-1].plugin_name], item[0], item[1]))
+        ranks = {h.plugin_name: h.trylast - h.tryfirst for h in hooks}
+        return sorted(found, key=lambda f: (ranks.get(f[0].name, 0), self.plugins.index(f[0])))
 
     def _drop(self, name: str, failure: str) -> None:
         self._working[name].failure = failure
         if self._manager.has_plugin(name):
             self._manager.unregister(name=name)
 
-    def _explain_missing(self, kind: str, name: str) -> str:
-        lines = [f"No plugin offers '{name}' among its {kind.replace('_', ' ')}."]
-        lines.append(did_you_mean(name, self.names(kind)) or "Install one that does.")
-        lines += (f"The plugin {plugin} is disabled." for plugin in self.plugins if plugin.disabled)
-        return " ".join([*lines, *self.failures()])
+
+def _pass_on() -> Generator[None, object, object]:
+    return (yield)
+
+
+def _fits(hook: str, result: object) -> bool:
+    return hook == "register_hookspecs" or isinstance(result, Mapping)
 
 
 def _describe(error: BaseException) -> str:

@@ -1,6 +1,7 @@
 """Read a bot's folder. The host finds `bot.yml`; layouts know what everything means."""
 
 from bothost._loading.context import PartBuilder
+from bothost._loading.layouts import arrange_layouts
 from bothost._loading.local_plugins import PluginChoices, choose_plugins
 from bothost._loading.plugins import Registry
 from bothost._loading.wording import Wording, read_wording
@@ -39,11 +40,7 @@ def read_project(source: Source, registry: Registry | None = None) -> Project:
     if endpoints := project.find("endpoints", source.endpoints):
         project.endpoints = project.read(endpoints)
 
-    layouts = _layouts(project)
-    if not (source.model or project.find("bot") or any(layout.recognises() for layout in layouts)):
-        fault = f"No installed plugin finds a bot at {source.path}."
-        advice = "If it is a single file, name that file. Make one with: bothost init"
-        raise BotError(" ".join([fault, advice, *project.registry.failures()]))
+    layouts = arrange_layouts(project)
     _share_out_sections(project, layouts)
     if limits := project.endpoints.get("limits"):
         checked = project.problems.parse(Limits, limits, locate(project.endpoints, "limits"))
@@ -56,16 +53,6 @@ def read_project(source: Source, registry: Registry | None = None) -> Project:
             with project.problems.collecting(None):
                 getattr(layout, step)()
     return project
-
-
-def _layouts(project: Project) -> list[Layout]:
-    layouts = []
-    for name in project.registry.names("layouts"):
-        try:
-            layouts.append(project.registry.load("layouts", name)(project))
-        except BotError as error:
-            project.problems.warning(None, str(error))
-    return layouts
 
 
 def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
@@ -83,5 +70,7 @@ def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
         for key, value in document.items():
             if key not in known and value is not None:
                 hint = did_you_mean(key, known, "Remove it, or install a plugin that does.")
-                message = [f"No plugin acts on '{key}'.", hint, *project.registry.failures()]
-                project.problems.error(locate(document, key), " ".join(message))
+                advice = project.registry.advice("keys", key, hint)
+                project.problems.error(
+                    locate(document, key), f"No plugin acts on '{key}'. {advice}"
+                )

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from bothost._loading.bundled import bundled_plugins
 from bothost._loading.plugins import Registry
 from bothost.cli.authoring import init, plugins, train, validate
 from bothost.cli.process import set_up_process
@@ -29,7 +30,9 @@ class _Commands(click.Group):
         return sorted({*self.commands, *working})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.commands and cmd_name in self.registry.names("commands"):
+        if cmd_name not in self.commands and (
+            cmd_name in self.registry.names("commands") or bundled_plugins("commands", cmd_name)
+        ):
             self.add_command(self.registry.load("commands", cmd_name), cmd_name)
         return self.commands.get(cmd_name)
 

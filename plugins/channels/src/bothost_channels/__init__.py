@@ -15,7 +15,6 @@ def register_channels() -> Offers:
         "callback": "bothost_channels.platforms.callback:CallbackChannel",
         "telegram": "bothost_channels.platforms.telegram:TelegramChannel",
         "slack": "bothost_channels.platforms.slack:SlackChannel",
-        "unported": "bothost_channels.unported.channel:UnportedChannel",
     }
 
 
@@ -26,9 +25,3 @@ def register_apis() -> Offers:
         "conversations": "bothost_channels.manage.operators:OperatorApi",
         "metrics": "bothost_channels.manage.metrics:MetricsApi",
     }
-
-
-# It must see the channels that other layouts have read, and pluggy lists a `tryfirst` hook last.
-@hookimpl(tryfirst=True)
-def register_layouts() -> Offers:
-    return {"unported": "bothost_channels.unported.layout:UnportedLayout"}

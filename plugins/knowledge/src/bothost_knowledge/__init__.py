@@ -30,9 +30,8 @@ def register_readers() -> Offers:
     return {s: f"bothost_knowledge.readers.{name}" for name in readers for s in readers[name]}
 
 
-@hookimpl(tryfirst=True)
+@hookimpl
 def register_layouts() -> Offers:
-    """The host reads offers in reverse call order, so this layout runs last."""
     return {"knowledge": "bothost_knowledge.layout:KnowledgeLayout"}
 
 

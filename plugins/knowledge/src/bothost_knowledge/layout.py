@@ -14,6 +14,7 @@ _OF_THE_ANSWER = ("llm", "instructions", "passages", "automatic", "interrupt_for
 
 class KnowledgeLayout(Layout):
     sections = frozenset({"knowledge"})
+    after = frozenset({"rasa", "agent", "task", "workflow"})
 
     def read_connections(self) -> None:
         for name, entry in self._bases().items():

@@ -14,13 +14,15 @@ from bothost.documents import DocumentError, Section, Where, locate, read_yaml
 from bothost.hints import did_you_mean
 from bothost.parts import Blueprint, Spec
 from bothost.project import Layout
-from bothost.training_data import ActionStep, NluData
+from bothost.training_data import ActionStep
 
 SURROUNDINGS = "workflow_surroundings"
 MAX_BYTES = 32 * 2**20
-_DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions", "agent")
+_DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions", "agent", "imports")
 _SUGGESTION = re.compile(r"^\[([^\]\n]+)\] *$", re.MULTILINE)
 _OTHER_BOTS = ("config", "domain", "agent", "task")
+_SHARED_KEYS = ("workflows", "knowledge", "llms", "llm", "limits")
+_OTHER_BOTS_ENDPOINTS = ("tracker_store", "lock_store", "base_store", "channel", "action_endpoint")
 
 
 class _Entry(Settings):
@@ -35,23 +37,28 @@ class _Entry(Settings):
 
 class WorkflowLayout(Layout):
     sections = frozenset({"workflows"})
+    after = frozenset({"rasa", "agent"})
 
     def recognises(self) -> bool:
-        path = self.project.source.path
-        return path.is_file() and path.suffix.lower() == ".json"
+        """An export, or the only workflow of a `bot.yml` that has no dialogue of its own."""
+        return self._is_export or (len(self._entries) == 1 and not self._has_neighbour)
+
+    def narrow(self) -> None:
+        """An export must not answer on another bot's channels, nor go on with its conversations."""
+        project = self.project
+        if self._has_neighbour:
+            project.foreign_files |= {"credentials", *_OTHER_BOTS}
+            project.bot_file = project.bot_file.only(_SHARED_KEYS)
+            if not project.source.endpoints:
+                project.endpoints = project.endpoints.without(_OTHER_BOTS_ENDPOINTS)
 
     def read_connections(self) -> None:
         for name, (entry, where) in self._entries.items():
             spec = Spec("workflow", entry.without(_Entry.model_fields), where)
             self.project.connections.services.setdefault(SURROUNDINGS, {})[name] = spec
-        if self.recognises() and self._has_neighbour:
-            self._keep_apart()
 
     def read(self) -> None:
         project = self.project
-        if self.recognises() and self._has_neighbour:
-            project.blueprint = Blueprint(project.source.path.stem)
-            project.nlu, project.rules, project.stories = NluData(), [], []
         for name, (written, where) in self._entries.items():
             if (
                 name in project.blueprint.actions
@@ -70,11 +77,10 @@ class WorkflowLayout(Layout):
 
     def complete(self) -> None:
         blueprint = self.project.blueprint
-        is_alone = self.recognises() or (len(self._entries) == 1 and not self._has_neighbour)
         name = next(iter(self._entries), "")
-        if is_alone and name in blueprint.actions:
+        if self.project.format == "workflow" and name in blueprint.actions:
             blueprint.actions[name].settings["is_whole_bot"] = True
-            blueprint.policies = [Spec("WorkflowPolicy", {"action": name})]
+            blueprint.policies.append(Spec("WorkflowPolicy", {"action": name}))
             with suppress(BotError):  # the action reports a broken export
                 _welcome(blueprint, blueprint.actions[name].settings["export"])
             # FastGPT's chats have no sessions, so history and pauses must not expire.
@@ -97,6 +103,11 @@ class WorkflowLayout(Layout):
                 message = "This workflow is not run. Name it in the command, or under 'workflows'."
                 self.project.problems.warning(Where(path.name), message)
 
+    @property
+    def _is_export(self) -> bool:
+        path = self.project.source.path
+        return path.is_file() and path.suffix.lower() == ".json"
+
     @cached_property
     def _entries(self) -> dict[str, tuple[Section, Where | None]]:
         project, path = self.project, self.project.source.path
@@ -110,7 +121,7 @@ class WorkflowLayout(Layout):
             if written and entry is not written:
                 entry["file"] = written
             entries[str(name)] = entry, locate(section, name)
-        if not self.recognises():
+        if not self._is_export:
             return entries
         for name, (entry, where) in entries.items():
             file = project.root / str(entry.get("file") or f"{name}{path.suffix}")
@@ -128,13 +139,6 @@ class WorkflowLayout(Layout):
         project = self.project
         has_files = any(map(project.find, _OTHER_BOTS)) or (project.root / "domain").is_dir()
         return has_files or any(project.bot_file.get(key) for key in _DIALOGUE_KEYS)
-
-    def _keep_apart(self) -> None:
-        """An export must not answer on another bot's channels, nor go on with its conversations."""
-        source, connections = self.project.source, self.project.connections
-        connections.store = connections.store if source.endpoints else None
-        connections.channels = connections.channels if source.credentials else {}
-        connections.services.pop("action_servers", None)
 
     def _read_file(self, name: str) -> Any:
         path = self.project.root / name

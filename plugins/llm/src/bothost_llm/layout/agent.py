@@ -16,6 +16,7 @@ from bothost_llm.names import SELECTOR_POLICY, SHELL_CHANNEL, USER
 
 class AgentLayout(Layout):
     sections = frozenset({"agent"})
+    after = frozenset({"rasa", "llms"})
 
     def recognises(self) -> bool:
         path = self.project.source.path
@@ -72,8 +73,7 @@ class AgentLayout(Layout):
         if "agent" in project.bot_file:
             return project.bot_file["agent"] is not False
         services = project.connections.services
-        is_export = project.source.path.suffix == ".json"
-        if is_export or services.get("agents"):
+        if project.format == "workflow" or services.get("agents"):
             return False
         # A bot of documents alone should answer from them, or not at all.
         described = sum(bool(spec.description) for spec in project.blueprint.actions.values())

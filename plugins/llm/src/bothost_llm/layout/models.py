@@ -7,6 +7,7 @@ from bothost_llm.layout.shapes import placed, section_at
 
 
 class ModelsLayout(Layout):
+    after = frozenset({"rasa"})
     endpoint_sections = frozenset({"llms", "llm", "base_store", "channel"})
 
     def read_connections(self) -> None:

@@ -45,6 +45,7 @@ class EncoderSettings(OnnxSettings, LenientSettings):
 
 class Encoder(Component):
     settings: EncoderSettings
+    expands = frozenset({"apibase", "key"})
     gives = frozenset({"encoder"})
 
     def prepare(self) -> None:

@@ -36,6 +36,7 @@ class DucklingSettings(LenientSettings):
 
 class DucklingEntityExtractor(Component):
     settings: DucklingSettings
+    expands = frozenset({"url"})
     gives = frozenset({"entities"})
 
     def prepare(self) -> None:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from bothost import Bot, Incoming, Turn, events
-from bothost._runtime.loop import respond
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.messages import replies_in
@@ -44,7 +43,7 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
         stubber.stubs, stubber.failures = test.stubs | step.stubs, {}
         if number == 0 and test.slots:
             async with bot.conversation(conversation_id) as turn:
-                await respond(turn, _open_with_slots(turn, test.slots))
+                await turn.respond(_open_with_slots(turn, test.slots))
         await bot.handle(Incoming(conversation_id, step.user, test.channel, step.metadata))
         async with bot.conversation(conversation_id) as turn:
             logged, version = await turn.events(version), turn.version

@@ -1,0 +1,77 @@
+# Written by tests/test_bundled.py. `keys` are those of bot.yml.
+channels:
+  package: bothost-channels
+  folders: ./host ./plugins/channels
+  channels: [callback, openai, rest, slack, socketio, sse, telegram, web, websocket]
+  keys: [callback, openai, rest, slack, socketio, sse, telegram, web, websocket]
+core_dst:
+  package: bothost-core-dst
+  folders: ./host ./plugins/core_dst
+  actions: [action_back, action_deactivate_loop, action_default_ask_affirmation, action_default_ask_rephrase,
+    action_default_fallback, action_extract_slots, action_listen, action_restart, action_session_start,
+    action_two_stage_fallback, action_unlikely_intent, custom, form, function, response, retrieval,
+    text]
+  components: [RegexMessageHandler]
+  layouts: [rasa]
+  templates: [basic]
+  trackers: [dialogue]
+  keys: [action_endpoint, actions, assistant_id, channels, config, e2e_actions, entities, forms, importers,
+    imports, intents, language, lock_store, max_actions, nlu, pipeline, policies, rasa, recipe, responses,
+    rules, session_config, slots, stories, tracker, tracker_store, version]
+knowledge:
+  package: bothost-knowledge
+  folders: ./host ./plugins/knowledge
+  actions: [knowledge_answer]
+  commands: [knowledge]
+  knowledge: [documents]
+  layouts: [knowledge]
+  policies: [KnowledgePolicy]
+  templates: [docs-qa]
+  keys: [knowledge]
+llm:
+  package: bothost-llm
+  folders: ./host ./plugins/core_dst ./plugins/llm
+  actions: [llm_confirmation, llm_execute, llm_fallback, llm_form, llm_question, llm_reply, llm_task,
+    llm_user]
+  commands: [simulate]
+  layouts: [agent, llms, task]
+  models: [custom, openai, openai-embeddings, openai-rag]
+  policies: [ConfirmationPolicy, FollowThroughPolicy, LLMSelector, OpeningPolicy, llm, match, trigger]
+  templates: [agent]
+  keys: [agent, base_store, channel, llm, llms]
+nlu:
+  package: bothost-nlu
+  folders: ./host ./plugins/nlu
+  components: [CRFEntityExtractor, ConveRTFeaturizer, CountVectorsFeaturizer, DIETClassifier, DucklingEntityExtractor,
+    Encoder, EntitySynonymMapper, FallbackClassifier, JiebaTokenizer, KeywordIntentClassifier, LanguageModelFeaturizer,
+    LexicalSyntacticFeaturizer, LogisticRegressionClassifier, MitieEntityExtractor, MitieFeaturizer,
+    MitieIntentClassifier, MitieNLP, MitieTokenizer, RegexEntityExtractor, RegexFeaturizer, ResponseSelector,
+    SklearnIntentClassifier, SpacyEntityExtractor, SpacyFeaturizer, SpacyNLP, SpacyTokenizer, WhitespaceTokenizer]
+  models: [onnx]
+policies:
+  package: bothost-policies
+  folders: ./host ./plugins/policies
+  policies: [AugmentedMemoizationPolicy, MemoizationPolicy, RulePolicy, TEDPolicy, UnexpecTEDIntentPolicy]
+scaffold:
+  package: bothost-scaffold
+  folders: ./host ./plugins/scaffold
+  commands: [new-plugin]
+stores:
+  package: bothost-stores
+  folders: ./host ./plugins/stores
+  channels: [redis]
+  stores: [redis, sql]
+  keys: [redis]
+workbench:
+  package: bothost-workbench
+  folders: ./host ./plugins/core_dst ./plugins/stores ./plugins/workbench
+  commands: [import, inspect, interactive, replay, test]
+workflow:
+  package: bothost-workflow
+  folders: ./host ./plugins/channels ./plugins/core_dst ./plugins/llm ./plugins/workflow
+  actions: [workflow]
+  channels: [fastgpt]
+  commands: [draw]
+  layouts: [workflow]
+  policies: [AfterWorkflowPolicy, WorkflowPolicy]
+  keys: [fastgpt, workflows]

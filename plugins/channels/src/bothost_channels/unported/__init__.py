@@ -1,1 +1,0 @@
-"""Say what to do about a channel that a Rasa project names and no plugin offers."""
