@@ -1,5 +1,6 @@
 """The parts that face the outside: channels for users, APIs for the bot's owner."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -19,6 +20,9 @@ REFUSALS = web.AppKey("refusals", Counter[int])
 
 
 class Endpoint(BotPart):
+    open_paths: frozenset[str] = frozenset()
+    """The routes that the host does not guard: public files, or webhooks that check a signature."""
+
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         """The HTTP routes to mount. A handler may raise a `Refusal`."""
         return ()
@@ -61,15 +65,30 @@ class Channel(Endpoint):
 class Api(Endpoint):
     """Routes that can read or change any conversation. The host checks the token."""
 
-    open_paths: frozenset[str] = frozenset()
-    """The routes that need no token."""
-
 
 def origin_allowed(request: web.Request) -> bool:
-    """Whether the calling page is the bot's own or one that `--cors` names. Sockets must check."""
-    origin, allowed = request.headers.get("Origin"), request.app[ALLOWED_ORIGINS]
-    is_own = origin is None or origin.partition("://")[2] == request.host
-    return is_own or origin in allowed or "*" in allowed
+    """Whether the calling page, if any, is the bot's own or one that `--cors` names."""
+    headers, allowed = request.headers, request.app[ALLOWED_ORIGINS]
+    if (origin := headers.get("Origin")) is None or origin in allowed or "*" in allowed:
+        return True
+    if site := headers.get("Sec-Fetch-Site"):  # the browser's own word, which no page can set
+        return site in ("same-origin", "none")
+    # Another site's page can add a header only after a preflight, which fails.
+    if "X-Requested-With" in headers:
+        return True
+    own = headers.get("X-Forwarded-Host", request.host).partition(",")[0]
+    host = origin.partition("://")[2]
+    return own in (host, host.rpartition(":")[0])  # nginx's $host has no port
+
+
+def max_connections() -> int:
+    """How many this process takes. Its other open files are for the store and for services."""
+    if sys.platform == "win32":
+        return 60_000
+    import resource
+
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return files - min(files // 5, 4_000)
 
 
 async def read_json(request: web.Request) -> Any:

@@ -1,16 +1,18 @@
-"""The HTTP server: it mounts the channels and APIs, and guards the APIs."""
+"""The HTTP server: it mounts the channels and APIs, and guards them."""
 
-import hmac
-import ipaddress
 import socket
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
+from bothost._http.connections import BACKLOG, Acceptor, Connection
+from bothost._http.guards import check_host, check_local, check_origin, check_token, is_loopback
 from bothost._runtime.bot import RunningBot
 from bothost.channel import (
     ALLOWED_ORIGINS,
@@ -23,11 +25,13 @@ from bothost.channel import (
     origin_allowed,
     refusal_response,
 )
-from bothost.errors import BotError, Forbidden, Refusal, Unauthorized
+from bothost.errors import BotError, Refusal
 from bothost.parts import Context, Spec
 
 DRAIN_SECONDS = 30.0
-BACKLOG = 1024
+_BAD_BODY = "The request's body cannot be decoded."
+
+Guard = Callable[[web.Request], None]
 
 
 @dataclass(frozen=True)
@@ -46,13 +50,6 @@ class Exposure:
             raise BotError(
                 f"On {self.host}, the API would show all conversations to anyone. Add --auth-token."
             )
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def connect_channels(context: Context, with_defaults: bool) -> dict[str, Channel]:
@@ -97,12 +94,13 @@ async def listening(
     async with AsyncExitStack() as stack:
         apis = [*own_apis, *(_build_apis(bot.model.context) if exposure.enable_api else [])]
         await bot.start_parts(apis, stack)
-        app = _build_app(bot, exposure, [*bot.channels.values(), *apis])
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=DRAIN_SECONDS)
-        await runner.setup()
-        stack.push_async_callback(runner.cleanup)
-        await web.SockSite(runner, listener or bind(exposure)[0], backlog=BACKLOG).start()
-        yield str(URL.build(scheme="http", host=exposure.host, port=runner.addresses[0][1]))
+        listener = stack.enter_context(listener or bind(exposure)[0])
+        port = listener.getsockname()[1]
+        app = _build_app(bot, replace(exposure, port=port), [*bot.channels.values(), *apis])
+        acceptor = Acceptor(web.AppRunner(app, shutdown_timeout=DRAIN_SECONDS))
+        await acceptor.start(listener)
+        stack.push_async_callback(acceptor.stop)
+        yield str(URL.build(scheme="http", host=exposure.host, port=port))
 
 
 def _build_apis(context: Context) -> list[Api]:
@@ -116,27 +114,37 @@ def _build_apis(context: Context) -> list[Api]:
 
 def _build_app(bot: RunningBot, exposure: Exposure, endpoints: list[Endpoint]) -> web.Application:
     async def ready(request: web.Request) -> web.Response:
-        await bot.store.load("ready?")
+        await bot.store.check()
         return await health(request)
 
     async def hang_up(app: web.Application) -> None:
         for endpoint in endpoints:
             await endpoint.hang_up()
 
-    app = web.Application(client_max_size=MAX_BODY_BYTES)
+    @web.middleware
+    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+        cast(Connection, request.protocol).begin(request)
+        endpoint, checks = mounted.get(request.match_info.route, (None, ()))
+        try:
+            for check in checks:
+                check(request)
+            return await handler(request)
+        except (Refusal, web.RequestPayloadError) as error:
+            refusal = error if isinstance(error, Refusal) else Refusal(_BAD_BODY)
+            bot.refusals[refusal.status] += 1
+            return endpoint.refuse(refusal) if endpoint else refusal_response(refusal)
+
+    app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[guard])
     app[ALLOWED_ORIGINS], app[REFUSALS] = exposure.cors, bot.refusals
     app.on_shutdown.append(hang_up)
-    app.router.add_get("/health", health)
-    app.router.add_get("/ready", _wrap(ready, refusal_response, None))
+    mounted: dict[web.AbstractRoute, tuple[Endpoint | None, list[Guard]]] = {}
+    app.add_routes([web.get("/health", health), web.get("/ready", ready)])
+    mounted |= dict.fromkeys(app.router.routes(), (None, []))
     for endpoint in endpoints:
-        for route in endpoint.routes(endpoint.context.bot):
-            if isinstance(route, web.RouteDef):
-                guarded = isinstance(endpoint, Api) and route.path not in endpoint.open_paths
-                handler = _wrap(
-                    route.handler, endpoint.refuse, _guard(exposure) if guarded else None
-                )
-                route = web.RouteDef(route.method, route.path, handler, route.kwargs)
-            app.router.add_routes([route])
+        app.add_routes(endpoint.routes(endpoint.context.bot))
+        for route in set(app.router.routes()) - mounted.keys():
+            is_open = route.resource is not None and route.resource.canonical in endpoint.open_paths
+            mounted[route] = endpoint, [] if is_open else _guards(exposure, endpoint)
     if exposure.cors:
         _allow_origins(app)
     return app
@@ -172,34 +180,9 @@ def _loads(context: Context, kind: str, name: str) -> bool:
     return True
 
 
-def _wrap(
-    handler: Handler,
-    refuse: Callable[[Refusal], web.StreamResponse],
-    guard: Callable[[web.Request], None] | None,
-) -> Handler:
-    async def wrapped(request: web.Request) -> web.StreamResponse:
-        try:
-            if guard:
-                guard(request)
-            return await handler(request)
-        except Refusal as refusal:
-            request.app[REFUSALS][refusal.status] += 1
-            return refuse(refusal)
-
-    return wrapped
-
-
-def _guard(exposure: Exposure) -> Callable[[web.Request], None]:
-    def check_token(request: web.Request) -> None:
-        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        given = request.query.get("token", bearer).encode(errors="replace")
-        if not hmac.compare_digest(given, (exposure.auth_token or "").encode()):
-            raise Unauthorized("The token is missing or wrong. Send it as ?token= or as a Bearer.")
-
-    def check_caller_is_local(request: web.Request) -> None:
-        # Without a token, any page open in the owner's browser could otherwise call the API.
-        origin = request.headers.get("Origin")
-        if not is_loopback(request.url.host) or origin not in (None, str(request.url.origin())):
-            raise Forbidden("Without --auth-token, the API answers only programs on this machine.")
-
-    return check_token if exposure.auth_token else check_caller_is_local
+def _guards(exposure: Exposure, endpoint: Endpoint) -> list[Guard]:
+    if isinstance(endpoint, Api):
+        return [partial(check_token, exposure.auth_token) if exposure.auth_token else check_local]
+    if is_loopback(exposure.host):
+        return [partial(check_host, exposure.port), check_origin]
+    return [check_origin]  # its own names are not known

@@ -13,11 +13,17 @@ from typing import Any, cast
 
 import click
 
-from bothost._http.server import Exposure, bind, connect_channels, is_loopback, listening
+from bothost._http.guards import is_loopback
+from bothost._http.server import Exposure, bind, connect_channels, listening
 from bothost._runtime.bot import RunningBot
 from bothost.app import connect_store, read_project, ready_model, train
 from bothost.cli.options import report, show_warnings
-from bothost.cli.process import new_event_loop, set_up_process, settle_memory
+from bothost.cli.process import (
+    new_event_loop,
+    raise_open_files_limit,
+    set_up_process,
+    settle_memory,
+)
 from bothost.cli.reloading import reload_on_edits
 from bothost.cli.workers import supervise
 from bothost.errors import BotError
@@ -35,6 +41,7 @@ class Serving:
 
 def serve(project: Project, serving: Serving) -> None:
     set_up_process(serving.json_logs)
+    raise_open_files_limit()
     project.connections.workers = serving.workers
     # Built here for their mistakes, which are reported with all others before any training.
     connect_store(project.context())

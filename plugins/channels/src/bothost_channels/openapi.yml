@@ -241,7 +241,7 @@ components:
             required: [message]
             properties:
               message: {type: string, maxLength: 20000}
-              sender: {type: [string, number], default: default}
+              sender: {type: [string, number], description: By default a new id.}
               metadata: {type: object}
               message_id: {type: [string, number], description: The same id is handled once.}
     Events:

@@ -6,7 +6,6 @@ import pytest
 
 from bothost import events
 from bothost.testing.contracts import ChannelContract
-from bothost_channels.live import rooms
 
 ENDS = ("done", "error", "message_error")
 
@@ -184,8 +183,10 @@ async def test_mistakes_are_named_and_the_connection_lives(server, connect):
     assert (await ann.ask({"type": "ping"}))["type"] == "pong"
 
 
-async def test_origins_and_the_number_of_connections_are_checked(server, connect, monkeypatch):
-    monkeypatch.setattr(rooms, "MAX_CONNECTIONS", 1)
+async def test_origins_and_the_number_of_connections_are_checked(
+    server, connect, kind, monkeypatch
+):
+    monkeypatch.setattr(server.bot.bot.channels[kind].rooms, "_limit", 1)
     with pytest.raises(aiohttp.ClientResponseError, match="403"):
         await connect(server, headers={"Origin": "https://other.example"})
     first = await connect(server, headers={"Origin": "https://shop.example"})

@@ -174,3 +174,34 @@ async def test_a_client_that_does_not_read_is_dropped(start):
             channel.say(sid, ["bot_uttered", "x" * 100_000])
             await asyncio.sleep(0)
         assert not channel.rooms.members(sid)
+
+
+async def test_malformed_packets_are_refused_and_not_logged(start, caplog):
+    server, address = await start("[socketio]"), "/socket.io/?EIO=4&transport="
+    packets = [
+        "",
+        "x",
+        "9",
+        "4",
+        "4x",
+        "42",
+        "42{}",
+        "42[]",
+        "42[[]]",
+        "44",
+        "451-[]",
+        "4[1]",
+        "b!",
+    ]
+    packets += ['42["connect"]', '42["disconnect"]', "42" + "[" * 9999, "4" + "[" * 9999]
+    async with aiohttp.ClientSession(server.url) as http:
+        for packet in packets:
+            async with http.ws_connect(address + "websocket") as socket:
+                await socket.receive()
+                await socket.send_str("40")
+                await socket.receive()
+                await socket.send_str(packet)
+            sid = (await (await http.get(address + "polling")).text()).split('"')[3]
+            response = await http.post(f"{address}polling&sid={sid}", data=packet)
+            assert response.status in (200, 400)
+    assert not [record for record in caplog.records if record.exc_info]

@@ -1,10 +1,12 @@
 import asyncio
 import re
 import shutil
+from urllib.parse import quote
 
 import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
+from yarl import URL
 
 from bothost import BotError, events
 from bothost.parts import Spec
@@ -13,6 +15,29 @@ from bothost.testing import open_bot
 from bothost.testing.contracts.base import SAMPLE_BOT
 
 USER = "/conversations/user"
+
+
+async def test_a_conversation_with_any_id_is_exported_and_deleted(bot):
+    names = [
+        "a\nb",
+        "a\r\n",
+        "\x1b\x7f",
+        "/a//b/",
+        "a/../b",
+        "a/export",
+        "%2F",
+        "a?b#c",
+        "{x}",
+        " ",
+    ]
+    for name in [*names, "🍵" * 255, ".", ".."]:
+        async with bot.bot.conversation(name) as turn:  # as earlier versions stored any id
+            await turn.record(events.bot("Hello."))
+        path = f"/conversations/{quote(name, safe='')}"
+        export = await bot.http.get(URL(f"{path}/export", encoded=True))
+        assert (await export.json())["conversation_id"] == name
+        assert (await bot.http.delete(URL(path, encoded=True))).status == 204
+    assert await bot.bot.store.conversations() == []
 
 
 async def test_conversations_are_listed_exported_and_deleted(bot):

@@ -7,17 +7,10 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from bothost.channel import origin_allowed
-from bothost.errors import Forbidden
 from bothost_channels.streams import HEADERS
 
 MAX_UNREAD_BYTES = 4 * 2**20
 PING_SECONDS = 30
-
-
-def check_origin(request: web.Request) -> None:
-    if not origin_allowed(request):
-        raise Forbidden("This page's origin is not allowed. Name it with --cors.")
 
 
 class Connection(ABC):

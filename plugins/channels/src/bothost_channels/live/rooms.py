@@ -1,17 +1,21 @@
 """Which of this process's connections follow which conversation."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from bothost.channel import max_connections
 from bothost.errors import Overloaded, Refusal
 from bothost.jsonio import dumps
 from bothost.messages import check_id
 from bothost_channels.live.connections import Connection
 
-MAX_CONNECTIONS = 10_000
 MAX_ROOMS_OF_A_CONNECTION = 100
 MAX_CONNECTIONS_IN_A_ROOM = 100
+
+
+logger = logging.getLogger("bothost")
 
 
 class Stopping(Refusal):
@@ -26,6 +30,8 @@ class Rooms:
         self._by_user: dict[str, set[Connection]] = {}
         self._by_room: dict[str, set[Connection]] = {}
         self._count = 0
+        self._limit = max_connections() * 3 // 4  # the rest carry messages and health checks
+        self._has_warned = False
 
     def check_running(self) -> None:
         if self.is_stopping:
@@ -33,7 +39,14 @@ class Rooms:
 
     def check_space(self, connections: int) -> None:
         self.check_running()
-        if connections >= MAX_CONNECTIONS:
+        if connections >= self._limit:
+            if not self._has_warned:
+                self._has_warned = True
+                logger.warning(
+                    "%d chats are open, so new ones get 429. "
+                    "Raise the hard limit of open files (ulimit -Hn), or add --workers.",
+                    connections,
+                )
             raise Overloaded("The bot has too many open connections. Try again.")
 
     def add(self, connection: Connection) -> None:

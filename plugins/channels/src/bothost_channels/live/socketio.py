@@ -17,8 +17,8 @@ from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.messages import check_id
 from bothost_channels.live.channel import RoomChannel
-from bothost_channels.live.connections import MAX_UNREAD_BYTES, Connection, check_origin
-from bothost_channels.live.socketio_wire import read_data, utterances
+from bothost_channels.live.connections import MAX_UNREAD_BYTES, Connection
+from bothost_channels.live.socketio_wire import check_payload, is_valid, read_data, utterances
 from bothost_channels.requests import id_field, object_field, text_field
 from bothost_channels.streams import Relay
 
@@ -32,6 +32,9 @@ NO_POLLING = (
 )
 
 logger = logging.getLogger("bothost")
+_engine_logger = logging.getLogger("engineio.server")
+# What the library logs, with a traceback, for a packet of an unknown type.
+_engine_logger.addFilter(lambda record: record.msg != "Unknown receive error")
 
 
 class SocketIoSettings(Settings):
@@ -74,6 +77,15 @@ def _end_transport(socket: Any) -> None:
     socket.queue.put_nowait(None)
 
 
+class _Server(socketio.AsyncServer):  # type: ignore[misc]
+    async def _handle_eio_message(self, eio_sid: str, data: Any) -> None:
+        """Hang up on a malformed packet, as Socket.IO's own server does. The library raises."""
+        if is_valid(data):
+            await super()._handle_eio_message(eio_sid, data)
+        elif socket := self.eio.sockets.get(eio_sid):
+            _end_transport(socket)
+
+
 class _WholeBody:
     """A request for the library, which takes a body's first chunk for the whole of it."""
 
@@ -97,13 +109,13 @@ class SocketIoChannel(RoomChannel):
         self._namespace = self.settings.namespace or "/"
         self._clients: dict[str, _Client] = {}
         self._logged: set[str] = set()
-        self._server = socketio.AsyncServer(
+        self._server = _Server(
             async_mode="aiohttp",
             cors_allowed_origins=[],  # the host's list applies
             max_http_buffer_size=MAX_BODY_BYTES,
             namespaces=[self._namespace],
             logger=logging.getLogger("socketio.server"),
-            engineio_logger=logging.getLogger("engineio.server"),
+            engineio_logger=_engine_logger,
         )
         for event, handler in (
             ("connect", self._connect),
@@ -137,16 +149,27 @@ class SocketIoChannel(RoomChannel):
         return super().refuse(refusal)
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
-        check_origin(request)
         if request.query.get("EIO") in ("2", "3"):
             raise Refusal(OLD_CLIENT)
-        if self.context.connections.workers > 1 and request.query.get("transport") != "websocket":
+        is_websocket = request.query.get("transport") == "websocket"
+        if is_websocket and not web.WebSocketResponse().can_prepare(request):
+            raise Refusal(
+                "This is no WebSocket request. Have the proxy pass Upgrade and Connection."
+            )
+        if self.context.connections.workers > 1 and not is_websocket:
             raise Refusal(NO_POLLING)
         if "sid" not in request.query:
             self.rooms.check_space(len(self._server.eio.sockets))
-        response: web.StreamResponse = await self._server.handle_request(
-            _WholeBody(request) if request.method == "POST" else request
-        )
+        if request.method == "POST":
+            check_payload(await request.read())
+        try:
+            response: web.StreamResponse = await self._server.handle_request(
+                _WholeBody(request) if request.method == "POST" else request
+            )
+        except (ValueError, RecursionError):  # a WebSocket frame that is no Engine.IO packet
+            if request.transport:
+                request.transport.close()
+            raise Refusal("A packet was malformed.") from None
         return response
 
     async def _connect(self, sid: str, environ: JsonObject, auth: Any) -> None:

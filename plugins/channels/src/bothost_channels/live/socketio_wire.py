@@ -1,11 +1,39 @@
 """Rasa's Socket.IO messages."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+from engineio import packet as engine  # type: ignore[import-untyped]
+from engineio.payload import Payload  # type: ignore[import-untyped]
+from socketio import packet  # type: ignore[import-untyped]
 
 from bothost import Reply
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
+
+
+def check_payload(body: bytes) -> None:
+    """Of a long polling POST."""
+    with suppress(ValueError, LookupError, RecursionError):
+        kinds = {item.packet_type for item in Payload(encoded_payload=body.decode()).packets}
+        if kinds <= {engine.MESSAGE, engine.PONG, engine.CLOSE}:
+            return
+    raise Refusal("A packet was malformed.")
+
+
+def is_valid(data: Any) -> bool:
+    """Whether this is a Socket.IO packet that a client may send. Binary ones are not taken."""
+    try:
+        decoded = packet.Packet(encoded_packet=data)
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        return False
+    match decoded.packet_type, decoded.data:
+        case packet.EVENT, [str(name), *_]:
+            return name not in ("connect", "disconnect")
+        case packet.CONNECT | packet.DISCONNECT | packet.ACK, _:
+            return isinstance(data, str)
+    return False
 
 
 def read_data(data: Any) -> JsonObject:

@@ -11,7 +11,7 @@ from bothost.channel import MAX_BODY_BYTES
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.messages import MAX_ID_LENGTH
-from bothost_channels.live.connections import PING_SECONDS, Outbox, check_origin
+from bothost_channels.live.connections import PING_SECONDS, Outbox
 from bothost_channels.live.cota import CotaChannel, control, failure, required_id
 
 NO_SENDER_ID = 4001
@@ -22,7 +22,6 @@ class WebSocketChannel(CotaChannel):
         yield web.get("/websocket", self._connect, allow_head=False)
 
     async def _connect(self, request: web.Request) -> web.StreamResponse:
-        check_origin(request)
         socket = web.WebSocketResponse(
             heartbeat=PING_SECONDS, max_msg_size=MAX_BODY_BYTES, compress=False
         )

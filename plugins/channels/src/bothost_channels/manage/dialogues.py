@@ -23,7 +23,7 @@ from bothost_channels.requests import (
 from bothost_channels.rest import RestChannel, items
 from bothost_channels.streams import Failed
 
-CONVERSATION = "/conversations/{id:.+}"
+CONVERSATION = r"/conversations/{id:[\s\S]+}"  # a dot would not match a newline
 
 
 class Dialogues:

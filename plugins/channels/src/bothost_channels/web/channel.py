@@ -15,7 +15,7 @@ from bothost_channels.live.connections import Outbox
 from bothost_channels.live.rooms import Rooms
 from bothost_channels.requests import id_field, text_field
 from bothost_channels.streams import EventStream, Relay, refusal_fields
-from bothost_channels.web.page import WebSettings, page_routes
+from bothost_channels.web.page import STATIC, WebSettings, page_routes
 from bothost_channels.web.transcript import shown, transcript
 
 BASE = "/webhooks/web"
@@ -34,6 +34,8 @@ class WebChannel(Channel):
 
     settings: WebSettings
     holds_sockets = True
+    # Modules are fetched with an Origin, which is not the Host behind some proxies.
+    open_paths = frozenset(f"{BASE}/{path.name}" for path in STATIC.glob("*.js"))
 
     def prepare(self) -> None:
         self._rooms = Rooms()

@@ -21,7 +21,11 @@ const token = keep(() => localStorage[TOKEN_KEY] ?? randomId());
 export const forgetConversation = () => keep(randomId);
 
 async function call(path, options = {}) {
-  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+  const headers = {
+    Authorization: `Bearer ${token}`,
+    "Content-Type": "application/json",
+    "X-Requested-With": "fetch", // shows that this is the bot's own page, even if a proxy hides Host
+  };
   const response = await fetch(new URL(path, import.meta.url), { ...options, headers });
   if (response.ok) return response;
   throw new Refusal((await response.json()).error);
