@@ -8,24 +8,28 @@ from typing import Any, Protocol
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.messages import Listener
+from bothost.stack import StackState
 from bothost.training_data import Situation
 
 
-class State(Protocol):
-    """A conversation at one moment. It never changes; the next event makes another."""
-
-    @property
-    def slots(self) -> Mapping[str, Any]: ...
-
-    @property
-    def active_loop(self) -> str | None: ...
-
-    @property
-    def latest_action(self) -> str | None: ...
+class State(StackState, Protocol):
+    """A conversation at one point. It never changes; the next event makes another."""
 
     @property
     def latest_message(self) -> JsonObject:
         """The parse data of the last message: `text`, `intent`, `entities` and more."""
+
+    @property
+    def is_external(self) -> bool:
+        """Whether a reminder or the API sent the last message. It then answers no question."""
+
+    @property
+    def message_slots(self) -> Mapping[str, Any]:
+        """The slots set since the last message, each as it was given, before any check."""
+
+    @property
+    def previous_slots(self) -> Mapping[str, Any]:
+        """The same slots, each with the value that it had before the message."""
 
     @property
     def notes(self) -> Mapping[str, Event]:
@@ -40,7 +44,7 @@ class State(Protocol):
     def story_situations(self) -> Iterator[Situation]:
         """The same, without the turns that were answered by a proposal marked `hidden`."""
 
-    def retellings(self, max_history: int | None) -> Iterator[Iterator[Situation]]:
+    def truncated_stories(self, max_history: int | None) -> Iterator[Iterator[Situation]]:
         """`story_situations` as if the conversation had begun at ever later actions."""
 
 

@@ -75,6 +75,8 @@ class Turn(ABC):
         self.channel: str | None = None
         """The channel that owns the conversation."""
         self.output_name: str | None = None
+        self.trusts_payloads = True
+        """As the message's channel says."""
         self.listener: Listener | None = None
         self.actions_run: list[str] = []
         self.rejected: set[str] = set()
@@ -246,6 +248,10 @@ class Tracker(Part, ABC):
     @abstractmethod
     def forced(self, turn: Turn) -> Proposal | None:
         """An action that must run next, whatever the policies would say."""
+
+    def resumption(self, turn: Turn) -> Proposal | None:
+        """An action to run in place of listening, since a question that was left is still open."""
+        return None
 
     @abstractmethod
     async def after_action(self, turn: Turn, events: Sequence[Event]) -> None:

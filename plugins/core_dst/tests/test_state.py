@@ -116,7 +116,7 @@ def observe(state):
 
 
 def story_view(state):
-    retold = [list(islice(past, HORIZON)) for past in state.retellings(HORIZON)]
+    retold = [list(islice(past, HORIZON)) for past in state.truncated_stories(HORIZON)]
     return list(islice(state.story_situations(), HORIZON)), retold
 
 

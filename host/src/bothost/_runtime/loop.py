@@ -64,6 +64,11 @@ class RunningTurn(Turn):
         raise self.failure(tracker.name, BotError(f"The turn took over {MAX_STEPS} steps."))
 
     async def choose(self) -> Choice:
+        choice = await self._next_action()
+        back = choice[0].action == events.LISTEN and self.model.tracker.resumption(self)
+        return (back, None) if back else choice
+
+    async def _next_action(self) -> Choice:
         forced, state = self.model.tracker.forced(self), self.state
         if forced is None or forced.action in self.rejected:
             return await self._arbitrate() or (_LISTEN, None)

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from bothost.dialogue import ReplayNeeded
 from bothost.domain import Domain
 from bothost.events import LISTEN, Event
-from bothost_core_dst import reminders
+from bothost.stack import CONFIRMATION, POP, PUSH, UPDATE
+from bothost_core_dst import frames, old_events, reminders
 from bothost_core_dst.features import entity_features, slot_feature
 from bothost_core_dst.names import SESSION_START, TWO_STAGE_FALLBACK
-from bothost_core_dst.state import Defaults, Heard, Lasting, Loop, Moment
+from bothost_core_dst.state import Defaults, DialogueState, Persistent, UserMessage
 
 
 class Fold:
@@ -20,102 +21,111 @@ class Fold:
         values = {name: slot.initial_value for name, slot in domain.slots.items()}
         features = ((name, slot_feature(domain.slots[name], v)) for name, v in values.items())
         defaults = Defaults(values, frozenset((name, f) for name, f in features if f is not None))
-        self.initial = Moment(defaults, defaults.features)
+        self.initial = DialogueState(defaults, defaults.features)
         self._loops = {*domain.forms, TWO_STAGE_FALLBACK}
-        self._effects: dict[str, Callable[[Moment, Event], Moment]] = {
+        self._effects: dict[str, Callable[[DialogueState, Event], DialogueState]] = {
             "action": self._action,
             "user": self._user,
             "slot": self._slot,
             "active_loop": self._active_loop,
+            PUSH: lambda state, event: _restacked(state, frames.push(state.stack, event)),
+            UPDATE: lambda state, event: _restacked(state, frames.update(state.stack, event)),
+            POP: lambda state, event: _restacked(state, frames.pop(state.stack, event)),
             "action_execution_rejected": self._rejection,
             "loop_interrupted": self._interruption,
             "reset_slots": self._reset_slots,
             "restart": self._restart,
             "rewind": self._rewind,
-            "undo": lambda state, _: self._return_to(state.before, state.lasting),
+            "undo": lambda state, _: self._return_to(state.before, state.persistent),
             "followup": lambda state, event: replace(state, followup=event["name"]),
-            "pause": lambda state, _: replace(state, paused=True),
+            "pause": self._pause,
             "resume": lambda state, _: replace(state, paused=False),
             "reminder": self._reminders,
             "cancel_reminder": self._reminders,
         }
 
-    def advance(self, state: Moment, event: Event, position: int = 0) -> Moment:
+    def advance(self, state: DialogueState, event: Event, position: int = 0) -> DialogueState:
         kind = event["event"]
         if effect := self._effects.get(kind):
             return effect(state, event)
         if kind == "session_started":
-            lasting = replace(state.lasting, session_position=position, **_AFRESH)
-            return replace(self.initial, lasting=lasting)
+            persistent = replace(state.persistent, session_position=position, **_NEW_SESSION)
+            return replace(self.initial, persistent=persistent)
         if "." not in kind:
             return state
+        if kind.startswith(old_events.PREFIXES):
+            for translated in old_events.translate(event, state.stack):
+                state = self.advance(state, translated)
         if event.get("lasting"):
-            notes = {**state.lasting.notes, kind: event}
-            return replace(state, lasting=replace(state.lasting, notes=notes))
-        return replace(state, passing_notes={**state.passing_notes, kind: event})
+            notes = {**state.persistent.notes, kind: event}
+            return replace(state, persistent=replace(state.persistent, notes=notes))
+        return replace(state, session_notes={**state.session_notes, kind: event})
 
-    def _action(self, state: Moment, event: Event) -> Moment:
+    def _action(self, state: DialogueState, event: Event) -> DialogueState:
         name = event.get("name") or event.get("action_text")
-        loop = state.loop
-        if loop and (loop.interrupted or loop.rejected):
-            loop = replace(loop, interrupted=False, rejected=loop.rejected and name != loop.name)
-
-        is_loop = name in self._loops or (loop and name == loop.name)
-        if is_loop and (earlier := _uneventful_since(state, name)):
+        loop = state.active_loop
+        is_loop = name in self._loops or (loop and name == loop)
+        if is_loop and (earlier := _last_uninterrupted_run(state, name)):
             # However many turns a form takes, stories see it as one action.
-            heard, before, story_before = earlier.heard, earlier.before, earlier.story_before
-            story_action, story_heard = earlier.story_action, earlier.story_heard
+            message, before, story_before = (
+                earlier.visible_message,
+                earlier.before,
+                earlier.story_before,
+            )
+            story_action, story_message = earlier.story_action, earlier.story_message
             hiding = earlier.hiding
         else:
-            inherits = state.followup or state.latest_action == (loop and loop.name)
+            inherits = state.followup or state.latest_action == loop
             hiding = state.hiding if inherits else bool(event.get("hide_rule_turn"))
-            heard, before = state.heard, state
+            message, before = state.visible_message, state
             story_before = state.story_before if hiding else state
             story_action = state.story_action if hiding else name
-            story_heard = (story_before or state).story_heard
+            story_message = (story_before or state).story_message
         return replace(
             state,
             index=state.index + 1,
             latest_action=name,
             followup=None,
-            heard=heard,
-            spoke=False,
-            loop=loop,
-            detour=False,
+            visible_message=message,
+            has_new_message=False,
+            stack=state.stack and frames.after_action(state.stack, name),
+            left_loop=False,
             before=before,
             story_before=story_before,
             story_action=story_action,
-            story_heard=story_heard,
+            story_message=story_message,
             hiding=hiding,
         )
 
-    def _user(self, state: Moment, event: Event) -> Moment:
+    def _user(self, state: DialogueState, event: Event) -> DialogueState:
         parsed = event.get("parse_data") or {}
         if "intent" not in parsed or "entities" not in parsed or "text" not in parsed:
             parsed = {"intent": {}, "entities": [], "text": event.get("text"), **parsed}
         intent = parsed["intent"].get("name")
         entities = entity_features(self.domain, intent, parsed["entities"])
-        heard = Heard(intent, entities, event.get("text"), state.index, parsed)
-        past = state.lasting
-        lasting = replace(
+        is_external = reminders.is_external(event)
+        message = UserMessage(intent, entities, event.get("text"), state.index, parsed, is_external)
+        past = state.persistent
+        persistent = replace(
             past,
-            heard_at=event.get("timestamp"),
+            last_message_at=event.get("timestamp"),
             input_channel=event.get("input_channel") or past.input_channel,
             recent_intents=(intent, *past.recent_intents[:2]),
-            displaced={},
+            previous_slots={},
+            given_slots={},
             reminders=reminders.after(past.reminders, event),
         )
         return replace(
             state,
-            message=heard,
-            heard=heard,
-            story_heard=heard if state.latest_action == LISTEN else state.story_heard,
-            spoke=True,
+            message=message,
+            visible_message=message,
+            story_message=message if state.latest_action == LISTEN else state.story_message,
+            has_new_message=True,
             followup=None,
-            lasting=lasting,
+            persistent=persistent,
         )
 
-    def _slot(self, state: Moment, event: Event) -> Moment:
+    def _slot(self, state: DialogueState, event: Event) -> DialogueState:
         name, value = event["name"], event.get("value")
         slot = self.domain.slots.get(name)
         if slot is None:
@@ -128,74 +138,97 @@ class Fold:
             if (feature := slot_feature(slot, value)) is not None:
                 features |= {(name, feature)}
             set_at = {**set_at, name: state.index}
-        displaced = state.lasting.displaced
-        if name not in displaced:
-            displaced = {**displaced, name: state.slot(name)}
+        previous, given = state.persistent.previous_slots, state.persistent.given_slots
+        if name not in previous:
+            previous = {**previous, name: state.slot(name)}
+        if "given" in event:
+            given = {**given, name: event["given"]}
+        elif name in given:
+            given = {other: given[other] for other in given if other != name}
         return replace(
             state,
             filled={**state.filled, name: value},
             carried={**state.carried, name: value},
             features=features,
             set_at=set_at,
-            lasting=replace(state.lasting, displaced=displaced),
+            persistent=replace(state.persistent, previous_slots=previous, given_slots=given),
         )
 
-    def _reset_slots(self, state: Moment, event: Event) -> Moment:
+    def _reset_slots(self, state: DialogueState, event: Event) -> DialogueState:
         return replace(state, filled={}, features=self.initial.features, set_at={})
 
-    def _active_loop(self, state: Moment, event: Event) -> Moment:
-        if name := event.get("name"):
-            return replace(state, loop=Loop(name, state.latest_message), loop_at=state.index)
-        return replace(state, loop=None, loop_at=state.index, detour=True)
+    def _active_loop(self, state: DialogueState, event: Event) -> DialogueState:
+        name = event.get("name") or None
+        stack = frames.activate(state.stack, name, state.latest_message)
+        return replace(
+            state, stack=stack, loop_at=state.index, left_loop=state.left_loop or not name
+        )
 
-    def _rejection(self, state: Moment, event: Event) -> Moment:
+    def _rejection(self, state: DialogueState, event: Event) -> DialogueState:
         name = event.get("name")
         if name == state.followup:
             state = replace(state, followup=None)
-        if state.loop and name == state.loop.name:
-            return replace(state, loop=replace(state.loop, rejected=True), detour=True)
+        if name and name == state.active_loop:
+            stack = frames.changed(state.stack, state.loop, rejected=True)
+            return replace(state, stack=stack, left_loop=True)
         return state
 
-    def _interruption(self, state: Moment, event: Event) -> Moment:
-        if state.loop is None:
-            return state
-        interrupted = bool(event.get("is_interrupted"))
-        return replace(state, loop=replace(state.loop, interrupted=interrupted))
+    def _interruption(self, state: DialogueState, event: Event) -> DialogueState:
+        flag = bool(event.get("is_interrupted"))
+        return replace(state, stack=frames.changed(state.stack, state.loop, interrupted=flag))
 
-    def _reminders(self, state: Moment, event: Event) -> Moment:
-        pending = reminders.after(state.lasting.reminders, event)
-        return replace(state, lasting=replace(state.lasting, reminders=pending))
+    def _pause(self, state: DialogueState, event: Event) -> DialogueState:
+        """A "yes" after the pause may well be meant for the person who took over."""
+        return replace(state, paused=True, stack=frames.without(state.stack, CONFIRMATION))
 
-    def _restart(self, state: Moment, event: Event) -> Moment:
-        lasting = replace(state.lasting, reminders={}, **_AFRESH)
-        return replace(self.initial, followup=SESSION_START, lasting=lasting)
+    def _reminders(self, state: DialogueState, event: Event) -> DialogueState:
+        pending = reminders.after(state.persistent.reminders, event)
+        return replace(state, persistent=replace(state.persistent, reminders=pending))
 
-    def _rewind(self, state: Moment, event: Event) -> Moment:
-        lasting = replace(state.lasting, recent_intents=(None, *state.lasting.recent_intents[:2]))
-        moment: Moment | None = state
-        while moment and not moment.spoke:
-            moment = _whole(moment.before)
-        return self._return_to(moment.before if moment else None, lasting)
+    def _restart(self, state: DialogueState, event: Event) -> DialogueState:
+        persistent = replace(state.persistent, reminders={}, **_NEW_SESSION)
+        return replace(self.initial, followup=SESSION_START, persistent=persistent)
 
-    def _return_to(self, moment: Moment | None, lasting: Lasting) -> Moment:
-        moment = _whole(moment) or self.initial
-        return replace(moment, message=moment.heard, lasting=lasting)
+    def _rewind(self, state: DialogueState, event: Event) -> DialogueState:
+        persistent = replace(
+            state.persistent, recent_intents=(None, *state.persistent.recent_intents[:2])
+        )
+        past: DialogueState | None = state
+        while past and not past.has_new_message:
+            past = _rewindable(past.before)
+        return self._return_to(past.before if past else None, persistent)
+
+    def _return_to(self, past: DialogueState | None, persistent: Persistent) -> DialogueState:
+        past = _rewindable(past) or self.initial
+        return replace(past, message=past.visible_message, persistent=persistent)
 
 
-_AFRESH: dict[str, Any] = {"heard_at": None, "recent_intents": (), "displaced": {}}
+_NEW_SESSION: dict[str, Any] = {
+    "last_message_at": None,
+    "recent_intents": (),
+    "previous_slots": {},
+    "given_slots": {},
+}
 
 
-def _whole(moment: Moment | None) -> Moment | None:
-    if moment and moment.sealed:
+def _restacked(state: DialogueState, stack: frames.Stack) -> DialogueState:
+    after = replace(state, stack=stack)
+    if after.active_loop == state.active_loop:
+        return after
+    return replace(after, loop_at=state.index, left_loop=state.left_loop or not after.active_loop)
+
+
+def _rewindable(past: DialogueState | None) -> DialogueState | None:
+    if past and past.history_only:
         raise ReplayNeeded
-    return moment
+    return past
 
 
-def _uneventful_since(state: Moment, loop: str | None) -> Moment | None:
+def _last_uninterrupted_run(state: DialogueState, loop: str | None) -> DialogueState | None:
     """The state after the loop last ran, unless something else has answered the user since."""
-    moment: Moment | None = state
-    while moment and not moment.detour and (moment is state or not moment.spoke):
-        if moment.latest_action == loop:
-            return moment
-        moment = _whole(moment.before)
+    past: DialogueState | None = state
+    while past and not past.left_loop and (past is state or not past.has_new_message):
+        if past.latest_action == loop:
+            return past
+        past = _rewindable(past.before)
     return None

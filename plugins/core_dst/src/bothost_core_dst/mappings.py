@@ -9,8 +9,10 @@ from bothost.dialogue import ActionRejected
 from bothost.domain import Domain
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.questions import Check
+from bothost_core_dst import slot_checks
 from bothost_core_dst.names import REQUESTED_SLOT, SESSION_METADATA_SLOT, VALIDATE_SLOT_MAPPINGS
-from bothost_core_dst.state import Moment
+from bothost_core_dst.state import DialogueState
 
 REMEMBERED_CASES = 4096
 
@@ -26,11 +28,12 @@ class SlotMappings:
             if mapping["type"] != "custom" or mapping.get("action")
         ]
         self._candidates = lru_cache(REMEMBERED_CASES)(self._select)
+        self._checks: dict[str, dict[str, Check]] | None = None
 
-    async def extract(self, turn: Turn, state: Moment) -> list[Event]:
+    async def extract(self, turn: Turn, state: DialogueState) -> list[Event]:
         """The slot events for the last message, and what custom mappings and validation said."""
         found: list[Event] = []
-        filled: set[str] = set()
+        filled: dict[str, JsonObject] = {}
         asked: set[str] = set()
         has_entities = bool(state.latest_message["entities"])
         for name, mapping in self._candidates(
@@ -45,14 +48,59 @@ class SlotMappings:
             elif values := _values(mapping, state):
                 value = values if self._domain.slots[name].type == "list" else values[-1]
                 if value is not None or state.slot(name) is not None:
-                    filled.add(name)
+                    filled[name] = mapping
                     found.append(events.slot(name, value))
-        if VALIDATE_SLOT_MAPPINGS not in turn.model.actions:
-            return found
-        candidates = [event for event in found if event["event"] == "slot"]
-        verdicts = await _slots_and_messages(await turn.fork(*candidates), VALIDATE_SLOT_MAPPINGS)
-        messages = [event for event in found if event["event"] == "bot"]
-        return messages + overrule(candidates, verdicts)
+        if VALIDATE_SLOT_MAPPINGS in turn.model.actions:
+            candidates = [event for event in found if event["event"] == "slot"]
+            stage = await turn.fork(*candidates)
+            verdicts = await _slots_and_messages(stage, VALIDATE_SLOT_MAPPINGS)
+            found = [event for event in found if event["event"] == "bot"]
+            found += overrule(candidates, verdicts)
+        return [
+            allowed
+            for event in found
+            for allowed in self._allowed(turn, state, event, filled.get(event.get("name", ""), {}))
+        ]
+
+    def form_slots(self, state: DialogueState) -> set[str]:
+        """The slots that the active form is filling."""
+        form = self._domain.forms.get(state.active_loop or "")
+        return {*form.required_slots, state.slot(REQUESTED_SLOT)} if form else set()
+
+    def _allowed(
+        self, turn: Turn, state: DialogueState, event: Event, mapping: JsonObject
+    ) -> list[Event]:
+        """What becomes of an event once the rule for reminders and the declared checks apply."""
+        if event["event"] != "slot":
+            return [event]
+        name = event["name"]
+        if state.is_external and not mapping.get("intent"):
+            was_waiting = state.loop_at != state.index and name in self.form_slots(state)
+            if was_waiting or mapping.get("type") == "from_text":
+                return []
+        by_form = self._checks_of(turn).get(name)
+        is_entity = mapping.get("type") == "from_entity"
+        if not by_form or (event.get("value") is None and not is_entity):
+            return [event]
+        # The form that is filling a slot decides alone, and gives its own reasons.
+        is_for_form = name in self.form_slots(state)
+        if own := by_form.get(state.active_loop or ""):
+            checks = [own]
+        elif is_for_form:
+            return [event]
+        else:
+            checks = list(by_form.values())
+        explain = is_entity and not (is_for_form or state.paused or state.is_external)
+        return slot_checks.checked(turn, checks, event, explain)
+
+    def _checks_of(self, turn: Turn) -> dict[str, dict[str, Check]]:
+        """By slot and form."""
+        if self._checks is None:
+            self._checks = {}
+            for form in filter(turn.model.actions.__contains__, self._domain.forms):
+                for name, check in getattr(turn.model.actions[form].settings, "checks", {}).items():
+                    self._checks.setdefault(name, {})[form] = check
+        return self._checks
 
     def _select(
         self, loop: str | None, intent: str | None, has_entities: bool
@@ -73,20 +121,21 @@ class SlotMappings:
 
         return [(name, mapping) for name, mapping in self._mappings if can_apply(mapping)]
 
-    def _applies(self, name: str, mapping: JsonObject, state: Moment) -> bool:
+    def _applies(self, name: str, mapping: JsonObject, state: DialogueState) -> bool:
+        loop = state.loop
         if mapping["type"] == "from_trigger_intent":
-            return state.loop is not None
-        if state.loop is None:
+            return loop is not None
+        if loop is None:
             return True
         requested = state.slot(REQUESTED_SLOT)
         if conditions := mapping.get("conditions"):
             # After a rejection, the user is answering someone else's question.
-            if state.loop.rejected and requested == name:
+            if loop.rejected and requested == name:
                 return False
-            ours = (c for c in conditions if c.get("active_loop") == state.loop.name)
+            ours = (c for c in conditions if c.get("active_loop") == loop.name)
             if not any(c.get(REQUESTED_SLOT) in (None, requested) for c in ours):
                 return False
-        form = self._domain.forms.get(state.loop.name)
+        form = self._domain.forms.get(loop.name)
         if form and mapping["type"] == "from_entity" and name != requested:
             return not self._is_ambiguous(name, mapping, form.required_slots)
         return True
@@ -107,7 +156,7 @@ def _listed(names: str | list[str] | None) -> Sequence[str]:
     return [names] if isinstance(names, str) else names or ()
 
 
-def _values(mapping: JsonObject, state: Moment) -> list[Any]:
+def _values(mapping: JsonObject, state: DialogueState) -> list[Any]:
     match mapping["type"]:
         case "from_text":
             return [state.message.text]

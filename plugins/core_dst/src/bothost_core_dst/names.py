@@ -1,5 +1,7 @@
 """The names that have a meaning of their own in a dialogue."""
 
+from bothost import stack
+
 SESSION_START = "action_session_start"
 DEFAULT_FALLBACK = "action_default_fallback"
 TWO_STAGE_FALLBACK = "action_two_stage_fallback"
@@ -28,7 +30,7 @@ COMMAND_INTENTS = {
 }
 BUILT_IN_INTENTS = (*COMMAND_INTENTS, NLU_FALLBACK, OUT_OF_SCOPE)
 
-REQUESTED_SLOT = "requested_slot"
+REQUESTED_SLOT = stack.REQUESTED_SLOT
 SESSION_METADATA_SLOT = "session_started_metadata"
 
 DEFAULT_TRACKER = "dialogue"

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from bothost import events
 from bothost.events import Event
@@ -29,11 +29,23 @@ def after(pending: dict[str, Event], event: Event) -> dict[str, Event]:
 def timers(conversation_id: str, new_events: Sequence[Event]) -> dict[str, Job]:
     jobs = {}
     for reminder in (event for event in new_events if event["event"] == "reminder"):
-        due = datetime.fromisoformat(reminder["date_time"]).timestamp()
+        due = _seconds(datetime.fromisoformat(reminder["date_time"]))
         payload = {"name": reminder["name"], "date_time": reminder["date_time"]}
         name = f"reminder {uuid.uuid5(uuid.NAMESPACE_OID, reminder['name'])}"
         jobs[name] = Job(conversation_id, name, TIMER, due, payload)
     return jobs
+
+
+def hold(reminder: Event) -> Event:
+    """Keep one that fell due in a pause. No message cancels it now, since its time has come."""
+    return {**reminder, "timestamp": None, "kill_on_user_msg": False, "held": True}
+
+
+def is_external(message: Event) -> bool:
+    """A user's message has an id, and its metadata may say whatever the user likes."""
+    return bool((message.get("metadata") or {}).get("is_external")) and not message.get(
+        "message_id"
+    )
 
 
 def external_message(intent: str, entities: JsonObject | list[JsonObject] | None) -> Event:
@@ -45,9 +57,15 @@ def external_message(intent: str, entities: JsonObject | list[JsonObject] | None
     return events.user(text, parsed, metadata={"is_external": True})
 
 
+def _seconds(time: datetime) -> float:
+    try:
+        return time.timestamp()
+    except (ValueError, OverflowError, OSError):  # the first and last days have no local time
+        return time.replace(tzinfo=UTC).timestamp()
+
+
 def _ends(event: Event, reminder: Event) -> bool:
     if event["event"] == "user":
-        is_external = (event.get("metadata") or {}).get("is_external")
-        return bool(reminder.get("kill_on_user_msg", True)) and not is_external
+        return bool(reminder.get("kill_on_user_msg", True)) and not is_external(event)
     criteria = [key for key in ("name", "intent", "entities") if event.get(key)]
     return all(event[key] == reminder.get(key) for key in criteria)

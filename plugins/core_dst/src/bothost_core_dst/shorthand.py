@@ -15,7 +15,7 @@ class Shorthand(Component):
         for message in messages:
             text = message.text.strip()
             match = _SHORTHAND.match(text)
-            if match and (intent := match["intent"].strip()) in self.context.domain.intents:
+            if match and (intent := shorthand_intent(text)) in self.context.domain.intents:
                 message.text = text
                 message.intent = {"name": intent, "confidence": _confidence(match["confidence"])}
                 message.output["intent_ranking"] = [message.intent]
@@ -25,6 +25,11 @@ class Shorthand(Component):
                     if entity["entity"] in self.context.domain.entities
                 ]
                 message.settled = True
+
+
+def shorthand_intent(text: str) -> str | None:
+    match = _SHORTHAND.match(text)
+    return match["intent"].strip() if match else None
 
 
 def shorthand_entities(text: str) -> list[JsonObject]:

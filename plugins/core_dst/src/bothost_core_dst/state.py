@@ -5,13 +5,17 @@ in a long conversation than in a short one.
 """
 
 from collections.abc import Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
+from bothost.stack import Frame
 from bothost.training_data import Situation
+from bothost_core_dst.frames import Stack, active_loop
 
 Features = frozenset[tuple[str, str]]
 
@@ -23,57 +27,51 @@ class Defaults(Struct, frozen=True):
     features: Features
 
 
-class Heard(Struct, frozen=True):
-    """A user's message."""
-
+class UserMessage(Struct, frozen=True):
     intent: str | None = None
     entities: frozenset[str] = frozenset()
     text: str | None = None
     index: int = 0
     parse_data: JsonObject | None = None
+    is_external: bool = False
 
 
-class Loop(Struct, frozen=True):
-    name: str
-    trigger_message: JsonObject
-    rejected: bool = False
-    interrupted: bool = False
-
-
-class Lasting(Struct, frozen=True):
+class Persistent(Struct, frozen=True):
     """What rewinding does not take back."""
 
-    lineage: int = 0
+    log_id: int = 0
     """Tells the log that this was folded from apart from one that has since replaced it."""
     session_position: int = 0
-    heard_at: float | None = None
+    last_message_at: float | None = None
     input_channel: str | None = None
     recent_intents: tuple[str | None, ...] = ()
     """Of the last three messages, the newest first. A rewind takes a place too, as `None`."""
-    displaced: dict[str, Any] = {}
+    previous_slots: dict[str, Any] = {}
     """The slots set since the last message, each with the value that it had before."""
+    given_slots: dict[str, Any] = {}
+    """Those of them that a check refused or converted, each with the value as it was given."""
     reminders: dict[str, Event] = {}
     notes: dict[str, Event] = {}
 
 
-NOTHING_HEARD = Heard()
+NO_MESSAGE = UserMessage()
 
 
-class Moment(Struct, frozen=True, eq=False):
+class DialogueState(Struct, frozen=True, eq=False):
     defaults: Defaults
     features: Features
-    lasting: Lasting = Lasting()
+    persistent: Persistent = Persistent()
     index: int = 0
     """How many actions have been recorded in this session."""
     latest_action: str | None = None
     followup: str | None = LISTEN
     paused: bool = False
-    passing_notes: dict[str, Event] = {}
+    session_notes: dict[str, Event] = {}
 
-    message: Heard = NOTHING_HEARD
-    heard: Heard = NOTHING_HEARD
-    """The last message that policies can see. A form's uneventful turns do not count."""
-    spoke: bool = False
+    message: UserMessage = NO_MESSAGE
+    visible_message: UserMessage = NO_MESSAGE
+    """The last message that policies can see. Plain answers to a form do not count."""
+    has_new_message: bool = False
     """Whether a message has come since the last action."""
 
     filled: dict[str, Any] = {}
@@ -82,23 +80,24 @@ class Moment(Struct, frozen=True, eq=False):
     set_at: dict[str, int] = {}
     """The index at which each slot that influences the conversation was set."""
 
-    loop: Loop | None = None
+    stack: Stack = ()
     loop_at: int | None = None
-    detour: bool = False
+    """The index at which the active loop was set."""
+    left_loop: bool = False
     """Whether a loop has ended or rejected since the last action."""
 
-    before: "Moment | None" = None
+    before: "DialogueState | None" = None
     """The state just before the last action."""
-    story_before: "Moment | None" = None
+    story_before: "DialogueState | None" = None
     """The same for the last action that was not hidden."""
     story_action: str | None = None
-    story_heard: Heard = NOTHING_HEARD
+    story_message: UserMessage = NO_MESSAGE
     hiding: bool = False
-    sealed: bool = False
+    history_only: bool = False
     """A snapshot kept only enough of it to be history; a conversation cannot go back to it."""
 
     def __repr__(self) -> str:
-        return f"Moment({self.situation()})"
+        return f"DialogueState({self.situation()})"
 
     @property
     def slots(self) -> Mapping[str, Any]:
@@ -106,74 +105,99 @@ class Moment(Struct, frozen=True, eq=False):
 
     @property
     def notes(self) -> Mapping[str, Event]:
-        return self.lasting.notes | self.passing_notes
+        return self.persistent.notes | self.session_notes
 
     def slot(self, name: str) -> Any:
         return self.filled[name] if name in self.filled else self.defaults.slots.get(name)
 
     @property
+    def lasting(self) -> Any:  # until the other plugins use the new names
+        return SimpleNamespace(
+            **asdict(self.persistent), displaced=self.previous_slots, lineage=self.persistent.log_id
+        )
+
+    @property
+    def previous_slots(self) -> Mapping[str, Any]:
+        return self.persistent.previous_slots
+
+    @property
+    def message_slots(self) -> Mapping[str, Any]:
+        given = self.persistent.given_slots
+        return {name: given.get(name, self.slot(name)) for name in self.previous_slots}
+
+    @property
+    def is_external(self) -> bool:
+        return self.message.is_external
+
+    @property
+    def loop(self) -> Frame | None:
+        return active_loop(self.stack) if self.stack else None
+
+    @property
     def active_loop(self) -> str | None:
-        return self.loop.name if self.loop else None
+        return loop.name if self.stack and (loop := active_loop(self.stack)) else None
 
     @property
     def latest_message(self) -> JsonObject:
         return self.message.parse_data or {"intent": {}, "entities": [], "text": None}
 
     def situation(self) -> Situation:
-        return self._situation(self.latest_action, self.heard)
+        return self._situation(self.latest_action, self.visible_message)
 
     def situations(self) -> Iterator[Situation]:
-        moment: Moment | None = self
-        while moment:
-            yield moment._situation(moment.latest_action, moment.heard)
-            moment = moment.before
+        state: DialogueState | None = self
+        while state:
+            yield state._situation(state.latest_action, state.visible_message)
+            state = state.before
 
     def story_situations(self) -> Iterator[Situation]:
-        return (m._situation(m.story_action, m.story_heard) for m in self._story_moments())
+        return (m._situation(m.story_action, m.story_message) for m in self._story_states())
 
-    def retellings(self, max_history: int | None) -> Iterator[Iterator[Situation]]:
-        afters = []  # the state after each action at which a retelling may begin
+    def truncated_stories(self, max_history: int | None) -> Iterator[Iterator[Situation]]:
+        starts = []  # the state after each action at which a story may begin
         if max_history is None:
-            afters = [m for m in self._story_moments() if m.story_before]
-            cuts = [(m.story_before, m.story_action) for m in afters]
+            starts = [m for m in self._story_states() if m.story_before]
+            cuts = [(m.story_before, m.story_action) for m in starts]
         else:
-            moment = self
-            while moment.before:
-                afters.append(moment)
-                if len(afters) > max_history and moment.latest_action == LISTEN:
+            state = self
+            while state.before:
+                starts.append(state)
+                if len(starts) > max_history and state.latest_action == LISTEN:
                     break
-                moment = moment.before
-            cuts = [(m.before, m.latest_action) for m in afters]
-        return (self._retold(cut.index, action) for cut, action in reversed(cuts) if cut)
+                state = state.before
+            cuts = [(m.before, m.latest_action) for m in starts]
+        return (self._story_after(cut.index, action) for cut, action in reversed(cuts) if cut)
 
-    def _story_moments(self) -> Iterator["Moment"]:
-        moment: Moment | None = self
-        while moment:
-            yield moment
-            moment = moment.story_before
+    def _story_states(self) -> Iterator["DialogueState"]:
+        state: DialogueState | None = self
+        while state:
+            yield state
+            state = state.story_before
 
-    def _situation(self, action: str | None, heard: Heard) -> Situation:
-        loop = self.loop.name if self.loop else None
-        return Situation(action, heard.intent, heard.entities, self.features, loop, heard.text)
+    def _situation(self, action: str | None, message: UserMessage) -> Situation:
+        loop = self.active_loop
+        return Situation(
+            action, message.intent, message.entities, self.features, loop, message.text
+        )
 
-    def _retold(self, cut: int, first_action: str | None) -> Iterator[Situation]:
+    def _story_after(self, cut: int, first_action: str | None) -> Iterator[Situation]:
         """The story without whatever happened up to the index `cut`."""
         initial = self.defaults.features
-        for moment in self._story_moments():
-            if moment.index <= cut:
+        for state in self._story_states():
+            if state.index <= cut:
                 break
-            is_first = moment.story_before is None or moment.story_before.index <= cut
-            heard = moment.story_heard if moment.story_heard.index > cut else NOTHING_HEARD
-            features = moment.features
-            if forgotten := {name for name, index in moment.set_at.items() if index <= cut}:
+            is_first = state.story_before is None or state.story_before.index <= cut
+            message = state.story_message if state.story_message.index > cut else NO_MESSAGE
+            features = state.features
+            if forgotten := {name for name, index in state.set_at.items() if index <= cut}:
                 kept = [pair for pair in features if pair[0] not in forgotten]
                 features = frozenset(kept + [pair for pair in initial if pair[0] in forgotten])
             yield Situation(
-                first_action if is_first else moment.story_action,
-                heard.intent,
-                heard.entities,
+                first_action if is_first else state.story_action,
+                message.intent,
+                message.entities,
                 features,
-                moment.active_loop if (moment.loop_at or 0) > cut else None,
-                heard.text,
+                state.active_loop if (state.loop_at or 0) > cut else None,
+                message.text,
             )
         yield Situation(slots=initial)

@@ -26,7 +26,7 @@ from bothost.training_data import (
 from bothost_core_dst.features import categories
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.mappings import entity_values
-from bothost_core_dst.state import Moment
+from bothost_core_dst.state import DialogueState
 
 ANYTHING = "..."
 """In a rule, stands for whatever came before."""
@@ -48,14 +48,14 @@ class _Trail(NamedTuple):
     """The decisions that led to a state, each with the state that it was taken in."""
 
     decision: int
-    taken_in: Moment
+    taken_in: DialogueState
     earlier: "_Trail | None"
 
 
 class _Walk(NamedTuple):
     block: Block
     position: int
-    state: Moment
+    state: DialogueState
     trail: _Trail | None
 
 
@@ -93,7 +93,7 @@ class Player:
         while walks:
             block, position, state, trail = walk = walks.pop()
             values = dumps([state.slot(name) for name in tested])
-            place = block, position, state.situation(), state.spoke, values
+            place = block, position, state.situation(), state.has_new_message, values
             parent = trail.decision if trail else None
             if merge and (place, parent) in visited:
                 continue
@@ -132,7 +132,7 @@ class Player:
             trail = trail.earlier
         return _Walk(walk.block, next_position, after, trail)
 
-    def after(self, state: Moment, step: AnyStep) -> Moment:
+    def after(self, state: DialogueState, step: AnyStep) -> DialogueState:
         for event in self.events_of(step):
             state = self._fold.advance(state, event)
         return state
@@ -156,7 +156,7 @@ class Player:
                 return found
         return []
 
-    def _pattern(self, state: Moment) -> Pattern | None:
+    def _pattern(self, state: DialogueState) -> Pattern | None:
         if state.latest_action == ANYTHING:
             return None
         mentioned = frozenset(pair for pair in state.features if pair[0] in state.set_at)
@@ -206,15 +206,15 @@ def junctions(blocks: list[Block]) -> dict[Block, list[tuple[Checkpoint, Block]]
     return {b: [way for exit_ in b.exits for way in entrances.get(exit_.name, [])] for b in blocks}
 
 
-def admits(entry: Checkpoint, state: Moment) -> bool:
+def admits(entry: Checkpoint, state: DialogueState) -> bool:
     return all(state.slot(name) == value for name, value in entry.slots.items())
 
 
 def action_due(
-    block: Block, position: int, state: Moment, ends_here: bool
+    block: Block, position: int, state: DialogueState, ends_here: bool
 ) -> tuple[str, Where | None, int] | None:
     """The action to take now, written or implied, its place, and the position after it."""
-    is_listening = state.latest_action == LISTEN and not state.spoke
+    is_listening = state.latest_action == LISTEN and not state.has_new_message
     if position == len(block.steps):
         implied = ends_here and block.listens_at_end and not is_listening
         last = block.steps[-1].where if block.steps else block.story.where

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from bothost import BotError, Incoming, Proposal, Settings, Turn, events
+from bothost import BotError, Incoming, Proposal, Settings, Turn, events, stack
 from bothost.dialogue import ActionFailed
 from bothost.errors import Refusal
 from bothost.events import LISTEN, Event
@@ -20,21 +20,22 @@ from bothost.jsonio import JsonObject, dumps
 from bothost.store import Job
 from bothost.training_data import Rule, Story, StoryGraph
 from bothost.turn import Tracker
-from bothost_core_dst import names, reminders, snapshots, wire
+from bothost_core_dst import names, payloads, reminders, snapshots, wire
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.mappings import SlotMappings
 from bothost_core_dst.responses import utter
-from bothost_core_dst.state import Lasting, Moment
+from bothost_core_dst.state import DialogueState, Persistent
 from bothost_core_dst.story_export import stories_json
 from bothost_core_dst.story_graph import Player
 
-SNAPSHOT_FORMAT = 2
+SNAPSHOT_FORMAT = 3
 DEFAULT_APOLOGY = "Sorry, something went wrong on my side. Please try again."
 MESSAGES_IN_A_TURN = 10
 """An action can speak for the user, which renews the action limit. This many times at most."""
 
 # With the followup, a later rewind stops here instead of resuming what was cut short.
 _START_LISTENING = (events.followup(LISTEN), events.action(LISTEN))
+_ASK_AGAIN = {"event": "loop_interrupted", "is_interrupted": True}
 # It changes nothing, but custom actions that count back through the events expect it.
 _FEATURIZATION = {"event": "user_featurization", "use_text_for_featurization": False}
 
@@ -56,9 +57,12 @@ class TrackerSettings(Settings):
     """Rasa deployments set this limit in the environment."""
 
 
-def moment(turn: Turn) -> Moment:
+def state_of(turn: Turn) -> DialogueState:
     """The turn's state, with all that this tracker knows."""
     return turn.state  # type: ignore[return-value]
+
+
+moment = state_of  # until the other plugins use the new name
 
 
 def tracker_of(turn: Turn) -> "DialogueTracker":
@@ -73,16 +77,16 @@ class DialogueTracker(Tracker):
         self._fold = Fold(self.context.domain)
         self._mappings = SlotMappings(self.context.domain)
 
-    def initial(self) -> Moment:
-        return replace(self._fold.initial, lasting=Lasting(lineage=_ids.getrandbits(48)))
+    def initial(self) -> DialogueState:
+        return replace(self._fold.initial, persistent=Persistent(log_id=_ids.getrandbits(48)))
 
-    def advance(self, state: Moment, event: Event, position: int) -> Moment:
+    def advance(self, state: DialogueState, event: Event, position: int) -> DialogueState:
         return self._fold.advance(state, event, position)
 
-    def snapshot(self, state: Moment) -> JsonObject:
+    def snapshot(self, state: DialogueState) -> JsonObject:
         return {"for": self._snapshot_tag, **snapshots.write(state, self.horizon)}
 
-    def restore(self, snapshot: JsonObject) -> Moment | None:
+    def restore(self, snapshot: JsonObject) -> DialogueState | None:
         fits = snapshot.get("for") == self._snapshot_tag
         return snapshots.read(snapshot, self._fold.initial) if fits else None
 
@@ -98,14 +102,14 @@ class DialogueTracker(Tracker):
     async def describe(
         self, turn: Turn, include_events: str = "AFTER_RESTART", limit: int | None = None
     ) -> JsonObject:
-        return await wire.tracker_json(turn, moment(turn), include_events, limit)
+        return await wire.tracker_json(turn, state_of(turn), include_events, limit)
 
     def describe_domain(self) -> JsonObject:
         fields = {"session_expiration_time", "carry_over_slots_to_new_session"}
         return wire.domain_json(self.context.blueprint, self.settings.model_dump(include=fields))
 
     async def describe_stories(self, turn: Turn, all_sessions: bool) -> JsonObject:
-        log = await turn.events(0 if all_sessions else moment(turn).lasting.session_position)
+        log = await turn.events(0 if all_sessions else state_of(turn).persistent.session_position)
         return stories_json(turn.conversation_id, log)
 
     def accept(self, event: Any) -> Event:
@@ -116,8 +120,7 @@ class DialogueTracker(Tracker):
 
     async def append(self, turn: Turn, events: Sequence[Event], set_timers: bool) -> None:
         await turn.record(*events)
-        if set_timers:
-            turn.jobs.update(reminders.timers(turn.conversation_id, events))
+        _set_timers(turn, events if set_timers else ())
 
     async def trigger(self, turn: Turn, intent: str, entities: Any) -> None:
         event = self.accept(reminders.external_message(intent, entities))
@@ -127,19 +130,20 @@ class DialogueTracker(Tracker):
     async def set_paused(self, turn: Turn, paused: bool) -> None:
         if paused:
             await self.open(turn)  # or the next message would start a session, which ends a pause
-        state = moment(turn)
+        state = state_of(turn)
         if state.paused != paused:
             await turn.record({"event": "pause" if paused else "resume"})
         if not paused and state.before and state.before.paused:
             await turn.record(*_START_LISTENING)  # or a fallback would rewind into the pause
+        _set_timers(turn, ())
 
     async def extract_slots(self, turn: Turn) -> list[Event]:
-        return await self._mappings.extract(turn, moment(turn))
+        return await self._mappings.extract(turn, state_of(turn))
 
     async def open(self, turn: Turn, metadata: JsonObject | None = None) -> None:
-        state, minutes = moment(turn), self.settings.session_expiration_time
-        heard_at = state.lasting.heard_at
-        has_expired = minutes and heard_at and time.time() - heard_at > minutes * 60
+        state, minutes = state_of(turn), self.settings.session_expiration_time
+        last_message_at = state.persistent.last_message_at
+        has_expired = minutes and last_message_at and time.time() - last_message_at > minutes * 60
         if state.latest_action is None or has_expired:
             # Pictures belong to their message, and are too big to be carried in a slot.
             if kept := {key: value for key, value in (metadata or {}).items() if key != "images"}:
@@ -150,6 +154,8 @@ class DialogueTracker(Tracker):
     async def receive(self, turn: Turn, message: Incoming) -> None:
         await self.open(turn, message.metadata)
         parsed = message.parse_data or await turn.understand(message.text)
+        if not (turn.trusts_payloads or message.parse_data):
+            parsed = await payloads.restrict(turn, state_of(turn), message.text, parsed)
         message_id = message.message_id or _ids.randbytes(16).hex()
         about = {"message_id": message_id, "metadata": message.metadata}
         event = events.user(
@@ -158,8 +164,11 @@ class DialogueTracker(Tracker):
         await self.hear(turn, event)
 
     async def wake(self, turn: Turn, timer: Job) -> bool:
-        reminder = moment(turn).lasting.reminders.get(timer.payload["name"])
+        reminder = state_of(turn).persistent.reminders.get(timer.payload["name"])
         if reminder is None or reminder["date_time"] != timer.payload["date_time"]:
+            return False
+        if state_of(turn).paused:
+            await turn.record(reminders.hold(reminder))
             return False
         # Committed with the turn, so a timer that is claimed twice still fires once.
         await turn.record({"event": "cancel_reminder", "name": reminder["name"]})
@@ -171,16 +180,25 @@ class DialogueTracker(Tracker):
 
     async def hear(self, turn: Turn, user_event: Event) -> None:
         """Record a user event in an open session, and fill slots from it."""
-        state = moment(turn)
+        state = state_of(turn)
         is_restart = user_event["parse_data"].get("intent", {}).get("name") == "restart"
-        if state.latest_action != LISTEN and (is_restart or not state.paused):
+        has_lost_question = state.stack and await _end_unknown_frames(turn)
+        if turn.state.latest_action != LISTEN and (is_restart or not state.paused):
             await turn.record(*_START_LISTENING)
         await turn.record(user_event)
+        if has_lost_question and turn.state.active_loop and not turn.state.is_external:
+            await turn.record(_ASK_AGAIN)  # the message answers something else
+            return
         filled = await self.extract_slots(turn)
         await turn.record(*filled, *([] if state.paused else [_FEATURIZATION]))
+        state = state_of(turn)
+        is_aside = state.is_external and stack.waiting(state) and not state.paused
+        if is_aside and self._mappings.form_slots(state).isdisjoint(state.previous_slots):
+            left = [events.rejection(state.active_loop)] if state.active_loop else []
+            await turn.record(*left, stack.side_question())
 
     def is_over(self, turn: Turn) -> bool:
-        state, ran = moment(turn), turn.actions_run
+        state, ran = state_of(turn), turn.actions_run
         if ran and ran[-1] in (LISTEN, names.SESSION_START):
             return True
         if state.paused and state.message.intent != "restart":
@@ -195,7 +213,7 @@ class DialogueTracker(Tracker):
         return True
 
     def forced(self, turn: Turn) -> Proposal | None:
-        state = moment(turn)
+        state = state_of(turn)
         if state.followup:
             if state.followup in turn.model.actions:
                 return Proposal(state.followup, reason="A followup.")
@@ -204,36 +222,81 @@ class DialogueTracker(Tracker):
             return Proposal(
                 names.COMMAND_INTENTS[state.message.intent], reason="A built-in intent."
             )
-        loop = state.loop
-        # A conversation can outlive the form that it was in.
-        if loop and not loop.rejected and loop.name in turn.model.actions:
-            action = LISTEN if state.latest_action == loop.name else loop.name
+        frame = stack.waiting(state)
+        if frame and frame.is_loop and not frame.rejected and frame.name in turn.model.actions:
+            action = LISTEN if state.latest_action == frame.name else frame.name
             return Proposal(action, reason="The active loop.", hidden=state.hiding)
         return None
 
+    def resumption(self, turn: Turn) -> Proposal | None:
+        frames = turn.state.stack
+        if len(frames) < 2 or frames[-1].kind != stack.SIDE_QUESTION:
+            return None
+        left, side_question = frames[-2:]
+        if left.name not in turn.model.actions or left.name in turn.rejected:
+            return None
+        back = [stack.pop(side_question.name), *(stack.resume(left) if left.suspended else ())]
+        back += [_ASK_AGAIN] if left.is_loop else []
+        return Proposal(left.name, reason="It was left for a side question.", events=back)
+
     async def after_action(self, turn: Turn, events: Sequence[Event]) -> None:
-        if not events:
-            return
-        kinds = {event["event"] for event in events}
-        if "reminder" in kinds:
-            turn.jobs.update(reminders.timers(turn.conversation_id, events))
-        if "user" in kinds:
-            await turn.record(*await self.extract_slots(turn))
+        if events:
+            _set_timers(turn, events)
+            if any(event["event"] == "user" for event in events):
+                await turn.record(*await self.extract_slots(turn))
+        if turn.state.stack:
+            await _end_answered_side_question(turn)
 
     async def recover(self, turn: Turn, failure: ActionFailed) -> None:
-        state = moment(turn)
+        state = state_of(turn)
         text = turn.message.text if turn.message else None
         await turn.record({"event": "core_dst.failure", "name": failure.name, "text": text})
         if state.paused:
             return
         await turn.record(*(utter(turn, names.APOLOGY) or [events.bot(DEFAULT_APOLOGY)]))
-        if state.spoke and state.latest_action == LISTEN:
+        if state.has_new_message and state.latest_action == LISTEN:
             # Nothing has acted on the message: take it back, with the values that it gave.
             await turn.record(events.rewind())
-            earlier, now = {**state.slots, **state.lasting.displaced}, turn.state.slots
+            earlier, now = {**state.slots, **state.previous_slots}, turn.state.slots
             lost = [
                 events.slot(name, value) for name, value in earlier.items() if now[name] != value
             ]
             await turn.record(*lost, *_START_LISTENING)
         elif state.latest_action not in (None, LISTEN):
             await turn.record(*_START_LISTENING)
+
+
+def _set_timers(turn: Turn, new_events: Sequence[Event]) -> None:
+    """For new reminders, and for those that were held during a pause that is over."""
+    state = state_of(turn)
+    if pending := state.persistent.reminders:
+        held = [] if state.paused else [r for r in pending.values() if r.get("held")]
+        turn.jobs.update(reminders.timers(turn.conversation_id, [*held, *new_events]))
+
+
+async def _end_unknown_frames(turn: Turn) -> bool:
+    """A conversation can outlive its form or workflow. Return whether the active one is gone."""
+    unknown = [f.name for f in turn.state.stack if f.name and f.name not in turn.model.actions]
+    if not unknown:
+        return False
+    was_active = turn.state.active_loop in unknown
+    for name in unknown:
+        await turn.record(*stack.finish(turn.state, name))
+    if was_active:
+        await turn.record(events.slot(names.REQUESTED_SLOT, None))
+    await turn.record(*_START_LISTENING)
+    return was_active
+
+
+async def _end_answered_side_question(turn: Turn) -> None:
+    state = turn.state
+    frame = state.stack[-1]
+    if frame.kind != stack.SIDE_QUESTION or frame.name != state.latest_action:
+        return
+    if not state.stack[:-1]:
+        await turn.record(stack.pop(frame.name), events.followup(LISTEN))
+        return
+    # Taking the message back also takes back the side question, and any slot that it filled.
+    await turn.record(events.rewind())
+    waiting = stack.waiting(turn.state)
+    await turn.record(events.followup(waiting.name if waiting and waiting.name else LISTEN))

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from bothost import BotError, Turn
+from bothost import BotError, Turn, stack
 from bothost.domain import Slot
 from bothost.events import Event
 from bothost.jsonio import JsonObject
@@ -15,17 +15,19 @@ from bothost_core_dst.names import (
     REQUESTED_SLOT,
     SESSION_METADATA_SLOT,
 )
-from bothost_core_dst.state import Moment
+from bothost_core_dst.state import DialogueState
 
 RASA_VERSION = "3.6.21"
 """The version whose protocol is spoken. `rasa_sdk` compares it with its own."""
 
 
 async def tracker_json(
-    turn: Turn, state: Moment, include_events: str, limit: int | None
+    turn: Turn, state: DialogueState, include_events: str, limit: int | None
 ) -> JsonObject:
     length = turn.version + len(turn.new_events)
-    since = {"SESSION": state.lasting.session_position, "NONE": length - 1}.get(include_events, 0)
+    since = {"SESSION": state.persistent.session_position, "NONE": length - 1}.get(
+        include_events, 0
+    )
     log = await turn.events(max(0, since, length - (limit or length)))
     latest_event_time = log[-1].get("timestamp") if log else None
     if include_events == "AFTER_RESTART":
@@ -33,11 +35,12 @@ async def tracker_json(
         log = log[max(restarts, default=0) :]
     elif include_events == "APPLIED":
         log = applied_events(log)
-    loop = state.loop and {
-        "name": state.loop.name,
-        "is_interrupted": state.loop.interrupted,
-        "rejected": state.loop.rejected,
-        "trigger_message": state.loop.trigger_message,
+    frame = state.loop
+    loop = frame and {
+        "name": frame.name,
+        "is_interrupted": frame.interrupted,
+        "rejected": frame.rejected,
+        "trigger_message": frame.data.get("trigger_message", {}),
     }
     return {
         "sender_id": turn.conversation_id,
@@ -47,7 +50,7 @@ async def tracker_json(
         "followup_action": state.followup,
         "paused": state.paused,
         "events": None if include_events == "NONE" else log,
-        "latest_input_channel": state.lasting.input_channel,
+        "latest_input_channel": state.persistent.input_channel,
         "active_loop": loop or {},
         "latest_action": {"action_name": state.latest_action} if state.latest_action else {},
         "latest_action_name": state.latest_action,
@@ -123,7 +126,20 @@ class _Reminder(msgspec.Struct):
     entities: list[_Entity] | JsonObject | None = None
 
 
+class _Update(_Named):
+    data: JsonObject
+    suspended: bool = False
+
+
+class _Push(_Named):
+    kind: str
+    data: JsonObject
+
+
 _SHAPES: dict[str, Any] = {
+    stack.PUSH: _Push,
+    stack.UPDATE: _Update,
+    stack.POP: _Named,
     "user": _User,
     "bot": _Bot,
     "reminder": _Reminder,

@@ -22,7 +22,7 @@ def overwritten(state: State, domain: Domain) -> JsonObject:
     if state.active_loop not in domain.forms or state.latest_action != LISTEN:
         return {}
     ours = slots_of(state.active_loop, state, domain)
-    return {name: value for name, value in state.lasting.displaced.items() if name in ours}
+    return {name: value for name, value in state.previous_slots.items() if name in ours}
 
 
 def message_text(state: State) -> str:
@@ -40,6 +40,6 @@ def is_plain_answer(form: str, state: State, domain: Domain) -> bool:
     if is_payload(state) or intent in domain.forms[form].ignored_intents:
         return True
     filled = overwritten(state, domain)
-    if not filled or any(slots[name] == message_text(state) for name in filled):
+    if not filled or any(state.message_slots[name] == message_text(state) for name in filled):
         return False
     return all(slots[name] is not None for name in slots_of(form, state, domain))

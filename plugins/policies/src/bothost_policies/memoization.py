@@ -110,7 +110,7 @@ class AugmentedMemoizationPolicy(MemoizationPolicy):
     async def propose(self, view: View) -> Proposal | None:
         if proposal := await super().propose(view):
             return proposal
-        for past in view.state.retellings(self.settings.max_history):
+        for past in view.state.truncated_stories(self.settings.max_history):
             if proposal := self._recall(view, past):
                 return proposal
         return None

@@ -6,7 +6,7 @@ from bothost import Action, Turn, events
 from bothost.events import LISTEN, Event
 from bothost_core_dst import names
 from bothost_core_dst.responses import utter
-from bothost_core_dst.tracker import moment, tracker_of
+from bothost_core_dst.tracker import state_of, tracker_of
 
 
 class BuiltIn(Action):
@@ -40,7 +40,7 @@ async def _extract_slots(turn: Turn) -> list[Event]:
 
 async def _session_start(turn: Turn) -> list[Event]:
     carried = (
-        moment(turn).carried if tracker_of(turn).settings.carry_over_slots_to_new_session else {}
+        state_of(turn).carried if tracker_of(turn).settings.carry_over_slots_to_new_session else {}
     )
     slots = [events.slot(name, value) for name, value in carried.items()]
     return [{"event": "session_started"}, *slots, events.action(LISTEN)]
@@ -51,7 +51,7 @@ async def _ask_rephrase(turn: Turn) -> list[Event]:
 
 
 async def _ask_affirmation(turn: Turn) -> list[Event]:
-    intent = moment(turn).message.intent
+    intent = state_of(turn).message.intent
     ranking = turn.state.latest_message.get("intent_ranking") or []
     if intent == names.NLU_FALLBACK and len(ranking) > 1:
         intent = ranking[1]["name"]
@@ -64,11 +64,11 @@ async def _ask_affirmation(turn: Turn) -> list[Event]:
 
 async def _two_stage_fallback(turn: Turn) -> list[Event]:
     """A loop: ask to confirm, then to rephrase, then to confirm again, then give up."""
-    state = moment(turn)
+    state = state_of(turn)
     unclear, denied = names.NLU_FALLBACK, names.OUT_OF_SCOPE
     is_new = state.active_loop != names.TWO_STAGE_FALLBACK
     start = [events.active_loop(names.TWO_STAGE_FALLBACK)] if is_new else []
-    recent = state.lasting.recent_intents
+    recent = state.persistent.recent_intents
     if recent[:2] == (unclear, unclear) or recent == (denied, unclear, denied):
         return [*start, events.active_loop(None), *await turn.perform(names.DEFAULT_FALLBACK)]
     if state.message.intent in (unclear, denied):
@@ -77,7 +77,9 @@ async def _two_stage_fallback(turn: Turn) -> list[Event]:
     # The clear message takes the place of the unclear one that began the loop.
     parsed = state.latest_message
     certain = {**parsed, "intent": {**parsed["intent"], "confidence": 1.0}}
-    clarified = events.user(state.message.text, certain, input_channel=state.lasting.input_channel)
+    clarified = events.user(
+        state.message.text, certain, input_channel=state.persistent.input_channel
+    )
     return [*start, events.active_loop(None), events.rewind(), events.action(LISTEN), clarified]
 
 

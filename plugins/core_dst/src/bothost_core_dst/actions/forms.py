@@ -5,20 +5,20 @@ from typing import Any
 
 from pydantic import Field
 
-from bothost import Action, Settings, Turn, events
+from bothost import Action, Settings, Turn, events, stack
 from bothost.dialogue import ActionRejected
 from bothost.documents import locate
-from bothost.events import LISTEN, Event
+from bothost.events import Event
 from bothost.hints import did_you_mean
-from bothost_core_dst.actions.slot_checks import SlotCheck
+from bothost.questions import Check, InvalidAnswer
+from bothost_core_dst import slot_checks
 from bothost_core_dst.mappings import overrule
 from bothost_core_dst.names import EXTRACT_SLOTS, REQUESTED_SLOT, questions
-from bothost_core_dst.responses import fill, utter
-from bothost_core_dst.tracker import moment
+from bothost_core_dst.tracker import state_of
 
 
 class FormSettings(Settings):
-    checks: dict[str, SlotCheck] = Field(default={}, alias="validate")
+    checks: dict[str, Check] = Field(default={}, alias="validate")
 
 
 class FormAction(Action):
@@ -33,17 +33,14 @@ class FormAction(Action):
             if name not in domain.slots:
                 hint = did_you_mean(name, self.required_slots)
                 self.context.problems.error(where, f"There is no slot '{name}' to validate. {hint}")
-            if check.message.startswith("utter_") and check.message not in domain.responses:
-                hint = did_you_mean(check.message, domain.responses, "Add it under 'responses'.")
-                self.context.problems.error(
-                    where, f"There is no response '{check.message}'. {hint}"
-                )
+            if (said := check.message or "").startswith("utter_") and said not in domain.responses:
+                hint = did_you_mean(said, domain.responses, "Add it under 'responses'.")
+                self.context.problems.error(where, f"There is no response '{said}'. {hint}")
 
     async def run(self, turn: Turn) -> list[Event]:
-        state = moment(turn)
-        if state.loop is None or state.loop.name != self.name:
+        if turn.state.active_loop != self.name:
             done = await self._activate(turn)
-        elif state.latest_action == LISTEN and not state.loop.interrupted:
+        elif stack.has_answer(turn.state, self.name):
             done = await self._take_answer(turn)
         else:
             done = await self._validate(turn, {})
@@ -54,6 +51,8 @@ class FormAction(Action):
         given = [events.slot(name, value) for name, value in values.items()]
         if turn.state.active_loop != self.name:
             return await self._go_on(turn, await self._activate(turn, given))
+        if turn.state.is_external:
+            given, values = [], {}
         candidates = {name: value for name, value in values.items() if value is not None}
         verdicts = await self._validate(await turn.fork(*given), candidates)
         return await self._go_on(turn, [*given, *verdicts])
@@ -71,20 +70,27 @@ class FormAction(Action):
         extracted = [e for e in await turn.perform(EXTRACT_SLOTS) if e["event"] == "slot"]
         extracted = overrule(extracted, given)
         turn = await turn.fork(*extracted)
-        slots = turn.state.slots
+        slots = {**turn.state.slots, **turn.state.message_slots}
         filled = {name: slots[name] for name in self.required_slots if slots.get(name) is not None}
         return [activation, *overrule(extracted, await self._validate(turn, filled))]
 
     async def _take_answer(self, turn: Turn) -> list[Event]:
-        state = moment(turn)
+        state = state_of(turn)
         requested = state.slot(REQUESTED_SLOT)
         ours = {*self.required_slots, requested}
-        answers = {name: state.slot(name) for name in state.lasting.displaced if name in ours}
+        answers = {name: value for name, value in state.message_slots.items() if name in ours}
         verdicts = await self._validate(turn, answers)
         found_any = any(e["event"] == "slot" and e["name"] != REQUESTED_SLOT for e in verdicts)
-        if requested and not (answers or found_any or _has_rejection(verdicts)):
+        if self._may_request(turn, requested) and not (
+            answers or found_any or _has_rejection(verdicts)
+        ):
             raise ActionRejected
         return verdicts
+
+    def _may_request(self, turn: Turn, slot: str | None) -> bool:
+        """The question may have been asked by an earlier model, whose form had other slots."""
+        has_validator = f"validate_{self.name}" in turn.model.actions
+        return slot in (self.context.domain.slots if has_validator else self.required_slots)
 
     async def _validate(self, turn: Turn, candidates: dict[str, Any]) -> list[Event]:
         """Apply the form's own checks, then show what passed them to `validate_<form>`."""
@@ -94,11 +100,14 @@ class FormAction(Action):
             if (value := candidates.get(name)) is None:
                 continue
             try:
-                passed[name] = check.accept(value)
+                passed[name] = slot_checks.read(turn, check, name, value)
                 verdicts.append(events.slot(name, passed[name]))
-            except ValueError:
+            except InvalidAnswer:
                 del passed[name]
-                verdicts += [*_complaint(turn, check, value), events.slot(name, None)]
+                verdicts += [
+                    *slot_checks.refusal(turn, check, name, value),
+                    events.slot(name, None),
+                ]
         if f"validate_{self.name}" in turn.model.actions:
             # rasa_sdk takes the slot events at the very end of the log as the ones to validate.
             trailing = [events.slot(name, value) for name, value in passed.items()]
@@ -110,7 +119,7 @@ class FormAction(Action):
         stage = await self._stage(turn, done)
         request = []
         if not (slot := _last_value(done, "slot", REQUESTED_SLOT)):
-            state = moment(stage)
+            state = state_of(stage)
             slot = next((name for name in self.required_slots if state.slot(name) is None), None)
             request = [events.slot(REQUESTED_SLOT, slot)]
         for question in questions(self.name, slot) if slot else ():
@@ -120,7 +129,7 @@ class FormAction(Action):
 
     async def _stage(self, turn: Turn, following: Sequence[Event]) -> Turn:
         """The conversation as a validator or a question sees it: with the form already running."""
-        state = moment(turn)
+        state = state_of(turn)
         requested = state.slot(REQUESTED_SLOT) if state.active_loop == self.name else None
         running = events.slot(REQUESTED_SLOT, requested), events.action(self.name)
         return await turn.fork(*running, *following)
@@ -143,9 +152,3 @@ def _has_rejection(done: list[Event]) -> bool:
 
 def _is_finished(done: list[Event]) -> bool:
     return None in (_last_value(done, "slot", REQUESTED_SLOT), _last_value(done, "active_loop"))
-
-
-def _complaint(turn: Turn, check: SlotCheck, value: Any) -> list[Event]:
-    if check.message in turn.model.context.domain.responses:
-        return utter(turn, check.message, {"value": value})
-    return [events.bot(fill(check.message, {**turn.state.slots, "value": value}))]

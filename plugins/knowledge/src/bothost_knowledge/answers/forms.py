@@ -35,7 +35,8 @@ def is_question(view: View) -> bool:
 async def takes_a_question(view: View) -> bool:
     """Whether the form is about to. Said twice, a question is meant as the answer."""
     text = message_text(view)
-    if not (is_question(view) and str(view.state.slots.get(_requested(view))).strip() == text):
+    given = view.state.message_slots.get(_requested(view))
+    if not (is_question(view) and str(given).strip() == text):
         return False
     return await _last_said(view, "user") != [text, text]
 

@@ -48,7 +48,7 @@ class LlmForm(FormAction):
         elif chosen:
             earlier = overwritten(state, self.context.domain)
             undone = [events.slot(name, value) for name, value in earlier.items()]
-            mapped = {name: state.slots[name] for name in earlier}
+            mapped = {name: state.message_slots[name] for name in earlier}
             done = [*undone, *await self._update(await turn.fork(*undone), chosen, mapped)]
         elif state.latest_action == LISTEN:
             done = await super().run(turn)

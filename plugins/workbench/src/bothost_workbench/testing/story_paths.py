@@ -7,7 +7,7 @@ from bothost.documents import DocumentError
 from bothost.jsonio import dumps
 from bothost.problems import Problems
 from bothost.training_data import ActionStep, AnyStep, Story, UserStep, options_of
-from bothost_core_dst.state import Moment
+from bothost_core_dst.state import DialogueState
 from bothost_core_dst.story_graph import (
     Block,
     Player,
@@ -23,7 +23,7 @@ MAX_PATHS_FROM_A_STORY = 2_000
 @dataclass(frozen=True)
 class _Walk:
     blocks: tuple[Block, ...]
-    state: Moment
+    state: DialogueState
     position: int = 0
     steps: tuple[AnyStep, ...] = ()
     history: int = 0
@@ -35,7 +35,7 @@ class _Walk:
 
 
 def spell_out(
-    stories: list[Story], player: Player, initial: Moment, problems: Problems
+    stories: list[Story], player: Player, initial: DialogueState, problems: Problems
 ) -> list[Story]:
     """Stories without branches and with every listen written. As in Rasa, equal ones count once."""
     blocks = [block for story in stories for block in blocks_of(story)]
