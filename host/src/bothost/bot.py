@@ -19,6 +19,7 @@ class OutputChannel(Protocol):
 
     name: str
     output_name: str | None
+    trusts_payloads: bool
 
     @property
     def can_push(self) -> bool: ...

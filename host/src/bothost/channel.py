@@ -40,6 +40,8 @@ class Channel(Endpoint):
 
     output_name: str | None = None
     """What a response's `channel:` must say to be chosen here, if not the channel's name."""
+    trusts_payloads = False
+    """Set it if programs send the messages, and may name any intent with any values."""
     holds_sockets = False
     """If so, `deliver` is called in every process, since any of them may hold the user's socket."""
 

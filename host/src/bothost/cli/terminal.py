@@ -22,6 +22,8 @@ from bothost.project import Project
 
 
 class _Terminal(Channel):
+    trusts_payloads = True
+
     def prepare(self) -> None:
         self.conversation_id = uuid.uuid4().hex
         self._payloads: dict[str, str] = {}

@@ -14,6 +14,7 @@ from bothost_channels.streams import LineStream, Relay
 
 class RestChannel(Channel):
     output_name = "collector"
+    trusts_payloads = True
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         async def webhook(request: web.Request) -> web.StreamResponse:

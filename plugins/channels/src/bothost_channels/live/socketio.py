@@ -102,6 +102,7 @@ class _WholeBody:
 
 class SocketIoChannel(RoomChannel):
     settings: SocketIoSettings
+    trusts_payloads = True
 
     def prepare(self) -> None:
         super().prepare()

@@ -15,6 +15,7 @@ from bothost_channels.rest import items, read_message
 class CallbackChannel(WebhookChannel):
     settings: Target
     refuses_floods = True
+    trusts_payloads = True
 
     def prepare(self) -> None:
         self._url = self.settings.full_url()

@@ -55,7 +55,7 @@ def unsaved_turn(bot: Bot, message: Incoming) -> Turn:
 
 async def handle_unsaved(bot: Bot, message: Incoming, listener: Listener | None) -> list[Event]:
     turn = unsaved_turn(bot, message)
-    turn.listener = listener
+    turn.listener, turn.trusts_payloads = listener, False
     await turn.respond(bot.model.tracker.receive(turn, message))
     return [*turn.new_events, *turn.remarks]
 
