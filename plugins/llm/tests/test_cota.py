@@ -1,6 +1,5 @@
 import asyncio
 import re
-import socket
 import sys
 from contextlib import asynccontextmanager
 from itertools import cycle
@@ -144,6 +143,14 @@ def test_a_store_or_a_trigger_is_not_passed_over_in_silence(tmp_path, files, mes
     assert message in problem.message
 
 
+def test_the_channel_key_opens_nothing_and_says_what_would(tmp_path):
+    model = "llms: {main: {model: m, apibase: 'http://127.0.0.1:1'}}"
+    files = {"agent.yml": "", "bot.yml": model, "endpoints.yml": "channel: {type: redis, db: 1}"}
+    project = read_project(Source(write_files(tmp_path, files)))
+    assert project.connections.channels == {}
+    assert any("'redis:' in credentials.yml" in n.message for n in project.problems.of("note"))
+
+
 async def test_yes_means_true_as_it_does_to_cota():
     executer = "{mock: yes, output: [Paid.], url: 'http://127.0.0.1:1'}"
     files = {"agent.yml": f"actions: {{Pay: {{confirm: yes, executer: {executer}}}}}"}
@@ -226,20 +233,15 @@ async def test_a_simulated_run_that_asks_for_consent_is_saved_as_a_test_that_pas
 @pytest.fixture
 def sample(shared):
     """A sample's files, with its model and its services replaced by local ones."""
-    no_redis = socket.socket()  # bound, and not listening
-    no_redis.bind(("127.0.0.1", 0))
-    redis = "host: {}\\1port: {}".format(*no_redis.getsockname())
 
     def read(name, llm, services="http://127.0.0.1:1"):
         folder = shared(f"samples/cota/{name}")
         files = {str(p.relative_to(folder)): p.read_text("utf-8") for p in folder.rglob("*.yml")}
-        files = {n: re.sub(r"host: localhost.*(\s+)port: 6379", redis, t) for n, t in files.items()}
         for pattern, address in [(r"(apibase: )\S+", llm.url), (r"(url: )http://[^/]+", services)]:
             files = {name: re.sub(pattern, rf"\g<1>{address}", t) for name, t in files.items()}
         return files
 
-    with no_redis:
-        yield read
+    return read
 
 
 async def test_the_weather_sample_keeps_its_slots_over_a_side_question(sample):

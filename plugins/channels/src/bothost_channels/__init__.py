@@ -14,6 +14,7 @@ def register_channels() -> Offers:
         "sse": "bothost_channels.live.sse:SseChannel",
         "callback": "bothost_channels.platforms.callback:CallbackChannel",
         "telegram": "bothost_channels.platforms.telegram:TelegramChannel",
+        "redis": "bothost_channels.redis:RedisChannel",
         "slack": "bothost_channels.platforms.slack:SlackChannel",
     }
 

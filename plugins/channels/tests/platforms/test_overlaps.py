@@ -95,3 +95,30 @@ async def test_timers_that_fall_due_together_leave_room_for_users(platform, monk
             await asyncio.sleep(0.1)
             assert await bot.say("/greet", "2") == ["Hello."]
         await platform.until(lambda: not store._jobs)
+
+
+@pytest.mark.parametrize("channel", ["callback", "slack", "telegram"])
+@pytest.mark.parametrize("rest_is_first", [True, False])
+async def test_a_rest_client_with_a_users_id_gets_nothing_of_theirs(
+    platform, channel, rest_is_first
+):
+    async def rest():
+        body = {"sender": "222", "message": '/order{"drink": "rum"}'}
+        answer = await bot.http.post("/webhooks/rest/webhook", json=body)
+        assert await answer.json() == [{"recipient_id": "222", "text": "One rum."}]
+
+    async with platform.bot(channel) as bot:
+        if rest_is_first:
+            await rest()
+        await platform.say(bot.http, channel, "222", '/order{"drink": "tea"}')
+        await platform.texts(1)
+        await rest()
+        path, query = "/conversations/222/trigger_intent", {"output_channel": channel}
+        answer = await bot.http.post(path, json={"name": "greet"}, params=query)
+        tracker = (await answer.json())["tracker"]
+        first, pushed = await platform.bodies(2)
+    assert tracker["slots"]["drink"] == "tea"
+    assert (tracker["sender_id"] == "222") is not rest_is_first
+    assert first["text"] == "One tea."
+    assert pushed == first | {"text": "Hello."}
+    assert {222, "222", "D222"} & set(first.values())

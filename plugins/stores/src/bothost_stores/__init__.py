@@ -1,4 +1,4 @@
-"""Conversation stores, and the channel on Redis."""
+"""Conversation stores."""
 
 from bothost import Offer, Offers, hookimpl
 
@@ -9,8 +9,3 @@ def register_stores() -> Offers:
         "sql": Offer("bothost_stores.sql.store:SqlStore", default=True),
         "redis": "bothost_stores.redis.store:RedisStore",
     }
-
-
-@hookimpl
-def register_channels() -> Offers:
-    return {"redis": "bothost_stores.redis.channel:RedisChannel"}

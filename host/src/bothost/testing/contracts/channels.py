@@ -82,7 +82,10 @@ class ChannelContract(BotContract):
         async with self.open_channel() as (bot, http):
             await self.exchange(http, "101", "/greet")
             taken = self.store.heard[0][0].conversation_id
-            await self.store.delete(taken)
+            await bot.say('/order{"drink": "theirs"}', taken)
+            assert (await bot.state(taken)).slots["drink"] is None
+            for commit, _ in self.store.heard:
+                await self.store.delete(commit.conversation_id)
             await bot.say('/order{"drink": "theirs"}', taken)
             assert await self.exchange(http, "101", '/order{"drink": "tea"}') == ["One tea."]
             assert (await bot.state(taken)).slots["drink"] == "theirs"

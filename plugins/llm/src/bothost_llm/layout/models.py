@@ -1,4 +1,4 @@
-"""The connections that COTA keeps in `endpoints.yml`: models, the channel and the store."""
+"""The connections that COTA keeps in `endpoints.yml`: models and the store."""
 
 from bothost.documents import DocumentError, Section, locate
 from bothost.parts import Spec
@@ -25,15 +25,16 @@ class ModelsLayout(Layout):
         self._read_store()
 
     def _read_channel(self) -> None:
-        project, where = self.project, locate(self.project.endpoints, "channel")
-        channel = section_at(project.endpoints, "channel")
-        is_redis = str(channel.get("type")).lower() == "redis"
-        if is_redis and "redis" in project.registry.names("channels"):
-            spec = Spec("redis", channel.without({"type"}), where)
-            project.connections.channels.setdefault("redis", spec)
-        elif channel:
-            message = "'channel' has no effect here. Channels are named in credentials.yml."
-            project.problems.note(where, message)
+        """COTA never reads it, so what it names is often a leftover, and is not connected to."""
+        if channel := section_at(self.project.endpoints, "channel"):
+            is_redis = str(channel.get("type")).lower() == "redis"
+            self.project.problems.note(
+                locate(self.project.endpoints, "channel"),
+                "'channel' has no effect, as in COTA. To turn the Redis channel on, put these "
+                "settings, without 'type', under 'redis:' in credentials.yml."
+                if is_redis
+                else "'channel' has no effect, as in COTA. Channels are named in credentials.yml.",
+            )
 
     def _read_store(self) -> None:
         """Any type but SQL is memory in COTA, and here the default store, which loses nothing."""

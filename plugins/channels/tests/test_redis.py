@@ -3,16 +3,20 @@ import json
 import sys
 import uuid
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from redis.asyncio import Redis
 
 from bothost import events
-from bothost._runtime import timers
+from bothost._runtime import outbox
 from bothost.errors import StoreUnavailable
 from bothost.messages import Reply
+from bothost.outbox import retry_while_busy
+from bothost.parts import Spec
 from bothost.testing import MemoryStore, open_bot
-from bothost_stores.redis import channel
+from bothost_channels import redis as channel
+from bothost_stores.testing import ThrowawayRedis, throwaway
 
 pytestmark = pytest.mark.xdist_group("servers")
 
@@ -53,6 +57,12 @@ class Medium:
     async def word(self):
         [reply] = json.loads((await self.answer())["replies"])
         return reply["text"]
+
+
+@pytest.fixture(scope="module")
+def redis():
+    with throwaway(ThrowawayRedis) as server:
+        yield server
 
 
 @pytest.fixture
@@ -113,21 +123,39 @@ async def test_a_bot_starts_while_redis_is_down_says_so_and_reconnects(medium, r
     assert f"The channel (Redis, 127.0.0.1:{redis.port}/0) failed" in caplog.text
 
 
-async def test_a_push_waits_for_redis_in_the_store_and_is_sent_once(medium, redis, monkeypatch):
-    monkeypatch.setattr(timers, "LEASE_SECONDS", 0.1)
-    monkeypatch.setattr(timers, "POLL_SECONDS", 0.02)
-    async with medium.bot() as bot:
+async def push(bot, text):
+    async with bot.bot.conversation("ann") as turn:
+        turn.channel = "redis"
+        await turn.record(events.bot(text))
+        assert bot.bot.push(turn)
+
+
+@pytest.mark.parametrize("store", [None, "redis"])
+async def test_pushes_arrive_once_and_in_order_across_a_restart(medium, redis, monkeypatch, store):
+    monkeypatch.setattr(outbox, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(outbox, "POLL_SECONDS", 0.02)
+    spec = store and Spec(store, {"url": redis.url, "key_prefix": medium.prefix})
+    async with medium.bot(spec) as bot:
+        await push(bot, "P0")
+        await push(bot, "P1")
         redis.crash()
         try:
-            async with asyncio.timeout(2), bot.bot.conversation("ann") as turn:
-                turn.channel = "redis"
-                await turn.record(events.bot("Remember."))
-                bot.bot.push(turn)
-            await asyncio.sleep(0.3)
+            if not store:
+                await push(bot, "P2")
+            await asyncio.sleep(0.2)
         finally:
             redis.start()
-        assert await medium.word() == "Remember."
-        await asyncio.sleep(0.2)
+        if store:
+            await retry_while_busy(partial(push, bot, "P2"))
+        await push(bot, "P3")
+        assert [await medium.word() for _ in range(4)] == ["P0", "P1", "P2", "P3"]
+    assert await medium.client.xlen(f"{medium.prefix}:bothost:out") == 4
+
+
+async def test_a_push_whose_confirmation_was_lost_is_not_repeated(medium):
+    async with medium.bot() as bot:
+        for _ in range(2):
+            await bot.bot.channels["redis"].deliver_once("ann", [Reply("Remember.")], "key")
     assert await medium.client.xlen(f"{medium.prefix}:bothost:out") == 1
 
 
