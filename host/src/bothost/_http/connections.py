@@ -33,8 +33,8 @@ class RequestTimeout(Refusal):
 
 class Connection(web.RequestHandler):
     def __init__(self, server: web.Server, connections: "set[Connection]") -> None:
-        loop = asyncio.get_running_loop()
-        super().__init__(server, loop=loop, keepalive_timeout=IDLE_SECONDS, access_log=None)
+        loop, no_log = asyncio.get_running_loop(), cast(logging.Logger, None)
+        super().__init__(server, loop=loop, keepalive_timeout=IDLE_SECONDS, access_log=no_log)
         self.body: StreamReader | None = None
         """Of the latest request."""
         self._connections = connections

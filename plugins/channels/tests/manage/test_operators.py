@@ -30,10 +30,11 @@ async def test_a_conversation_with_any_id_is_exported_and_deleted(bot):
         "{x}",
         " ",
     ]
+    address = (await bot.http.get("/health")).url.origin()
     for name in [*names, "🍵" * 255, ".", ".."]:
         async with bot.bot.conversation(name) as turn:  # as earlier versions stored any id
             await turn.record(events.bot("Hello."))
-        path = f"/conversations/{quote(name, safe='')}"
+        path = f"{address}/conversations/{quote(name, safe='')}"
         export = await bot.http.get(URL(f"{path}/export", encoded=True))
         assert (await export.json())["conversation_id"] == name
         assert (await bot.http.delete(URL(path, encoded=True))).status == 204
