@@ -87,6 +87,8 @@ class Turn(ABC):
         """A destination that takes a turn for an item lists it here, for the commit to remove."""
         self.is_pushed = False
         """Whether the replies go to the user through the outbox. `Bot.push` sets it."""
+        self.keys: list[str] = []
+        """What `Store.find` should find the conversation by, as this turn leaves it."""
         self.seconds: dict[str, float] = {}
         """The time spent in each stage: understand, choose, act and commit."""
         self.working = model.tracker.name

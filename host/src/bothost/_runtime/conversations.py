@@ -3,36 +3,25 @@
 import asyncio
 import logging
 import time
-from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
 
 from bothost._runtime.aliases import alias_of, first_events, is_alias
+from bothost._runtime.cache import Head, HeadCache, size_of
 from bothost._runtime.loop import RunningTurn
 from bothost._runtime.outbox import StoredOutbox
-from bothost.dialogue import ReplayNeeded, State
+from bothost.dialogue import ReplayNeeded
 from bothost.errors import Overloaded
 from bothost.limits import Limits
 from bothost.messages import check_id
 from bothost.store import Commit, Store
 from bothost.turn import Model, Turn, fold
 
-REMEMBERED_CONVERSATIONS = 200
-"""And one more for each turn that ever ran at once. One takes some 80 kB, and reopens quickly."""
 EVENTS_BETWEEN_SNAPSHOTS = 128
 
 logger = logging.getLogger("bothost")
-
-
-class _Head(NamedTuple):
-    state: State
-    version: int
-    snapshot_version: int
-    channel: str | None
-    updated: float
 
 
 @dataclass(slots=True)
@@ -48,7 +37,7 @@ class Conversations:
         self._store = store
         self._limits = limits
         self._outbox = outbox
-        self._heads: OrderedDict[str, _Head] = OrderedDict()
+        self._heads = HeadCache()
         self._queues: dict[Hashable, _Queue] = {}
         """For each conversation, and before that for each channel's id, whose order it keeps."""
         self._admitted = 0
@@ -71,12 +60,12 @@ class Conversations:
                     async with self._queued(conversation_id), self._store.lock(conversation_id):
                         model, heads = self.model, self._heads
                         # Out of memory for the turn: after a failure, only the store knows.
-                        known = heads.pop(conversation_id, None)
+                        known = heads.take(conversation_id)
                         head = await self._open(conversation_id, model, known)
                         if channel and conversation_id == given_id and head.channel != channel:
                             conversation_id = await self._choose(given_id, channel, head.channel)
                             if conversation_id != given_id:
-                                heads[given_id] = head
+                                heads.put(given_id, head, self._most_admitted)
                                 continue
                         read_log = partial(self._store.events, conversation_id)
                         turn = RunningTurn(
@@ -86,9 +75,8 @@ class Conversations:
                         if conversation_id != given_id and not head.version:
                             turn.remarks += first_events(conversation_id, given_id)
                         yield turn
-                        heads[conversation_id] = await self._commit(turn, head)
-                        if len(heads) > REMEMBERED_CONVERSATIONS + self._most_admitted:
-                            heads.popitem(last=False)
+                        head = await self._commit(turn, head)
+                        heads.put(conversation_id, head, self._most_admitted)
                         return
         finally:
             self._admitted -= 1
@@ -105,7 +93,7 @@ class Conversations:
 
     async def change_model(self, model: Model) -> None:
         """Return once no turn uses the previous model."""
-        self.model, self._heads = model, OrderedDict()
+        self.model, self._heads = model, HeadCache()
         for queue in list(self._queues.values()):
             async with queue.lock:
                 pass
@@ -138,7 +126,7 @@ class Conversations:
             if not queue.length:
                 del self._queues[key]
 
-    async def _open(self, conversation_id: str, model: Model, known: _Head | None) -> _Head:
+    async def _open(self, conversation_id: str, model: Model, known: Head | None) -> Head:
         store, tracker = self._store, model.tracker
         if known and await store.is_current(conversation_id, known.version, known.updated):
             return known
@@ -149,12 +137,12 @@ class Conversations:
             with suppress(ReplayNeeded):
                 state = fold(tracker, state, stored.events, start)
                 version = start + len(stored.events)
-                return _Head(state, version, start, stored.channel, stored.updated)
+                return Head(state, version, start, stored.channel, stored.updated, size_of(stored))
         log = await store.events(conversation_id)
         state = fold(tracker, tracker.initial(), log)
-        return _Head(state, len(log), 0, stored.channel, stored.updated)
+        return Head(state, len(log), 0, stored.channel, stored.updated, size_of(log))
 
-    async def _commit(self, turn: Turn, head: _Head) -> _Head:
+    async def _commit(self, turn: Turn, head: Head) -> Head:
         await turn.record(*turn.remarks)
         if not turn.new_events:
             await self._outbox.add(turn.enqueued)
@@ -162,9 +150,11 @@ class Conversations:
         tracker, started = turn.model.tracker, time.perf_counter()
         state, version = turn.state, turn.version + len(turn.new_events)
         snapshot, snapshot_version = None, head.snapshot_version
+        size = head.size + size_of(turn.new_events)
         if version - snapshot_version >= EVENTS_BETWEEN_SNAPSHOTS:
             snapshot, snapshot_version = tracker.snapshot(state), version
-            state = tracker.restore(snapshot) or state  # lets go of the older history
+            if restored := tracker.restore(snapshot):  # lets go of the older history
+                state, size = restored, size_of(snapshot)
         commit = Commit(
             turn.conversation_id,
             turn.version,
@@ -174,6 +164,7 @@ class Conversations:
             snapshot,
             cancel=[name for name, job in turn.jobs.items() if job is None],
             schedule=[job for job in turn.jobs.values() if job],
+            keys=turn.keys,
         )
         await self._outbox.commit(turn, commit)
         turn.spend("commit", started)
@@ -182,4 +173,4 @@ class Conversations:
                 observe(turn)
             except Exception:  # the turn is stored, so it must still be acknowledged
                 logger.exception("The observer %r failed.", observe)
-        return _Head(state, version, snapshot_version, turn.channel, commit.updated)
+        return Head(state, version, snapshot_version, turn.channel, commit.updated, size)

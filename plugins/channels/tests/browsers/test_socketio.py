@@ -54,7 +54,7 @@ async def test_rasas_events(start, connect, transports):
     await client.emit("session_request", {"session_id": None})
     event, session = await client.next()
     assert event == "session_confirm"
-    metadata = {"long": "x" * 900_000}
+    metadata = {"images": ["x" * 900_000]}
     await client.emit(
         "user_uttered", {"message": "/rich", "session_id": session, "metadata": metadata}
     )
