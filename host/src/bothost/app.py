@@ -9,12 +9,13 @@ from typing import cast
 
 from bothost._graph.archive import open_archive
 from bothost._loading import project as loading
-from bothost._loading.context import default_spec
+from bothost._loading.context import PartBuilder, default_spec
 from bothost._loading.plugins import Registry as PluginRegistry
 from bothost._runtime.bot import RunningBot
 from bothost._runtime.model import BuiltModel
 from bothost.bot import Bot
 from bothost.channel import Api
+from bothost.interceptor import Interceptor
 from bothost.parts import Blueprint, Context, Registry
 from bothost.project import Project, Source
 from bothost.store import Store
@@ -56,6 +57,11 @@ def ready_model(project: Project, report: Report = lambda line: None) -> Model:
     if not project.source.model:
         train(project, report)
     return load_model(project)
+
+
+def intercept(model: Model, interceptor: Interceptor) -> None:
+    """From now on, its policies, actions, chat models and knowledge are called through this."""
+    cast(PartBuilder, model.context).interceptor = interceptor
 
 
 def blueprint_of(project: Project) -> Blueprint:

@@ -122,9 +122,3 @@ class ActionFailed(Exception):
 
 class ReplayNeeded(Exception):
     """An event reaches back further than the state remembers, so the whole log must be folded."""
-
-
-def __getattr__(name: str) -> Any:  # until _graph/training.py imports it from bothost.turn
-    if name == "Tracker":
-        return __import__("bothost.turn", fromlist=[name]).Tracker
-    raise AttributeError(name)

@@ -1,6 +1,7 @@
 """Build parts from their specs."""
 
 import re
+from functools import partial
 from typing import Any
 
 from bothost._loading.part_classes import maker_of
@@ -8,7 +9,10 @@ from bothost.bot import BotContext
 from bothost.documents import Listing, Section, Where, expand_variables, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
+from bothost.interceptor import Interceptor
 from bothost.parts import Context, Spec
+from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest, OnDelta
+from bothost.services.retrieval import Knowledge, Passage
 
 # In a sentence, ${price} is a dollar sign and a placeholder.
 _VARIABLE = re.compile(r"\$\{[A-Z_][A-Z0-9_]*\}|^\$\{\w+\}$")
@@ -17,6 +21,7 @@ _VARIABLE = re.compile(r"\$\{[A-Z_][A-Z0-9_]*\}|^\$\{\w+\}$")
 class PartBuilder(BotContext):
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.interceptor = Interceptor()
         self._services: dict[str, dict[str, Any]] = {}
 
     def services(self, kind: str) -> dict[str, Any]:
@@ -24,8 +29,24 @@ class PartBuilder(BotContext):
             built = self._services[kind] = {}
             for name, spec in self.connections.services.get(kind, {}).items():
                 if service := self.connect(kind, spec, name):
-                    built[name] = service
+                    built[name] = self._intercepted(service)
         return self._services[kind]
+
+    def _intercepted(self, service: Any) -> Any:
+        """The same object, since other parts ask for its class."""
+
+        async def chat(request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
+            return await self.interceptor.chat(service, real, request, on_delta)
+
+        async def search(query: str, *more: Any, **options: Any) -> list[Passage]:
+            call = partial(real, query, *more, **options)
+            return await self.interceptor.search(service, call, query)
+
+        for kind, method in [(ChatModel, chat), (Knowledge, search)]:
+            if isinstance(service, kind):
+                real = getattr(service, method.__name__)
+                setattr(service, method.__name__, method)
+        return service
 
     def connect(self, kind: str, spec: Spec, name: str | None = None) -> Any:
         return self._build(kind, spec, name, is_connection=True)

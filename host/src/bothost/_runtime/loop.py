@@ -4,15 +4,17 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from bothost import events
 from bothost._graph.understanding import ComponentFailed
+from bothost._loading.context import PartBuilder
 from bothost.action import Action
 from bothost.dialogue import ActionFailed, ActionRejected, Proposal, Tier, View
 from bothost.errors import BotError, StoreUnavailable
 from bothost.events import Event
 from bothost.hints import did_you_mean
+from bothost.interceptor import Interceptor
 from bothost.jsonio import JsonObject, dumps
 from bothost.policy import Policy
 from bothost.turn import Model, Turn
@@ -37,6 +39,10 @@ class _Model(Model, Protocol):
 
 class RunningTurn(Turn):
     model: _Model
+
+    @property
+    def _interceptor(self) -> Interceptor:
+        return cast(PartBuilder, self.model.context).interceptor
 
     async def respond(self, opening: Awaitable[bool | None]) -> None:
         seconds = self.model.context.connections.limits.turn_seconds
@@ -82,7 +88,7 @@ class RunningTurn(Turn):
     async def _interruption(self) -> Choice | None:
         held: Choice | None = None
         for policy in self.model.policies:
-            if proposal := await self._ask(policy.name, policy.interrupt):
+            if proposal := await self._ask(policy, self._interceptor.interrupt):
                 if not proposal.last_resort:
                     return proposal, policy.name
                 held = held or (proposal, policy.name)
@@ -94,7 +100,7 @@ class RunningTurn(Turn):
         # A rule or a story that only repeats an interruption is no reason to stop asking.
         repeated = held and held[0].action
         for policy in self.model.policies:
-            proposal = policy.tier in tiers and await self._ask(policy.name, policy.propose)
+            proposal = policy.tier in tiers and await self._ask(policy, self._interceptor.propose)
             if not proposal:
                 continue
             if policy.tier is Tier.LEARNED and proposal.confidence < self.model.learned_threshold:
@@ -111,11 +117,11 @@ class RunningTurn(Turn):
         return held
 
     async def _ask(
-        self, policy: str, question: Callable[[View], Awaitable[Proposal | None]]
+        self, policy: Policy, question: Callable[[Policy, View], Awaitable[Proposal | None]]
     ) -> Proposal | None:
-        self.working = policy
+        self.working = policy.name
         try:
-            proposal = await question(self)
+            proposal = await question(policy, self)
             if proposal is None:
                 return None
             if not (isinstance(proposal, Proposal) and proposal.action in self.model.actions):
@@ -123,7 +129,7 @@ class RunningTurn(Turn):
         except StoreUnavailable:
             raise
         except Exception as error:
-            raise self.failure(policy, error) from error
+            raise self.failure(policy.name, error) from error
         return None if proposal.action in self.rejected else proposal
 
     async def execute(self, proposal: Proposal, policy: str | None = None) -> None:
@@ -157,7 +163,7 @@ class RunningTurn(Turn):
         try:
             if name not in self.model.actions:
                 raise BotError("The bot has no such action.")
-            events = await self.model.actions[name].run(self)
+            events = await self._interceptor.run(self.model.actions[name], self)
             _check_storable(events)
         except (ActionRejected, ActionFailed, StoreUnavailable):
             raise
@@ -181,6 +187,3 @@ def _check_storable(events: Any) -> None:
     if not (is_list and all(isinstance(e, dict) and "event" in e for e in events)):
         raise BotError("An action should return a list of events, such as [events.bot(text)].")
     dumps(events)
-
-
-respond = RunningTurn.respond  # until the workbench calls turn.respond

@@ -1,16 +1,16 @@
 """Let a recorded turn stand in for whatever would reach outside the bot."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Awaitable, Sequence
+from typing import NoReturn
 
 from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
+from bothost.app import intercept
 from bothost.events import Event
-from bothost.parts import Part
-from bothost.services.chat import ChatFailed, ChatModel
+from bothost.interceptor import Interceptor
+from bothost.services.chat import ChatFailed
 from bothost.turn import Model
 from bothost_core_dst.names import REQUESTED_SLOT, VALIDATE_SLOT_MAPPINGS
 from bothost_workbench.history.recording import FAILURE, REJECTED, Exchange, Step
-from bothost_workbench.interception import Ask, Run, intercept
 from bothost_workbench.testing.expectations import equal
 from bothost_workbench.testing.stubs import SELF_CONTAINED
 
@@ -20,7 +20,7 @@ class NotRecorded(BaseException):
     of the bot's, and passes its handlers."""
 
 
-class Playback:
+class Playback(Interceptor):
     """Takes over a started model. Call `cue` before each turn."""
 
     def __init__(self, model: Model) -> None:
@@ -36,19 +36,12 @@ class Playback:
         ]
         self._extractors = {VALIDATE_SLOT_MAPPINGS, *(a for _, a in self._custom_mappings)}
         self._has_asked_llm = False
-        for action in model.parts_of(Action):
-            intercept(action, "run", self._run)
-        for service in model.parts_of(Part):
-            if isinstance(service, ChatModel):
-                intercept(service, "chat", self._refuse_chat)
         policies = model.parts_of(Policy)
         from_settings = [policy.fallback for policy in policies]
         self._generative = [
             p for p in policies if p.tier >= Tier.GENERATIVE and p not in from_settings
         ]
-        for policy in self._generative:
-            intercept(policy, "propose", self._propose)
-            intercept(policy, "interrupt", self._interrupt)
+        intercept(model, self)
 
     def cue(self, exchange: Exchange) -> None:
         self._steps = exchange.steps()
@@ -59,20 +52,24 @@ class Playback:
         self._has_spoken = False
         self.given = []
 
-    async def _refuse_chat(self, *arguments: Any, **keywords: Any) -> Any:
+    async def chat(self, *call: object) -> NoReturn:
         self._has_asked_llm = True
         raise ChatFailed("A replay calls no LLM.")
 
-    async def _interrupt(self, policy: Policy, real: Ask, view: View) -> Proposal | None:
+    async def interrupt(self, policy: Policy, view: View) -> Proposal | None:
+        if policy not in self._generative:
+            return await policy.interrupt(view)
         match self._unused:
             case [loop, taken, *_] if not loop.ran and taken.policy == policy.name:
                 del self._unused[0]
                 return self._recorded_choice()
             case [loop, *_] if loop.name == view.state.active_loop:
                 return None  # it was asked then too, and let the loop go on
-        return await self._without_llm(policy, real, view)
+        return await self._without_llm(policy, policy.interrupt(view))
 
-    async def _propose(self, policy: Policy, real: Ask, view: View) -> Proposal | None:
+    async def propose(self, policy: Policy, view: View) -> Proposal | None:
+        if policy not in self._generative:
+            return await policy.propose(view)
         upcoming = self._unused[0] if self._unused else None
         # Version 0.1 logged the selector's later steps under the policy that asked it.
         if upcoming and upcoming.policy in (policy.name, "FollowThroughPolicy"):
@@ -82,7 +79,7 @@ class Playback:
             for other in self._generative
         ):
             return None  # it was asked then too, and gave way
-        return await self._without_llm(policy, real, view)
+        return await self._without_llm(policy, policy.propose(view))
 
     def _recorded_choice(self) -> Proposal:
         """The next step, with the notes that its policy had recorded before it."""
@@ -94,14 +91,16 @@ class Playback:
         hidden = bool(upcoming.head.get("hide_rule_turn"))
         return Proposal(upcoming.name, hidden=hidden, events=events)
 
-    async def _without_llm(self, policy: Policy, real: Ask, view: View) -> Proposal | None:
+    async def _without_llm(
+        self, policy: Policy, answer: Awaitable[Proposal | None]
+    ) -> Proposal | None:
         self._has_asked_llm = False
-        proposal = await real(view)
+        proposal = await answer
         if self._has_asked_llm:
             raise NotRecorded(f"(ask {policy.name})")
         return proposal
 
-    async def _run(self, action: Action, real: Run, turn: Turn) -> Sequence[Event]:
+    async def run(self, action: Action, turn: Turn) -> Sequence[Event]:
         name = action.name
         step = None if self._depth else next((s for s in self._unused if s.name == name), None)
         is_chosen = not self._depth and (step is not None or name not in self._extractors)
@@ -111,7 +110,7 @@ class Playback:
         if self._specs[name].type in SELF_CONTAINED:
             self._depth += 1
             try:
-                return await real(turn)
+                return await action.run(turn)
             finally:
                 self._depth -= 1
         failed = (s for s in [step, *self._unused[:1]] if s and s.head["event"] == FAILURE)

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from bothost import Action, BotError, Turn, events
+from bothost.app import intercept
 from bothost.events import Event
+from bothost.interceptor import Interceptor
 from bothost.turn import Model
 from bothost_core_dst.actions.custom import Answer, events_of
 from bothost_core_dst.names import BUILT_IN_ACTIONS
-from bothost_workbench.interception import Run, intercept
 from bothost_workbench.testing.script import Stub, Stubs
 
 # Listing the safe kinds, and not the others, covers the actions of plugins yet to be written.
@@ -18,7 +19,7 @@ class StubbedError(BotError):
     """A failure that the test asked for."""
 
 
-class Stubber:
+class Stubber(Interceptor):
     """Takes over a started model's actions. Set `stubs` before each turn."""
 
     def __init__(self, model: Model, real_actions: bool) -> None:
@@ -27,16 +28,15 @@ class Stubber:
         """Why each action failed. The turn itself keeps only the name."""
         self._real_actions = real_actions
         self._specs = model.context.blueprint.actions
-        for action in model.parts_of(Action):
-            intercept(action, "run", self._run)
+        intercept(model, self)
 
-    async def _run(self, action: Action, real: Run, turn: Turn) -> Sequence[Event]:
+    async def run(self, action: Action, turn: Turn) -> Sequence[Event]:
         name = action.name
         try:
             if stub := self.stubs.get(name):
                 return _events(stub, turn)
             if name in self.stubs or self._real_actions or self._specs[name].type in SELF_CONTAINED:
-                return await real(turn)
+                return await action.run(turn)
             raise BotError(
                 "It has no stub, and was not run. "
                 f"Under 'stubs', add '{name}: {{say: ...}}', or '{name}: real' to run it."

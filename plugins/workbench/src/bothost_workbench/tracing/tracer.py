@@ -1,4 +1,4 @@
-"""Watch a model's parts. They are wrapped in this process alone, so a served bot pays nothing."""
+"""Watch a model's parts. What they do goes into the trace of the step under way."""
 
 import logging
 import time
@@ -7,17 +7,16 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import takewhile
-from typing import Any
 
 from bothost import Action, Policy, Proposal, Tier, Turn, View
+from bothost.app import intercept
 from bothost.events import Event
+from bothost.interceptor import Chat, Interceptor, Search
 from bothost.jsonio import JsonObject
-from bothost.parts import Part
-from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest
+from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest, OnDelta
 from bothost.services.retrieval import Knowledge, Passage
 from bothost.turn import Model
 from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS
-from bothost_workbench.interception import Ask, Run, intercept
 from bothost_workbench.tracing.cards import verdicts
 from bothost_workbench.tracing.workflows import watch_workflows
 
@@ -47,17 +46,7 @@ def note(kind: str, entry: JsonObject) -> None:
 
 
 def instrument(model: Model) -> None:
-    for policy in model.parts_of(Policy):
-        intercept(policy, "propose", _propose)
-        intercept(policy, "interrupt", _interrupt)
-    for service in model.parts_of(Part):
-        if isinstance(service, ChatModel):
-            intercept(service, "chat", _chat)
-        elif isinstance(service, Knowledge):
-            intercept(service, "search", _search)
-    for name in (VALIDATE_SLOT_MAPPINGS, *(f"validate_{f}" for f in model.context.domain.forms)):
-        if name in model.actions:
-            intercept(model.actions[name], "run", _validate)
+    intercept(model, _TRACER)
     watch_workflows(model, partial(note, "workflows"))
 
 
@@ -71,7 +60,7 @@ async def choose_and_explain(turn: Turn, trace: JsonObject) -> tuple[Proposal, s
     for policy in turn.model.parts_of(Policy):
         if policy.name not in asked:
             with suppress(Exception):  # the turn does not depend on it
-                await policy.propose(turn)
+                await _TRACER.propose(policy, turn)
     _ONLY_CURIOUS.reset(token)
     heard = {entry["policy"]: entry for entry in trace.get("proposals", [])}
     rows = [] if winner else [_row("tracker", chosen)]
@@ -89,50 +78,55 @@ def _row(policy: str, proposal: Proposal | None) -> JsonObject:
     return {"policy": policy, "action": proposal.action, **about}
 
 
-async def _propose(policy: Policy, real: Ask, view: View) -> Proposal | None:
-    if _ONLY_CURIOUS.get() and policy.tier >= Tier.GENERATIVE:
-        raise _TooCostly
-    proposal = await real(view)
-    note("proposals", _row(policy.name, proposal))
-    return proposal
-
-
-async def _interrupt(policy: Policy, real: Ask, view: View) -> Proposal | None:
-    if proposal := await real(view):
+class _Tracer(Interceptor):
+    async def propose(self, policy: Policy, view: View) -> Proposal | None:
+        if _ONLY_CURIOUS.get() and policy.tier >= Tier.GENERATIVE:
+            raise _TooCostly
+        proposal = await policy.propose(view)
         note("proposals", _row(policy.name, proposal))
-    return proposal
+        return proposal
+
+    async def interrupt(self, policy: Policy, view: View) -> Proposal | None:
+        if proposal := await policy.interrupt(view):
+            note("proposals", _row(policy.name, proposal))
+        return proposal
+
+    async def run(self, action: Action, turn: Turn) -> Sequence[Event]:
+        validators = (f"validate_{form}" for form in action.context.domain.forms)
+        if action.name not in (VALIDATE_SLOT_MAPPINGS, *validators):
+            return await action.run(turn)
+        # A validator is given its candidates as the last events of the log.
+        given = list(takewhile(lambda event: event["event"] == "slot", reversed(turn.new_events)))
+        results = await action.run(turn)
+        for verdict in verdicts(given[::-1], results):
+            note("verdicts", {**verdict, "by": action.name})
+        return results
+
+    async def chat(
+        self, model: ChatModel, real: Chat, request: ChatRequest, on_delta: OnDelta | None
+    ) -> ChatAnswer:
+        if _ONLY_CURIOUS.get():
+            raise _TooCostly
+        call: JsonObject = {"model": model.name, "messages": list(request.messages)}
+        note("prompts", call)
+        started = time.perf_counter()
+        try:
+            answer = await real(request, on_delta)
+        finally:
+            call["seconds"] = time.perf_counter() - started
+        call.update(vars(answer))
+        return answer
+
+    async def search(self, base: Knowledge, real: Search, query: str) -> list[Passage]:
+        found = await real()
+        passages = [
+            {"source": p.citation, "relevance": float(p.relevance), "text": p.text} for p in found
+        ]
+        note("searches", {"base": base.name, "query": query, "passages": passages})
+        return found
 
 
-async def _chat(model: ChatModel, real: Any, request: ChatRequest, *more: Any, **named: Any) -> Any:
-    if _ONLY_CURIOUS.get():
-        raise _TooCostly
-    call: JsonObject = {"model": model.name, "messages": list(request.messages)}
-    note("prompts", call)
-    started = time.perf_counter()
-    try:
-        answer: ChatAnswer = await real(request, *more, **named)
-    finally:
-        call["seconds"] = time.perf_counter() - started
-    call.update(vars(answer))
-    return answer
-
-
-async def _search(base: Knowledge, real: Any, query: str, *more: Any, **named: Any) -> Any:
-    found: list[Passage] = await real(query, *more, **named)
-    passages = [
-        {"source": p.citation, "relevance": float(p.relevance), "text": p.text} for p in found
-    ]
-    note("searches", {"base": base.name, "query": query, "passages": passages})
-    return found
-
-
-async def _validate(action: Action, real: Run, turn: Turn) -> Sequence[Event]:
-    # A validator is given its candidates as the last events of the log.
-    given = list(takewhile(lambda event: event["event"] == "slot", reversed(turn.new_events)))
-    results = await real(turn)
-    for verdict in verdicts(given[::-1], results):
-        note("verdicts", {**verdict, "by": action.name})
-    return results
+_TRACER = _Tracer()
 
 
 class _Log(logging.Handler):
