@@ -57,14 +57,6 @@ CALLED_ACTIONS = """
 from rasa_sdk import Action
 from rasa_sdk.events import SlotSet
 
-class Slots(Action):
-    def name(self):
-        return "action_slots"
-
-    def run(self, dispatcher, tracker, domain):
-        dispatcher.utter_message("Done.")
-        return [SlotSet("count", tracker.get_slot("count") + 1)]
-
 class Events(Action):
     def name(self):
         return "action_events"
@@ -128,14 +120,14 @@ class Client:
 
 async def call_latencies(port: int) -> list[list[float]]:
     """For each kind of turn, its median milliseconds in a session of each length."""
-    kinds = ("/none", "/slots", "/events")
+    kinds = ("/none", "/events")
     times: dict[tuple[str, int], list[float]] = {}
     async with aiohttp.ClientSession() as http:
         client = Client(http, port)
         for sender in (uuid.uuid4().hex for _ in range(8)):
             for turn in range(SESSION_TURNS[-1] + 6):
                 near = next((length for length in SESSION_TURNS if -6 <= turn - length < 6), 0)
-                text, started = kinds[turn % 3 if near else 0], time.perf_counter()
+                text, started = kinds[turn % 2 if near else 0], time.perf_counter()
                 if await client.say(sender, text) != ["Done."]:
                     sys.exit(f"The turn {text!r} got another answer.")
                 times.setdefault((text, near), []).append((time.perf_counter() - started) * 1000)
@@ -146,17 +138,16 @@ def action_table(folder: Path) -> str:
     (folder / "bot.yml").write_text(CALLING_BOT)
     (folder / "actions.py").write_text(CALLED_ACTIONS)
     with serving([*BOTHOST, "serve", "--actions", "actions"], folder) as server:
-        none, *in_process = asyncio.run(call_latencies(server.port))
+        none, in_process = asyncio.run(call_latencies(server.port))
     with ExitStack() as stack:
         sdk = ["taskset", "-c", LOAD_CORE, sys.executable, "-m", "rasa_sdk", "--actions", "actions"]
         url = f"http://127.0.0.1:{stack.enter_context(serving(sdk, folder)).port}/webhook"
         (folder / "endpoints.yml").write_text(f"action_endpoint: {{url: '{url}'}}")
         server = stack.enter_context(serving([*BOTHOST, "serve"], folder))
-        _, remote, _ = asyncio.run(call_latencies(server.port))
+        _, remote = asyncio.run(call_latencies(server.port))
     rows = {
         "No custom action": none,
-        "In-process, reading slots": in_process[0],
-        "In-process, reading every event": in_process[1],
+        "In-process": in_process,
         "On the SDK's server": remote,
     }
     return markdown(

@@ -35,17 +35,12 @@ class ServerSettings(Settings):
 
 
 class Request(NamedTuple):
-    """Rasa's request to an action server, with its two large parts already encoded."""
+    """Rasa's request to an action server. Its domain and stored events are encoded already."""
 
     body: JsonObject
-    earlier_events: list[msgspec.Raw]
-    """Runs of events that come before those in the body's tracker."""
-    domain: bytes
 
     def encode(self) -> bytes:
-        tracker = self.body["tracker"]
-        tracker = {**tracker, "events": [*self.earlier_events, *tracker["events"]]}
-        return dumps({**self.body, "tracker": tracker, "domain": msgspec.Raw(self.domain)})
+        return dumps(self.body)
 
 
 class ActionServer(BotPart, ABC):
@@ -57,8 +52,8 @@ class ActionServer(BotPart, ABC):
 
     async def start(self) -> None:
         self._sessions = EncodedSessions()
-        # A tracker that describes a conversation in another way must be asked for its events.
-        is_ours = type(self.context.model.tracker).describe is DialogueTracker.describe
+        # Any other tracker, a subclass too, may describe the events in its own way.
+        is_ours = type(self.context.model.tracker) is DialogueTracker
         self._keeps_sessions = is_ours and self.settings.max_events is None
         if self._keeps_sessions:
             self.context.bot.observers.append(self._sessions.follow)
@@ -81,10 +76,9 @@ class ActionServer(BotPart, ABC):
         return dumps(self.context.model.tracker.describe_domain())
 
     async def _request(self, action: str, turn: Turn) -> Request:
-        earlier: list[msgspec.Raw] = []
         if self._keeps_sessions:
             tracker = await turn.model.tracker.describe(turn, "NONE")
-            earlier, tracker["events"] = await self._sessions.events(turn)
+            tracker["events"] = await self._sessions.events(turn)
         else:
             tracker = await turn.model.tracker.describe(turn, "SESSION", self.settings.max_events)
         # The message is the one place where every version of the SDK shows an action a new key.
@@ -93,9 +87,10 @@ class ActionServer(BotPart, ABC):
             "next_action": action,
             "sender_id": turn.conversation_id,
             "tracker": {**tracker, "latest_message": message},
+            "domain": msgspec.Raw(self._domain),
             "version": wire.RASA_VERSION,
         }
-        return Request(body, earlier, self._domain)
+        return Request(body)
 
 
 class CustomAction(Action):

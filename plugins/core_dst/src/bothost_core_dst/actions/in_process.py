@@ -6,16 +6,14 @@ import pkgutil
 import threading
 from copy import copy
 from decimal import Decimal
-from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 from bothost import BotError
 from bothost.dialogue import ActionRejected
-from bothost.jsonio import JsonObject, dumps, loads
+from bothost.jsonio import loads
 from bothost.threads import in_thread
 from bothost_core_dst.actions.custom import ActionServer, Request, ServerSettings
-from bothost_core_dst.actions.domain_copies import DomainCopies
 from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
 
 
@@ -60,9 +58,9 @@ class InProcessActionServer(ActionServer):
             raise BotError(f"The module '{self._module}' has no action of that name.")
         async with time_limit(self.settings.timeout):
             if self.settings.threads or not self._responsive.is_set():
-                return await in_thread(lambda: asyncio.run(self._run(action, request)))
+                return await in_thread(lambda: asyncio.run(self._run(request)))
             try:
-                running = asyncio.run_coroutine_threadsafe(self._run(action, request), self._loop)
+                running = asyncio.run_coroutine_threadsafe(self._run(request), self._loop)
                 return await asyncio.wrap_future(running)
             except asyncio.CancelledError:
                 # It timed out, and may still hold the thread. Until that answers, go round it.
@@ -87,42 +85,21 @@ class InProcessActionServer(ActionServer):
             cause = f"{type(error).__name__}: {error}"
             raise BotError(f"An action of '{name}' cannot be created: {cause}") from error
 
-    async def _run(self, name: str, request: Request) -> bytes:
-        from rasa_sdk import ActionExecutionRejection, Tracker
+    async def _run(self, request: Request) -> bytes:
+        from rasa_sdk import ActionExecutionRejection
 
-        from bothost_core_dst.actions.sdk_tracker import add_earlier_events
-
-        def action(dispatcher: object, tracker: Tracker, domain: JsonObject) -> Any:
-            add_earlier_events(tracker, request.earlier_events)
-            return self._executor.actions[name](dispatcher, tracker, domain)
-
-        executor = copy(self._executor)
-        executor.actions = {name: action}
         try:
-            with self._domains.lend() as domain:
-                result = await executor.run({**_own_copy(request.body), "domain": domain})
+            # The executor keeps the request's domain, which no other call may share.
+            result = await copy(self._executor).run(loads(request.encode()))
             return json.dumps(result.model_dump(), default=_as_json).encode()
         except ActionExecutionRejection:
             raise ActionRejected from None
         except SystemExit as error:  # it would end the loop that all actions share
             raise RuntimeError(repr(error)) from error
 
-    @cached_property
-    def _domains(self) -> DomainCopies:
-        return DomainCopies(self._domain)
-
     def _serve(self) -> None:
         self._loop.run_forever()
         self._loop.close()
-
-
-def _own_copy(body: JsonObject) -> JsonObject:
-    """As a server would get it, through JSON. Empty slots, most of a large bot's, skip that."""
-    slots = body["tracker"]["slots"]
-    filled = {name: value for name, value in slots.items() if value is not None}
-    own: JsonObject = loads(dumps({**body, "tracker": {**body["tracker"], "slots": filled}}))
-    own["tracker"]["slots"] = {**slots, **own["tracker"]["slots"]}
-    return own
 
 
 def _as_json(value: Any) -> Any:

@@ -29,7 +29,7 @@ class EncodedSessions:
         self._sessions: OrderedDict[str, _Session] = OrderedDict()
         self._size = 0
 
-    async def events(self, turn: Turn) -> tuple[list[Raw], list[Event]]:
+    async def events(self, turn: Turn) -> list[Raw | Event]:
         """The session's stored events, in runs that join with commas, and those of this turn."""
         start = moment(turn).lasting.session_position
         session = self._take(turn) or _Session(_identity(turn), start)
@@ -37,7 +37,7 @@ class EncodedSessions:
             missed = await turn.events(session.end)
             _extend(session, missed[: turn.version - session.end])
         self._keep(turn, session)
-        return [*session.runs], turn.new_events[max(0, start - turn.version) :]
+        return [*session.runs, *turn.new_events[max(0, start - turn.version) :]]
 
     def follow(self, turn: Turn) -> None:
         """Add a committed turn, if its session is one that an action has been shown."""
