@@ -44,13 +44,12 @@ LOAD_SECONDS = 2
 REFUSAL = "Try again."
 
 CALLING_BOT = """
-intents: [none, slots, events]
+intents: [none, events]
 slots: {count: {type: any, initial_value: 0, mappings: []}}
-actions: [action_slots, action_events]
+actions: [action_events]
 responses: {utter_none: Done.}
 rules:
 - {rule: none, steps: [intent: none, action: utter_none]}
-- {rule: slots, steps: [intent: slots, action: action_slots]}
 - {rule: events, steps: [intent: events, action: action_events]}
 """
 CALLED_ACTIONS = """

@@ -85,12 +85,14 @@ async def test_a_fault_is_retried_once(scripted, fault):
     assert len(llm.requests) == 4
 
 
-async def test_a_retry_does_not_repeat_what_was_streamed(scripted):
+@pytest.mark.parametrize("retried", ["One two three four five six.", "One or two, and no more."])
+async def test_a_retry_goes_on_where_the_stream_broke_if_it_agrees(scripted, retried):
     text = "One two three four five six."
-    async with scripted(Answer(text, cut_off=True), text) as (model, _):
+    async with scripted(Answer(text, cut_off=True), retried) as (model, _):
         deltas = []
-        assert (await model.chat(ASK, deltas.append)).text == text
+        assert (await model.chat(ASK, deltas.append)).text == retried
     assert deltas and text.startswith("".join(deltas))
+    assert ("".join(deltas) == text) == (retried == text)
 
 
 async def test_retry_after_is_honoured_unless_it_is_too_long(scripted):

@@ -17,6 +17,8 @@ from bothost_channels.requests import object_field
 
 DONE = "[DONE]"
 BETWEEN_REPLIES = "\n\n"
+BROKEN_OFF = " […]"
+"""Ends streamed text that its reply did not go on with, as this format cannot take it back."""
 SPEAKERS = ("user", "assistant")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
@@ -144,6 +146,8 @@ class Narrator:
             self._draft = [rest] if rest else []
         elif text:
             continues = bool(draft) and text.startswith(draft)
+            if draft and not text.startswith(draft.rstrip()):
+                self._add(BROKEN_OFF, continues=True)
             self._add(text[len(draft) :] if continues else text, continues)
             self._draft = []
 

@@ -68,7 +68,7 @@ class WorkflowAction(Action):
         self._pause_note = f"workflow.pause.{self.name}"
         self._answers_note = f"workflow.answers.{self.name}"
         self._memory_note = f"workflow.memory.{self.name}"
-        Checks(self).report()
+        Checks(self.surroundings, self.graph, self.children, settings.file, settings.slots).report()
 
     async def stop(self) -> None:
         await self.surroundings.stop()
@@ -177,12 +177,12 @@ class WorkflowAction(Action):
             run.errors, run.apology = [str(halt), *flow.errors], str(halt)
             return None, None
         run.errors = flow.errors
-        if self.settings.is_whole_bot and scope.result and not run.speech.pieces:
-            run.speech.say(to_json(scope.result))
+        if self.settings.is_whole_bot and scope.result and not run.reply.text:
+            run.reply.say(to_json(scope.result))
         return (flow.pause[1].question, flow.save()) if flow.pause else (None, None)
 
     def _replies(self, run: Run) -> list[Event]:
-        said = [events.bot(plain(text))] if (text := "".join(run.speech.pieces)).strip() else []
+        said = [events.bot(plain(text))] if (text := run.reply.text).strip() else []
         if not run.errors:
             return said
         own = next(iter(self.context.domain.responses.get(APOLOGY, ())), {}).get("text")

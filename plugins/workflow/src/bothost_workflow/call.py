@@ -1,17 +1,17 @@
 """What a node's handler is given. A handler is `async def handler(call) -> outputs by key`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost_workflow.graph import Node
 from bothost_workflow.placeholders import Lookup, fill
+from bothost_workflow.reply import ReplyBuilder, Segment
+from bothost_workflow.run import Budget
+from bothost_workflow.scope import Scope
 from bothost_workflow.values import UNSET, as_text
-
-if TYPE_CHECKING:
-    from bothost_workflow.flow import Flow
 
 
 class Pause(Exception):
@@ -33,12 +33,26 @@ class Failure(BotError):
         """Stop the branch even in an export that would carry on."""
 
 
+class FlowState:
+    """What the nodes of one flow share."""
+
+    def __init__(self, scope: Scope, budget: Budget, depth: int) -> None:
+        self.scope = scope
+        self.budget = budget
+        self.depth = depth
+        self.errors: list[str] = []
+        """The failures that no error edge caught."""
+        self.signals: JsonObject = {}
+        """What marker nodes, such as a loop's end, leave for the node that began this flow."""
+        self.tool_result: Any = UNSET
+
+
 class Call:
     """One run of one node. Raise `BotError` to fail it."""
 
     __slots__ = ("branch", "details", "flow", "node", "resumed", "run", "scope")
 
-    def __init__(self, flow: "Flow", node: Node, resumed: JsonObject | None) -> None:
+    def __init__(self, flow: FlowState, node: Node, resumed: JsonObject | None) -> None:
         self.flow = flow
         self.scope = flow.scope
         self.run = flow.scope.run
@@ -83,20 +97,16 @@ class Call:
 
     def say(self, text: str) -> None:
         """Add to the reply."""
-        with self.speaking("fastAnswer") as say:
-            say(text)
+        with self.streaming("fastAnswer") as segment:
+            segment.add(text)
 
     @contextmanager
-    def speaking(self, kind: str = "answer") -> Iterator[Callable[[str], None]]:
-        """Add to the reply, piece by piece."""
-        with self.run.speech.speaker(kind) as say:
-
-            def add(text: str) -> None:
-                self.scope.said.append(text)
-                if text and not self.scope.muted:
-                    say(text)
-
-            yield add
+    def streaming(self, kind: str = "answer") -> Iterator[Segment]:
+        """Add to the reply, piece by piece. If the block fails, what it added is taken back."""
+        reply = ReplyBuilder(lambda kind, text: None) if self.scope.muted else self.run.reply
+        with reply.segment(kind) as segment:
+            yield segment
+        self.scope.said.append(segment.text)
 
     def give_to_model(self, result: Any) -> None:
         """Say what a model that called this node as a tool should be told."""

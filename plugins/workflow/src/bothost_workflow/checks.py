@@ -1,7 +1,7 @@
 """What `bothost validate` says of a workflow. Most are warnings: its other branches still work."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bothost import BotError
 from bothost.documents import Where, yaml_text
@@ -23,38 +23,45 @@ from bothost_workflow.graph import (
 from bothost_workflow.nodes import mcp
 from bothost_workflow.nodes.children import CALLERS, built_in, refusal
 from bothost_workflow.placeholders import PLACEHOLDER, node_reference
-from bothost_workflow.surroundings import datasets_of
+from bothost_workflow.surroundings import Surroundings, datasets_of
 from bothost_workflow.values import as_list, objects
-
-if TYPE_CHECKING:
-    from bothost_workflow.action import WorkflowAction
 
 _MODEL = {"type": "openai", "model": "<model>", "apibase": "<url>", "key": "${LLM_KEY}"}
 
 
 class Checks:
-    def __init__(self, action: "WorkflowAction") -> None:
-        self._action = action
-        self._surroundings = action.surroundings
-        self._problems = action.context.problems
-        self._where = Where(action.settings.file)
+    def __init__(
+        self,
+        surroundings: Surroundings,
+        graph: Graph,
+        children: dict[str, Graph],
+        file: str,
+        slots: dict[str, str],
+    ) -> None:
+        self._surroundings = surroundings
+        self._context = surroundings.context
+        self._problems = self._context.problems
+        self._children = children
+        self._graphs = {"": graph, **children}
+        self._file = file
+        self._slots = slots
+        self._where = Where(file)
         self._sections: JsonObject = {}
         self._entry: JsonObject = {}
 
     def report(self) -> None:
-        action = self._action
-        for plugin, graph in {"": action.graph, **action.children}.items():
-            self._where = Where(action.settings.file + (plugin and f", plugin {plugin}"))
+        for plugin, graph in self._graphs.items():
+            self._where = Where(self._file + (plugin and f", plugin {plugin}"))
             self._check_shape(graph)
             for node in graph.nodes.values():
                 self._check_needs(node)
                 for reference in dict.fromkeys(_references(graph, node)):
                     self._check_reference(graph, node, reference)
-        self._where = Where(action.settings.file)
+        self._where = Where(self._file)
         self._check_mappings()
         if self._entry:
             self._sections["workflows"] = {
-                action.name: {"file": action.settings.file, **self._entry}
+                self._surroundings.name: {"file": self._file, **self._entry}
             }
         if self._sections:
             text = yaml_text(self._sections)
@@ -71,7 +78,7 @@ class Checks:
             self._warn(f"The edge {edge} names a node that does not exist.")
         for node in never_run(graph):
             self._warn(f"{node} can never run: nothing leads to it, or it waits for such a node.")
-        offered = self._action.context.registry.names("workflow_nodes")
+        offered = self._context.registry.names("workflow_nodes")
         for node in graph.nodes.values():
             if node.type not in offered and node.type not in INERT:
                 effect = "fails" if node.handler else "does nothing"
@@ -81,9 +88,8 @@ class Checks:
     def _check_reference(self, graph: Graph, node: Node, reference: Reference) -> None:
         source_id, key = reference
         if source_id == VARIABLES:
-            action = self._action
             known = [*SYSTEM_VARIABLES, *(variable["key"] for variable in graph.variables)]
-            known += [*action.context.domain.slots, *action.settings.slots.values()]
+            known += [*self._context.domain.slots, *self._slots.values()]
             if key not in [*known, *self._surroundings.settings.variables]:
                 hint = did_you_mean(key, known, " ")
                 self._warn(f"{node} refers to the variable '{key}', which is not declared. {hint}")
@@ -136,9 +142,9 @@ class Checks:
                     self._want("datasets", dataset, _one_of(surroundings.bases))
 
     def _check_plugin(self, node: Node) -> None:
-        if node.plugin in self._action.children:
+        if node.plugin in self._children:
             return
-        if reason := refusal(node, self._action.children):
+        if reason := refusal(node, self._children):
             self._warn(reason)
         elif node.http_tools:
             for tool in node.http_tools:
@@ -147,7 +153,7 @@ class Checks:
             if mcp.server_of(self._surroundings, node) is None:
                 server = {"url": f"<the server of {node.name}>", "headers": {}}
                 self._want("mcp", mcp.server_id(node), server)
-        elif not built_in(self._action.context.registry, node.plugin):
+        elif not built_in(self._context.registry, node.plugin):
             self._want("plugins", node.plugin, f"<the export of {node.name}>")
         elif (
             node.plugin.endswith("databaseConnection") and not self._surroundings.settings.database
@@ -155,10 +161,8 @@ class Checks:
             self._entry["database"] = {"url": "${DATABASE_URL}"}
 
     def _check_mappings(self) -> None:
-        surroundings, action = self._surroundings, self._action
-        nodes = [
-            n for graph in [action.graph, *action.children.values()] for n in graph.nodes.values()
-        ]
+        surroundings = self._surroundings
+        nodes = [n for graph in self._graphs.values() for n in graph.nodes.values()]
         settings = surroundings.settings
         for what, used, known in [
             ("model", settings.models.values(), list(surroundings.models)),

@@ -11,7 +11,7 @@ from typing import Any
 from bothost import BotError
 from bothost.errors import StoreUnavailable
 from bothost.jsonio import JsonObject
-from bothost_workflow.call import Call, Failure, Pause
+from bothost_workflow.call import Call, Failure, FlowState, Pause
 from bothost_workflow.graph import Node
 from bothost_workflow.run import Budget, Halt
 from bothost_workflow.scope import Scope
@@ -24,20 +24,13 @@ STEPS_BETWEEN_YIELDS = 200
 logger = logging.getLogger("bothost")
 
 
-class Flow(ABC):
+class Flow(FlowState, ABC):
     """Subclasses say what makes a node ready. A loop's pass or a tool call is a flow of its own."""
 
     def __init__(self, scope: Scope, budget: Budget, depth: int = 0) -> None:
         if depth > MAX_DEPTH:
             raise Halt(f"The workflow was stopped: it is nested more than {MAX_DEPTH} levels deep.")
-        self.scope = scope
-        self.budget = budget
-        self.depth = depth
-        self.errors: list[str] = []
-        """The failures that no error edge caught."""
-        self.signals: JsonObject = {}
-        """What marker nodes, such as a loop's end, leave for the node that began this flow."""
-        self.tool_result: Any = UNSET
+        super().__init__(scope, budget, depth)
         self.pause: tuple[Node, Pause] | None = None
         self._ready: deque[tuple[Node, JsonObject | None]] = deque()
 
@@ -82,7 +75,7 @@ class Flow(ABC):
     def _progress(self) -> JsonObject:
         return {}
 
-    def _restore(self, progress: JsonObject) -> None:  # noqa: B027
+    def _restore(self, progress: JsonObject) -> None:
         pass
 
     async def _drain(self) -> None:

@@ -3,15 +3,13 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any, TypeGuard
 
 from bothost.jsonio import JsonObject
 from bothost_workflow.values import UNSET, first_object, objects
 
-if TYPE_CHECKING:
-    from bothost_workflow.call import Call
-
-Handler = Callable[["Call"], Awaitable[JsonObject | None]]
+Handler = Callable[[Any], Awaitable[JsonObject | None]]
+"""It takes a `Call`."""
 Reference = tuple[str, str]
 """A node's id, or `VARIABLES`, and the id of an output or the key of a variable."""
 

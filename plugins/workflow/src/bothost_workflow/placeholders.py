@@ -4,7 +4,7 @@ There is one pass, and what it inserts is never scanned, so a user's braces stay
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -17,12 +17,17 @@ UNKNOWN: Any = object()
 
 Lookup = Callable[[str], Any]
 
-_QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
-_COMMENT = r"//[^\n]*|/\*.*?\*/"
-LITERALS = {
-    "json": rf"{_QUOTED}|{_COMMENT}",
-    "js": rf"{_QUOTED}|`(?:[^`\\]|\\.)*`|{_COMMENT}",
-    "py": rf"\"\"\".*?\"\"\"|'''.*?'''|{_QUOTED}|#[^\n]*",
+# By what opens a string or a comment: a pattern for its inside, and what closes it.
+_QUOTES = {mark: (rf"(?:[^{mark}\\\n]|\\.)*+", mark) for mark in "\"'"}
+_COMMENTS = {"//": (r"[^\n]*", ""), "/*": (r"(?:(?!\*/).)*+", "*/")}
+_LITERALS = {
+    "json": _QUOTES | _COMMENTS,
+    "js": _QUOTES | _COMMENTS | {"`": (r"(?:[^`\\]|\\.)*+", "`")},
+    "py": {
+        **{mark: (rf"(?:(?!{mark}).)*+", mark) for mark in ('"""', "'''")},
+        **_QUOTES,
+        "#": (r"[^\n]*", ""),
+    },
 }
 _ACTIVE = re.compile(r"[^0-9A-Za-z\xa0-\u2027\u202a-\U0010ffff]")
 _AUTHORITY = re.compile(r"[^/?#]*//[^/?#]*")
@@ -54,14 +59,36 @@ def fill_source(
 
     Within a string literal a value is escaped. Elsewhere `outside` writes it as one expression.
     """
+    if "{{" not in source:
+        return source
+    pieces, end = [], 0
+    for start, stop, is_literal in _scan(source, language):
+        render = _escape if is_literal else lambda value: outside(_typed(value))
+        pieces += [source[end:start], fill(source[start:stop], lookup, render)]
+        end = stop
+    return "".join(pieces) + source[end:]
 
-    def replace(match: re.Match[str]) -> str:
-        if match[1]:
-            return fill(match[0], lookup, _escape)
-        return fill(match[0], lookup, lambda value: outside(_typed(value)))
 
-    tokens = re.compile(rf"({LITERALS[language]})|{PLACEHOLDER.pattern}", re.DOTALL)
-    return tokens.sub(replace, source) if "{{" in source else source
+def _scan(source: str, language: str) -> Iterator[tuple[int, int, bool]]:
+    """The span of each literal, and of each placeholder outside one. An unclosed quote is none."""
+    literals = _LITERALS[language]
+    tokens = re.compile("|".join([PLACEHOLDER.pattern, *map(re.escape, literals)]))
+    # Where one is not closed, neither is any like it within, so that text is not read again.
+    unclosed_until = dict.fromkeys(literals, 0)
+    position = 0
+    while token := tokens.search(source, position):
+        position = token.end()
+        if token[1]:
+            yield token.start(), position, False
+        elif position > unclosed_until[token[0]]:
+            pattern, closer = literals[token[0]]
+            inside = re.compile(pattern, re.DOTALL).match(source, position)
+            assert inside
+            if source.startswith(closer, inside.end()):
+                position = inside.end() + len(closer)
+                yield token.start(), position, True
+            else:
+                unclosed_until[token[0]] = inside.end()
 
 
 def fill_url(template: str, lookup: Lookup) -> str:

@@ -1,23 +1,19 @@
 """One request to a workflow: what it may spend, what it has said, and who is listening."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 from bothost import Turn
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost_workflow.graph import Graph
-from bothost_workflow.values import check_size
-
-if TYPE_CHECKING:
-    from bothost_workflow.surroundings import Surroundings
+from bothost_workflow.reply import ReplyBuilder
+from bothost_workflow.surroundings import Surroundings
 
 
 class Halt(Exception):
@@ -59,55 +55,12 @@ CALLER: ContextVar[Caller | None] = ContextVar("workflow_caller", default=None)
 """Set around `Bot.handle`. Unlike a message's metadata, no user can write it."""
 
 
-class Speech:
-    """The reply. One node has the floor at a time, so that parallel answers do not interleave."""
-
-    def __init__(self, send: Callable[[str, str], None]) -> None:
-        self.pieces: list[str] = []
-        self._send = send
-        self._size = 0
-        self._queue: deque[deque[tuple[str, str] | None]] = deque()
-
-    @contextmanager
-    def speaker(self, kind: str) -> Iterator[Callable[[str], None]]:
-        held: deque[tuple[str, str] | None] = deque()
-        is_queued = False
-
-        def say(text: str) -> None:
-            nonlocal is_queued
-            self._size += len(text)
-            check_size(self._size)
-            if not is_queued:
-                is_queued = True
-                self._queue.append(held)
-            held.append((kind, text))
-            self._flush()
-
-        try:
-            yield say
-        finally:
-            held.append(None)
-            self._flush()
-
-    def say(self, text: str) -> None:
-        with self.speaker("fastAnswer") as say:
-            say(text)
-
-    def _flush(self) -> None:
-        while self._queue and self._queue[0]:
-            if (piece := self._queue[0].popleft()) is None:
-                self._queue.popleft()
-            elif text := piece[1] if self.pieces else piece[1].lstrip("\n"):
-                self.pieces.append(text)
-                self._send(piece[0], text)
-
-
 class Run:
     def __init__(
         self,
         name: str,
         turn: Turn,
-        surroundings: "Surroundings",
+        surroundings: Surroundings,
         children: dict[str, Graph],
         steps: int,
     ) -> None:
@@ -122,7 +75,7 @@ class Run:
         self.max_items = surroundings.settings.max_items
         self.overall = Budget(steps * self.max_items)
         """Each pass of a loop has a budget of its own, and this bounds their sum."""
-        self.speech = Speech(self._send)
+        self.reply = ReplyBuilder(self._send)
         self.answer: Any = None
         """The user's checked answer to the pause that this run resumes."""
         self.memory: JsonObject = {}

@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bothost.jsonio import JsonObject
 from bothost_workflow.graph import VARIABLES, Graph, Input, Node, Reference
 from bothost_workflow.placeholders import UNKNOWN, fill, node_reference
+from bothost_workflow.run import Run
 from bothost_workflow.values import UNSET, coerce, plain
-
-if TYPE_CHECKING:
-    from bothost_workflow.run import Run
 
 
 @dataclass(slots=True)
 class Scope:
     """Values are replaced, never changed in place, so a shallow copy is independent."""
 
-    run: "Run"
+    run: Run
     graph: Graph
     query: str
     files: list[str]

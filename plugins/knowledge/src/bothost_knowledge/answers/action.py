@@ -93,16 +93,16 @@ class Answer(Action):
             {"role": "system", "content": f"{_RULES}\n{self.settings.instructions}".strip()},
             {"role": "user", "content": material},
         ]
-        held: str | None = ""
+        heard, is_shown = "", False
 
         def show(piece: str) -> None:
             """Hold back what may yet turn out to be a refusal."""
-            nonlocal held
-            if held is None:
+            nonlocal heard, is_shown
+            heard = (heard + piece).lstrip()
+            if is_shown:
                 turn.stream(piece)
-            elif not _NO_ANSWER.startswith((held := held + piece).lstrip()[: len(_NO_ANSWER)]):
-                turn.stream(held.lstrip())
-                held = None
+            elif is_shown := not _NO_ANSWER.startswith(heard[: len(_NO_ANSWER)]):
+                turn.stream(heard)
 
         request = ChatRequest(messages, turn=turn)
         text = (await model.chat(request, show if turn.listener else None)).text.strip()
@@ -114,7 +114,7 @@ class Answer(Action):
         marked = {int(n) for marks in _CITATION.findall(text) for n in re.findall(r"\d+", marks)}
         cited = {number: given[number] for number in given if number in marked} or given
         footer = "\n" + "".join(f"\n[{n}] {passage.citation}" for n, passage in cited.items())
-        if held is None:
+        if heard == text:  # or else the stream broke, and sources would make it look whole
             turn.stream(footer)
         return _cited(text + footer, cited)
 

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from bothost import BotError, Turn
 from bothost.jsonio import JsonObject
-from bothost.prompts import clip
+from bothost.prompts import clip, escape
 from bothost.services.chat import ChatRequest, chat_model, json_object_in
 from bothost_llm import mcp_client
 from bothost_llm.executers import Executer, ExecuterSettings, Outcome, as_text
@@ -57,7 +57,7 @@ class McpExecuter(Executer):
         request = as_text({"action": self.name, "values": slots, "user's last message": asked})
         messages: list[JsonObject] = [
             {"role": "system", "content": self.settings.prompt},
-            {"role": "user", "content": request},
+            {"role": "user", "content": escape(request)},
         ]
         options = {"max_tokens": self.settings.max_tokens}
         results: dict[tuple[str, str], str] = {}
@@ -90,4 +90,4 @@ async def _call(session: mcp_client.Session, name: str, arguments: str) -> str:
         text = await session.call_tool(name, json_object_in(arguments or "{}"))
     except (ValueError, BotError) as error:
         text = f"Failed. {error}"
-    return clip(text, TOOL_RESULT_TOKENS)
+    return escape(clip(text, TOOL_RESULT_TOKENS))

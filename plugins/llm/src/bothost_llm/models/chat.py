@@ -134,21 +134,29 @@ class OpenAiChat(ChatModel):
 
 
 class _Relay:
-    """Passes on the deltas of one attempt only, so that a retry does not repeat its start."""
+    """Passes on deltas. A retry goes on where the stream broke, if it says the same up to there."""
 
     def __init__(self, on_delta: OnDelta | None) -> None:
         self.is_heard = on_delta is not None
         self._on_delta = on_delta
+        self._sent: list[str] = []
 
     def next_attempt(self) -> OnDelta | None:
-        on_delta = self._on_delta
+        on_delta, expected = self._on_delta, "".join(self._sent)
+        if on_delta is None:
+            return None
 
         def deliver(piece: str) -> None:
-            self._on_delta = None
-            if on_delta:
-                on_delta(piece)
+            nonlocal expected
+            repeated, new = piece[: len(expected)], piece[len(expected) :]
+            if not expected.startswith(repeated):
+                self._on_delta = None
+            expected = expected[len(repeated) :]
+            if new and self._on_delta:
+                self._sent.append(new)
+                on_delta(new)
 
-        return deliver if on_delta else None
+        return deliver
 
 
 def _with_instruction(messages: list[JsonObject], rule: str) -> list[JsonObject]:

@@ -85,11 +85,11 @@ async def speak(
     request = ChatRequest(messages, _schema(call), tools or [], _options(call), call.run.turn)
     if not call.get("isResponseAnswerText", True):
         return await consult(call, request)
-    caller = call.run.caller
-    with call.speaking() as say:
-        voice = _Voice(say, keeps_citations=bool(caller and caller.keeps_citations))
-        answer = await consult(call, request, voice.add if call.run.turn.listener else None)
-        voice.finish(answer.text)
+    cites = bool(call.run.caller and call.run.caller.keeps_citations)
+    with call.streaming() as segment:
+        on_delta = segment.add if cites else _without_citations(segment.add)
+        answer = await consult(call, request, on_delta if call.run.turn.listener else None)
+        segment.complete(answer.text if cites else _CITATION.sub("", answer.text))
     if answer.reasoning and call.get("aiChatReasoning", True) and not call.scope.muted:
         call.run.announce("reasoning", answer.reasoning)
     return answer
@@ -147,24 +147,15 @@ def _quote_prompt(call: Call, quotes: list[JsonObject], question: str) -> str:
     return render("quotePrompt", QUOTE_PROMPT + (CITE_PROMPT if cites else ""), values)
 
 
-class _Voice:
+def _without_citations(on_delta: Callable[[str], None]) -> Callable[[str], None]:
     """Passes a model's text on, holding back what may turn out to be a citation mark."""
+    held = ""
 
-    def __init__(self, say: Callable[[str], None], keeps_citations: bool) -> None:
-        self._say = say
-        self._keeps_citations = keeps_citations
-        self._held = ""
-        self._has_heard = False
+    def add(piece: str) -> None:
+        nonlocal held
+        text = _CITATION.sub("", held + piece)
+        cut = begun.start() if (begun := _CITATION_BEGUN.search(text)) else len(text)
+        held = text[cut:]
+        on_delta(text[:cut])
 
-    def add(self, piece: str) -> None:
-        self._has_heard = True
-        if not self._keeps_citations:
-            text = _CITATION.sub("", self._held + piece)
-            cut = begun.start() if (begun := _CITATION_BEGUN.search(text)) else len(text)
-            piece, self._held = text[:cut], text[cut:]
-        self._say(piece)
-
-    def finish(self, whole: str) -> None:
-        if not self._has_heard:
-            self.add(whole)
-        self._say(self._held)
+    return add

@@ -35,6 +35,8 @@ JSON = {"Content-Type": "application/json"}
 WITH_BODY = ("POST", "PUT", "PATCH")
 MAX_SECONDS = 600
 MAX_REPORTED = 100_000
+_INDEX = re.compile(r"\[[^[\]]*\]|\.(\d+)\b")
+"""`.0`, which JSONPath writes as `[0]`, unless it stands in brackets."""
 _OWN_OUTPUTS = ("httpRawResponse", "error", "finish", "failed", "userChatInput")
 _XML_QUOTES = {'"': "&quot;", "'": "&apos;"}
 
@@ -195,7 +197,7 @@ def _pick(path: str, body: Any) -> Any:
     if isinstance(body, dict) and path in body:
         return body[path]
     try:
-        query = jsonpath.compile(re.sub(r"\.(\d+)\b(?![^[]*\])", r"[\1]", _rooted(path)))
+        query = jsonpath.compile(_INDEX.sub(lambda m: f"[{m[1]}]" if m[1] else m[0], _rooted(path)))
         found = query.findall(body)
     except jsonpath.JSONPathError as error:
         raise BotError(f"The output '{path}' is not a JSONPath: {error.message}.") from None
