@@ -101,6 +101,8 @@ class RunningBot(Bot):
             if earlier is not None:
                 return replies_in(earlier)
         turn.message, turn.channel, turn.listener = message, message.channel, listener
+        source = self.channels.get(self._channel or message.channel)
+        turn.trusts_payloads = source is None or source.trusts_payloads
         self._name_output(turn)
         start = len(turn.new_events)
         await turn.respond(turn.model.tracker.receive(turn, message))

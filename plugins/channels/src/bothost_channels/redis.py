@@ -58,6 +58,7 @@ class RedisChannel(Channel):
     """One process reads at a time, which keeps each sender's order. The others stand by."""
 
     settings: RedisSettings
+    trusts_payloads = True
 
     def prepare(self) -> None:
         self._process = uuid.uuid4().hex

@@ -23,6 +23,11 @@ from bothost_channels.platforms.texts import split
 each_channel = pytest.mark.parametrize("channel", ["callback", "slack", "telegram"])
 
 
+@pytest.fixture(autouse=True)
+def _typed_shorthand(monkeypatch):
+    monkeypatch.setattr(webhooks.WebhookChannel, "trusts_payloads", True)
+
+
 def order(drink):
     return "/order" + json.dumps({"drink": str(drink)})
 

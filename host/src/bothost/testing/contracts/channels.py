@@ -62,6 +62,7 @@ class ChannelContract(BotContract):
     async def open_channel(self) -> AsyncIterator[tuple[BotHandle, ClientSession]]:
         self.store = _WatchedStore()
         async with self.open_bot(self.store) as bot, bot.serve() as url, ClientSession(url) as http:
+            bot.bot.channels[self.part].trusts_payloads = True  # the suite types them
             yield bot, http
 
     async def test_users_at_once_each_get_their_own_replies(self) -> None:
