@@ -78,6 +78,13 @@ def test_a_tutorials_package_is_installed_used_and_tested(
     check_transcript(page, folder, serve, "bot")
 
 
+def test_the_webhook_channel_passes_its_contract_as_printed(tmp_path):
+    channel, suite = blocks("write-a-channel.md", "py")
+    install = "\nimport pager\nTestPager.extra = {'pager': pager}\n"
+    write_files(tmp_path, {"pager.py": channel, "test_pager.py": suite + install})
+    assert " passed" in run(PYTEST, tmp_path)
+
+
 @pytest.mark.parametrize("page", ["plugins.md", "hooks.md", "porting.md"])
 def test_a_pages_bot_answers_as_printed(page, tmp_path, serve):
     check_transcript(page, write_files(tmp_path, files_in(page)), serve)

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
+from aiohttp import ClientResponseError
 
 from bothost import Action, Channel, events, hookimpl
 from bothost._runtime import outbox
@@ -99,7 +100,13 @@ async def push(bot, text):
         assert bot.bot.push(turn)
 
 
-@pytest.mark.parametrize("error", [HttpError("503", status=503), RuntimeError("any")])
+def answered(status):
+    return ClientResponseError(None, (), status=status)
+
+
+@pytest.mark.parametrize(
+    "error", [HttpError("503", status=503), answered(503), RuntimeError("any")]
+)
 async def test_a_deliver_that_raises_is_called_again_before_the_next(world, error):
     world.phone.failures = [error]
     async with world.bot() as bot:
@@ -107,6 +114,15 @@ async def test_a_deliver_that_raises_is_called_again_before_the_next(world, erro
         for n in range(4):
             await push(bot, f"P{n}")
         assert await world.phone.first(4) == ["P0", "P1", "P2", "P3"]
+
+
+async def test_a_push_that_the_receiver_refuses_does_not_hold_up_the_next(world):
+    world.phone.failures = [answered(400)]
+    async with world.bot() as bot:
+        await order(bot, 0)
+        await push(bot, "P0")
+        await push(bot, "P1")
+        assert await world.phone.first(1) == ["P1"]
 
 
 async def test_a_dead_destination_delays_no_turn_and_no_other_and_loses_nothing(world):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from bothost.errors import Forbidden, Refusal, TooLarge
+from bothost.errors import Refusal, TooLarge
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.training_data import Example
@@ -28,11 +28,6 @@ def _check_metadata(metadata: JsonObject) -> None:
         metadata = {**metadata, "images": ["" if isinstance(i, str) else i for i in images]}
     if len(dumps(metadata)) > MAX_METADATA_BYTES:
         raise TooLarge(f"The metadata is larger than {MAX_METADATA_BYTES:,} bytes, images aside.")
-
-
-def check_owner(owner: str | None, channel: str) -> None:
-    if owner is not None and owner != channel:
-        raise Forbidden("This conversation belongs to another channel.")
 
 
 @dataclass(frozen=True, slots=True)

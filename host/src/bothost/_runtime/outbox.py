@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from aiohttp import ClientResponseError
 from msgspec.structs import replace
 
 from bothost.client import HttpError, backoff
@@ -238,8 +239,7 @@ class _Sender:
         if retry.not_before > time.time():
             return retry
         try:
-            async with asyncio.timeout(destination.timeout):
-                await destination.send(item)
+            await _attempt(destination, item)
         except Exception as error:
             later = _next_try(destination, item, retry, error)
             if not (later and retry.tries):
@@ -262,6 +262,15 @@ class _Sender:
         if head and head[0].id == item.id:
             kept = replace(item, payload={**item.payload, _RETRY: list(retry)})
             await self._store.enqueue([kept], _timer(item, retry.not_before))
+
+
+async def _attempt(destination: Destination, item: Item) -> None:
+    try:
+        async with asyncio.timeout(destination.timeout):
+            await destination.send(item)
+    except ClientResponseError as error:  # from `raise_for_status`; it quotes the URL and its keys
+        temporary = error.status >= 500 or error.status in (408, 429)
+        raise HttpError(f"The receiver answered {error.status}.", temporary, error.status) from None
 
 
 def _next_try(

@@ -162,10 +162,11 @@ async def test_another_process_reaches_the_connection(server, start, connect, ki
 
 async def test_another_channels_conversation_stays_closed(server, connect):
     await server.bot.say("/greet", "r1", channel="rest")
-    ann = await connect(server)
+    ann, before = await connect(server), await server.bot.events("r1")
     for receiver in ("bot", "agent"):
         await ann.send(message("/greet", receiver=receiver))
-        assert (await ann.until(*ENDS))[-1]["status"] == 403
+        assert (await ann.until(*ENDS))[-1]["type"] == "done"
+    assert await server.bot.events("r1") == before
 
 
 async def test_mistakes_are_named_and_the_connection_lives(server, connect):

@@ -70,9 +70,13 @@ async def test_any_process_shows_a_visitor_their_own_history_alone(server, http,
 async def test_a_conversation_is_closed_to_other_channels_both_ways(server, http):
     await post(http, "ann", text="/greet")
     body = {"sender": conversation_of("ann"), "message": "/greet"}
-    assert (await http.post("/webhooks/rest/webhook", json=body)).status == 403
+    before = await history(http, "ann")
+    assert (await http.post("/webhooks/rest/webhook", json=body)).status == 200
+    assert await history(http, "ann") == before
     await server.bot.say("/greet", conversation_of("bob"), channel="rest")
-    assert "another channel" in (await history(http, "bob"))["error"]
+    assert await history(http, "bob") == {"since": 0, "version": 0, "messages": []}
+    await post(http, "bob", text="/greet")
+    assert len((await history(http, "bob"))["messages"]) == len(before["messages"]) > 0
 
 
 async def test_bad_requests_are_refused_by_name(http):

@@ -10,7 +10,7 @@ from bothost import Bot, Channel, Incoming, Reply
 from bothost.channel import json_response, read_object
 from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject
-from bothost.messages import check_owner, check_text
+from bothost.messages import check_text
 from bothost_channels.live.connections import Outbox
 from bothost_channels.live.rooms import Rooms
 from bothost_channels.requests import id_field, text_field
@@ -103,11 +103,11 @@ class WebChannel(Channel):
         if not re.fullmatch("[0-9]{1,15}", since):
             raise Refusal("'since' should be the version from an earlier answer.")
         async with self.context.bot.conversation(conversation_id) as turn:
-            check_owner(turn.channel, self.name)
-            known = int(since) if int(since) <= turn.version else 0  # else it has been deleted
-            start = max(known, turn.version - HISTORY_EVENTS)
-            messages = transcript(await turn.events(start), self.name)
-        response = json_response({"since": start, "version": turn.version, "messages": messages})
+            version = turn.version if turn.channel in (None, self.name) else 0
+            known = int(since) if int(since) <= version else 0  # else it has been deleted
+            start = max(known, version - HISTORY_EVENTS)
+            messages = transcript(await turn.events(start) if version else [], self.name)
+        response = json_response({"since": start, "version": version, "messages": messages})
         response.headers["Cache-Control"] = "no-store"
         return response
 
