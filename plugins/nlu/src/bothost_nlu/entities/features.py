@@ -1,4 +1,4 @@
-"""What the tagger sees of a text."""
+"""The features from which the tagger labels a text."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from bothost.training_data import Example, NluData, Regex
-from bothost_nlu.entities.field import Features
+from bothost_nlu.entities.crf_model import Features
 from bothost_nlu.entities.patterns import BotPattern
 from bothost_nlu.entities.phrases import Phrases
 from bothost_nlu.entities.pieces import Span, fold, piece_spans
@@ -36,7 +36,7 @@ class Pieces:
         return range(first, bisect_left(self.spans, span[1], key=lambda piece: piece[0]))
 
 
-class Knowledge(Struct):
+class Gazetteer(Struct):
     """The values that were annotated, the lookup tables and the regexes."""
 
     values: Phrases[dict[str, int]]
@@ -45,7 +45,7 @@ class Knowledge(Struct):
     regexes: list[tuple[str, str]]
 
     @classmethod
-    def of(cls, examples: list[Example], nlu: NluData, regexes: list[Regex]) -> "Knowledge":
+    def of(cls, examples: list[Example], nlu: NluData, regexes: list[Regex]) -> "Gazetteer":
         values: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for example in examples:
             for entity in example.entities:
@@ -58,19 +58,19 @@ class Knowledge(Struct):
         return cls(Phrases.of(dict(values)), Phrases.of(lookups), patterns)
 
 
-class Describer:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._regexes = [(name, BotPattern(text, True)) for name, text in knowledge.regexes]
+class GazetteerMatcher:
+    def __init__(self, gazetteer: Gazetteer) -> None:
+        self._gazetteer = gazetteer
+        self._regexes = [(name, BotPattern(text, True)) for name, text in gazetteer.regexes]
 
-    def hints(self, pieces: Pieces, own: Sequence[Mention] = ()) -> Iterator[Mention]:
-        """Known values in a text. An example's `own` annotations would give the answer away."""
-        for first, last, counts in self._knowledge.values.find(pieces.folded, pieces.spans):
+    def matches(self, pieces: Pieces, own: Sequence[Mention] = ()) -> Iterator[Mention]:
+        """Known values in a text, but not an example's `own` annotations: they are its labels."""
+        for first, last, counts in self._gazetteer.values.find(pieces.folded, pieces.spans):
             for name, count in counts.items():
                 if count > 1 or (name, first, last) not in own:
                     yield Mention(f"value {name}", first, last)
-        if self._knowledge.lookups.keys:
-            for first, last, names in self._knowledge.lookups.find(pieces.folded, pieces.spans):
+        if self._gazetteer.lookups.keys:
+            for first, last, names in self._gazetteer.lookups.find(pieces.folded, pieces.spans):
                 yield from (Mention(f"lookup {name}", first, last) for name in names)
         for name, pattern in self._regexes:
             for span in pattern.spans(pieces.text):
@@ -78,7 +78,7 @@ class Describer:
                     yield Mention(f"regex {name}", covered[0], covered[-1])
 
 
-def describe(pieces: Pieces, hints: list[Mention], intent: str | None) -> Features:
+def piece_features(pieces: Pieces, matches: list[Mention], intent: str | None) -> Features:
     w = ["<", "<", *pieces.words, ">", ">"]
     features: Features = []
     previous_end, previous_shape = -1, ""
@@ -98,7 +98,7 @@ def describe(pieces: Pieces, hints: list[Mention], intent: str | None) -> Featur
             own += f"i {intent}", f"i-1 {intent} {left}", f"i+1 {intent} {right}"
         features.append(own)
         previous_end, previous_shape = end, shape
-    for name, first, last in hints:
+    for name, first, last in matches:
         for i in range(max(first - 1, 0), min(last + 2, len(features))):
             place = (
                 "before" if i < first else "at" if i == first else "in" if i <= last else "after"
@@ -107,12 +107,12 @@ def describe(pieces: Pieces, hints: list[Mention], intent: str | None) -> Featur
     return features
 
 
-def as_if_unseen(facts: list[str]) -> list[str]:
-    """What `describe` would say of a piece whose word no example holds."""
-    return [f for f in facts if not f.startswith(("0 ", "pre ", "suf ", "at value", "in value"))]
+def without_word_features(features: list[str]) -> list[str]:
+    """Those of a piece whose word is in no example."""
+    return [f for f in features if not f.startswith(("0 ", "pre ", "suf ", "at value", "in value"))]
 
 
-def describe_mentions(pieces: Pieces, mentions: list[Mention]) -> Features:
+def mention_features(pieces: Pieces, mentions: list[Mention]) -> Features:
     """What tells the roles and groups of a text's entities apart."""
     w = ["<"] * 3 + pieces.words + [">"] * 3
     seen: Counter[str] = Counter()

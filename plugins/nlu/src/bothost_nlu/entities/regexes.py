@@ -26,7 +26,7 @@ class RegexSettings(LenientSettings):
     use_word_boundaries: bool = True
 
 
-class _Learnt(msgspec.Struct):
+class _Trained(msgspec.Struct):
     regexes: list[tuple[str, str]]
     lookups: dict[str, Phrases[int]]
     """With each entry, its place in the table."""
@@ -43,13 +43,13 @@ class RegexEntityExtractor(Component):
     def train(self, data: TrainingData) -> Files:
         regexes, tables = self._select(data)
         lookups = {name: self._index(entries) for name, entries in tables.items()}
-        return {"patterns.json": msgspec.json.encode(_Learnt(regexes, lookups))}
+        return {"patterns.json": msgspec.json.encode(_Trained(regexes, lookups))}
 
     def load(self, files: Files) -> None:
-        learnt = msgspec.json.decode(files["patterns.json"], type=_Learnt)
+        trained = msgspec.json.decode(files["patterns.json"], type=_Trained)
         ignore_case = not self.settings.case_sensitive
-        self._regexes = [(name, BotPattern(text, ignore_case)) for name, text in learnt.regexes]
-        self._lookups = learnt.lookups
+        self._regexes = [(name, BotPattern(text, ignore_case)) for name, text in trained.regexes]
+        self._lookups = trained.lookups
 
     def process(self, messages: list[Message]) -> None:
         for message in messages:

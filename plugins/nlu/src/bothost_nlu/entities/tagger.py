@@ -9,30 +9,30 @@ from bothost.jsonio import JsonObject
 from bothost.problems import Problems
 from bothost.training_data import NluData
 from bothost_nlu.entities.answers import Answers, bare, bare_answers
+from bothost_nlu.entities.crf_model import Crf, train_crf
 from bothost_nlu.entities.features import (
-    Describer,
-    Knowledge,
+    Gazetteer,
+    GazetteerMatcher,
     Mention,
     Pieces,
-    describe,
-    describe_mentions,
+    mention_features,
+    piece_features,
 )
-from bothost_nlu.entities.field import Field, train_field
 from bothost_nlu.entities.found import add_entities, entity_at
-from bothost_nlu.entities.lessons import OUTSIDE, affordable, detail_lessons, span_lessons
 from bothost_nlu.entities.patterns import valid_regexes
 from bothost_nlu.entities.pieces import can_be_tagged
+from bothost_nlu.entities.sequences import OUTSIDE, attribute_sequences, span_sequences, subsample
 
 _SPANS = "entities/spans.crfsuite"
-_LEARNT = "entities/knowledge.json"
-_DETAILS = {"role": "entities/roles.crfsuite", "group": "entities/groups.crfsuite"}
-_TRUSTED = 0.5
+_GAZETTEER = "entities/knowledge.json"
+_ATTRIBUTES = {"role": "entities/roles.crfsuite", "group": "entities/groups.crfsuite"}
+_MIN_INTENT_CONFIDENCE = 0.5
 _SHORT_ANSWER = 3
 _NAME = regex.compile(r"[\p{L},] \p{Lu}\p{Ll}")
 
 
-class _Learnt(msgspec.Struct):
-    knowledge: Knowledge
+class _Trained(msgspec.Struct):
+    gazetteer: Gazetteer = msgspec.field(name="knowledge")
     intents: list[str]
     """Those in whose examples something is annotated."""
     answers: Answers
@@ -45,29 +45,31 @@ class EntityTagger:
         examples = [message.example for message in messages if message.example]
         if not (intents := sorted({example.intent for example in examples if example.entities})):
             return {}
-        knowledge, chosen = Knowledge.of(examples, nlu, regexes), affordable(examples)
+        gazetteer, chosen = Gazetteer.of(examples, nlu, regexes), subsample(examples)
         files = {
-            _LEARNT: msgspec.json.encode(
-                _Learnt(knowledge, intents, bare_answers(examples, knowledge))
+            _GAZETTEER: msgspec.json.encode(
+                _Trained(gazetteer, intents, bare_answers(examples, gazetteer))
             ),
-            _SPANS: train_field(span_lessons(chosen, Describer(knowledge))),
+            _SPANS: train_crf(span_sequences(chosen, GazetteerMatcher(gazetteer))),
         }
-        for key, name in _DETAILS.items():
+        for key, name in _ATTRIBUTES.items():
             if any(entity.get(key) for example in chosen for entity in example.entities):
-                files[name] = train_field(detail_lessons(chosen, key))
+                files[name] = train_crf(attribute_sequences(chosen, key))
         return files
 
     def __init__(self, files: Files) -> None:
-        self._trained = _SPANS in files
-        if self._trained:
-            learnt = msgspec.json.decode(files[_LEARNT], type=_Learnt)
-            self._describer, self._intents = Describer(learnt.knowledge), set(learnt.intents)
-            self._answers = learnt.answers
-            self._spans = Field(files[_SPANS])
-            self._details = {k: Field(files[name]) for k, name in _DETAILS.items() if name in files}
+        self._is_trained = _SPANS in files
+        if self._is_trained:
+            trained = msgspec.json.decode(files[_GAZETTEER], type=_Trained)
+            self._matcher, self._intents = GazetteerMatcher(trained.gazetteer), set(trained.intents)
+            self._answers = trained.answers
+            self._spans = Crf(files[_SPANS])
+            self._attributes = {
+                k: Crf(files[name]) for k, name in _ATTRIBUTES.items() if name in files
+            }
 
     def tag(self, messages: list[Message], extractor_name: str) -> None:
-        for message in messages if self._trained else ():
+        for message in messages if self._is_trained else ():
             if can_be_tagged(message.text, extractor_name):
                 add_entities(message, self._entities(message, extractor_name))
 
@@ -75,16 +77,16 @@ class EntityTagger:
         pieces = Pieces(message.text)
         found = self._as_answer(pieces) or self._tagged(message, pieces)
         mentions, entities = list(found), []
-        for (name, first, last), sure in found.items():
+        for (name, first, last), confidence in found.items():
             span = pieces.spans[first][0], pieces.spans[last][1]
             entities.append(
-                entity_at(pieces.text, name, span, extractor) | {"confidence_entity": sure}
+                entity_at(pieces.text, name, span, extractor) | {"confidence_entity": confidence}
             )
-        for key, field in self._details.items() if mentions else ():
-            for i, label in enumerate(field.label(describe_mentions(pieces, mentions))):
+        for key, crf in self._attributes.items() if mentions else ():
+            for i, label in enumerate(crf.label(mention_features(pieces, mentions))):
                 name, _, detail = label.partition("\n")
                 if detail and name == mentions[i].entity:
-                    entities[i] |= {key: detail, f"confidence_{key}": field.confidence(label, i)}
+                    entities[i] |= {key: detail, f"confidence_{key}": crf.confidence(label, i)}
         return entities
 
     def _as_answer(self, pieces: Pieces) -> dict[Mention, float]:
@@ -95,14 +97,18 @@ class EntityTagger:
         return {Mention(name, covered[0], covered[-1]): share} if covered else {}
 
     def _tagged(self, message: Message, pieces: Pieces) -> dict[Mention, float]:
-        hints = list(self._describer.hints(pieces))
-        intent = message.intent["name"] if message.intent["confidence"] >= _TRUSTED else None
+        matches = list(self._matcher.matches(pieces))
+        intent = (
+            message.intent["name"]
+            if message.intent["confidence"] >= _MIN_INTENT_CONFIDENCE
+            else None
+        )
         if intent and intent not in self._intents:
             # Such an intent never had an entity. But a bare answer to a form may get any intent.
-            if not hints and len(pieces.spans) > _SHORT_ANSWER and not _NAME.search(pieces.text):
+            if not matches and len(pieces.spans) > _SHORT_ANSWER and not _NAME.search(pieces.text):
                 return {}
             intent = None
-        labels = self._spans.label(describe(pieces, hints, intent))
+        labels = self._spans.label(piece_features(pieces, matches, intent))
         return {
             m: min(self._spans.confidence(labels[i], i) for i in range(m.first, m.last + 1))
             for m in _mentions(labels)

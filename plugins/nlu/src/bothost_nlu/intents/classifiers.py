@@ -21,10 +21,10 @@ class IntentClassifier(Learner):
         return self.learn([(m, m.example.intent) for m in messages if m.example])
 
     def process(self, messages: list[Message]) -> None:
-        guesses = self.guess(messages)
-        self.refine(guesses)
-        for message, guess in guesses:
-            ranked = guess.ranking(self.settings.ranking_length or None)
+        predictions = self.predict(messages)
+        self.refine(predictions)
+        for message, prediction in predictions:
+            ranked = prediction.ranking(self.settings.ranking_length or None)
             ranking = [{"name": name, "confidence": confidence} for name, confidence in ranked]
             message.intent = dict(ranking[0])
             message.output["intent_ranking"] = ranking

@@ -26,5 +26,5 @@ class FallbackClassifier(Component):
         ranking = message.output.get("intent_ranking", [])
         if len(ranking) < 2:
             return False
-        lead: float = ranking[0]["confidence"] - ranking[1]["confidence"]
-        return lead < self.settings.ambiguity_threshold
+        margin: float = ranking[0]["confidence"] - ranking[1]["confidence"]
+        return margin < self.settings.ambiguity_threshold

@@ -36,7 +36,7 @@ class FeaturizerSettings(RegexSettings):
     case_sensitive: bool = True
 
 
-class _Learnt(Struct):
+class _Trained(Struct):
     regexes: list[tuple[str, str]]
     lookups: Phrases[list[str]]
     """With each entry, the tables that hold it."""
@@ -61,13 +61,13 @@ class RegexFeaturizer(Component):
         for name, entries in data.nlu.lookups.items() if self.settings.use_lookup_tables else ():
             for entry in entries:
                 tables.setdefault(self._spelling(entry.strip()), []).append(name)
-        return {"patterns.json": dumps(_Learnt(regexes, Phrases.of(tables)))}
+        return {"patterns.json": dumps(_Trained(regexes, Phrases.of(tables)))}
 
     def load(self, files: Files) -> None:
-        learnt = loads_as(_Learnt, files["patterns.json"])
+        trained = loads_as(_Trained, files["patterns.json"])
         ignore_case = not self.settings.case_sensitive
-        self._regexes = [(name, BotPattern(text, ignore_case)) for name, text in learnt.regexes]
-        self._lookups = learnt.lookups
+        self._regexes = [(name, BotPattern(text, ignore_case)) for name, text in trained.regexes]
+        self._lookups = trained.lookups
 
     def process(self, messages: list[Message]) -> None:
         for message in messages:

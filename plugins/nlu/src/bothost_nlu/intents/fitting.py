@@ -17,8 +17,13 @@ import numpy as np
 
 from bothost import BotError
 from bothost_nlu.encoders.vectors import Vectors, unit_length
-from bothost_nlu.intents.calibration import Labels, best_sharpness, blend_cost, sure_lead
-from bothost_nlu.intents.model import Encode, TextModel, Tuning, blend, likeness
+from bothost_nlu.intents.calibration import (
+    Labels,
+    best_inverse_temperature,
+    blend_cost,
+    early_exit_margin,
+)
+from bothost_nlu.intents.model import Encode, TextModel, Tuning, blend, kernel_of
 from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, words_of
 
 RIDGE = 0.01
@@ -34,11 +39,11 @@ UNRELATED_COSINE = 0.15
 class Sample(NamedTuple):
     text: str
     label: str
-    marks: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
     is_name: bool = False
 
     def ngrams(self) -> set[str]:
-        return ngrams_of(self.text, self.marks)
+        return ngrams_of(self.text, self.features)
 
 
 def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
@@ -47,18 +52,20 @@ def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
             f"A classifier can tell {MAX_LABELS:,} intents or responses apart, not {count:,}. "
             "Split them among retrieval intents, each with a ResponseSelector of its own."
         )
-    samples = _take_turns(sorted({*examples, *_names_as_examples(examples)}))
+    samples = _stratified_shuffle(sorted({*examples, *_names_as_examples(examples)}))
     texts = [sample.text for sample in samples]
     vectors = encode(texts) if encode else np.empty((len(texts), 0), np.float32)
-    centre = _common_part(samples[:MAX_TRIAL], vectors[:MAX_TRIAL])
+    centre = _centre(samples[:MAX_TRIAL], vectors[:MAX_TRIAL])
     vectors = unit_length(vectors - centre)
-    share = _earned_share(samples, vectors) if encode else 0.0
-    problem = _Problem(samples, vectors if share else vectors[:, :0])
-    heads, held_out = problem.solve([0.0, share] if share else [0.0])
-    sharpness = [best_sharpness(scores, problem.truth) for scores in held_out]
-    lead = sure_lead(held_out[0], held_out[-1], problem.truth)
-    tuning = Tuning(problem.labels, share, sharpness, lead)
-    return TextModel(tuning, problem.index, centre, problem.stored_vectors, np.stack(heads))
+    share = _choose_encoder_share(samples, vectors) if encode else 0.0
+    regression = _KernelRidge(samples, vectors if share else vectors[:, :0])
+    heads, held_out = regression.solve([0.0, share] if share else [0.0])
+    inverse_temperature = [
+        best_inverse_temperature(scores, regression.truth) for scores in held_out
+    ]
+    margin = early_exit_margin(held_out[0], held_out[-1], regression.truth)
+    tuning = Tuning(regression.labels, share, inverse_temperature, margin)
+    return TextModel(tuning, regression.index, centre, regression.stored_vectors, np.stack(heads))
 
 
 def _names_as_examples(examples: Sequence[Sample]) -> list[Sample]:
@@ -71,7 +78,7 @@ def _names_as_examples(examples: Sequence[Sample]) -> list[Sample]:
     return [Sample(text, label, is_name=True) for label, text in texts.items() if uses[text] == 1]
 
 
-def _take_turns(samples: list[Sample]) -> list[Sample]:
+def _stratified_shuffle(samples: list[Sample]) -> list[Sample]:
     """Shuffle so that the labels take turns: any first part then covers them evenly."""
     random.Random(0).shuffle(samples)
     by_label = defaultdict(list)
@@ -80,7 +87,7 @@ def _take_turns(samples: list[Sample]) -> list[Sample]:
     return [sample for turn in zip_longest(*by_label.values()) for sample in turn if sample]
 
 
-def _common_part(samples: list[Sample], vectors: Vectors) -> Vectors:
+def _centre(samples: list[Sample], vectors: Vectors) -> Vectors:
     """What to take off so that texts of different labels are no more alike than unrelated ones.
 
     To an encoder that does not know their language, all texts are alike, out-of-scope ones too.
@@ -94,11 +101,11 @@ def _common_part(samples: list[Sample], vectors: Vectors) -> Vectors:
     return mean * (1 - math.sqrt(max(1 - excess / float(mean @ mean), 0)))
 
 
-def _earned_share(samples: list[Sample], vectors: Vectors) -> float:
+def _choose_encoder_share(samples: list[Sample], vectors: Vectors) -> float:
     """The encoder's weight, by trial on a part of the data."""
     labels = set(list(dict.fromkeys(sample.label for sample in samples))[: MAX_TRIAL // 10])
     rows = [row for row, sample in enumerate(samples) if sample.label in labels][:MAX_TRIAL]
-    trial = _Problem([samples[row] for row in rows], vectors[rows])
+    trial = _KernelRidge([samples[row] for row in rows], vectors[rows])
     _, held_out = trial.solve(ENCODER_SHARES)
     costs = [
         blend_cost(scores, trial.truth, share)
@@ -107,7 +114,7 @@ def _earned_share(samples: list[Sample], vectors: Vectors) -> float:
     return ENCODER_SHARES[costs.index(min(costs))]
 
 
-class _Problem:
+class _KernelRidge:
     def __init__(self, samples: list[Sample], vectors: Vectors) -> None:
         self._samples, self._vectors = samples, vectors
         self.labels = sorted({sample.label for sample in samples})
@@ -127,30 +134,30 @@ class _Problem:
         totals = np.zeros((len(shares), size, count))
         for start in range(0, len(self._samples), CHUNK):
             rows = range(start, min(start + CHUNK, len(self._samples)))
-            wanted = self._wanted(rows)
+            wanted = self._one_hot(rows)
             for head, kernel in enumerate(self._kernels(rows, shares)):
-                alike = kernel.astype(float)
-                normal[head] += alike.T @ alike
-                normal[head, start : start + CHUNK] += RIDGE * alike[: max(size - start, 0)]
-                totals[head] += alike.T @ wanted
+                similarities = kernel.astype(float)
+                normal[head] += similarities.T @ similarities
+                normal[head, start : start + CHUNK] += RIDGE * similarities[: max(size - start, 0)]
+                totals[head] += similarities.T @ wanted
         weights, scores = [], []
-        wanted = self._wanted(self._held_out)
+        wanted = self._one_hot(self._held_out)
         for head, kernel in enumerate(self._kernels(self._held_out, shares)):
             normal[head].flat[:: size + 1] += 1e-5  # two texts may have the same n-grams
             solved = np.linalg.solve(normal[head], np.hstack([totals[head], kernel.T]))
             leverage = np.einsum("ij,ji->i", kernel, solved[:, count:])[:, None]
-            missed = (wanted - kernel @ solved[:, :count]) / np.maximum(1 - leverage, 1e-3)
+            residuals = (wanted - kernel @ solved[:, :count]) / np.maximum(1 - leverage, 1e-3)
             weights.append(solved[:, :count].astype(np.float32))
-            scores.append((wanted - missed).astype(np.float32))
+            scores.append((wanted - residuals).astype(np.float32))
         return weights, scores
 
-    def _wanted(self, rows: Sequence[int]) -> Vectors:
+    def _one_hot(self, rows: Sequence[int]) -> Vectors:
         wanted = np.zeros((len(rows), len(self.labels)), np.float32)
         wanted[np.arange(len(rows)), self._targets[rows]] = 1
         return wanted
 
     def _kernels(self, rows: Sequence[int], shares: Sequence[float]) -> list[Vectors]:
         cosines = [self.index.cosines(self._samples[row].ngrams()) for row in rows]
-        by_ngrams = likeness(np.stack(cosines))
+        by_ngrams = kernel_of(np.stack(cosines))
         by_vectors = self._vectors[rows] @ self.stored_vectors.T
         return [blend(by_ngrams, by_vectors, share) if share else by_ngrams for share in shares]

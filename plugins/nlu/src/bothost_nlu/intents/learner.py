@@ -11,7 +11,7 @@ from bothost.parts import LenientSettings
 from bothost_nlu.encoders.component import Encoder
 from bothost_nlu.encoders.vectors import Unavailable
 from bothost_nlu.intents.fitting import Sample, fit
-from bothost_nlu.intents.model import Guess, TextModel
+from bothost_nlu.intents.model import Prediction, TextModel
 from bothost_nlu.intents.ngrams import ngrams_of
 
 logger = logging.getLogger(__name__)
@@ -32,19 +32,21 @@ class Learner(Component):
     def learn(self, labelled: Sequence[tuple[Message, str]]) -> dict[str, bytes]:
         if not labelled:
             return {}
-        samples = [Sample(message.text, label, _marks(message)) for message, label in labelled]
+        samples = [Sample(message.text, label, _features(message)) for message, label in labelled]
         return fit(samples, self._encoder.encode if self._encoder.is_ready else None).files()
 
-    def guess(self, messages: list[Message]) -> list[tuple[Message, Guess]]:
+    def predict(self, messages: list[Message]) -> list[tuple[Message, Prediction]]:
         """The quick head's scores, for each message that says anything."""
         if self.model is None:
             return []
-        guess = self.model.guess
-        return [(m, guess(ngrams_of(m.text, _marks(m)))) for m in messages if m.text.strip()]
+        predict = self.model.predict
+        return [(m, predict(ngrams_of(m.text, _features(m)))) for m in messages if m.text.strip()]
 
-    def refine(self, guesses: list[tuple[Message, Guess]]) -> None:
+    def refine(self, predictions: list[tuple[Message, Prediction]]) -> None:
         """Bring in the encoder where the quick head is unsure. A message is encoded only once."""
-        unsure = [(message, guess) for message, guess in guesses if guess.needs_vector]
+        unsure = [
+            (message, prediction) for message, prediction in predictions if prediction.needs_vector
+        ]
         if not unsure:
             return
         encoder = self._encoder
@@ -55,13 +57,13 @@ class Learner(Component):
         except Unavailable as error:
             logger.warning("%s N-grams alone were used.", error)
             return
-        for message, guess in unsure:
-            guess.refine(message.scratch[encoder.name])
+        for message, prediction in unsure:
+            prediction.refine(message.scratch[encoder.name])
 
     @property
     def _encoder(self) -> Encoder:
         return next(feed for feed in reversed(self.upstream) if isinstance(feed, Encoder))
 
 
-def _marks(message: Message) -> tuple[str, ...]:
+def _features(message: Message) -> tuple[str, ...]:
     return tuple(message.scratch.get("features", ()))

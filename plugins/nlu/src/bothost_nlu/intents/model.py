@@ -1,6 +1,6 @@
-"""A trained text classifier: it scores each label by a text's likeness to stored examples.
+"""A trained text classifier: it scores each label by a text's similarity to stored examples.
 
-There are two heads. The quick one compares n-grams alone, and answers when its lead is wide. The
+There are two heads. The quick one compares n-grams alone, and answers when its margin is wide. The
 full one also compares the encoder's vectors.
 """
 
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from bothost.graph.nodes import Files
@@ -25,14 +25,14 @@ ARRAYS = ("ends", "rows", "centre", "vectors", "heads")
 Encode = Callable[[Sequence[str]], Vectors]
 
 
-def likeness(cosines: Vectors, steepness: float = 1) -> Vectors:
+def kernel_of(cosines: Vectors, steepness: float = 1) -> Vectors:
     """The kernel: 0 for unrelated texts, 1 for equal ones, and rising ever faster between."""
     scaled: Vectors = np.expm1(steepness * cosines) / math.expm1(steepness)
     return scaled
 
 
 def blend(by_ngrams: Vectors, vector_cosines: Vectors, encoder_share: float) -> Vectors:
-    return (1 - encoder_share) * by_ngrams + encoder_share * likeness(vector_cosines, 2)
+    return (1 - encoder_share) * by_ngrams + encoder_share * kernel_of(vector_cosines, 2)
 
 
 class Tuning(Struct):
@@ -40,10 +40,10 @@ class Tuning(Struct):
 
     labels: list[str]
     encoder_share: float
-    sharpness: list[float]
-    """Of each head's confidence."""
-    sure_lead: float
-    """The lead over the runner-up from which the quick head answers alone."""
+    inverse_temperature: list[float] = field(name="sharpness")
+    """Of each head's softmax."""
+    early_exit_margin: float = field(name="sure_lead")
+    """The margin over the runner-up from which the quick head answers alone."""
 
 
 @dataclass
@@ -75,11 +75,11 @@ class TextModel:
         index = NgramIndex(loads_as(list[str], files["ngrams.json"]), ends, rows)
         return cls(loads_as(Tuning, files["tuning.json"]), index, centre, vectors, heads)
 
-    def guess(self, ngrams: set[str]) -> "Guess":
-        return Guess(self, likeness(self.index.cosines(ngrams)))
+    def predict(self, ngrams: set[str]) -> "Prediction":
+        return Prediction(self, kernel_of(self.index.cosines(ngrams)))
 
 
-class Guess:
+class Prediction:
     """The scores of one text. Texts are never stacked, so a batch cannot change the rounding."""
 
     def __init__(self, model: TextModel, by_ngrams: Vectors) -> None:
@@ -93,7 +93,7 @@ class Guess:
         if not tuning.encoder_share:
             return False
         best, *others = self._scores[self._order[:2]].tolist()
-        return bool(best - max([0.0, *others]) < tuning.sure_lead)
+        return bool(best - max([0.0, *others]) < tuning.early_exit_margin)
 
     def refine(self, vector: Vectors) -> None:
         model = self._model
@@ -102,11 +102,11 @@ class Guess:
 
     def ranking(self, limit: int | None) -> list[tuple[str, float]]:
         tuning, best = self._model.tuning, self._order[:limit]
-        shares = confidences(self._scores, tuning.sharpness[self._head])[best]
+        shares = confidences(self._scores, tuning.inverse_temperature[self._head])[best]
         rounded = shares.astype(float).round(4).tolist()
         return [(tuning.labels[i], share) for i, share in zip(best.tolist(), rounded, strict=True)]
 
-    def _score(self, head: int, alike: Vectors) -> None:
+    def _score(self, head: int, similarities: Vectors) -> None:
         self._head = head
-        self._scores: Vectors = alike @ self._model.heads[head]
+        self._scores: Vectors = similarities @ self._model.heads[head]
         self._order = (-self._scores).argsort(kind="stable")

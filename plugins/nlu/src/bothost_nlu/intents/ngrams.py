@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from bothost_nlu.encoders.vectors import Vectors
 
-MARK_WEIGHT = 12
-"""A featurizer's mark counts for as many n-grams as a short word has."""
+FEATURE_WEIGHT = 12
+"""A featurizer's feature counts for as many n-grams as a short word has."""
 
 _SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}"
 _WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_SYLLABIC}]]+|\d+|\S")
@@ -27,7 +27,7 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", _MANY_ACCENTS.sub("", text)).casefold())
 
 
-def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
+def ngrams_of(text: str, features: Iterable[str] = ()) -> set[str]:
     """Pairs of words, words (twice, to weigh double), and their parts or number of digits.
 
     The control characters keep these kinds apart. Accents count once only, as users leave them out.
@@ -46,7 +46,7 @@ def ngrams_of(text: str, marks: Iterable[str] = ()) -> set[str]:
         else:
             padded = f" {word} "
             found.update([padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)])
-    found.update(f"\1{copy} {mark}" for mark in marks for copy in range(MARK_WEIGHT))
+    found.update(f"\1{copy} {name}" for name in features for copy in range(FEATURE_WEIGHT))
     return found
 
 

@@ -45,15 +45,23 @@ class ResponseSelector(Learner):
         self._own = [name for name in self._all if self.settings.retrieval_intent in (None, name)]
 
     def process(self, messages: list[Message]) -> None:
-        guesses = self.guess(messages)
-        self.refine([(message, guess) for message, guess in guesses if self._intent_of(message)])
-        for message, guess in guesses:
+        predictions = self.predict(messages)
+        self.refine(
+            [
+                (message, prediction)
+                for message, prediction in predictions
+                if self._intent_of(message)
+            ]
+        )
+        for message, prediction in predictions:
             if intent := self._intent_of(message):
                 # The answer must belong to the intent that the dialogue goes by.
-                ranked = [pair for pair in guess.ranking(None) if pair[0].startswith(f"{intent}/")]
+                ranked = [
+                    pair for pair in prediction.ranking(None) if pair[0].startswith(f"{intent}/")
+                ]
                 choice = self._in_full(ranked[: self.settings.ranking_length or None])
             else:
-                choice = {"response": _response(*guess.ranking(1)[0]), "ranking": []}
+                choice = {"response": _response(*prediction.ranking(1)[0]), "ranking": []}
             selectors = message.output.setdefault("response_selector", {})
             selectors["all_retrieval_intents"] = list(self._all)
             selectors[self.settings.retrieval_intent or "default"] = choice

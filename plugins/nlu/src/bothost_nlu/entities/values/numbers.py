@@ -52,13 +52,15 @@ def find_numbers(text: str, spans: list[Span], vocabulary: Vocabulary) -> Iterat
         words = [_Word(text[start:end]) for start, end in spans]
         for found in import_module("text_to_num").find_numbers(words, vocabulary.language, 0):
             role = "ordinal" if found.is_ordinal else "number"
-            yield Item(role, spans[found.start][0], spans[found.end - 1][1], tidy(found.value))
+            yield Item(
+                role, spans[found.start][0], spans[found.end - 1][1], int_if_whole(found.value)
+            )
     elif vocabulary.language == "zh":
         for match in _CHINESE.finditer(text):
             with suppress(ValueError):
                 if len(match[0]) <= _MAX_DIGITS:
                     value = import_module("cn2an").cn2an(match[0], "smart")
-                    yield Item("number", *match.span(), tidy(value))
+                    yield Item("number", *match.span(), int_if_whole(value))
 
 
 def find_written_times(text: str, month_first: bool) -> Iterator[Item]:
@@ -98,8 +100,8 @@ def _value(digits: str, decimal_sign: str) -> float:
         return int(digits.replace(grouped[1], ""))
     sign = max(".,", key=digits.rfind)
     plain = digits.replace("," if sign == "." else ".", "").replace(sign, ".")
-    return tidy(float(plain)) if "." in plain else int(plain)
+    return int_if_whole(float(plain)) if "." in plain else int(plain)
 
 
-def tidy(value: float) -> float:
+def int_if_whole(value: float) -> float:
     return int(value) if value == int(value) else value

@@ -1,8 +1,8 @@
 """How words and numbers make up amounts, durations and times."""
 
 from bothost_nlu.entities.values.chart import Rule
-from bothost_nlu.entities.values.numbers import tidy
-from bothost_nlu.entities.values.times import Between, When
+from bothost_nlu.entities.values.numbers import int_if_whole
+from bothost_nlu.entities.values.times import Interval, When
 from bothost_nlu.entities.values.vocabulary import UNITS
 
 SECONDS = dict(zip(UNITS, [31_536_000, 2_592_000, 604_800, 86_400, 3600, 60, 1], strict=True))
@@ -23,13 +23,13 @@ def _clock(hour: int, minute: int | None = None) -> When | None:
     return When(hour=hour, minute=minute) if valid else None
 
 
-def _in_half(clock: When | None, half: int) -> When | None:
+def _am_pm(clock: When | None, half: int) -> When | None:
     return clock and clock._replace(meridiem=half)
 
 
-def _exact(hour: int, minute: int | None = None) -> When | None:
+def _clock_24(hour: int, minute: int | None = None) -> When | None:
     """On a clock of 24 hours."""
-    return _in_half(_clock(hour, minute), 12 * (hour >= 12))
+    return _am_pm(_clock(hour, minute), 12 * (hour >= 12))
 
 
 def _offset(early: int, clock: When | None) -> When | None:
@@ -46,9 +46,9 @@ def _day(day: int, month: int | None = None) -> When | None:
     return When(month=month, day=day) if _whole(day, 1, 31) else None
 
 
-def _days(first: int, last: int, month: int) -> Between | None:
+def _days(first: int, last: int, month: int) -> Interval | None:
     start, end = _day(first, month), _day(last, month)
-    return Between(start, end) if start and end and first < last else None
+    return Interval(start, end) if start and end and first < last else None
 
 
 def _with_year(when: When, year: int) -> When | None:
@@ -68,15 +68,15 @@ def _sum(long: Duration, short: Duration) -> Duration | None:
     return (short[0], long[1] * ratio + short[1]) if ratio > 1 else None
 
 
-def _away(duration: Duration, sign: int) -> When:
+def _from_now(duration: Duration, sign: int) -> When:
     return When(shift=(duration[0], sign * duration[1]), grain=_FINER[duration[0]])
 
 
-def _stretch(sign: int, duration: Duration) -> Between | None:
+def _whole_periods(sign: int, duration: Duration) -> Interval | None:
     """'The last two weeks' are the two whole weeks before this one."""
     unit, count = duration
     first, last = sorted([sign, sign * count])
-    return Between(When(shift=(unit, first)), When(shift=(unit, last))) if sign else None
+    return Interval(When(shift=(unit, first)), When(shift=(unit, last))) if sign else None
 
 
 def _period(sign: int, unit: str) -> When | None:
@@ -92,7 +92,7 @@ def _weekend(sign: int) -> When:
     return When(shift=("week", sign), weekday=4, part=(18, 72))
 
 
-def _range(first: When | None, last: When | None) -> Between | None:
+def _range(first: When | None, last: When | None) -> Interval | None:
     """What only the end says, such as pm or the day, holds for the start too."""
     if not first or not last:
         return None
@@ -100,15 +100,15 @@ def _range(first: When | None, last: When | None) -> Between | None:
         first = first._replace(meridiem=last.meridiem)
     if first.hour is not None and last.hour is not None and not first.is_dated:
         first = last._replace(hour=first.hour, minute=first.minute, meridiem=first.meridiem)
-    return Between(first, last)
+    return Interval(first, last)
 
 
-def _bare_range(first: When, _: str, last: When) -> Between | None:
+def _bare_range(first: When, _: str, last: When) -> Interval | None:
     """Only like goes with like: "demain à 15h" is no range."""
     return _range(first, last) if (first.hour is None) == (last.hour is None) else None
 
 
-def _hours_on(day: When, hours: Between) -> Between | None:
+def _hours_on(day: When, hours: Interval) -> Interval | None:
     first = hours.first
     if day.hour is not None or not first or first.hour is None or first.is_dated:
         return None
@@ -118,7 +118,7 @@ def _hours_on(day: When, hours: Between) -> Between | None:
 
 AMOUNTS: list[Rule] = [
     ("number", "digits", lambda n: n),
-    ("number", "digits times", lambda n, factor: tidy(round(n * factor, 6))),
+    ("number", "digits times", lambda n, factor: int_if_whole(round(n * factor, 6))),
     ("number", "minus number", lambda _, n: -n if n > 0 else None),
     ("ordinal", "digits ordinal_mark", lambda n, _: n if isinstance(n, int) else None),
     ("ordinal", "nth number", lambda _, n: n),
@@ -145,10 +145,10 @@ _DURATIONS: list[Rule] = [
 ]
 
 _DATES: list[Rule] = [
-    ("time", "in duration", lambda _, duration: _away(duration, 1)),
-    ("time", "duration later", lambda duration, _: _away(duration, 1)),
-    ("time", "ago duration", lambda word, duration: _away(duration, -1) if word else None),
-    ("time", "duration ago", lambda duration, _: _away(duration, -1)),
+    ("time", "in duration", lambda _, duration: _from_now(duration, 1)),
+    ("time", "duration later", lambda duration, _: _from_now(duration, 1)),
+    ("time", "ago duration", lambda word, duration: _from_now(duration, -1) if word else None),
+    ("time", "duration ago", lambda duration, _: _from_now(duration, -1)),
     ("time", "relative", lambda shift: When(shift=shift)),
     # The `coming` Friday may lie in this week. Of other things, it means the same as "next".
     ("step", "shift", lambda sign: sign),
@@ -163,7 +163,7 @@ _DATES: list[Rule] = [
     ("time", "step weekend", lambda sign, _: _weekend(sign)),
     ("time", "month", lambda month: When(month=month)),
     ("time", "in month | coming month", lambda _, month: When(month=month)),
-    ("time", "shift month", lambda sign, month: When(month=month, lean=sign)),
+    ("time", "shift month", lambda sign, month: When(month=month, direction=sign)),
     ("time", "in digits", lambda _, year: When(year=year) if _whole(year, 1900, 2100) else None),
     ("day", "number | ordinal | number day_mark", lambda n, *_: n),
     ("day", "the ordinal | the digits | the digits day_mark", lambda _, n, *__: n),
@@ -192,7 +192,7 @@ _DATES: list[Rule] = [
 
 _CLOCKS: list[Rule] = [
     ("clock", "noon | number oclock", lambda hour, *_: _clock(hour)),
-    ("clock", "number h", lambda hour, _: _exact(hour)),
+    ("clock", "number h", lambda hour, _: _clock_24(hour)),
     ("clock", "dotted oclock | dotted h | dotted hours | clock oclock | clock h", lambda c, _: c),
     # "Deux heures" is a duration, unless something shows it to be a time.
     ("hour", "number hours", lambda hour, _: _clock(hour)),
@@ -204,7 +204,7 @@ _CLOCKS: list[Rule] = [
         "number oclock digits | number hours digits",
         lambda hour, _, minute: _clock(hour, minute),
     ),
-    ("clock", "number h digits", lambda hour, _, minute: _exact(hour, minute)),
+    ("clock", "number h digits", lambda hour, _, minute: _clock_24(hour, minute)),
     ("clock", "number oclock number minutes", lambda hour, _, minute, __: _clock(hour, minute)),
     ("clock", "clock and_half", lambda clock, _: _offset(-30, clock)),
     ("clock", "clock hours", lambda clock, _: clock),
@@ -219,9 +219,9 @@ _CLOCKS: list[Rule] = [
     (
         "clock",
         "number number meridiem",
-        lambda hour, minute, half: _in_half(_clock(hour, minute), half) if minute > 12 else None,
+        lambda hour, minute, half: _am_pm(_clock(hour, minute), half) if minute > 12 else None,
     ),
-    ("clock", "clock meridiem | dotted meridiem | hour meridiem", _in_half),
+    ("clock", "clock meridiem | dotted meridiem | hour meridiem", _am_pm),
     ("time", "clock", lambda when: when),
     ("time", "on time", lambda _, when: when),
     ("time", "part clock", lambda hour, when: when.joined(When(part=_PARTS[hour]))),
@@ -242,11 +242,11 @@ _CLOCKS: list[Rule] = [
 ]
 
 _INTERVALS: list[Rule] = [
-    ("interval", "step duration", _stretch),
+    ("interval", "step duration", _whole_periods),
     (
         "interval",
         "within duration",
-        lambda _, said: Between(When(shift=("second", 0)), _away(said, 1)),
+        lambda _, said: Interval(When(shift=("second", 0)), _from_now(said, 1)),
     ),
     ("interval", "time to time", _bare_range),
     ("interval", "digits to clock", lambda hour, _, last: _range(_clock(hour), last)),
@@ -267,9 +267,9 @@ _INTERVALS: list[Rule] = [
     ),
     ("interval", "time interval", _hours_on),
     ("interval", "interval time", lambda hours, day: _hours_on(day, hours)),
-    ("interval", "since time", lambda _, when: Between(when, None, began=True)),
-    ("interval", "after time", lambda _, when: Between(when, None)),
-    ("interval", "until time", lambda _, when: Between(None, when)),
+    ("interval", "since time", lambda _, when: Interval(when, None, began=True)),
+    ("interval", "after time", lambda _, when: Interval(when, None)),
+    ("interval", "until time", lambda _, when: Interval(None, when)),
 ]
 
 TIMES = _DURATIONS + _DATES + _CLOCKS + _INTERVALS

@@ -12,6 +12,8 @@ _FLOORS = {"month": 1, "day": 1, "hour": 0, "minute": 0, "second": 0}
 
 
 class When(NamedTuple):
+    """A date and time, of which a text may give any fields."""
+
     year: int | None = None
     month: int | None = None
     day: int | None = None
@@ -24,7 +26,7 @@ class When(NamedTuple):
     grain: str | None = None
     part: tuple[int, int] | None = None
     """A stretch of hours from the start of the day, such as the evening."""
-    lean: int | None = None
+    direction: int | None = None
     """-1 for the last one before now, 1 for the next one after."""
 
     @property
@@ -46,7 +48,7 @@ class When(NamedTuple):
         return None if both.shift and both.shift[0] in UNITS[4:] else both
 
 
-class Between(NamedTuple):
+class Interval(NamedTuple):
     first: When | None
     last: When | None
     began: bool = False
@@ -59,10 +61,10 @@ class Period(NamedTuple):
     grain: str
 
 
-def time_value(said: When | Between, now: datetime) -> JsonObject:
+def time_value(said: When | Interval, now: datetime) -> JsonObject:
     """Duckling's shape. A date that does not exist raises `ValueError` or `OverflowError`."""
     value: JsonObject = {"type": "interval"}
-    if isinstance(said, Between):
+    if isinstance(said, Interval):
         first = said.first and _resolve(said.first, now)
         if said.began and said.first and first and first.start > now and not said.first.shift:
             first = _resolve(said.first, now - _step(said.first.cycle))
@@ -102,8 +104,8 @@ def _floor(moment: datetime, grain: str) -> datetime:
 
 
 def _resolve(when: When, now: datetime) -> Period:
-    if when.lean:
-        now += _step("year", -1) if when.lean < 0 else _step("month")
+    if when.direction:
+        now += _step("year", -1) if when.direction < 0 else _step("month")
     start, grain = _date(when, now)
     if when.hour is None and when.part:
         return Period(

@@ -42,7 +42,7 @@ def compile_vocabulary(name: str, dimensions: Collection[str]) -> Vocabulary:
     except (UnknownLocaleError, ValueError):
         locale, known = Locale("en"), False
     language = locale.language
-    entries = [*_small_words(language), *_currencies(locale)]
+    entries = [*_function_words(language), *_currencies(locale)]
     if {"time", "duration"} & {*dimensions}:
         entries += _calendar(language)
     phrases = defaultdict(list)
@@ -55,7 +55,7 @@ def compile_vocabulary(name: str, dimensions: Collection[str]) -> Vocabulary:
     return Vocabulary(language, known, region, *signs, month_first, Phrases.of(phrases))
 
 
-def _small_words(language: str) -> Iterator[Entry]:
+def _function_words(language: str) -> Iterator[Entry]:
     for meaning, phrases in WORDS.get(language, {}).items():
         role, *values = meaning.split()
         parsed = tuple(int(value) if value.lstrip("-").isdigit() else value for value in values)

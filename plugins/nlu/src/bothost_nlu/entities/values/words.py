@@ -1,4 +1,4 @@
-"""The small words of dates and amounts, which locale data lacks. `role values`: words.
+"""The function words of dates and amounts, which locale data lacks. `role values`: words.
 
 The roles are those of `rules.py`. A `vague` word counts only alone or within a longer reading, and
 an `idiom` hides the readings inside it.

@@ -1,4 +1,4 @@
-"""Turn annotated examples into the sequences that the tagger's fields train on."""
+"""Turn annotated examples into the sequences that the tagger's CRFs train on."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,29 +7,29 @@ from random import Random
 
 from bothost.jsonio import JsonObject
 from bothost.training_data import Example
+from bothost_nlu.entities.crf_model import Features
 from bothost_nlu.entities.features import (
-    Describer,
+    GazetteerMatcher,
     Mention,
     Pieces,
-    as_if_unseen,
-    describe,
-    describe_mentions,
+    mention_features,
+    piece_features,
+    without_word_features,
 )
-from bothost_nlu.entities.field import Features
 from bothost_nlu.entities.pieces import fold
 
 OUTSIDE = "O"
 WORK_LIMIT = 400_000_000
 """Characters times squared labels: a few seconds of training."""
 COPIES = 3
-PLENTY = 2000
+MANY_EXAMPLES = 2000
 """Of more examples than this, one copy each is enough."""
-FEW_KINDS = 15
+FEW_ENTITY_TYPES = 15
 
-Lesson = tuple[Features, list[str]]
+LabelledSequence = tuple[Features, list[str]]
 
 
-def affordable(examples: list[Example]) -> list[Example]:
+def subsample(examples: list[Example]) -> list[Example]:
     """As many examples as the limit allows, taken in turn from each kind, so rare kinds stay."""
     kinds = defaultdict(list)
     for example in Random(0).sample(examples, len(examples)):
@@ -46,7 +46,9 @@ def affordable(examples: list[Example]) -> list[Example]:
     return chosen
 
 
-def span_lessons(examples: list[Example], describer: Describer) -> Iterator[Lesson]:
+def span_sequences(
+    examples: list[Example], matcher: GazetteerMatcher
+) -> Iterator[LabelledSequence]:
     """Each example, and copies of each annotated one with other values, so that context counts.
 
     Some copies lack the intent or the capitals, or go on for another word, as messages may.
@@ -59,42 +61,46 @@ def span_lessons(examples: list[Example], describer: Describer) -> Iterator[Less
     intents = {example.intent for example in examples if example.entities}
     inside = {word for found in values.values() for value in found for word in fold(value).split()}
     plain = sorted({word for example in examples for word in fold(example.text).split()} - inside)
-    # Context alone cannot tell many kinds of entity apart, so then it is leant on less.
-    varied = len(values) <= FEW_KINDS
-    copies = COPIES if varied and len(examples) <= PLENTY else 1
-    novelty = {name: _novelty(found) for name, found in values.items()}
+    # Context alone cannot tell many kinds of entity apart, so then there is less augmentation.
+    augment = len(values) <= FEW_ENTITY_TYPES
+    copies = COPIES if augment and len(examples) <= MANY_EXAMPLES else 1
+    dropout = {name: _dropout_rate(found) for name, found in values.items()}
     for example in examples:
-        yield _lesson(example, describer, example.intent if example.intent in intents else None)
+        yield _labelled(example, matcher, example.intent if example.intent in intents else None)
         for _ in range(copies if example.entities else 0):
-            goes_on = varied and plain and random.random() < 0.2
-            copy = _reworded(example, values, f" {random.choice(plain)}" if goes_on else "", random)
-            lesson = _lesson(copy, describer, random.choice([example.intent, None]))
-            yield _with_unseen_values(lesson, novelty, random) if varied else lesson
+            is_extended = augment and plain and random.random() < 0.2
+            copy = _with_other_values(
+                example, values, f" {random.choice(plain)}" if is_extended else "", random
+            )
+            sequence = _labelled(copy, matcher, random.choice([example.intent, None]))
+            yield _with_unseen_values(sequence, dropout, random) if augment else sequence
 
 
-def _novelty(values: list[str]) -> float:
+def _dropout_rate(values: list[str]) -> float:
     """How often to treat a value as unseen: more where most values occur only once."""
     return 0.3 * list(Counter(map(fold, values)).values()).count(1) / len(values)
 
 
-def _with_unseen_values(lesson: Lesson, novelty: dict[str, float], random: Random) -> Lesson:
-    features, labels = lesson
+def _with_unseen_values(
+    sequence: LabelledSequence, dropout: dict[str, float], random: Random
+) -> LabelledSequence:
+    features, labels = sequence
     unseen = False
     for i, label in enumerate(labels):
         if label[0] != "I":
-            unseen = random.random() < novelty.get(label[1:], 0)
+            unseen = random.random() < dropout.get(label[1:], 0)
         if unseen:
-            features[i] = as_if_unseen(features[i])
-    return lesson
+            features[i] = without_word_features(features[i])
+    return sequence
 
 
-def detail_lessons(examples: list[Example], key: str) -> Iterator[Lesson]:
+def attribute_sequences(examples: list[Example], key: str) -> Iterator[LabelledSequence]:
     """For `role` or `group`: one item for each entity. A label starts with the entity's name."""
     for example in examples:
         pieces = Pieces(example.text)
         if annotations := _annotations(example, pieces):
             labels = [f"{e['entity']}\n{e.get(key) or ''}" for e in annotations.values()]
-            yield describe_mentions(pieces, list(annotations)), labels
+            yield mention_features(pieces, list(annotations)), labels
 
 
 def _annotations(example: Example, pieces: Pieces) -> dict[Mention, JsonObject]:
@@ -105,16 +111,16 @@ def _annotations(example: Example, pieces: Pieces) -> dict[Mention, JsonObject]:
     }
 
 
-def _lesson(example: Example, describer: Describer, intent: str | None) -> Lesson:
+def _labelled(example: Example, matcher: GazetteerMatcher, intent: str | None) -> LabelledSequence:
     pieces = Pieces(example.text)
     mentions = list(_annotations(example, pieces))
     labels = [OUTSIDE] * len(pieces.spans)
     for name, first, last in mentions:
         labels[first : last + 1] = [f"B{name}"] + [f"I{name}"] * (last - first)
-    return describe(pieces, list(describer.hints(pieces, mentions)), intent), labels
+    return piece_features(pieces, list(matcher.matches(pieces, mentions)), intent), labels
 
 
-def _reworded(
+def _with_other_values(
     example: Example, values: dict[str, list[str]], ending: str, random: Random
 ) -> Example:
     text, entities, done = "", [], 0

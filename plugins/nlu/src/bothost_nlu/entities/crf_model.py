@@ -12,7 +12,7 @@ Features = list[list[str]]
 PARAMS = {"c2": 0.01, "max_iterations": 40, "feature.possible_transitions": True}
 
 
-def train_field(sequences: Iterable[tuple[Features, list[str]]]) -> bytes:
+def train_crf(sequences: Iterable[tuple[Features, list[str]]]) -> bytes:
     trainer = pycrfsuite.Trainer(params=PARAMS, verbose=False)
     for features, labels in sequences:
         trainer.append(features, labels)
@@ -22,7 +22,7 @@ def train_field(sequences: Iterable[tuple[Features, list[str]]]) -> bytes:
         return path.read_bytes()
 
 
-class Field:
+class Crf:
     def __init__(self, model: bytes) -> None:
         self._model = model  # the tagger reads these bytes in place
         self._tagger = pycrfsuite.Tagger()
