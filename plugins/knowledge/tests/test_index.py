@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from aiohttp import ClientError, ClientSession, web
 from aiohttp.test_utils import TestServer
+from filelock import FileLock
 
 from bothost import BotError
 from bothost.testing import contracts
@@ -262,13 +263,17 @@ async def run(*command):
 
 
 @pytest.mark.parametrize(("stage", "source"), [("Embedding", "pets.txt"), ("Deleting", "new.txt")])
-async def test_a_killed_sync_leaves_an_index_that_works(open_base, tmp_path, stage, source):
+async def test_a_killed_sync_leaves_an_index_that_works(open_base, tmp_path, caplog, stage, source):
     serving = await open_base(DOCS)
     await texts(serving)
     (tmp_path / "docs/pets.txt").unlink()
     write_files(tmp_path / "docs", {"new.txt": "Dogs are not welcome on the terrace."})
     assert (await run("-c", KILLED_SYNC, tmp_path, stage))[0] == -signal.SIGKILL
+    with FileLock(tmp_path / ".bothost/knowledge/base/lock"):  # as if it were still at work
+        both = {"source": ["docs/pets.txt", "docs/new.txt"]}
+        assert "new.txt" not in await sources(serving, "dogs on the terrace", filters=both)
     assert await sources(serving, "dogs on the terrace") == [source]
+    assert not caplog.text
     await serving.stop()
     assert await by_meaning(await open_base()) == "new.txt"
 

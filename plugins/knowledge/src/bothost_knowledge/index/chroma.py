@@ -81,10 +81,14 @@ class Chroma:
             pages = (self._collection.get(limit=PAGE_SIZE, offset=n, include=[]) for n in starts)
             return {int(id) for page in pages for id in page["ids"]}
 
-    def add(self, rows: Sequence[tuple[int, bytes]], vectors: Sequence[Vectors]) -> None:
+    def add(
+        self, rows: Sequence[tuple[int, bytes]], vectors: Sequence[Vectors], revision: int
+    ) -> None:
         """Each row is an id and its packed facets."""
-        # One key for all: Chroma reads a schema of every key that it has seen with each query.
-        metadata = [{"facets": array("I", facets).tolist()} for _, facets in rows]
+        # One key for all facets: with each query, Chroma reads a schema of every key it has seen.
+        metadata = [
+            {"facets": array("I", facets).tolist(), "revision": revision} for _, facets in rows
+        ]
         with self._working():
             self._collection.add([str(id) for id, _ in rows], np.stack(vectors), metadata)
 
@@ -104,11 +108,16 @@ class Chroma:
                 self._cache |= zip(map(int, found["ids"]), rows, strict=True)
             return {id: self._cache[id] for id in ids if id in self._cache}
 
-    def nearest(self, vector: Vectors, count: int, wanted: list[list[int]]) -> dict[int, float]:
+    def nearest(
+        self, vector: Vectors, count: int, wanted: list[list[int]], revision: int | None
+    ) -> dict[int, float]:
         """Similarities by id, among the chunks that have one facet of each list in `wanted`."""
         tests = [
             _joined("$or", [{"facets": {"$contains": key}} for key in keys]) for keys in wanted
         ]
+        if tests and revision is not None:
+            # Embedded, it fails if a filter lets through what another process has added since.
+            tests.append({"revision": {"$lte": revision}})
         with self._reading():
             found = self._collection.query(
                 vector[None], n_results=count, where=_joined("$and", tests), include=["distances"]

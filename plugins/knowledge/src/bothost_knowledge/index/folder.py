@@ -123,6 +123,7 @@ class IndexFolder:
             assert self._reader and self._ranking and self._chroma
             if self._reader.revision() != self._ranking.state.revision:
                 self._follow_other_process(self._reader)
+                query = with_fields(query, up_to_revision=self._ranking.state.revision)
             if self._ranking.state.embedder != self._embedder.identity:
                 logger.warning("%s was built with another embedder. Restart the bot.", self._path)
                 query = with_fields(query, vector=None)
@@ -154,7 +155,8 @@ class IndexFolder:
         hashes |= {record.id: record.text_hash for record in new}
         embedded = {text_hash: id for id, text_hash in hashes.items() if id in stored}
         for start in range(0, len(missing), BATCH_SIZE):
-            await self._add_vectors(chroma, missing[start : start + BATCH_SIZE], embedded)
+            batch = missing[start : start + BATCH_SIZE]
+            await self._add_vectors(chroma, batch, embedded, state.revision)
             progress("Embedding chunks", min(start + BATCH_SIZE, len(missing)), len(missing))
 
         def commit() -> None:
@@ -166,7 +168,7 @@ class IndexFolder:
         await run_to_end(commit)
 
     async def _add_vectors(
-        self, chroma: Chroma, records: list[Record], embedded: dict[int, int]
+        self, chroma: Chroma, records: list[Record], embedded: dict[int, int], revision: int
     ) -> None:
         """`embedded` gives, for a text's hash, a chunk whose vector can be copied."""
         twins = {embedded[r.text_hash]: r.text_hash for r in records if r.text_hash in embedded}
@@ -179,7 +181,7 @@ class IndexFolder:
         }:
             vectors |= zip(texts, await self._embedder.embed(list(texts.values())), strict=True)
         rows = [(record.id, record.facets) for record in records]
-        await run_to_end(chroma.add, rows, [vectors[record.text_hash] for record in records])
+        await run_to_end(chroma.add, rows, [vectors[r.text_hash] for r in records], revision)
         embedded |= {record.text_hash: record.id for record in records}
 
     def _move_vectors_to_chroma(self, catalog: Catalog) -> None:
@@ -190,7 +192,7 @@ class IndexFolder:
         rows = catalog.format_2_vectors()
         while batch := list(islice(rows, PAGE_SIZE)):
             vectors = [np.frombuffer(vector, np.float16).astype(np.float32) for *_, vector in batch]
-            chroma.add([(id, facets) for id, facets, _ in batch], vectors)
+            chroma.add([(id, facets) for id, facets, _ in batch], vectors, state.revision)
         self._set_state(catalog, replace(state, revision=state.revision + 1))
         catalog.drop_format_2_vectors()
 

@@ -42,6 +42,8 @@ class Query:
     mode: SearchMode
     filters: JsonObject
     min_relevance: float
+    up_to_revision: int | None = None
+    """Set while a newer revision is being written."""
 
 
 class Ranking:
@@ -128,7 +130,7 @@ class Ranking:
             return {}
         count = max(NEIGHBOURS, query.count)
         while True:
-            found = chroma.nearest(query.vector, count, wanted)
+            found = chroma.nearest(query.vector, count, wanted, query.up_to_revision)
             ids = np.array(list(found), np.int64)
             ids = ids[self._ids.take(self._ids.searchsorted(ids), mode="clip") == ids]
             if len(ids) >= max(CANDIDATES, query.count) or len(found) < count:
