@@ -64,8 +64,8 @@ def register_policies() -> Offers:
         "match": "bothost_llm.policies.match:MatchPolicy",
         "llm": "bothost_llm.policies.advice:AdvicePolicy",
         "LLMSelector": "bothost_llm.policies.selector:Selector",
-        "ConfirmationPolicy": "bothost_llm.policies.steps:ConfirmationPolicy",
-        "FollowThroughPolicy": "bothost_llm.policies.steps:FollowThroughPolicy",
+        "ConfirmationPolicy": "bothost_llm.policies.confirmation:ConfirmationPolicy",
+        "FollowThroughPolicy": "bothost_llm.policies.follow_through:FollowThroughPolicy",
         "OpeningPolicy": "bothost_llm.policies.opening:OpeningPolicy",
     }
 

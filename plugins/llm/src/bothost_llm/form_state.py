@@ -2,9 +2,9 @@
 
 from bothost.dialogue import State
 from bothost.domain import Domain
-from bothost.events import LISTEN
+from bothost.events import LISTEN, Event, slot
 from bothost.jsonio import JsonObject
-from bothost_core_dst.names import REQUESTED_SLOT
+from bothost.stack import REQUESTED_SLOT
 
 
 def slots_of(form: str, state: State, domain: Domain) -> list[str]:
@@ -14,15 +14,17 @@ def slots_of(form: str, state: State, domain: Domain) -> list[str]:
     return [name for name in names if name in domain.slots]
 
 
-def overwritten(state: State, domain: Domain) -> JsonObject:
-    """The active form's slots that mappings have just filled, with the values that they had.
-
-    What the mappings took counts only if the message turns out to be an answer.
-    """
+def mapped_values(state: State, domain: Domain) -> JsonObject:
+    """What slot mappings have just taken from the message for the active form."""
     if state.active_loop not in domain.forms or state.latest_action != LISTEN:
         return {}
     ours = slots_of(state.active_loop, state, domain)
-    return {name: value for name, value in state.previous_slots.items() if name in ours}
+    return {name: value for name, value in state.message_slots.items() if name in ours}
+
+
+def undo_mappings(state: State, domain: Domain) -> list[Event]:
+    """What they took counts only if the message turns out to be an answer."""
+    return [slot(name, state.previous_slots[name]) for name in mapped_values(state, domain)]
 
 
 def message_text(state: State) -> str:
@@ -37,9 +39,9 @@ def is_payload(state: State) -> bool:
 def is_plain_answer(form: str, state: State, domain: Domain) -> bool:
     """Whether the form can take or reject the message with no model."""
     intent, slots = state.latest_message["intent"].get("name"), state.slots
-    if is_payload(state) or intent in domain.forms[form].ignored_intents:
+    if state.is_external or is_payload(state) or intent in domain.forms[form].ignored_intents:
         return True
-    filled = overwritten(state, domain)
-    if not filled or any(state.message_slots[name] == message_text(state) for name in filled):
+    mapped = mapped_values(state, domain)
+    if not mapped or message_text(state) in mapped.values():
         return False
     return all(slots[name] is not None for name in slots_of(form, state, domain))

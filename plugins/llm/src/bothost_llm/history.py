@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from bothost import stack
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.parts import Blueprint
 from bothost.prompts import clip, escape
-from bothost_llm.names import CHOICE, PENDING, REPLY, RESULT, SELECTOR, USER
+from bothost_llm.names import ASK_CONFIRMATION, CHOICE, REPLY, RESULT, SELECTOR, USER
 
 _SLOT_TOKENS = 500
 _SPEAKERS = (USER, REPLY, SELECTOR, "thought", "default_user", "default_bot", "user", "assistant")
@@ -53,7 +54,7 @@ def records_in(events: Iterable[Event]) -> list[Record]:
             chosen = None
         elif kind == "slot" and silent:
             silent.slots[event["name"]] = event.get("value")
-        elif kind in ("bot", RESULT, PENDING):
+        elif kind in ("bot", RESULT) or (kind, event.get("name")) == ("followup", ASK_CONFIRMATION):
             if silent and records[-1] is silent:
                 records.pop()
             if kind == RESULT:
@@ -65,11 +66,11 @@ def records_in(events: Iterable[Event]) -> list[Record]:
     return records
 
 
-def short_log(events: Iterable[Event]) -> list[Record]:
+def without_thoughts(events: Iterable[Event]) -> list[Record]:
     return [record for record in records_in(events) if record.kind != CHOICE]
 
 
-def endings(log: Sequence[Record]) -> list[Sequence[Record]]:
+def suffixes(log: Sequence[Record]) -> list[Sequence[Record]]:
     """The log from each of the user's messages on, the longest first."""
     return [log[start:] for start, record in enumerate(log) if record.kind == "user"]
 
@@ -78,6 +79,13 @@ def since_last(events: Sequence[Event], *kinds: str) -> Sequence[Event]:
     """From the last event of one of these types on, or nothing."""
     start = next((n for n in reversed(range(len(events))) if events[n]["event"] in kinds), None)
     return () if start is None else events[start:]
+
+
+def confirmation(action: str, question: str, **fields: Any) -> Event:
+    """An action waits for the user's consent."""
+    return stack.push(
+        stack.CONFIRMATION, ASK_CONFIRMATION, action=action, question=question, **fields
+    )
 
 
 def choice(action: str, **fields: Any) -> Event:

@@ -6,5 +6,4 @@ SELECTOR_POLICY = "LLMSelector"
 FALLBACK_RESPONSE = "utter_default"
 SHELL_CHANNEL = "cmdline"
 
-CHOICE, RESULT, PENDING, SUSPENDED = "llm.choice", "llm.result", "llm.pending", "llm.suspended"
-QUESTION = "llm.question"
+CHOICE, RESULT, QUESTION = "llm.choice", "llm.result", "llm.question"

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bothost import BotError
+from bothost import BotError, stack
 from bothost.cli.options import report, show_warnings, takes_bot
 from bothost.events import followup
-from bothost_llm.names import ASK_CONFIRMATION, PENDING, RESULT, USER
+from bothost_llm.names import ASK_CONFIRMATION, RESULT, USER
 
 if TYPE_CHECKING:
     from bothost.events import Event
@@ -84,7 +84,7 @@ def _steps(log: "list[Event]", executers: dict[str, str]) -> list[dict[str, Any]
                 steps[-1]["active_loop"] = loop
             case {"action": form} if "metadata" in event and event["event"] == RESULT:
                 _replay(steps[-1], executers[form], event)
-            case {"name": form} if event["event"] == PENDING:
+            case {"kind": stack.CONFIRMATION, "data": {"name": form}}:
                 _replay(steps[-1], executers[form], event, followup(ASK_CONFIRMATION))
     return steps
 

@@ -52,7 +52,7 @@ class Evidence(msgspec.Struct):
 def message_text(view: View) -> str:
     """Nothing for a button's payload or a reminder, which are no questions."""
     text: str = (view.state.latest_message.get("text") or "").strip()
-    return "" if text.startswith(("/", "EXTERNAL: ")) else text
+    return "" if text.startswith("/") or view.state.is_external else text
 
 
 async def queries(view: View, model: ChatModel | None) -> list[str]:

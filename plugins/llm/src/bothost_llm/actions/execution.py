@@ -9,7 +9,8 @@ from bothost.prompts import clip
 from bothost_core_dst.actions.user_code import time_limit
 from bothost_llm.actions.prompting import choice_of
 from bothost_llm.executers import Executer
-from bothost_llm.names import ASK_CONFIRMATION, PENDING, RESULT
+from bothost_llm.history import confirmation
+from bothost_llm.names import ASK_CONFIRMATION, RESULT
 
 RESULT_TOKENS = 4_000
 
@@ -37,11 +38,8 @@ class Execute(Action):
         form, chosen = self.settings.form, choice_of(turn, self.name) or {}
         slots = {name: turn.state.slots[name] for name in self.settings.slots}
         if self.settings.confirm and not chosen.get("confirmed"):
-            pending = {"action": self.name, "name": form, "question": self.settings.confirm}
-            return [
-                {"event": PENDING, **pending, "slots": slots},
-                events.followup(ASK_CONFIRMATION),
-            ]
+            waiting = confirmation(self.name, self.settings.confirm, name=form, slots=slots)
+            return [waiting, events.followup(ASK_CONFIRMATION)]
         about: Event = {"event": RESULT, "action": form, "slots": chosen.get("slots", slots)}
         if any(about.items() <= event.items() for event in turn.new_events):
             text = "Not run again: its result for these values is above."

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from bothost import Turn, events
+from bothost import Turn, events, stack
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost_core_dst.actions.forms import FormAction, FormSettings
 from bothost_llm.actions.prompting import Prompter, PromptSettings, choice_of
-from bothost_llm.actions.slot_values import fitted, read_update
-from bothost_llm.form_state import is_payload, message_text, overwritten, slots_of
-from bothost_llm.names import QUESTION, RESULT, SUSPENDED
+from bothost_llm.actions.slot_values import converted, read_update
+from bothost_llm.form_state import is_payload, mapped_values, message_text, slots_of, undo_mappings
+from bothost_llm.names import QUESTION, RESULT
 
 _UPDATER = """\
 The form {{current_form_name}} ({{current_form_description}}) has these slots:
@@ -46,30 +46,24 @@ class LlmForm(FormAction):
         if state.active_loop != self.name:
             done = await self._begin(turn, chosen)
         elif chosen:
-            earlier = overwritten(state, self.context.domain)
-            undone = [events.slot(name, value) for name, value in earlier.items()]
-            mapped = {name: state.message_slots[name] for name in earlier}
+            undone = undo_mappings(state, self.context.domain)
+            mapped = mapped_values(state, self.context.domain)
             done = [*undone, *await self._update(await turn.fork(*undone), chosen, mapped)]
-        elif state.latest_action == LISTEN:
+        elif stack.has_answer(state, self.name):
             done = await super().run(turn)
         else:
             done = await self._ask_again(turn)
         return [*done, *await self._finish(turn, done)]
 
     async def _begin(self, turn: Turn, chosen: Event | None) -> list[Event]:
-        waiting = dict(turn.state.notes.get(SUSPENDED, {}).get("forms", ()))
-        if (kept := waiting.pop(self.name, None)) is None:
-            emptied = [events.slot(name, None) for name in self.settings.own_slots]
-            return [*emptied, *await self._update(await turn.fork(*emptied), chosen)]
-        resumed = [
-            {"event": SUSPENDED, "forms": [*map(list, waiting.items())]},
-            events.active_loop(self.name),
-            *(events.slot(name, value) for name, value in kept.items()),
-        ]
-        turn = await turn.fork(*resumed)
-        if chosen or turn.state.latest_action == LISTEN:
-            return [*resumed, *await self._update(turn, chosen)]
-        return [*resumed, *await self._ask_again(turn)]
+        if frame := stack.find(turn.state, self.name):
+            start = stack.resume(frame)
+        else:
+            start = [events.slot(name, None) for name in self.settings.own_slots]
+        turn = await turn.fork(*start)
+        if frame and not chosen and turn.state.latest_action != LISTEN:
+            return [*start, *await self._ask_again(turn)]
+        return [*start, *await self._update(turn, chosen)]
 
     async def _update(
         self, turn: Turn, chosen: Event | None, mapped: JsonObject | None = None
@@ -81,7 +75,7 @@ class LlmForm(FormAction):
             if not is_payload(turn.state) and (mapped or self._first_empty(turn, {})):
                 asked = self._updater.ask(turn, self.name, lambda text: read_update(text, slots))
                 update = await asked or {}
-        said = fitted(update.get("slots", {}), {n: self.context.domain.slots[n] for n in slots})
+        said = converted(update.get("slots", {}), {n: self.context.domain.slots[n] for n in slots})
         values = {
             name: value
             for name, value in said.items()

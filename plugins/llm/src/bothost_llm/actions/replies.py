@@ -3,13 +3,14 @@
 import re
 from contextlib import suppress
 
-from bothost import Action, Settings, Turn, events
+from bothost import Action, Settings, Turn, events, stack
+from bothost.dialogue import ActionRejected
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost.services.chat import field_deltas, json_object_in
 from bothost_core_dst.responses import fill, utter
 from bothost_llm.actions.prompting import Prompter, PromptSettings, choice_of
-from bothost_llm.names import FALLBACK_RESPONSE, PENDING, QUESTION, RAG, REPLY
+from bothost_llm.names import FALLBACK_RESPONSE, QUESTION, RAG, REPLY
 
 _CONVERSATION = """\
 {% if policies %}Examples of how to think, which are not part of the conversation:
@@ -117,7 +118,9 @@ class AskConfirmation(Action):
     settings: ConfirmationSettings
 
     async def run(self, turn: Turn) -> list[Event]:
-        pending = turn.state.notes[PENDING]
+        if (frame := stack.find(turn.state, self.name)) is None:
+            raise ActionRejected
+        pending = frame.data
         text = fill(pending["question"], {**turn.state.slots, **pending.get("slots", {})})
         buttons = [
             {"title": word, "payload": word} for word in (self.settings.yes, self.settings.no)

@@ -26,7 +26,7 @@ def read_update(text: str, names: Collection[str]) -> JsonObject:
     return {"slots": answer}
 
 
-def fitted(said: JsonObject, slots: Mapping[str, Slot]) -> JsonObject:
+def converted(said: JsonObject, slots: Mapping[str, Slot]) -> JsonObject:
     """The values that name a slot and suit its type. An empty one becomes `None`."""
     spellings = {name.casefold(): name for name in slots}
     values = {}
@@ -34,11 +34,11 @@ def fitted(said: JsonObject, slots: Mapping[str, Slot]) -> JsonObject:
         if name := key if key in slots else spellings.get(key.casefold()):
             with suppress(ValueError):
                 is_empty = value in (None, [], {}) or not str(value).strip()
-                values[name] = None if is_empty else _fit(value, slots[name])
+                values[name] = None if is_empty else _convert(value, slots[name])
     return values
 
 
-def _fit(value: Any, slot: Slot) -> Any:
+def _convert(value: Any, slot: Slot) -> Any:
     if converter := _CONVERTERS.get(slot.type):
         return converter.validate_python(value)
     if slot.type == "categorical":

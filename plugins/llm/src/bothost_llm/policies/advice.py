@@ -11,20 +11,20 @@ from bothost.jsonio import JsonObject
 from bothost.parts import Context, LenientSettings
 from bothost.prompts import PromptSource, escape, recent_events
 from bothost.services.chat import ChatFailed, ChatRequest, chat_model
-from bothost_llm.history import as_data, resolve, short_log
+from bothost_llm.history import as_data, resolve, without_thoughts
 
 logger = logging.getLogger("bothost")
 
 
-class _Pick(LenientSettings):
+class _ModelEntry(LenientSettings):
     name: str
     action: str | None = None
 
 
-class Advisers(LenientSettings):
+class AdviceModels(LenientSettings):
     """Models, of which each action asks one."""
 
-    llms: list[_Pick] = Field(min_length=1)
+    llms: list[_ModelEntry] = Field(min_length=1)
 
     @field_validator("llms", mode="before")
     @classmethod
@@ -54,7 +54,7 @@ class Advisers(LenientSettings):
 
 
 class AdvicePolicy(Policy, PromptSource):
-    settings: Advisers
+    settings: AdviceModels
     tier = Tier.GENERATIVE
 
     def prepare(self) -> None:
@@ -66,6 +66,6 @@ class AdvicePolicy(Policy, PromptSource):
     async def prompt_values(self, wanted: Set[str], view: View, action: str) -> dict[str, str]:
         if "policies" not in wanted:
             return {}
-        records = short_log(await recent_events(view))
+        records = without_thoughts(await recent_events(view))
         log = "\n".join(f"{record.name}:{escape(record.text)}" for record in records)
         return {"policies": await self.settings.ask(self.context, view, action, log, {})}

@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 
 from bothost import Policy, Tier, View
 from bothost.prompts import HISTORY_TURNS, PromptSource, count_tokens, recent_events
-from bothost_llm.history import endings, short_log
+from bothost_llm.history import suffixes, without_thoughts
 from bothost_llm.names import USER
 from bothost_llm.policies.examples import ExampleSettings, Step, resolve_names
 
@@ -16,7 +16,7 @@ class MatchSettings(ExampleSettings):
     max_tokens: PositiveInt = 600
 
 
-class _Hit(NamedTuple):
+class _Window(NamedTuple):
     said: frozenset[str]
     thoughts: tuple[str | None, ...]
     text: str
@@ -28,15 +28,15 @@ class MatchPolicy(Policy, PromptSource):
 
     def prepare(self) -> None:
         resolve_names(self, self.settings.examples)
-        self._hits: dict[tuple[str, ...], list[_Hit]] = {}
+        self._windows: dict[tuple[str, ...], list[_Window]] = {}
         """By the names of their steps."""
         for example in self.settings.examples:
             for window in example.windows(HISTORY_TURNS):
                 if window[-1].thought:
-                    said = _pairs(t for step in window if step.name == USER for t in step.result)
+                    said = _bigrams(t for step in window if step.name == USER for t in step.result)
                     thoughts = tuple(step.thought for step in window)
-                    hit = _Hit(said, thoughts, _render(example.title or "", window))
-                    self._hits.setdefault(tuple(step.name for step in window), []).append(hit)
+                    hit = _Window(said, thoughts, _render(example.title or "", window))
+                    self._windows.setdefault(tuple(step.name for step in window), []).append(hit)
 
     async def propose(self, view: View) -> None:
         return None
@@ -44,11 +44,11 @@ class MatchPolicy(Policy, PromptSource):
     async def prompt_values(self, wanted: Set[str], view: View, action: str) -> dict[str, str]:
         if "policies" not in wanted:
             return {}
-        scored: list[tuple[float, _Hit]] = []
-        for ending in endings(short_log(await recent_events(view))):
-            if hits := self._hits.get((*(record.name for record in ending), action)):
-                said = _pairs(record.text for record in ending if record.kind == "user")
-                scored += [(_likeness(said, hit.said), hit) for hit in hits]
+        scored: list[tuple[float, _Window]] = []
+        for suffix in suffixes(without_thoughts(await recent_events(view))):
+            if hits := self._windows.get((*(record.name for record in suffix), action)):
+                said = _bigrams(record.text for record in suffix if record.kind == "user")
+                scored += [(_similarity(said, hit.said), hit) for hit in hits]
         picked: dict[tuple[str | None, ...], str] = {}
         left = self.settings.max_tokens
         for _, hit in sorted(scored, key=lambda pair: -pair[0]):
@@ -60,13 +60,13 @@ class MatchPolicy(Policy, PromptSource):
         return {"policies": "\n".join(picked.values())}
 
 
-def _pairs(texts: Iterable[str]) -> frozenset[str]:
+def _bigrams(texts: Iterable[str]) -> frozenset[str]:
     """Pairs of characters, which need no tokenizer in any language."""
     padded = [f" {text.casefold()} " for text in texts]
     return frozenset(text[n : n + 2] for text in padded for n in range(len(text) - 1))
 
 
-def _likeness(these: frozenset[str], those: frozenset[str]) -> float:
+def _similarity(these: frozenset[str], those: frozenset[str]) -> float:
     return len(these & those) / (len(these) + len(those) or 1)
 
 

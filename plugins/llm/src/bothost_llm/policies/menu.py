@@ -1,19 +1,17 @@
 """The selector's settings, and the actions that it can choose among."""
 
-from typing import Any
-
 from pydantic import PositiveInt
 
+from bothost import stack
 from bothost.dialogue import State
 from bothost.jsonio import JsonObject
 from bothost.parts import Context, LenientSettings
-from bothost_llm.form_state import overwritten
 from bothost_llm.history import as_json
-from bothost_llm.names import SUSPENDED, USER
-from bothost_llm.policies.advice import Advisers
+from bothost_llm.names import USER
+from bothost_llm.policies.advice import AdviceModels
 
 
-class Informants(Advisers):
+class KnowledgeModels(AdviceModels):
     prompt: str = (
         "Give the facts that help to answer the last question.\n\n"
         "{{history}}\n\nQuestion: {{query}}"
@@ -35,17 +33,17 @@ class SelectorSettings(LenientSettings):
     confirm: dict[str, str] = {}
     """By action, the question that the user must answer with yes."""
     drafts_replies: bool = True
-    knowledge: list[Informants] = []
+    knowledge: list[KnowledgeModels] = []
     prompted: list[str] = []
     """The actions whose `prompt` setting is a template."""
 
 
-class Menu:
+class ActionMenu:
     def __init__(self, context: Context, settings: SelectorSettings) -> None:
         actions = context.blueprint.actions
         self.descriptions = {name: a.description for name, a in actions.items() if a.description}
         self.choices = [name for name in self.descriptions if name != USER]
-        self.forms, self._domain = settings.forms, context.domain
+        self.forms = settings.forms
         self._entries = {
             name: f"- `{name}`: {self.descriptions.get(name, '')}\n"
             f"  - Parameters: `{as_json(self.forms.get(name, {}))}`"
@@ -56,16 +54,11 @@ class Menu:
         return "\n\n".join(self._entries[name] for name in names)
 
     def slot_values(self, form: str, state: State) -> JsonObject:
-        if form != state.active_loop and form in (waiting := suspended(state)):
-            return {name: waiting[form].get(name) for name in self.forms.get(form, ())}
-        slots = {**state.slots, **overwritten(state, self._domain)}
+        frame = stack.find(state, form)
+        slots = frame.data["slots"] if frame and frame.suspended else state.slots
         return {name: slots.get(name) for name in self.forms.get(form, ())}
 
 
-def suspended(state: State) -> dict[str, dict[str, Any]]:
-    """The forms that were left for something else, with their slots. The latest is last."""
-    return dict(state.notes.get(SUSPENDED, {}).get("forms", ()))
-
-
 def open_form(state: State) -> str | None:
-    return state.active_loop or next(reversed(suspended(state)), None)
+    """The active loop, or else the form that was last left for something else."""
+    return state.active_loop or next((f.name for f in reversed(state.stack) if f.suspended), None)

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence, Set
 
-from bothost import Policy, Proposal, Tier, View, events
+from bothost import Policy, Proposal, Tier, View, stack
 from bothost.dialogue import State
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
@@ -17,20 +17,17 @@ from bothost.services.chat import (
     field_deltas,
     json_object_in,
 )
-from bothost_core_dst.names import REQUESTED_SLOT
-from bothost_llm.form_state import is_plain_answer, overwritten
-from bothost_llm.history import as_json, choice, resolve, result, since_last
+from bothost_llm.form_state import is_plain_answer, mapped_values, undo_mappings
+from bothost_llm.history import as_json, choice, confirmation, resolve, result, since_last
 from bothost_llm.names import (
     ASK_CONFIRMATION,
     CHOICE,
     GIVE_UP,
-    PENDING,
     REPLY,
     RESULT,
     SELECTOR,
-    SUSPENDED,
 )
-from bothost_llm.policies.menu import Menu, SelectorSettings, open_form, suspended
+from bothost_llm.policies.menu import ActionMenu, SelectorSettings, open_form
 from bothost_llm.policies.variables import Variables
 
 CANCEL = "CancelForm"
@@ -75,7 +72,7 @@ class Selector(Policy, PromptSource):
 
     def prepare(self) -> None:
         self._model = chat_model(self.context, self.settings.llm)
-        self._menu = Menu(self.context, self.settings)
+        self._menu = ActionMenu(self.context, self.settings)
         self._variables = Variables(self.context, self.settings, self._menu)
         self._prompt = Prompt(self.settings.prompt or _BUILT_IN)
         # A bot's own prompt is asked only for the action, and knows nothing of cancelling.
@@ -93,42 +90,36 @@ class Selector(Policy, PromptSource):
         if form not in self._menu.forms or is_plain_answer(form, state, domain):
             return None
         is_sure = (state.latest_message["intent"].get("confidence") or 0) >= SURE_INTENT
-        rules = [Tier.RULE] if is_sure and not overwritten(state, domain) else []
+        rules = [Tier.RULE] if is_sure and not mapped_values(state, domain) else []
         return Proposal(form, last_resort=True, yields_to=[*rules, Tier.GENERATIVE])
 
     async def propose(self, view: View) -> Proposal | None:
         this_turn = since_last(await recent_events(view, turns=1), "user")
         last_step = since_last(this_turn, CHOICE, RESULT)
         if any(event["event"] == "bot" for event in last_step):
-            return self._after_reply(view)
+            return Proposal(LISTEN, reason="The user has an answer.", hidden=True)
         if not last_step and view.state.latest_action != LISTEN:
             return None  # a rule or a story has this turn
+        state = view.state
+        is_llm_form = state.active_loop in self._menu.forms
+        undone = undo_mappings(state, self.context.domain) if is_llm_form else []
+        view = await view.fork(*undone)
         try:
-            return self._proposal(await self._choose(view, this_turn), view.state)
+            return self._proposal(await self._choose(view, this_turn), view.state, undone)
         except ChatFailed as failure:
             logger.error("%s failed in %r: %s", self.name, view.conversation_id, failure)
-            return self._without_model(view.state, str(failure), has_acted=bool(last_step))
-
-    def _without_model(self, state: State, reason: str, has_acted: bool) -> Proposal:
-        if state.active_loop in self._menu.forms and overwritten(state, self.context.domain):
-            return Proposal(str(state.active_loop), reason="The form's mappings took the message.")
-        return Proposal(
-            GIVE_UP,
-            confidence=0,
-            reason=reason,
-            # The bot's other fallbacks take the message back, which is right only if nothing ran.
-            last_resort=not (has_acted or state.active_loop),
-            hidden=True,
-            events=[choice(GIVE_UP)],
-            yields_to=(Tier.GENERATIVE, Tier.FALLBACK),
-        )
-
-    def _after_reply(self, view: View) -> Proposal:
-        state = view.state
-        form = open_form(state) if self._is_built_in else state.active_loop
-        if form in self.context.domain.forms and form not in {*view.rejected, state.latest_action}:
-            return Proposal(str(form), reason="The form was interrupted.")
-        return Proposal(LISTEN, reason="The user has an answer.", hidden=True)
+            if undone:
+                return Proposal(str(state.active_loop), reason="Its mappings took the message.")
+            return Proposal(
+                GIVE_UP,
+                confidence=0,
+                reason=str(failure),
+                # Other fallbacks take the message back, which is right only if nothing ran.
+                last_resort=not (last_step or state.active_loop),
+                hidden=True,
+                events=[*self._coming_back(state), choice(GIVE_UP)],
+                yields_to=(Tier.GENERATIVE, Tier.FALLBACK),
+            )
 
     async def _choose(self, view: View, this_turn: Sequence[Event]) -> Event:
         chosen = [event["action"] for event in this_turn if event["event"] == CHOICE]
@@ -166,7 +157,7 @@ class Selector(Policy, PromptSource):
             "form": form,
             "takes_values": takes_values,
             "values": takes_values and as_json(self._menu.slot_values(str(form), state)),
-            "requested": state.active_loop and state.slots.get(REQUESTED_SLOT),
+            "requested": state.active_loop and state.slots.get(stack.REQUESTED_SLOT),
         }
 
     def _read(self, text: str, allowed: list[str]) -> Event:
@@ -190,43 +181,33 @@ class Selector(Policy, PromptSource):
                 chosen["draft"] = draft.strip()
         return chosen
 
-    def _proposal(self, chosen: Event, state: State) -> Proposal:
-        action, before = chosen["action"], []
+    def _proposal(self, chosen: Event, state: State, undone: list[Event]) -> Proposal:
+        action, domain, before = chosen["action"], self.context.domain, []
         if action == CANCEL:
-            action, before = REPLY, self._cancelling(state)
-        elif state.active_loop in self._menu.forms and action != state.active_loop:
-            before = self._suspending(state)
-        is_under_way = action == state.active_loop or action in suspended(state)
-        if action in self.settings.confirm and not is_under_way:
-            question = self.settings.confirm[action]
-            before.append({**chosen, "event": PENDING, "question": question})
+            action, form = REPLY, str(open_form(state))
+            cancelled = result(form, "The user cancelled it.", {}) | {"error": "cancelled"}
+            before = [*undone, *stack.cancel(state, domain, form), cancelled]
+        elif action != state.active_loop:
+            if state.active_loop in self._menu.forms:
+                before = [*undone, *stack.suspend(state, domain)]
+            if self._is_built_in or not before:
+                before += self._coming_back(state)
+        if action in self.settings.confirm and not stack.find(state, action):
+            agreed = {key: chosen[key] for key in ("slots", "draft") if key in chosen}
+            before.append(confirmation(action, self.settings.confirm[action], **agreed))
             action = ASK_CONFIRMATION
         return Proposal(
             action,
             reason=chosen["thought"],
-            hidden=action not in self.context.domain.forms,
+            hidden=action not in domain.forms,
             events=[*before, {**chosen, "action": action}],
         )
 
-    def _suspending(self, state: State) -> list[Event]:
-        form = str(state.active_loop)
-        forms = {**suspended(state), form: self._menu.slot_values(form, state)}
-        undone = [events.slot(*pair) for pair in overwritten(state, self.context.domain).items()]
-        return [*undone, {"event": SUSPENDED, "forms": [*map(list, forms.items())]}, *_LEAVE_FORM]
-
-    def _cancelling(self, state: State) -> list[Event]:
-        form = str(open_form(state))
-        others = [[name, slots] for name, slots in suspended(state).items() if name != form]
-        known = self.context.domain.forms.get(form)
-        return [
-            *(events.slot(name, None) for name in (known.required_slots if known else ())),
-            *_LEAVE_FORM,
-            {"event": SUSPENDED, "forms": others},
-            result(form, "The user cancelled it.", {}) | {"error": "cancelled"},
-        ]
-
-
-_LEAVE_FORM = (events.active_loop(None), events.slot(REQUESTED_SLOT, None))
+    def _coming_back(self, state: State) -> list[Event]:
+        """A bot's own prompt chooses for itself when a suspended form goes on."""
+        top = stack.top(state)
+        returns = top and top.is_loop and (self._is_built_in or not top.suspended)
+        return [stack.side_question()] if returns else []
 
 
 def _schema(actions: list[str]) -> JsonObject:

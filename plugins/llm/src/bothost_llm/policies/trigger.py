@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bothost import Policy, Proposal, Tier, View
 from bothost.events import LISTEN
 from bothost.prompts import HISTORY_TURNS, recent_events
-from bothost_llm.history import Record, choice, endings, short_log
+from bothost_llm.history import Record, choice, suffixes, without_thoughts
 from bothost_llm.names import RESULT, USER
 from bothost_llm.policies.examples import ANY_TEXT, ExampleSettings, Step, resolve_names
 
@@ -34,13 +34,13 @@ class TriggerPolicy(Policy):
     async def propose(self, view: View) -> Proposal | None:
         if view.state.active_loop:  # the message may be an answer to the form
             return None
-        log = short_log(await recent_events(view, self._turns))
+        log = without_thoughts(await recent_events(view, self._turns))
         if not log or (log[-1].kind == "bot" and view.state.latest_action != LISTEN):
             return None
-        for ending in endings(log):
-            for window, title in reversed(self._windows.get(ending[0].text.strip(), [])):
+        for suffix in suffixes(log):
+            for window, title in reversed(self._windows.get(suffix[0].text.strip(), [])):
                 *leading, last = window
-                if self._fits(leading, ending):
+                if self._fits(leading, suffix):
                     reason = f"Trigger '{title or last.name}'"
                     return Proposal(last.name, reason=reason, events=[choice(last.name)])
         return None

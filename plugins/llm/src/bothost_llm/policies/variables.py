@@ -11,20 +11,19 @@ from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
 from bothost.prompts import Prompt, chat_messages, clip, escape, recent_events, transcript
-from bothost_llm.form_state import overwritten
-from bothost_llm.history import Record, as_data, as_json, endings, records_in
+from bothost_llm.history import Record, as_data, as_json, records_in, suffixes
 from bothost_llm.names import CHOICE, RESULT, SELECTOR
-from bothost_llm.policies.menu import Menu, SelectorSettings
+from bothost_llm.policies.menu import ActionMenu, SelectorSettings
 
 KNOWLEDGE_TOKENS = 2_000
 
 
 @dataclass
-class _Subject:
-    """What one prompt is about."""
+class _PromptInput:
+    """What the variables of one prompt are computed from."""
 
     settings: SelectorSettings
-    menu: Menu
+    menu: ActionMenu
     view: View
     action: str
     events: list[Event]
@@ -40,7 +39,7 @@ class _Subject:
     @cached_property
     def outcome(self) -> Record:
         """The last result of this turn."""
-        this_turn = (endings(self.records) or [[]])[-1]
+        this_turn = (suffixes(self.records) or [[]])[-1]
         return next((r for r in reversed(this_turn) if r.kind == RESULT), Record("", "", ""))
 
     @cached_property
@@ -77,15 +76,15 @@ class _Subject:
 
 
 # What a user, a model or a service wrote.
-_TEXTS: dict[str, Callable[[_Subject], str]] = {
+_TEXTS: dict[str, Callable[[_PromptInput], str]] = {
     "latest_user_query": lambda s: s.view.state.latest_message.get("text") or "",
     "latest_action_result": lambda s: s.latest.text,
     "current_form_execute_result": lambda s: s.outcome.text,
 }
-_VALUES: dict[str, Callable[[_Subject], object]] = {
+_VALUES: dict[str, Callable[[_PromptInput], object]] = {
     "task_description": lambda s: s.settings.persona,
     "agent_description": lambda s: s.settings.persona,
-    "history_messages": _Subject.messages,
+    "history_messages": _PromptInput.messages,
     "history_actions": lambda s: s.history(thoughts=False),
     "history_actions_with_thoughts": lambda s: s.history(thoughts=True),
     "action_names": lambda s: ",".join([*s.menu.descriptions, SELECTOR]),
@@ -102,7 +101,7 @@ _VALUES: dict[str, Callable[[_Subject], object]] = {
         f"{name}:{text}" for name, text in s.slot_descriptions().items()
     ),
     "current_form_slot_states": lambda s: as_json(s.slot_values(), indent=4),
-    "current_form_messages": _Subject.form_messages,
+    "current_form_messages": _PromptInput.form_messages,
     "policies": lambda s: "",  # unless a policy that comes earlier has some
 }
 # COTA's own default prompts use these.
@@ -115,11 +114,11 @@ _VALUES |= {
 
 
 class Variables:
-    def __init__(self, context: Context, settings: SelectorSettings, menu: Menu) -> None:
+    def __init__(self, context: Context, settings: SelectorSettings, menu: ActionMenu) -> None:
         self._context, self._settings, self._menu = context, settings, menu
         self._slots = {name for slots in settings.forms.values() for name in slots}
-        self._informants = [(source, Prompt(source.prompt)) for source in settings.knowledge]
-        for source, prompt in self._informants:
+        self._knowledge_models = [(source, Prompt(source.prompt)) for source in settings.knowledge]
+        for source, prompt in self._knowledge_models:
             source.check(context)
             _check(prompt, {"query", "history"})
         for name in settings.prompted:
@@ -131,29 +130,29 @@ class Variables:
         _check(prompt, {*_VALUES, *_TEXTS, *self._slots, "knowledge"})
 
     async def values(self, wanted: Set[str], view: View, action: str) -> JsonObject:
-        subject = _Subject(self._settings, self._menu, view, action, await recent_events(view))
-        slots = {**view.state.slots, **overwritten(view.state, self._context.domain)}
+        given = _PromptInput(self._settings, self._menu, view, action, await recent_events(view))
+        slots = view.state.slots
         values: JsonObject = {n: "" if slots[n] is None else slots[n] for n in wanted & self._slots}
-        values |= {name: _TEXTS[name](subject) for name in wanted & _TEXTS.keys()}
+        values |= {name: _TEXTS[name](given) for name in wanted & _TEXTS.keys()}
         values = as_data(values, self._context.blueprint)
-        values |= {name: _VALUES[name](subject) for name in wanted & _VALUES.keys()}
+        values |= {name: _VALUES[name](given) for name in wanted & _VALUES.keys()}
         if "knowledge" in wanted:
-            values["knowledge"] = await self._knowledge(subject)
+            values["knowledge"] = await self._knowledge(given)
         return values
 
-    async def _knowledge(self, subject: _Subject) -> str:
-        """Passages from the bot's documents, or else what the first informed model says."""
-        context, query = self._context, _TEXTS["latest_user_query"](subject)
+    async def _knowledge(self, given: _PromptInput) -> str:
+        """Passages from the bot's documents, or else the first answer of its knowledge models."""
+        context, query = self._context, _TEXTS["latest_user_query"](given)
         bases = context.services("knowledge").values()
         if found := [passages for base in bases if (passages := await base.search(query))]:
             found.sort(key=lambda passages: -passages[0].relevance)
             quoted = (f"[{escape(p.source)}] {escape(p.text)}" for some in found for p in some)
             return clip("\n\n".join(quoted), KNOWLEDGE_TOKENS)
-        history = transcript(chat_messages(subject.events)[-5:])
-        for source, prompt in self._informants:
+        history = transcript(chat_messages(given.events)[-5:])
+        for source, prompt in self._knowledge_models:
             options = source.model_dump(include={"max_tokens", "temperature"})
             question = prompt.render(query=as_data(query, context.blueprint), history=history)
-            if text := await source.ask(context, subject.view, subject.action, question, options):
+            if text := await source.ask(context, given.view, given.action, question, options):
                 return text
         return ""
 
