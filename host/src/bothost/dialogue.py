@@ -75,6 +75,9 @@ class View(Protocol):
     async def events(self, since: int = 0) -> list[Event]:
         """The log so far, or with a negative `since`, only that many of its last events."""
 
+    async def fork(self, *events: Event) -> "View":
+        """The turn as it would be after these events. Nothing is recorded."""
+
     @property
     def remarks(self) -> list[Event]:
         """Append an event here to have it recorded as the turn ends, even if an action fails."""
