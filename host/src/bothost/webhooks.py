@@ -115,6 +115,12 @@ class WebhookChannel(Channel, ABC):
         calls = self._render(conversation_id, replies, await self._last_metadata(stored_id))
         await bot.outbox.put(f"{self.name} outbox", stored_id, *calls)
 
+    async def reply_metadata(self, turn: Turn) -> JsonObject:
+        """What `render` gets for a turn's replies."""
+        if turn.message:
+            return turn.message.metadata
+        return await self._last_metadata(turn.conversation_id)
+
     async def find_last(self, conversation_id: str, find: Callable[[Event], T | None]) -> T | None:
         """What `find` makes of the last stored event that it has a use for."""
         store = self.context.bot.store
@@ -184,10 +190,7 @@ class WebhookChannel(Channel, ABC):
     async def _collect(self, turn: Turn) -> list[JsonObject]:
         if not (turn.is_pushed and turn.channel == self.name):
             return []
-        if message := turn.message:
-            metadata = message.metadata
-        else:
-            metadata = await self._last_metadata(turn.conversation_id)
+        metadata = await self.reply_metadata(turn)
         recipient = await self.context.bot.external_id(turn.conversation_id)
         return self._render(recipient, turn.replies, metadata)
 

@@ -205,10 +205,11 @@ async def test_a_choice_that_is_asked_again_reports_the_variables(start, export,
     assert (await client.ask("what?", detail=True))["newVariables"] == {"n": 2}
 
 
-async def test_keys_stay_out_of_the_reports(start, export, connect, service):
-    service.answers["/echo"] = {"error": "Bad keys: fixed-key, export-key."}
+@pytest.mark.parametrize("key", ["fixed-key", "s3kr", 481516])
+async def test_keys_stay_out_of_the_reports(start, export, connect, service, key):
+    service.answers["/echo"] = {"error": f"Bad keys: {key}, export-key."}
     flow = export().declare("own", type="password", defaultValue="export-key")
     flow.add("get", "httpRequest468", "start", system_httpReqUrl=service.url + "/echo")
-    client = await connect(await start(flow.data, variables={"key": "fixed-key"}))
+    client = await connect(await start(flow.data, variables={"key": key}))
     reports = (await client.ask("hi", detail=True))["responseData"]
     assert reports[-1]["httpResult"] == {"error": "Bad keys: ***, ***."}

@@ -8,6 +8,7 @@ from bothost.app import read_project, ready_model
 from bothost.bot import Bot
 from bothost.cli.options import report
 from bothost.errors import BotError
+from bothost.jsonio import dumps
 from bothost.project import Project
 from bothost.threads import in_thread
 
@@ -25,6 +26,8 @@ async def reload_on_edits(bot: Bot, project: Project, seen: Stamps) -> None:
     def read_again() -> Project:
         edited = read_project(source)
         edited.connections.workers = workers
+        if _held_open(edited) != _held_open(project):
+            logger.warning("The channels or the store have been edited. Restart to apply that.")
         return edited
 
     while True:
@@ -38,3 +41,7 @@ async def reload_on_edits(bot: Bot, project: Project, seen: Stamps) -> None:
         except Exception as error:
             trace = None if isinstance(error, BotError) else error
             logger.error("The previous model stays. %s", error, exc_info=trace)
+
+
+def _held_open(project: Project) -> bytes:
+    return dumps([project.connections.channels, project.connections.store])

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
 import pytest
@@ -106,3 +107,14 @@ async def test_an_error_behind_the_status_200_is_retried_or_dropped(platform, bo
     await bot.bot.channels["slack"].deliver("U1", [Reply("a"), Reply("b")])
     assert await platform.texts(1) == ["b"]
     assert "channel_not_found" in caplog.text
+
+
+async def test_a_reminder_goes_to_where_it_was_set(platform, bot):
+    await platform.slack(bot.http, platform.event("U1", "1.0", text="/greet"))
+    await platform.bodies(1)
+    due = (datetime.now(UTC) + timedelta(seconds=0.7)).isoformat()
+    reminder = {"event": "reminder", "intent": "greet", "date_time": due, "kill_on_user_msg": False}
+    await bot.http.post("/conversations/U1/tracker/events?execute_side_effects=true", json=reminder)
+    in_public = platform.event("U1", "2.0", text="/greet", type="app_mention", **IN_A_CHANNEL)
+    await platform.slack(bot.http, in_public)
+    assert sorted(body["channel"] for body in await platform.bodies(3)) == ["C1", "DU1", "DU1"]

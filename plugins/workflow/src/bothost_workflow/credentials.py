@@ -1,13 +1,13 @@
 """Secrets: the headers that FastGPT keeps as such, and keeping keys out of reports."""
 
-import re
 from typing import Any
 
 from bothost.jsonio import JsonObject, dumps
+from bothost.masking import Mask
 from bothost_workflow.values import as_text, first_object
 
 HEADERS_INPUT = "system_header_secret"
-SHORTEST_KEY = 8
+SHORTEST_KEY = 4
 _NOT_MASKED = ("nodeId", "moduleName", "moduleType", "pluginOutput")
 _SCHEMES = ("Bearer", "Basic")
 
@@ -30,19 +30,10 @@ def plain_headers(secrets: Any) -> dict[str, str]:
 
 def masked(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
     """A script may return a key, and a service may echo it. A plugin's result stays whole."""
-    keys = [key for key in secrets if isinstance(key, str) and len(key) >= SHORTEST_KEY]
+    keys = [str(key) for key in secrets if type(key) in (str, int) and len(str(key)) >= SHORTEST_KEY]
     written = dumps(reports) if keys else b""
-    if not (keys := [key for key in keys if dumps(key)[1:-1] in written]):
-        return reports
-    pattern = re.compile("|".join(map(re.escape, sorted(keys, key=len, reverse=True))))
-
-    def mask(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: mask(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return list(map(mask, value))
-        return pattern.sub("***", value) if isinstance(value, str) else value
-
+    # Most reports hold none, and looking is far quicker than masking.
+    mask = Mask([key for key in keys if dumps(key)[1:-1] in written], parts=False)
     return [{k: v if k in _NOT_MASKED else mask(v) for k, v in r.items()} for r in reports]
 
 

@@ -11,7 +11,7 @@ from aiohttp import web
 from pydantic import Field
 from yarl import URL
 
-from bothost import Incoming, Reply, Settings
+from bothost import Incoming, Reply, Settings, Turn
 from bothost.channel import json_response, read_object
 from bothost.client import Response
 from bothost.errors import Unauthorized
@@ -72,6 +72,27 @@ class SlackChannel(WebhookChannel):
         if given and (given.is_for_bot or given.channel == self.settings.slack_channel):
             await self.receive(self._incoming(given), given.images)
         return web.Response()
+
+    async def reply_metadata(self, turn: Turn) -> JsonObject:
+        """A reminder goes to where it was set: the user may since have written in public."""
+        if turn.message or not (origin := await self._reminder_origin(turn)):
+            return await super().reply_metadata(turn)
+        return origin
+
+    async def _reminder_origin(self, turn: Turn) -> JsonObject | None:
+        place, going_off = None, None
+        origins: dict[str, JsonObject | None] = {}
+        for event in [*await self.context.bot.store.events(turn.conversation_id), *turn.new_events]:
+            match event:
+                case {"event": "reminder", "name": name} if not event.get("held"):
+                    origins[name] = place
+                case {"event": "cancel_reminder"}:  # the tracker begins a reminder's turn so
+                    going_off = origins.get(event.get("name", ""))
+                case {"event": "user"}:
+                    is_typed = event.get("input_channel") == self.name
+                    place = event.get("metadata") if is_typed else going_off or place
+                    going_off = None
+        return place
 
     def render(self, recipient: str, reply: Reply, metadata: JsonObject) -> Iterable[ApiCall]:
         # Given a user's id in place of a channel's, Slack writes to that user.
