@@ -40,9 +40,10 @@ async def say(http, message):
 
 async def test_an_edit_goes_live_and_a_bad_one_does_not(server, http):
     async with asyncio.timeout(60):
-        write_files(server.folder, {"bot.yml": BOT.replace("Hello", "Howdy")})
+        write_files(server.folder, {"bot.yml": BOT.replace("Hello", "Howdy") + "rest:"})
         while (reply := await say(http, "/hello")) != "Howdy":
             assert reply == "Hello"
+        assert "Restart to apply" in server.output()
         write_files(
             server.folder, {"bot.yml": BOT + "- {rule: bad, steps: [intent: hello, action: none]}"}
         )

@@ -58,12 +58,13 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("a:\n\t- b", "a.yml:2: This is not valid YAML"),
         ("a: 1\ntext: {name} hello", "a.yml:2: This is not valid YAML"),
         ("a: 1\n---\nb: 2", "a.yml:2: A second document"),
+        ("a:\n- text:\xa0Hello", "a.yml:2: This key has a no-break space"),
         ("- a", "should hold 'key: value'"),
         ("a: 1\nb: é x".encode("latin-1"), "a.yml:2: .* Save the file as UTF-8"),
         ("a: " + "[" * 200 + "]" * 200, "nested more than 100"),
         (BOMB, "Aliases expand to over"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_files_are_explained(read, content, complaint):
     with pytest.raises(DocumentError, match=complaint):

@@ -199,6 +199,7 @@ _PASTED = {
     rb"```": "the line is a Markdown code fence. Remove it.",
     rb"[ -]*(\w+:)?\xc2\xa0": "the line has a no-break space. Type a plain one in its place.",
 }
+_KEY_AND_NO_BREAK_SPACE = re.compile("[a-z_]+:\xa0")  # to YAML, all of the line is then one text
 _WORDS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -254,6 +255,10 @@ class _Builder:
             is_text = event.style or event.tag == "tag:yaml.org,2002:str"
             value = event.value if is_text else _plain_scalar(event.value)
             spelling = None if isinstance(value, str) else event.value
+            if not is_text and _KEY_AND_NO_BREAK_SPACE.match(event.value):
+                raise self._error(
+                    event, "This key has a no-break space after it. Type a plain one."
+                )
         elif kind is yaml.SequenceStartEvent:
             value = self._listing(depth + 1)
         else:

@@ -30,7 +30,9 @@ def plain_headers(secrets: Any) -> dict[str, str]:
 
 def masked(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
     """A script may return a key, and a service may echo it. A plugin's result stays whole."""
-    keys = [str(key) for key in secrets if type(key) in (str, int) and len(str(key)) >= SHORTEST_KEY]
+    keys = [
+        str(key) for key in secrets if type(key) in (str, int) and len(str(key)) >= SHORTEST_KEY
+    ]
     written = dumps(reports) if keys else b""
     # Most reports hold none, and looking is far quicker than masking.
     mask = Mask([key for key in keys if dumps(key)[1:-1] in written], parts=False)
