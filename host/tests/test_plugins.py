@@ -151,10 +151,14 @@ forms:
       a: {message: "${value} is too much",
           choices: ["${CHOICE}"]}
 """
-    flow = "steps: [js: 'function main() { const A = 1; return {a: `${A}`} }']"
+    flow = """steps:
+- js: 'function main() { const A = 1; return {a: `${A}`} }'
+- {http: 'http://127.0.0.1', headers: {Authorization: 'Bearer ${KEY}'}}
+"""
     async with open_bot({"bot.yml": bot_file, "flow.yml": flow}) as bot:
         found = [str(w) for w in bot.project.problems.of("warning") if "stays as" in w.message]
     assert [text.partition(" stays")[0] for text in found] == [
+        "flow.yml:3: ${KEY}",
         "bot.yml:3: ${TOKEN}",
         "bot.yml:13: ${CHOICE}",
     ]

@@ -1,6 +1,7 @@
 """Collect what is wrong with a bot, so that it is all reported at once."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args
@@ -8,12 +9,15 @@ from typing import Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from bothost.documents import DocumentError, Where, as_written, locate
+from bothost.documents import DocumentError, Listing, Section, Where, as_written, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 
 Level = Literal["error", "warning", "note"]
 Schema = TypeVar("Schema", bound=BaseModel)
+
+# In a sentence, ${price} is a dollar sign and a placeholder.
+_VARIABLE = re.compile(r"\$\{[A-Z_][A-Z0-9_]*\}|^\$\{\w+\}$")
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,16 @@ class Problems:
         for error in errors:
             self.error(locate(data, *error["loc"]) or where, _explain(error, schema))
         return None
+
+    def warn_of_variables(self, value: Any, where: Where | None, code: Container[str] = ()) -> None:
+        """Report each `${VAR}` in YAML that will be archived, except under the keys in `code`."""
+        if isinstance(value, Section | Listing):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                if key not in code:
+                    self.warn_of_variables(item, locate(value, key) or where, code)
+        elif where and isinstance(value, str) and (variable := _VARIABLE.search(value)):
+            cause = "this goes into the model archive, so the environment is not read"
+            self.warning(where, f"{variable[0]} stays as it is written: {cause}.")
 
     def raise_errors(self) -> None:
         if errors := self.of("error"):

@@ -1,21 +1,17 @@
 """Build parts from their specs."""
 
-import re
 from functools import partial
 from typing import Any
 
 from bothost._loading.part_classes import maker_of
 from bothost.bot import BotContext
-from bothost.documents import Listing, Section, Where, expand_variables, locate
+from bothost.documents import expand_variables, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.interceptor import Interceptor
 from bothost.parts import Context, Spec
 from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest, OnDelta
 from bothost.services.retrieval import Knowledge, Passage
-
-# In a sentence, ${price} is a dollar sign and a placeholder.
-_VARIABLE = re.compile(r"\$\{[A-Z_][A-Z0-9_]*\}|^\$\{\w+\}$")
 
 
 class PartBuilder(BotContext):
@@ -66,7 +62,7 @@ class PartBuilder(BotContext):
                 given = expand_variables(given, spec.where)
             elif isinstance(given, dict):
                 for key in (key for key in given if key not in getattr(part_class, "expands", ())):
-                    self._warn_of_variables(given[key], locate(given, key) or spec.where)
+                    self.problems.warn_of_variables(given[key], locate(given, key) or spec.where)
             settings = self.problems.parse(schema, given, spec.where)
             if settings is None:
                 return None
@@ -76,15 +72,6 @@ class PartBuilder(BotContext):
                 self.problems.note(locate(spec.settings, key) or spec.where, message)
             return maker.make(name or spec.type, settings, self, spec.where)
         return None
-
-    def _warn_of_variables(self, value: Any, where: Where | None) -> None:
-        """Only in what was written as settings: an export or a script has its own `${...}`."""
-        if isinstance(value, Section | Listing):
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                self._warn_of_variables(item, locate(value, key) or where)
-        elif where and isinstance(value, str) and (variable := _VARIABLE.search(value)):
-            cause = "these settings go into the model archive, so the environment is not read"
-            self.problems.warning(where, f"{variable[0]} stays as it is written: {cause}.")
 
 
 def default_spec(context: Context, kind: str) -> Spec:

@@ -145,7 +145,9 @@ class WorkflowLayout(Layout):
         if path.suffix.lower() in (".yml", ".yaml"):
             from bothost_workflow.formats.steps import compile_steps
 
-            return compile_steps(read_yaml(path, name), Where(name))
+            steps = read_yaml(path, name)
+            self.project.problems.warn_of_variables(steps, None, code=("js", "python", "code"))
+            return compile_steps(steps, Where(name))
         return _read_json(path, Where(name))
 
 
