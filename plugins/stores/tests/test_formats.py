@@ -18,7 +18,6 @@ import pytest
 from msgspec.structs import replace
 from redis import Redis
 
-from bothost.errors import Forbidden
 from bothost.parts import Spec
 from bothost.testing import open_bot
 from bothost_stores.testing import ThrowawayRedis
@@ -80,8 +79,8 @@ async def finish_the_order(spec):
         [listed] = await store.conversations()
         assert (listed.conversation_id, listed.version) == ("ann", len(log))
 
-        with pytest.raises(Forbidden):
-            await bot.say("/hello", "ann", channel="another")
+        await bot.say("/hello", "ann", channel="another")
+        assert await store.events("ann") == log  # it still belongs to its own channel
         await bot.expect("/hello", "What size of crème 茶?", conversation_id="ann", message_id="m1")
         await bot.expect('/inform{"size": "big"}', "One big crème 茶.", conversation_id="ann")
 

@@ -122,6 +122,7 @@ async def test_a_crash_loses_nothing_and_service_returns(tmp_path, opened, setti
         try:
             for attempt in (
                 store.load(name),
+                store.check(),
                 store.commit(Commit(name, 2, EVENTS)),
                 append(store, 2),
             ):
@@ -129,6 +130,7 @@ async def test_a_crash_loses_nothing_and_service_returns(tmp_path, opened, setti
                     await attempt
         finally:
             server.start()
+        await store.check()
         await append(idle, 2)
         await append(store, 3)
         assert await store.events(name) == EVENTS * 4
@@ -267,20 +269,34 @@ async def test_mysql_reads_only_the_end_of_a_long_log(tmp_path, opened, settings
         assert rows_read() - before < 100
 
 
-async def test_conversations_expire_unless_a_job_waits(tmp_path, opened, settings, name):
+async def test_conversations_expire_unless_work_waits(tmp_path, opened, settings, name):
     old, ids = time.time() - 31 * 86_400, [f"{name}{number}" for number in range(120)]
     async with opened(tmp_path, **settings) as store:
         await asyncio.gather(*(store.commit(Commit(id_, 0, EVENTS, updated=old)) for id_ in ids))
         await store.commit(Commit(ids[-1], 1, EVENTS))
         await store.schedule(Job(ids[-2], "reminder", name, 0))
+        await store.enqueue([Item(ids[-3], "outbox", {})])
+        await store.commit(Commit(ids[0], 1, EVENTS, updated=old, keys=[name]))
 
     async def has_expired():
         left = {summary.conversation_id for summary in await store.conversations(10_000)}
-        return left & set(ids) == set(ids[-2:])
+        return left & set(ids) == set(ids[-3:])
 
     async with opened(tmp_path, **settings, expire_days=30) as store:
         await until(has_expired)
         assert await store.events(ids[-1]) == EVENTS * 2
+        assert await store.find(name, 9) == []
+
+
+async def test_reads_made_at_once_each_get_their_own_answer(tmp_path, opened, settings, name):
+    ids = [f"{name}{number}" for number in range(21)]
+    logs = {id_: EVENTS * number for number, id_ in enumerate(ids) if number % 3}
+    async with opened(tmp_path, **settings) as store:
+        await asyncio.gather(*(store.commit(Commit(i, 0, log, i, i)) for i, log in logs.items()))
+        reads = (asyncio.gather(store.summary(id_), store.answer(id_, id_)) for id_ in ids)
+        for id_, (summary, answer) in zip(ids, await asyncio.gather(*reads), strict=True):
+            assert answer == logs.get(id_)
+            assert (summary and summary.channel) == (answer and id_)
 
 
 async def test_a_bot_forgets_a_conversation_that_is_deleted(tmp_path, opened, settings, name):

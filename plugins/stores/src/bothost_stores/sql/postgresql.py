@@ -8,6 +8,7 @@ from bothost_stores.outage import TIMEOUT_SECONDS, require_driver
 from bothost_stores.sql.server import Server
 
 _TOO_LARGE = "54000"
+_USES_BEFORE_PREPARING = 5
 _SCHEMA_LOCK = int.from_bytes(b"bothost")
 _PATIENCE_MS = 2_000 * TIMEOUT_SECONDS
 _CHANGE_LOCKS = (
@@ -42,6 +43,11 @@ class PostgreSql(Server):
     def blames_data(self, error: sa.exc.DBAPIError) -> bool:
         return getattr(error.orig, "sqlstate", None) == _TOO_LARGE or super().blames_data(error)
 
+    def engine(self, *, autocommit: bool) -> sa.Engine:
+        engine = super().engine(autocommit=autocommit)
+        sa.event.listen(engine, "connect", _prepare_unless_pooled)
+        return engine
+
     def _engine_options(self) -> dict[str, Any]:
         import psycopg
 
@@ -51,7 +57,6 @@ class PostgreSql(Server):
             cursor.format = psycopg.pq.Format.BINARY
             return cursor
 
-        # A pooler may send a statement where it was not prepared.
         driver = {"prepare_threshold": None, "cursor_factory": binary_cursor}
         return {"isolation_level": "READ COMMITTED", "connect_args": driver}
 
@@ -62,3 +67,13 @@ class PostgreSql(Server):
         self, connection: sa.Connection, release: list[int], take: list[int]
     ) -> set[int]:
         return set(connection.exec_driver_sql(_CHANGE_LOCKS, (take, release)).scalar_one())
+
+
+def _prepare_unless_pooled(connection: Any, _: object) -> None:
+    """A pooler makes up a process id, and may send a statement where it was not prepared."""
+    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+        connection.prepare_threshold = _USES_BEFORE_PREPARING
+        # A plan made while a table was empty would go on scanning it after a burst.
+        connection.execute("SET enable_seqscan = off")
+        connection.execute("SET jit = off")  # or the penalty on scans would have them compiled
+    connection.commit()

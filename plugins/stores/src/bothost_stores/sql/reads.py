@@ -1,25 +1,31 @@
 """What the store reads. Each read is one statement, and so needs no transaction."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.sql.visitors import replacement_traverse
 
 from bothost.events import Event
-from bothost.jsonio import loads
+from bothost.jsonio import JsonObject, loads
 from bothost.store import Item, Job, Match, Stored, Summary
 from bothost_stores.sql import schema
 from bothost_stores.sql.schema import given, is_given
 
+LOOKUPS_AT_ONCE = 8
+
 _c, _j, _i, _k = schema.commits.c, schema.jobs.c, schema.items.c, schema.keys.c
 _limit = sa.bindparam("limit", type_=sa.Integer)
+_ONE = sa.literal_column("1", sa.Integer)  # as a parameter, it would have each use planned anew
 
 
 def latest(column: sa.Column[int], *conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
     """A column of the conversation's last commit that meets the conditions."""
     rows = sa.select(column).where(is_given(_c.conversation_id), *conditions)
-    return rows.order_by(_c.from_version.desc()).limit(1).correlate(None)
+    return rows.order_by(_c.from_version.desc()).limit(_ONE).correlate(None)
 
 
 def _from_latest(condition: sa.ColumnElement[bool], *columns: sa.Column[Any]) -> sa.Select[Any]:
@@ -36,9 +42,10 @@ _LOAD = _from_latest(
 )
 _EVENTS = _from_latest(_c.from_version <= sa.bindparam("since"), _c.from_version, _c.events)
 _answers = sa.select(_c.events).where(is_given(_c.conversation_id, _c.message_id))
-_ANSWER = _answers.order_by(_c.from_version).limit(1)
+ANSWER = _answers.order_by(_c.from_version).limit(_ONE)
 _summaries = sa.select(_c.conversation_id, _c.channel, _c.to_version, _c.updated)
-SUMMARY = _summaries.where(is_given(_c.conversation_id)).order_by(_c.from_version.desc()).limit(1)
+_own_summaries = _summaries.where(is_given(_c.conversation_id))
+SUMMARY = _own_summaries.order_by(_c.from_version.desc()).limit(_ONE)
 _next = schema.commits.alias("next").c
 _CONVERSATIONS = (
     _summaries.where(
@@ -63,8 +70,45 @@ _BROADCASTS = sa.select(_b.number, _b.content).where(_b.number > given(_b.number
 _BROADCASTS = _BROADCASTS.order_by(_b.number)
 
 
-def read_all(connection: sa.Connection, reads: list[Callable[[sa.Connection], Any]]) -> list[Any]:
-    return [read(connection) for read in reads]
+class Lookup(NamedTuple):
+    """A read of one row or none. Each turn makes some, so those that are alike share a query."""
+
+    statement: sa.Select[Any]
+    values: JsonObject
+
+
+Read = Lookup | Callable[[sa.Connection], Any]
+
+
+def read_all(connection: sa.Connection, reads: list[Read]) -> list[Any]:
+    results = [read(connection) if callable(read) else None for read in reads]
+    alike = defaultdict(list)
+    for place, read in enumerate(reads):
+        if isinstance(read, Lookup):
+            alike[read.statement].append((place, read.values))
+    for statement, lookups in alike.items():
+        for start in range(0, len(lookups), LOOKUPS_AT_ONCE):
+            some = lookups[start : start + LOOKUPS_AT_ONCE]
+            values = {f"{k}_{n}": v for n, (_, own) in enumerate(some) for k, v in own.items()}
+            for row in connection.execute(_repeated(statement, len(some)), values).all():
+                results[some[row[0]][0]] = row[1:]
+    return results
+
+
+@cache
+def _repeated(statement: sa.Select[Any], times: int) -> sa.CompoundSelect[Any]:
+    """Copy n takes the parameters whose names end in _n, and its row starts with n."""
+
+    def copy(n: int) -> sa.Select[Any]:
+        def rename(element: Any, **_: Any) -> Any:
+            if isinstance(element, sa.BindParameter) and element.required:
+                return sa.bindparam(f"{element.key}_{n}", type_=element.type)
+            return None
+
+        renamed: Any = replacement_traverse(statement, {}, rename)
+        return sa.select(sa.literal_column(str(n)), renamed.subquery())
+
+    return sa.union_all(*map(copy, range(times)))
 
 
 def load(conversation_id: str, connection: sa.Connection) -> Stored:
@@ -80,11 +124,6 @@ def load(conversation_id: str, connection: sa.Connection) -> Stored:
 def events(conversation_id: str, since: int, connection: sa.Connection) -> list[Event]:
     rows = connection.execute(_EVENTS, {"conversation_id": conversation_id, "since": since}).all()
     return _events_in(rows)[since - rows[0][0] :] if rows else []
-
-
-def answer(conversation_id: str, message_id: str, connection: sa.Connection) -> list[Event] | None:
-    values = {"conversation_id": conversation_id, "message_id": message_id}
-    return _events_in(connection.execute(_ANSWER, values).all()) or None
 
 
 def summary(conversation_id: str, connection: sa.Connection) -> Summary | None:

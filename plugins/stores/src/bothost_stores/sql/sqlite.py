@@ -14,6 +14,9 @@ from bothost_stores.outage import TIMEOUT_SECONDS
 from bothost_stores.sql.database import Database
 from bothost_stores.sql.presence import Presence
 
+LARGEST_FILE_TO_VACUUM = 32 * 2**20
+"""In bytes. Writers wait while the file is rewritten."""
+_EMPTY_THE_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
 _CHECKPOINT_SECONDS = 0.25
 """Writers wait while a checkpoint waits for readers."""
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
@@ -49,6 +52,7 @@ class Sqlite(Database):
             super().open()
         # This connection keeps the side files in being, and its hold on files that are moved.
         self._checkpointer = self._opened.enter_context(closing(self._connect()))
+        self._checkpointer.execute("PRAGMA temp_store = MEMORY")
         self._checkpointer.execute(f"PRAGMA busy_timeout = {1000 * _CHECKPOINT_SECONDS:.0f}")
         paths = [Path(f"{self.path}{end}") for end in ("", "-wal", "-shm")]
         self._files = {path: path.stat() for path in paths}
@@ -66,14 +70,23 @@ class Sqlite(Database):
                 if os.path.samestat(opened, path.stat()):
                     continue
             # The log belongs in the old file, and would corrupt another that took its place.
-            self.erase_deleted()
+            self._run_alone(_EMPTY_THE_LOG)
             raise OSError(f"{path} was removed or replaced. Restart bothost.")
 
     def erase_deleted(self) -> bool:
-        """`secure_delete` zeroes the rows, but their old pages stay until the log is emptied."""
+        """`secure_delete` zeroes the rows, but not their older pages in the log.
+
+        Nor does it always zero the place from which SQLite once moved a row. Only VACUUM does.
+        """
+        with suppress(OSError):
+            is_large = self.path.stat().st_size > LARGEST_FILE_TO_VACUUM
+            return all([is_large or self._run_alone("VACUUM"), self._run_alone(_EMPTY_THE_LOG)])
+        return False
+
+    def _run_alone(self, statement: str) -> bool:
+        """Say whether it succeeded, and did not give way to other connections."""
         with self._checkpointing, suppress(sqlite3.Error):
-            [(is_busy, *_)] = self._checkpointer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return not is_busy
+            return not any(busy for busy, *_ in self._checkpointer.execute(statement).fetchall())
         return False
 
     def _engine_options(self) -> dict[str, Any]:

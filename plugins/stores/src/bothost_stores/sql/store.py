@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from bothost import BotError
 from bothost.errors import Refusal
 from bothost.events import Event
-from bothost.jsonio import dumps
+from bothost.jsonio import dumps, loads
 from bothost.store import Commit, Item, Job, Match, Stored, Summary
 from bothost_stores.base import Peers, SharedStore, run_until_closed
 from bothost_stores.locks import Locks, ServerLocks
@@ -51,7 +51,9 @@ class SqlStore(SharedStore):
         return untouched or await super().is_current(conversation_id, version, updated)
 
     async def summary(self, conversation_id: str) -> Summary | None:
-        return await self._read(partial(reads.summary, conversation_id))
+        values = {"conversation_id": conversation_id}
+        row = await self._reader.submit(reads.Lookup(reads.SUMMARY, values))
+        return Summary(*row) if row else None
 
     async def conversations(self, limit: int = 100, after: Summary | None = None) -> list[Summary]:
         return await self._read_much(partial(reads.conversations, limit, after))
@@ -68,7 +70,9 @@ class SqlStore(SharedStore):
         return await self._read_much(partial(reads.events, conversation_id, since))
 
     async def answer(self, conversation_id: str, message_id: str) -> list[Event] | None:
-        return await self._read(partial(reads.answer, conversation_id, message_id))
+        values = {"conversation_id": conversation_id, "message_id": message_id}
+        row = await self._reader.submit(reads.Lookup(reads.ANSWER, values))
+        return loads(row[0]) if row else None
 
     async def commit(self, commit: Commit) -> None:
         await self._writer.submit(writes.commit(commit))
