@@ -60,7 +60,7 @@ class Trainer:
             else:
                 self._train(name)
                 trained.append(name)
-        # A node may have changed its circumstances, by a download for one.
+        # A node may have changed its external inputs, by a download for one.
         files = {name: self._files[self._fingerprints[name]] for name in names}
         manifest = self._manifest(names)
         by_fingerprint = {manifest.fingerprints[name]: files[name] for name in names}
@@ -120,7 +120,7 @@ class Trainer:
             settings = node.settings.model_dump(mode="json", exclude=without_effect)
             inputs = [prints[feed] for feed in feeds]
             code = _code_version(type(node))
-            prints[name] = _hash(code, settings, blueprint.language, node.circumstances(), inputs)
+            prints[name] = _hash(code, settings, blueprint.language, node.external_inputs(), inputs)
         kept = {name: prints[name] for name in trained}
         return Manifest(FORMAT, _hash(blueprint, plan, kept), blueprint, plan, kept)
 

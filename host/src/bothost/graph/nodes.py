@@ -33,8 +33,8 @@ class TrainingData(Protocol):
 class Node(BotPart):
     """A component or a policy.
 
-    `train` is skipped while the node's code, settings, `circumstances` and inputs are unchanged. So
-    it must learn from `data` alone, and read `self.context.domain` only in `load` or later.
+    `train` is skipped while the node's code, settings, inputs and `external_inputs` are unchanged.
+    So it must learn from `data` alone, and read `self.context.domain` only in `load` or later.
     """
 
     settings: LenientSettings
@@ -47,7 +47,7 @@ class Node(BotPart):
     upstream: "list[Component]"
     """The earlier components that give what this node needs. They are loaded before it."""
 
-    def circumstances(self) -> object:
+    def external_inputs(self) -> object:
         """Any other JSON that the result of training depends on, such as a file's hash."""
         return None
 

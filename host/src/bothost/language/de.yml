@@ -53,3 +53,4 @@ messages:
   workflow_changed: Der Ablauf hat sich inzwischen geändert. Bitte beginnen Sie von vorn.
   workflow_too_deep: "Der Ablauf wurde gestoppt: Er ist mehr als {limit} Ebenen tief verschachtelt."
   workflow_too_long: "Der Ablauf wurde gestoppt: Die Grenze von {limit} Schritten ist erreicht."
+  workflow_disconnected: "Der Ablauf wurde gestoppt: Die Verbindung wurde getrennt."

@@ -60,3 +60,4 @@ messages:
   workflow_changed: The workflow has changed since it asked. Please start again.
   workflow_too_deep: "The workflow was stopped: it is nested more than {limit} levels deep."
   workflow_too_long: "The workflow was stopped: it used up its budget of {limit} steps."
+  workflow_disconnected: "The workflow was stopped: the client has left."

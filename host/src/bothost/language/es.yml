@@ -52,3 +52,4 @@ messages:
   workflow_changed: El proceso ha cambiado desde la última pregunta. Vuelva a empezar, por favor.
   workflow_too_deep: "El proceso se ha detenido: tiene más de {limit} niveles anidados."
   workflow_too_long: "El proceso se ha detenido: ha alcanzado el límite de {limit} pasos."
+  workflow_disconnected: "El proceso se ha detenido: se ha cerrado la conexión."

@@ -53,3 +53,4 @@ messages:
   workflow_changed: Le processus a changé entre-temps. Veuillez recommencer.
   workflow_too_deep: "Le processus a été arrêté : il dépasse {limit} niveaux d'imbrication."
   workflow_too_long: "Le processus a été arrêté : il a atteint la limite de {limit} étapes."
+  workflow_disconnected: "Le processus a été arrêté : la connexion a été fermée."

@@ -51,3 +51,4 @@ messages:
   workflow_changed: Nel frattempo la procedura è cambiata. Ricomincia da capo, per favore.
   workflow_too_deep: "La procedura è stata interrotta: supera i {limit} livelli di annidamento."
   workflow_too_long: "La procedura è stata interrotta: ha raggiunto il limite di {limit} passaggi."
+  workflow_disconnected: "La procedura è stata interrotta: la connessione è stata chiusa."

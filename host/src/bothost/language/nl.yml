@@ -52,3 +52,4 @@ messages:
   workflow_changed: Het proces is intussen gewijzigd. Begin opnieuw, alstublieft.
   workflow_too_deep: "Het proces is gestopt: het is meer dan {limit} niveaus diep genest."
   workflow_too_long: "Het proces is gestopt: de limiet van {limit} stappen is bereikt."
+  workflow_disconnected: "Het proces is gestopt: de verbinding is verbroken."

@@ -53,3 +53,4 @@ messages:
   workflow_changed: O processo mudou desde a última pergunta. Comece de novo, por favor.
   workflow_too_deep: "O processo foi interrompido: tem mais de {limit} níveis aninhados."
   workflow_too_long: "O processo foi interrompido: atingiu o limite de {limit} etapas."
+  workflow_disconnected: "O processo foi interrompido: a conexão foi encerrada."

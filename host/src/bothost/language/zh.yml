@@ -50,3 +50,4 @@ messages:
   workflow_changed: 流程已更新，请重新开始。
   workflow_too_deep: 流程已停止：嵌套超过了 {limit} 层。
   workflow_too_long: 流程已停止：已达到 {limit} 步的上限。
+  workflow_disconnected: 流程已停止：连接已断开。

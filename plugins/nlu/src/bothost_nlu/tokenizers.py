@@ -75,7 +75,7 @@ _DICTIONARY_LINE = regex.compile(r"(.+?)(?:\s+([0-9]{1,9}))?(?:\s+[a-z]+)?")
 class JiebaTokenizer(WhitespaceTokenizer):
     settings: JiebaSettings
 
-    def circumstances(self) -> object:
+    def external_inputs(self) -> object:
         return self._user_words()
 
     def check(self, data: TrainingData) -> None:

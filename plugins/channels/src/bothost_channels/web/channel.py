@@ -20,6 +20,8 @@ from bothost_channels.web.transcript import shown, transcript
 
 BASE = "/webhooks/web"
 HISTORY_EVENTS = 1_000
+_SHOWN_REFUSALS = {413: "message_too_long", 429: "busy", 503: "internal_error"}
+"""The page shows these to the visitor. The others are a programmer's mistakes."""
 _TOKEN = re.compile(r"Bearer ([A-Za-z0-9_-]{32,128})")
 _PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
 
@@ -72,7 +74,6 @@ class WebChannel(Channel):
     async def _take_turn(self, request: web.Request) -> web.StreamResponse:
         conversation_id, body = _conversation_id(request), await read_object(request)
         text, message_id = text_field(body, "text"), id_field(body, "id")
-        message = Incoming(conversation_id, text, self.name, self._metadata(body), message_id)
         stream = _TurnStream(request)
         relay = Relay(
             lambda reply: stream.send({"type": "reply", "reply": shown(reply)}),
@@ -80,7 +81,14 @@ class WebChannel(Channel):
         )
 
         async def answer() -> None:
-            await relay.take_turn(self.context.bot, message)
+            try:
+                metadata = self._metadata(body)
+                message = Incoming(conversation_id, text, self.name, metadata, message_id)
+                await relay.take_turn(self.context.bot, message)
+            except Refusal as refusal:
+                if key := _SHOWN_REFUSALS.get(refusal.status):
+                    refusal.args = (self.context.bot.model.context.language.message(key),)
+                raise
             stream.send({"type": "done"})
 
         return await stream.run(answer())

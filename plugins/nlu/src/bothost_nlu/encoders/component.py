@@ -64,7 +64,7 @@ class Encoder(Component):
             advice = "Move it above the classifiers and selectors."
             self.context.problems.warning(self.where, f"The Encoder comes too late. {advice}")
 
-    def circumstances(self) -> object:
+    def external_inputs(self) -> object:
         """Look outside only after a training that had to do without the encoder."""
         missing = self._just_failed or (self._failure_mark.exists() and not self._is_reachable())
         return missing, self._source.stamp() if self._is_onnx else None

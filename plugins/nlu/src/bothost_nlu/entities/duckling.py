@@ -54,7 +54,7 @@ class DucklingEntityExtractor(Component):
             problem = f"There is no time zone '{zone}'."
             raise BotError(f"{problem} Give a name such as Europe/Berlin.") from error
 
-    def circumstances(self) -> object:
+    def external_inputs(self) -> object:
         if self._server_answers is None:
             self._server_answers = self._probe()
         return self._server_answers
@@ -69,13 +69,13 @@ class DucklingEntityExtractor(Component):
             self.context.problems.note(self.where, f"{zone} Set `timezone` to your users'.")
 
     def train(self, data: TrainingData) -> Files:
-        if self.circumstances():
+        if self.external_inputs():
             data.report(f"{self.name}: using the Duckling server")
         else:
             cause = "no Duckling server answers" if self._url else "no url is set"
             data.report(f"{self.name}: working in-process, as {cause}")
         vocabulary = compile_vocabulary(self._locale, self.settings.dimensions or DIMENSIONS)
-        return {"choice.json": msgspec.json.encode([self.circumstances(), vocabulary])}
+        return {"choice.json": msgspec.json.encode([self.external_inputs(), vocabulary])}
 
     def load(self, files: Files) -> None:
         choice = msgspec.json.decode(files["choice.json"], type=tuple[bool, Vocabulary])

@@ -54,7 +54,7 @@ class SpacyEntityExtractor(Component):
     def _source(self) -> SpacyNLP:
         return next(node for node in reversed(self.upstream) if isinstance(node, SpacyNLP))
 
-    def circumstances(self) -> object:
+    def external_inputs(self) -> object:
         return self._source.locate() is not None
 
     def check(self, data: TrainingData) -> None:
