@@ -5,11 +5,9 @@ in a long conversation than in a short one.
 """
 
 from collections.abc import Iterator, Mapping
-from types import SimpleNamespace
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
@@ -109,12 +107,6 @@ class DialogueState(Struct, frozen=True, eq=False):
 
     def slot(self, name: str) -> Any:
         return self.filled[name] if name in self.filled else self.defaults.slots.get(name)
-
-    @property
-    def lasting(self) -> Any:  # until the other plugins use the new names
-        return SimpleNamespace(
-            **asdict(self.persistent), displaced=self.previous_slots, lineage=self.persistent.log_id
-        )
 
     @property
     def previous_slots(self) -> Mapping[str, Any]:

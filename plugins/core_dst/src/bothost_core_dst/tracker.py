@@ -29,7 +29,6 @@ from bothost_core_dst.story_export import stories_json
 from bothost_core_dst.story_graph import Player
 
 SNAPSHOT_FORMAT = 3
-DEFAULT_APOLOGY = "Sorry, something went wrong on my side. Please try again."
 MESSAGES_IN_A_TURN = 10
 """An action can speak for the user, which renews the action limit. This many times at most."""
 
@@ -60,9 +59,6 @@ class TrackerSettings(Settings):
 def state_of(turn: Turn) -> DialogueState:
     """The turn's state, with all that this tracker knows."""
     return turn.state  # type: ignore[return-value]
-
-
-moment = state_of  # until the other plugins use the new name
 
 
 def tracker_of(turn: Turn) -> "DialogueTracker":
@@ -253,7 +249,8 @@ class DialogueTracker(Tracker):
         await turn.record({"event": "core_dst.failure", "name": failure.name, "text": text})
         if state.paused:
             return
-        await turn.record(*(utter(turn, names.APOLOGY) or [events.bot(DEFAULT_APOLOGY)]))
+        apology = events.bot(self.context.language.message("internal_error"))
+        await turn.record(*(utter(turn, names.APOLOGY) or [apology]))
         if state.has_new_message and state.latest_action == LISTEN:
             # Nothing has acted on the message: take it back, with the values that it gave.
             await turn.record(events.rewind())

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from bothost import Action, BotError, Settings, Turn, events
+from bothost import Action, BotError, Settings, Turn, events, stack
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost_workflow import history
@@ -18,7 +18,7 @@ from bothost_workflow.dispatch import new_flow
 from bothost_workflow.formats import read_export
 from bothost_workflow.graph import Graph
 from bothost_workflow.layout import SURROUNDINGS
-from bothost_workflow.questions import CANCEL, Interview, form_question
+from bothost_workflow.questions import CANCEL, Question, form_question
 from bothost_workflow.run import Budget, Halt, Run
 from bothost_workflow.scope import Scope
 from bothost_workflow.surroundings import Surroundings, SurroundingsSettings
@@ -27,10 +27,11 @@ from bothost_workflow.variables import Variables
 
 DEFAULT_STEPS = 500
 APOLOGY = "utter_internal_error"
-DEFAULT_APOLOGY = "Sorry, a step of this workflow failed."
 _DOCUMENT_LINK = re.compile(
     r"https?://\S{1,2000}\.(?:pdf|docx|xlsx|csv|txt|md)(?:\?\S*)?(?!\S)", re.I
 )
+
+_ANSWERED = {"event": history.ANSWERED}
 
 logger = logging.getLogger("bothost")
 
@@ -65,8 +66,6 @@ class WorkflowAction(Action):
         self._takes_files = any(
             output.key == "userFiles" for n in self.graph.entries for output in n.outputs.values()
         )
-        self._pause_note = f"workflow.pause.{self.name}"
-        self._answers_note = f"workflow.answers.{self.name}"
         self._memory_note = f"workflow.memory.{self.name}"
         Checks(self.surroundings, self.graph, self.children, settings.file, settings.slots).report()
 
@@ -78,15 +77,18 @@ class WorkflowAction(Action):
         run.debugs |= bool(self.observers)
         scope = Scope(run, self.graph, *self._message(run), [])
         variables = Variables(scope, self.settings.slots)
-        paused = turn.state.notes.get(self._pause_note, {})
-        if turn.state.active_loop != self.name or "question" not in paused:
+        frame = stack.find(turn.state, self.name)
+        if not (frame and turn.state.active_loop == self.name and "question" in frame.data):
             return await self._advance(scope, variables, {})
-        if (said := self._hear(scope, paused)) is None:
-            said = await self._advance(scope, variables, paused)
-        else:  # a turn that runs no node still reports the variables
-            variables.fill({}, {}, {})
-            run.variables = variables.reported()
-        return [{"event": history.ANSWERED}, *said]
+        paused = frame.data
+        question = Question(paused["question"], self.context.language, paused.get("answers", {}))
+        if not stack.has_answer(turn.state, self.name):
+            said = [question.ask(turn.channel)]
+        elif not (said := self._take_answer(scope, question)):
+            return [_ANSWERED, *await self._advance(scope, variables, paused)]
+        variables.fill({}, {}, {})  # a turn that runs no node still reports the variables
+        run.variables = variables.reported()
+        return said
 
     def _read(self, export: Any) -> Graph:
         graph = read_export(export, self.surroundings.settings.inputs)
@@ -110,22 +112,24 @@ class WorkflowAction(Action):
             files += _DOCUMENT_LINK.findall(text)
         return text, list(map(as_text, files))
 
-    def _hear(self, scope: Scope, paused: JsonObject) -> list[Event] | None:
-        """Take the message as the answer to the pause, or else return what to say to it."""
-        run = scope.run
-        if scope.query.strip().lower() == CANCEL:
-            ending = [*self._release(paused), *self._break_off(paused["interrupted"])]
-            return [events.bot("Cancelled.", workflow={}), *ending]
-        interview = Interview(paused["question"], self._recall(run, self._answers_note))
-        run.answer = interview.hear(scope.query, scope.files)
-        if run.answer is not UNSET:
-            return None
-        noted = self._note(run, self._answers_note, interview.answers)
-        return [interview.ask(run.turn.channel), *noted]
+    def _take_answer(self, scope: Scope, question: Question) -> list[Event]:
+        """Take the message as the whole answer, or else return what to say to it."""
+        run, text, language = scope.run, scope.query, self.context.language
+        is_cancelled = text.strip().lower() == CANCEL
+        if not is_cancelled:
+            run.answer = question.read(text, scope.files)
+            if run.answer is not UNSET:
+                return []
+        # A word such as "stop" may be one of the options, so it is tried as an answer first.
+        if is_cancelled or (question.refusals and language.means(text, "cancel")):
+            said = events.bot(language.message("cancelled"), workflow={})
+            return [_ANSWERED, said, *self._end(run.turn, is_early=True)]
+        answers = stack.update(self.name, answers=plain(question.answers))
+        return [_ANSWERED, question.ask(run.turn.channel), answers]
 
     async def _advance(self, scope: Scope, variables: Variables, paused: JsonObject) -> list[Event]:
         """Run the nodes to the end, or to the next pause."""
-        run, active_loop = scope.run, scope.run.turn.state.active_loop
+        run = scope.run
         if self._exchanges:
             scope.history = await history.load(run.turn, self._exchanges, is_answer=bool(paused))
             scope.history += run.caller.history if run.caller else ()
@@ -133,7 +137,8 @@ class WorkflowAction(Action):
             scope.restore(paused["scope"])
         opening_answers = run.answer if paused and paused["flow"] is None else {}
         variables.fill(self._given(run, variables), paused.get("undeclared", {}), opening_answers)
-        run.memory = dict(self._recall(run, self._memory_note))
+        memory = run.turn.state.notes.get(self._memory_note, {}).get("values", {})
+        run.memory = dict(memory)
         if not (paused or run.caller) and (missing := variables.missing()):
             question, saved = form_question("", missing), None
         else:
@@ -143,22 +148,20 @@ class WorkflowAction(Action):
             observe(run)
 
         done = [*self._replies(run), *variables.slot_events(), *variables.notes()]
-        done += self._note(run, self._memory_note, run.memory, lasting=True)
+        if run.memory != memory:
+            done.append({"event": self._memory_note, "values": plain(run.memory), "lasting": True})
         if run.caller or run.feedback:
             done.append(_result(run, variables))
-        is_active = active_loop == self.name
-        interrupted = paused.get("interrupted") if is_active else active_loop
         if question is None:
-            done += self._release(paused) if is_active else ()
-            return [*done, *(self._break_off(interrupted) if run.errors else ())]
+            return [*done, *self._end(run.turn, is_early=bool(run.errors))]
         state = plain({"question": question, "flow": saved, "undeclared": variables.undeclared()})
-        return [
-            *done,
-            Interview(state["question"]).ask(run.turn.channel),
-            {"event": self._pause_note, "interrupted": interrupted, "scope": scope.save(), **state},
-            *self._note(run, self._answers_note, {}),
-            *([] if is_active else [events.active_loop(self.name)]),
-        ]
+        state |= {"scope": scope.save(), "answers": {}}
+        done.append(Question(state["question"], self.context.language).ask(run.turn.channel))
+        if paused:
+            return [*done, stack.update(self.name, **state)]
+        earlier = [stack.pop(self.name)] if stack.find(run.turn.state, self.name) else []
+        pushed = stack.push(stack.WORKFLOW, self.name, **state)
+        return [*done, *earlier, pushed, events.active_loop(self.name)]
 
     def _given(self, run: Run, variables: Variables) -> JsonObject:
         if run.caller:
@@ -186,24 +189,17 @@ class WorkflowAction(Action):
         if not run.errors:
             return said
         own = next(iter(self.context.domain.responses.get(APOLOGY, ())), {}).get("text")
-        apology = run.apology or own or DEFAULT_APOLOGY
+        apology = run.apology or own or self.context.language.message("workflow_failed")
         return [*said, events.bot(apology, workflow={"failed": True})]
 
-    def _recall(self, run: Run, note: str) -> JsonObject:
-        values: JsonObject = run.turn.state.notes.get(note, {}).get("values", {})
-        return values
-
-    def _note(self, run: Run, note: str, values: JsonObject, **more: bool) -> list[Event]:
-        is_news = values != self._recall(run, note)
-        return [{"event": note, "values": plain(values), **more}] if is_news else []
-
-    def _break_off(self, interrupted: str | None) -> list[Event]:
-        """The rest of the rule or story would act as if the workflow had done its work."""
-        return [] if self.settings.is_whole_bot else [events.followup(interrupted or LISTEN)]
-
-    def _release(self, paused: JsonObject) -> list[Event]:
-        """A form that the workflow interrupted goes on."""
-        return [{"event": self._pause_note}, events.active_loop(paused.get("interrupted"))]
+    def _end(self, turn: Turn, is_early: bool) -> list[Event]:
+        """After an early end, the rest of the rule or story would act as if the work were done."""
+        state = turn.state
+        ending = stack.finish(state, self.name) if stack.find(state, self.name) else []
+        if not is_early or self.settings.is_whole_bot:
+            return ending
+        covered = [name for name in stack.loops(state) if name != self.name]
+        return [*ending, events.followup(covered[-1] if covered else LISTEN)]
 
 
 def _result(run: Run, variables: Variables) -> Event:

@@ -1,11 +1,14 @@
-"""A pause as any channel can show it, and the checking of what the user answers."""
+"""A pause as any channel can show it, and the checks that its fields stand for."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from bothost import events
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.language import Language
+from bothost.questions import Check, InvalidAnswer
 from bothost_workflow.formats.common import keyed
 from bothost_workflow.values import (
     UNSET,
@@ -16,16 +19,13 @@ from bothost_workflow.values import (
     number,
     objects,
     parse,
+    plain,
 )
 
 CANCEL = "/cancel"
 SKIP = "-"
 WEB_CHAT = "web"
 """The channel that draws a whole form."""
-_YES_OR_NO = {
-    **dict.fromkeys(["true", "yes", "y", "on", "1", "是"], True),
-    **dict.fromkeys(["false", "no", "n", "off", "0", "否"], False),
-}
 
 
 def form_question(description: str, fields: list[JsonObject]) -> JsonObject:
@@ -37,20 +37,24 @@ def label_of(form_field: JsonObject) -> str:
 
 
 @dataclass
-class Interview:
+class Question:
     """A form is answered with one JSON object, or else field by field."""
 
     question: JsonObject
+    language: Language
     answers: JsonObject = field(default_factory=dict)
-    complaints: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
 
-    def hear(self, text: str, files: list[str]) -> Any:
+    def read(self, text: str, files: list[str]) -> Any:
         """The whole answer: an option, or a form's values. `UNSET` if more must be asked."""
         if self.question["type"] == "userSelect":
             options = keyed(self.question["params"]["userSelectOptions"])
-            if (chosen := _choose(text, options)) is None:
-                self.complaints.append(f"Please choose one of the options, or send {CANCEL}.")
-            return chosen or UNSET
+            try:
+                value = _choice_check(options).read(text, self.language)
+            except InvalidAnswer:
+                self.refusals.append(self.language.message("choose_or_cancel", cancel=CANCEL))
+                return UNSET
+            return next(option for option in options if as_text(option.get("value")) == value)
         submitted = parse(text) if text.lstrip().startswith("{") else UNSET
         keys = {entry["key"] for entry in self._fields}
         if isinstance(submitted, dict) and (not submitted or keys & submitted.keys()):
@@ -64,23 +68,26 @@ class Interview:
 
     def ask(self, channel: str | None) -> Event:
         params = self.question["params"]
-        about = {"interactive": self.question, "complaints": self.complaints}
+        about = {"interactive": self.question, "complaints": self.refusals}
         if channel == WEB_CHAT and self._fields:
-            text = "\n\n".join(self.complaints) or params["description"]
+            text = "\n\n".join(self.refusals) or params["description"]
             return events.bot(text or None, custom=self._prefilled(), workflow=about)
-        is_new = not (self.answers or self.complaints)
-        lines = [*self.complaints, params.get("description") if is_new else ""]
+        is_new = not (self.answers or self.refusals)
+        lines = [*self.refusals, params.get("description") if is_new else ""]
         choices = [
             as_text(option.get("value")) for option in keyed(params.get("userSelectOptions"))
         ]
         if entry := self._next_field():
-            lines.append(_prompt(entry))
+            lines.append(_prompt(entry, self.language))
             choices = [
                 as_text(option.get("label") or option["value"]) for option in _options(entry)
             ]
-            choices = ["Yes", "No"] if entry.get("type") == "switch" else choices
+            if entry.get("type") == "switch":
+                choices = [self.language.message("yes"), self.language.message("no")]
         buttons = [{"title": choice, "payload": choice} for choice in choices]
-        text = "\n\n".join(line.strip() for line in lines if line) or "Please choose:"
+        text = "\n\n".join(line.strip() for line in lines if line) or self.language.message(
+            "choose"
+        )
         return events.bot(text, buttons=buttons or None, workflow=about)
 
     def _prefilled(self) -> JsonObject:
@@ -101,18 +108,19 @@ class Interview:
     def _take(self, entry: JsonObject, given: Any) -> None:
         self.answers = {key: value for key, value in self.answers.items() if key != entry["key"]}
         try:
-            value = _checked(entry, entry.get("defaultValue") if given is UNSET else given)
-            self.answers[entry["key"]] = value
-        except ValueError as error:
-            self.complaints.append(f"{label_of(entry).rstrip('?？:：')}: {error}")
+            value = entry.get("defaultValue") if given is UNSET else given
+            self.answers[entry["key"]] = _read_field(entry, value, self.language)
+        except InvalidAnswer as error:
+            label = label_of(entry).rstrip("?？:：")
+            self.refusals.append(self.language.message("field_error", field=label, error=error))
 
 
-def _prompt(entry: JsonObject) -> str:
+def _prompt(entry: JsonObject, language: Language) -> str:
     lines = [label_of(entry), str(entry.get("description") or "").strip()]
     if not is_empty(default := entry.get("defaultValue")) and entry.get("type") != "password":
-        lines.append(f"(Send {SKIP} for: {as_text(default)})")
+        lines.append(language.message("skip_for_default", skip=SKIP, default=as_text(default)))
     elif not entry.get("required"):
-        lines.append(f"(Send {SKIP} to leave it out.)")
+        lines.append(language.message("skip_optional", skip=SKIP))
     return "\n".join(filter(None, lines))
 
 
@@ -123,69 +131,62 @@ def _options(entry: JsonObject) -> list[JsonObject]:
     return [option for option in listed if not is_empty(option.get("value"))]
 
 
-def _choose(given: Any, options: list[JsonObject]) -> JsonObject | None:
-    """By value, by label in any letter case, or by position."""
-    text = as_text(given)
-    numbered = {str(position): option for position, option in enumerate(options, 1)}
-    loose = {
-        as_text(option[key]).strip().casefold(): option
-        for key in ("label", "value")
-        for option in reversed(options)
-        if key in option
-    }
-    exact = (option for option in options if as_text(option.get("value")) == text)
-    return next(exact, None) or (numbered | loose).get(text.strip().casefold())
+def _choice_check(options: list[JsonObject]) -> Check:
+    """An option is chosen by its value, its label or its position. Gives the value as text."""
+    values = [as_text(option.get("value")) for option in options]
+    synonyms: dict[str, str] = {}
+    labels = [as_text(option.get("label") or option.get("value")) for option in options]
+    positions = [str(position) for position in range(1, len(options) + 1)]
+    for word, value in zip(labels + positions, values * 2, strict=True):
+        synonyms.setdefault(word, value)
+    return Check(choices=values, synonyms=synonyms)
 
 
-def _checked(entry: JsonObject, value: Any) -> Any:
+def _read_field(entry: JsonObject, value: Any, language: Language) -> Any:
     kind, value_type = entry.get("type"), str(entry.get("valueType"))
     if is_empty(value):
         if entry.get("required"):
-            raise ValueError("this is required.")
+            raise InvalidAnswer(language.message("required"))
         return "" if value_type == "string" or kind in ("input", "textarea", "select") else None
     if kind == "numberInput" or value_type == "number":
-        return _number(entry, value)
+        limits = {key: _limit(entry, key) for key in ("min", "max")}
+        check = Check.model_construct(None, type="number", **limits)
+        return plain(check.read(as_text(value), language))
     if kind == "switch" or value_type == "boolean":
-        if (word := as_text(value).lower()) not in _YES_OR_NO:
-            raise ValueError("this should be yes or no.")
-        return _YES_OR_NO[word]
+        return Check(type="boolean").read(as_text(value), language)
     if options := _options(entry):
-        return _selection(value, options, several=kind == "multipleSelect")
+        return _selection(value, options, kind == "multipleSelect", language)
     if kind == "fileSelect":
-        return _files(entry, value)
-    if 0 < (longest := number(entry.get("maxLength"))) < len(as_text(value)):
-        raise ValueError(f"this should have at most {longest} characters.")
+        return _files(entry, value, language)
+    if (longest := _limit(entry, "maxLength") or 0) >= 1:
+        Check(max_length=int(longest)).read(as_text(value), language)
     return coerce(value, value_type)
 
 
-def _number(entry: JsonObject, value: Any) -> Any:
-    found = number(as_text(value))
-    if not abs(found) < float("inf"):
-        raise ValueError("this should be a number.")
-    if not is_empty(least := entry.get("min")) and found < number(least):
-        raise ValueError(f"this should be at least {least}.")
-    if not is_empty(most := entry.get("max")) and found > number(most):
-        raise ValueError(f"this should be at most {most}.")
-    return found
+def _limit(entry: JsonObject, key: str) -> float | None:
+    limit = math.nan if is_empty(entry.get(key)) else number(entry[key])
+    return limit if math.isfinite(limit) else None
 
 
-def _selection(value: Any, options: list[JsonObject], several: bool) -> Any:
-    if several and isinstance(value, str) and not _choose(value, options):
-        value = value.replace("，", ",").split(",")
-    values = []
-    for given in as_list(value) if several else [value]:
-        if (option := _choose(given, options)) is None:
-            names = ", ".join(as_text(o.get("label") or o["value"]) for o in options)
-            raise ValueError(f"this should be one of {names}.")
-        values.append(option["value"])
-    return values if several else values[0]
+def _selection(value: Any, options: list[JsonObject], several: bool, language: Language) -> Any:
+    check = _choice_check(options)
+    values = {as_text(option["value"]): option["value"] for option in reversed(options)}
+    if several and not isinstance(value, str):
+        return [values[check.read(as_text(given), language)] for given in as_list(value)]
+    try:
+        chosen = values[check.read(as_text(value), language)]
+    except InvalidAnswer:
+        if not several:
+            raise
+        return _selection(value.replace("，", ",").split(","), options, several, language)
+    return [chosen] if several else chosen
 
 
-def _files(entry: JsonObject, value: Any) -> list[str]:
+def _files(entry: JsonObject, value: Any, language: Language) -> list[str]:
     listed = value.split() if isinstance(value, str) else as_list(value)
     urls = [as_text(file.get("url") if isinstance(file, dict) else file) for file in listed]
     if not all(url.startswith(("http://", "https://", "data:")) for url in urls):
-        raise ValueError("this should be a file, or a link to one.")
+        raise InvalidAnswer(language.message("not_a_file"))
     if 0 < (most := number(entry.get("maxFiles"))) < len(urls):
-        raise ValueError(f"this should be at most {most} files.")
+        raise InvalidAnswer(language.message("too_many_files", max=most))
     return urls

@@ -55,11 +55,13 @@ async def _ask_affirmation(turn: Turn) -> list[Event]:
     ranking = turn.state.latest_message.get("intent_ranking") or []
     if intent == names.NLU_FALLBACK and len(ranking) > 1:
         intent = ranking[1]["name"]
+    say = turn.model.context.language.message
     buttons = [
-        {"title": "Yes", "payload": f"/{intent}"},
-        {"title": "No", "payload": f"/{names.OUT_OF_SCOPE}"},
+        {"title": say("yes"), "payload": f"/{intent}"},
+        {"title": say("no"), "payload": f"/{names.OUT_OF_SCOPE}"},
     ]
-    return [events.bot(f"Did you mean '{intent}'?", buttons=buttons, utter_action=_ASK_AFFIRMATION)]
+    question = say("did_you_mean", intent=intent)
+    return [events.bot(question, buttons=buttons, utter_action=_ASK_AFFIRMATION)]
 
 
 async def _two_stage_fallback(turn: Turn) -> list[Event]:

@@ -8,7 +8,7 @@ from msgspec import Raw
 from bothost import Turn
 from bothost.events import Event
 from bothost.jsonio import dumps
-from bothost_core_dst.tracker import moment
+from bothost_core_dst.tracker import state_of
 
 MAX_BYTES = 16 * 2**20
 _OVERHEAD_BYTES = 500
@@ -31,7 +31,7 @@ class EncodedSessions:
 
     async def events(self, turn: Turn) -> list[Raw | Event]:
         """The session's stored events, in runs that join with commas, and those of this turn."""
-        start = moment(turn).lasting.session_position
+        start = state_of(turn).persistent.session_position
         session = self._take(turn) or _Session(_identity(turn), start)
         if session.end < turn.version:
             missed = await turn.events(session.end)
@@ -64,8 +64,8 @@ class EncodedSessions:
 
 
 def _identity(turn: Turn) -> tuple[int, int]:
-    lasting = moment(turn).lasting
-    return lasting.lineage, lasting.session_position
+    persistent = state_of(turn).persistent
+    return persistent.log_id, persistent.session_position
 
 
 def _extend(session: _Session, events: list[Event]) -> None:
