@@ -113,6 +113,7 @@ class Store(Part, ABC):
 
     async def check(self) -> None:
         """Raise `StoreUnavailable` unless a turn could be committed now. `/ready` asks this."""
+        await self.schedule(Job("", "ready", "ready", 0))
         await self.cancel("", "ready")
 
     async def broadcast(self, message: JsonObject) -> None:
