@@ -26,8 +26,8 @@ async def streamed(client):
     ("retried", "stored", "shown"),
     [
         (WHOLE, [f"{WHOLE} Bye."], f"{WHOLE} Bye."),
-        (OTHER, [f"{OTHER} Bye."], f"Step three: do NOT […]\n\n{OTHER} Bye."),
-        (BROKEN, [SORRY], f"Step three: do NOT […]\n\n{SORRY}"),
+        (OTHER, [f"{OTHER} Bye."], f"Step three: do NOT p […]\n\n{OTHER} Bye."),
+        (BROKEN, [SORRY], f"Step three: do NOT p […]\n\n{SORRY}"),
     ],
 )
 async def test_half_an_answer_never_passes_for_whole(
