@@ -78,7 +78,7 @@ async def test_a_conversation_from_its_first_word_to_a_new_one(start, page, stor
     await bubbles(page).to_have_text([*said, "/slow", "Almost"])
     store.is_down = True
     server.gate.set()
-    await expect(page.locator(".failure")).to_contain_text("The store is down.")
+    await expect(page.locator(".failure")).to_contain_text("Please try again.")
     await bubbles(page).to_have_text([*said, "/slow"])
     store.is_down = False
     await page.get_by_role("button", name="Try again").click()

@@ -86,8 +86,8 @@ async def test_bad_requests_are_refused_by_name(http):
     assert "'since'" in (await history(http, "ann", "-1"))["error"]
     for body, cause in [
         ({}, "'text' is missing"),
-        ({"text": "x" * 20_001}, "longer than"),
-        ({"text": "x", "label": "x" * 20_001}, "longer than"),
+        ({"text": "x" * 20_001}, "too long"),
+        ({"text": "x", "label": "x" * 20_001}, "too long"),
         ({"text": "", "image": "https://pictures.example/a.png"}, "data: address"),
     ]:
         [answer] = await post(http, "ann", **body)
