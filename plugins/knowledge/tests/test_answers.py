@@ -249,6 +249,20 @@ async def test_an_agent_chooses_for_itself_and_its_rag_action_is_fed():
         assert "The shop opens at nine." in llm.prompts[-1]
 
 
+async def test_an_answer_to_an_agents_form_is_not_searched_for():
+    agent = (
+        "policies: [KnowledgePolicy]\nagent: {actions: {Ask: {slots: {topic: It, name: Who}}}}\n"
+    )
+    script = [
+        {"action": "Ask", "slots": {}, "text": "Topic?"},
+        {"action": "Ask", "slots": {"topic": "refund"}, "text": "Name?"},
+    ]
+    async with ScriptedLlm(*script) as llm, bot_with(llm.config + agent) as bot:
+        assert await bot.say("Hello") == ["Topic?"]
+        assert await bot.say("A refund to my card") == ["Name?"]
+    assert len(llm.requests) == 2
+
+
 async def test_teaching_takes_effect_at_once_and_outlives_the_index():
     store, files = MemoryStore(), {"bot.yml": KNOWLEDGE, **DOCS}
     async with open_bot(files, store=store) as bot, bot.serve(True, "t") as url:

@@ -135,6 +135,16 @@ async def test_an_action_waits_for_a_plain_yes(agent):
         assert await bot.say("yes") == ["To what?"]
 
 
+async def test_consent_is_asked_and_read_in_the_bots_language(agent):
+    bot_file = (
+        RULES + "language: de\nagent: {actions: {utter_hours: {description: H, confirm: true}}}"
+    )
+    async with agent(bot_file, {"action": "utter_hours"}) as (bot, _):
+        [question] = await bot.send("Wann?")
+        assert [button["title"] for button in question.buttons] == ["Ja", "Nein"]
+        assert await bot.say("Ja, bitte") == ["Nine to five."]
+
+
 async def test_a_reply_is_streamed_without_its_thought(agent):
     text = 'Say "hi" \\ 😀\nthere'
     script = Answer(json.dumps(reply(text)))

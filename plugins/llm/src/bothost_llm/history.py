@@ -62,7 +62,7 @@ def records_in(events: Iterable[Event]) -> list[Record]:
                 records.append(Record(kind, *about))
             elif kind == "bot":
                 name = (event.get("metadata") or {}).get("utter_action") or REPLY
-                records.append(Record(kind, name, str(event.get("text") or "")))
+                records.append(Record(kind, escape(str(name)), str(event.get("text") or "")))
     return records
 
 
@@ -88,12 +88,12 @@ def confirmation(action: str, question: str, **fields: Any) -> Event:
     )
 
 
-def choice(action: str, **fields: Any) -> Event:
+def choice(action: str, **fields: Any) -> JsonObject:
     return {"event": CHOICE, "action": action, **fields}
 
 
-def result(action: str, text: str, slots: JsonObject) -> Event:
-    return {"event": RESULT, "action": action, "text": text, "slots": slots}
+def result(action: str, text: str, slots: JsonObject, **fields: Any) -> Event:
+    return {"event": RESULT, "action": action, "text": text, "slots": slots, **fields}
 
 
 def as_json(value: object, indent: int | None = None) -> str:

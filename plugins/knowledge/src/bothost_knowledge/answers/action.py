@@ -6,7 +6,7 @@ import re
 from pydantic import PositiveInt
 
 from bothost import Action, BotError, Settings, Turn, View, events
-from bothost.events import LISTEN, Event
+from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.prompts import escape
 from bothost.services import ChatModel, ChatRequest, Knowledge, Passage
@@ -14,11 +14,7 @@ from bothost.services.chat import chat_model
 from bothost_knowledge.answers import evidence
 from bothost_knowledge.answers.evidence import Evidence
 
-ASIDE = "knowledge.aside"
-"""Marks a message that no rule or story expected, so that the dialogue goes on where it was."""
-UNKNOWN = "I don't know."
 UNKNOWN_RESPONSES = ("utter_knowledge_unknown", "utter_default")
-SOURCE_LABELS = {"zh": "来源", "de": "Quelle", "es": "Fuente", "pt": "Fonte", "it": "Fonte"}
 
 _NO_ANSWER = "NO_ANSWER"
 _RULES = (
@@ -72,7 +68,7 @@ class Answer(Action):
             found = await self.gather(turn, await evidence.queries(turn, self.model))
             done = [found.event()] if found else []
         reply = await self._reply(turn, found) if found and self.settings.knowledge else None
-        return [*done, *([reply] if reply else await _unknown(turn)), *_way_back(turn)]
+        return [*done, *([reply] if reply else await _unknown(turn))]
 
     async def _reply(self, turn: Turn, found: Evidence) -> Event | None:
         if self.model:
@@ -80,9 +76,9 @@ class Answer(Action):
                 return await self._written(turn, self.model, found)
             except BotError as error:
                 logger.warning("The best passage is sent in place of a written answer. %s", error)
-        best = found.passages[0]
-        label = SOURCE_LABELS.get(self.context.blueprint.language[:2], "Source")
-        return _cited(f"{best.text}\n\n{label}: {best.citation}", {1: best})
+        best, language = found.passages[0], self.context.language
+        source = language.message("source", citation=best.cite(language))
+        return _cited(f"{best.text}\n\n{source}", {1: best})
 
     async def _written(self, turn: Turn, model: ChatModel, found: Evidence) -> Event | None:
         asked = evidence.message_text(turn)
@@ -113,7 +109,8 @@ class Answer(Action):
         given = dict(enumerate(found.passages, 1))
         marked = {int(n) for marks in _CITATION.findall(text) for n in re.findall(r"\d+", marks)}
         cited = {number: given[number] for number in given if number in marked} or given
-        footer = "\n" + "".join(f"\n[{n}] {passage.citation}" for n, passage in cited.items())
+        language = self.context.language
+        footer = "\n" + "".join(f"\n[{n}] {p.cite(language)}" for n, p in cited.items())
         if heard == text:  # or else the stream broke, and sources would make it look whole
             turn.stream(footer)
         return _cited(text + footer, cited)
@@ -131,18 +128,4 @@ async def _unknown(turn: Turn) -> list[Event]:
     for name in UNKNOWN_RESPONSES:
         if name in turn.model.actions:
             return list(await turn.perform(name))
-    return [events.bot(UNKNOWN)]
-
-
-def aside(view: View) -> Event:
-    return {"event": ASIDE, "message_id": view.state.latest_message.get("message_id")}
-
-
-def _way_back(turn: Turn) -> list[Event]:
-    note = turn.state.notes.get(ASIDE)
-    if not note or note["message_id"] != turn.state.latest_message.get("message_id"):
-        return []
-    if form := turn.state.active_loop:
-        # Taking the message back also takes back any slot that it filled.
-        return [events.rewind(), events.followup(form)]
-    return [events.followup(LISTEN)]
+    return [events.bot(turn.model.context.language.message("unknown_answer"))]

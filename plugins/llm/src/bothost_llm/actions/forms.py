@@ -9,7 +9,8 @@ from bothost_core_dst.actions.forms import FormAction, FormSettings
 from bothost_llm.actions.prompting import Prompter, PromptSettings, choice_of
 from bothost_llm.actions.slot_values import converted, read_update
 from bothost_llm.form_state import is_payload, mapped_values, message_text, slots_of, undo_mappings
-from bothost_llm.names import QUESTION, RESULT
+from bothost_llm.history import result
+from bothost_llm.names import QUESTION
 
 _UPDATER = """\
 The form {{current_form_name}} ({{current_form_description}}) has these slots:
@@ -104,7 +105,7 @@ class LlmForm(FormAction):
         if self.settings.then:
             return await turn.perform(self.settings.then)
         values = {name: turn.state.slots[name] for name in self.required_slots}
-        return [{"event": RESULT, "action": self.name, "slots": values, "text": "Filled in."}]
+        return [result(self.name, "Filled in.", values)]
 
     def _slots(self, turn: Turn) -> list[str]:
         return slots_of(self.name, turn.state, self.context.domain)

@@ -18,11 +18,11 @@ class ConfirmationPolicy(Policy):
         action, text = frame.data["action"], message_text(state)
         if self.context.language.means(text, "yes"):
             agreed = {key: frame.data[key] for key in ("slots", "draft") if key in frame.data}
-            events = [choice(action, confirmed=True, **agreed)]
-            return Proposal(action, reason="The user agreed.", events=events)
+            chosen = choice(action, confirmed=True, **agreed)
+            return Proposal(action, reason="The user agreed.", events=[chosen])
         if self.context.language.means(text, "no", "cancel"):
             name = frame.data.get("name") or action
-            refusal = result(name, "The user said no, so it was not run.", {})
-            events = [refusal | {"error": "declined"}, choice(REPLY)]
+            refusal = result(name, "The user said no, so it was not run.", {}, error="declined")
+            events = [refusal, choice(REPLY)]
             return Proposal(REPLY, reason="The user declined.", hidden=True, events=events)
         return None

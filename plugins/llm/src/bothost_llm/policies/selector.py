@@ -185,7 +185,7 @@ class Selector(Policy, PromptSource):
         action, domain, before = chosen["action"], self.context.domain, []
         if action == CANCEL:
             action, form = REPLY, str(open_form(state))
-            cancelled = result(form, "The user cancelled it.", {}) | {"error": "cancelled"}
+            cancelled = result(form, "The user cancelled it.", {}, error="cancelled")
             before = [*undone, *stack.cancel(state, domain, form), cancelled]
         elif action != state.active_loop:
             if state.active_loop in self._menu.forms:

@@ -134,7 +134,7 @@ class Variables:
         slots = view.state.slots
         values: JsonObject = {n: "" if slots[n] is None else slots[n] for n in wanted & self._slots}
         values |= {name: _TEXTS[name](given) for name in wanted & _TEXTS.keys()}
-        values = as_data(values, self._context.blueprint)
+        values = {name: as_data(value, self._context.blueprint) for name, value in values.items()}
         values |= {name: _VALUES[name](given) for name in wanted & _VALUES.keys()}
         if "knowledge" in wanted:
             values["knowledge"] = await self._knowledge(given)
