@@ -1,19 +1,21 @@
 import asyncio
+import itertools
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
 import openai
 import pytest
 
-from bothost import Bot, Reply
+from bothost import Reply, events
+from bothost._runtime.bot import RunningBot
 from bothost.errors import Overloaded
 from bothost.testing import MemoryStore, open_bot
-from bothost_channels import openai_chats
 from bothost_channels.openai_wire import Narrator
 
 BOT = """
-intents: [order, small, greet]
-slots: {name: text}
+intents: [order, small, greet, ticket, show]
+slots: {name: text, ticket: {type: any, mappings: [{type: custom}]}}
 forms:
   order_form: {required_slots: [name]}
 responses:
@@ -21,7 +23,11 @@ responses:
   utter_more: [{text: What now?}]
   utter_ask_name: [{text: Your name?}]
   utter_done: [{text: "Thanks, {name}."}]
+  utter_ticket: [{text: Opened.}]
+  utter_show: [{text: "Ticket {ticket}."}]
 rules:
+  - {rule: ticket, steps: [{intent: ticket}, {action: utter_ticket}]}
+  - {rule: show, steps: [{intent: show}, {action: utter_show}]}
   - rule: greet
     steps: [{intent: greet}, {action: utter_hello}, {action: utter_more}]
   - rule: start
@@ -38,6 +44,19 @@ policies: [{name: RulePolicy}]
 async def served(key="any", store=None, **files):
     async with open_bot({"bot.yml": BOT, **files}, store=store) as bot, bot.serve() as address:
         client = openai.AsyncOpenAI(base_url=f"{address}/v1", api_key=key, max_retries=0)
+        numbers, bot.orders, bot.gate = itertools.count(1), [], asyncio.Event()
+        bot.gate.set()
+
+        async def open_ticket(turn):
+            return [events.slot("ticket", next(numbers)), events.bot("Opened.")]
+
+        async def order(turn):
+            bot.orders.append(name := turn.state.slots["name"])
+            await bot.gate.wait()
+            return [events.bot(f"Thanks, {name}.")]
+
+        bot.bot.model.actions["utter_ticket"] = SimpleNamespace(run=open_ticket)
+        bot.bot.model.actions["utter_done"] = SimpleNamespace(run=order)
         async with client:
             yield client, bot
 
@@ -61,6 +80,12 @@ class Chat:
             said = answer.choices[0].message.content
         self.messages.append({"role": "assistant", "content": said})
         return said
+
+    async def resend(self, number=-1, **fields):
+        """Send one of the requests again, as Regenerate does. The later messages are dropped."""
+        start = range(0, len(self.messages), 2)[number]
+        text, self.messages = self.messages[start]["content"], self.messages[:start]
+        return await self.say(text, **fields)
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -87,33 +112,96 @@ async def test_a_stranger_with_the_same_opening_does_not_join_a_chat():
         await ann.say("/order")
         stranger.messages = list(ann.messages)
         assert await ann.say("Ann") == "Thanks, Ann."
-        assert "Ann" not in await stranger.say("/order")
         assert await stranger.say("Bo") == "Thanks, Bo."
 
 
-async def test_chats_that_went_the_same_way_are_told_apart_by_their_callers():
-    async with served() as (client, bot):
-        chats = {name: Chat(client.with_options(api_key=name)) for name in ("Ann", "Bo")}
-        homes = {}
-        for name, chat in chats.items():
-            await chat.say("/order")
-            homes[name] = (await bot.bot.store.conversations(1))[0].conversation_id
-        for name, chat in chats.items():
-            await chat.say(name)
-            assert (await bot.state(homes[name])).slots["name"] == name
-
-
-async def test_a_chat_goes_on_from_another_caller_but_only_once():
+@pytest.mark.parametrize("fields", [{}, {"user": "ann"}])
+async def test_keys_share_nothing(fields):
     async with served() as (client, _):
-        ann, bo = Chat(client), Chat(client.with_options(api_key="other"))
-        await ann.say("/order")
-        bo.messages = list(ann.messages)
-        answers = await asyncio.gather(ann.say("Ann"), bo.say("Bo"))
-        assert sum(answer.startswith("Thanks") for answer in answers) == 1
-        ann = Chat(client)
-        await ann.say("/order")
-        ann.client = bo.client
-        assert await ann.say("Ann") == "Thanks, Ann."
+        chats = [Chat(client.with_options(api_key=key)) for key in "abc"]
+        await asyncio.gather(*(chat.say("/ticket", **fields) for chat in chats[:2]))
+        chats[2].messages = list(chats[0].messages)
+        *own, thiefs = [await chat.say("/show", **fields) for chat in chats]
+        assert (sorted(own), thiefs) == (["Ticket 1.", "Ticket 2."], "Ticket None.")
+
+
+async def test_chats_that_cannot_be_told_apart_get_nothing_of_each_other():
+    async with served() as (client, bot):
+        chats = {name: Chat(client) for name in ("Ann", "Bo", "Cy")}
+        for text in ("/ticket", "/order"):
+            await asyncio.gather(*(chat.say(text) for chat in chats.values()))
+        for name, chat in chats.items():
+            assert await chat.say(name) == await chat.resend() == f"Thanks, {name}."
+            assert await chat.say("/show") == "Ticket None."
+        assert bot.orders == list(chats)
+
+
+async def test_a_user_who_may_be_taken_for_a_resend_gets_no_slot_that_an_action_set():
+    async with served() as (client, _):
+        first, second = Chat(client), Chat(client)
+        for chat in (first, second):
+            for text in ("/ticket", "/order", "Ann"):
+                await chat.say(text)
+        assert await second.say("/show") == "Ticket None."
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("fields", [{}, {"user": "ann"}])
+async def test_a_resend_gets_the_same_answer_and_state_and_runs_nothing(stream, fields):
+    async with served() as (client, bot):
+        chat = Chat(client, stream)
+        await chat.say("/greet", **fields)
+        for text, answer in [("/ticket", "Opened."), ("/order", "Your name?"), ("A", "Thanks, A.")]:
+            assert await chat.say(text, **fields) == await chat.resend(**fields) == answer
+        assert await chat.resend(1, **fields) == "Opened."
+        assert await chat.say("/order", **fields) == "Your name?"
+        assert await chat.say("A", **fields) == "Thanks, A."
+        assert await chat.say("/show", **fields) == "Ticket 1."
+        assert bot.orders == ["A"]
+
+
+@pytest.mark.parametrize("fields", [{}, {"user": "ann"}])
+async def test_regenerating_the_first_answer_keeps_the_form(fields):
+    async with served() as (client, bot):
+        chat = Chat(client)
+        assert await chat.say("/order", **fields) == await chat.resend(**fields) == "Your name?"
+        assert await chat.say("Ann", **fields) == await chat.resend(**fields) == "Thanks, Ann."
+        assert bot.orders == ["Ann"]
+
+
+async def test_an_edited_message_goes_on_from_the_state_before_it():
+    async with served() as (client, _):
+        chat = Chat(client)
+        for text in ("/ticket", "/order", "Ann"):
+            await chat.say(text)
+        del chat.messages[-2:]
+        assert await chat.say("Anne") == "Thanks, Anne."
+        assert await chat.say("/show") == "Ticket 1."
+
+
+@pytest.mark.parametrize("fields", [{}, {"user": "ann"}])
+async def test_the_clients_own_retry_of_a_slow_first_request_runs_nothing(fields):
+    async with served() as (client, bot):
+        bot.bot.model.actions["utter_ticket"] = bot.bot.model.actions["utter_done"]
+        bot.gate.clear()
+        asking = asyncio.create_task(
+            Chat(client.with_options(timeout=0.2, max_retries=9)).say("/ticket", **fields)
+        )
+        await asyncio.sleep(1)
+        bot.gate.set()
+        assert await asking == "Thanks, None."
+        assert len(bot.orders) == 1
+
+
+async def test_a_named_user_may_repeat_a_message_or_a_whole_chat():
+    async with served() as (client, bot):
+        for _ in range(2):
+            await Chat(client).say("/ticket", user="ann")
+        assert await Chat(client).say("/show", user="ann") == "Ticket 2."
+        for chat in (Chat(client), Chat(client)):
+            await chat.say("/order", user="ann")
+            await chat.say("Ann", user="ann")
+        assert bot.orders == ["Ann", "Ann"]
 
 
 async def test_a_request_that_was_turned_away_can_be_sent_again(monkeypatch):
@@ -121,19 +209,9 @@ async def test_a_request_that_was_turned_away_can_be_sent_again(monkeypatch):
         chat = Chat(client)
         await chat.say("/order")
         with monkeypatch.context() as patch, pytest.raises(openai.APIStatusError, match="busy"):
-            patch.setattr(Bot, "answer", AsyncMock(side_effect=Overloaded("busy")))
+            patch.setattr(RunningBot, "answer", AsyncMock(side_effect=Overloaded("busy")))
             await chat.say("Ann")
         assert await chat.say(chat.messages.pop()["content"]) == "Thanks, Ann."
-
-
-async def test_an_old_chat_is_forgotten(monkeypatch):
-    monkeypatch.setattr(openai_chats, "KEPT_SECONDS", 0)
-    monkeypatch.setattr(openai_chats, "SWEEP_SECONDS", 0.01)
-    async with served() as (client, _):
-        chat = Chat(client)
-        await chat.say("/order")
-        await asyncio.sleep(0.5)
-        assert await chat.say("Ann") != "Thanks, Ann."
 
 
 async def test_user_names_a_conversation():

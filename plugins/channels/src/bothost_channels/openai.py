@@ -1,25 +1,23 @@
 """Any bot as if it were a model behind OpenAI's chat completions API."""
 
-import hmac
-import uuid
 from collections.abc import Iterable
+from functools import partial
 
 from aiohttp import web
 from pydantic import Field
 
-from bothost import Bot, Channel, Incoming, Reply, Settings, Turn, events
+from bothost import Bot, Channel, Incoming, Reply, Settings, Turn
 from bothost.channel import json_response, read_object
-from bothost.errors import Refusal, Unauthorized
+from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost.messages import check_text
-from bothost_channels.openai_chats import Chat, has_moved_on, sweep
+from bothost_channels.api_keys import KeyHolder, bearer
+from bothost_channels.openai_chats import Chat, Running
 from bothost_channels.openai_wire import (
     DONE,
-    SPEAKERS,
     Completion,
     Narrator,
     Question,
-    Said,
     buttons_of,
     error_body,
     usage_in,
@@ -27,7 +25,6 @@ from bothost_channels.openai_wire import (
 from bothost_channels.requests import id_field
 from bothost_channels.streams import EventStream
 
-ADOPTED_MESSAGES = 100
 BUTTONS = "channels.buttons"
 
 
@@ -45,8 +42,8 @@ class OpenAiChannel(Channel):
 
     settings: OpenAiSettings
 
-    async def listen(self, bot: Bot) -> None:
-        await sweep(bot.store)
+    def prepare(self) -> None:
+        self._running: Running = {}
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         yield web.get("/v1/models", self._models)
@@ -55,23 +52,33 @@ class OpenAiChannel(Channel):
     def refuse(self, refusal: Refusal) -> web.StreamResponse:
         return json_response(error_body(refusal), refusal.status)
 
+    def _authorise(self, request: web.Request) -> KeyHolder:
+        return KeyHolder.check(self.context.bot, self.name, bearer(request), self.settings.key)
+
     async def _models(self, request: web.Request) -> web.Response:
-        check_key(request, self.settings.key)
+        self._authorise(request)
         name = self.context.blueprint.name
         model = {"id": name, "object": "model", "created": 0, "owned_by": "bothost"}
         return json_response({"object": "list", "data": [model]})
 
     async def _completions(self, request: web.Request) -> web.StreamResponse:
-        check_key(request, self.settings.key)
-        body = await read_object(request)
-        question, user = Question.read(body), id_field(body, "user") or None
+        holder, body = self._authorise(request), await read_object(request)
+        question, user = Question.read(body), id_field(body, "user")
         check_text(question.last.text)
-        chat = user or Chat(question.earlier, _caller(request, body))
-        completion = Completion(self.context.blueprint.name)
+        chat, completion = (
+            Chat(holder, request, body, question),
+            Completion(self.context.blueprint.name),
+        )
+
+        async def answer(narrator: Narrator) -> JsonObject:
+            take_turn = partial(self._take_turn, question, narrator)
+            if user:
+                return await chat.answer_as(user, take_turn)
+            return await chat.answer(take_turn, self._running)
+
         if not question.stream:
-            narrator = Narrator(lambda text: None)
-            usage = await self._answer(question, chat, narrator)
-            return json_response(completion.whole(narrator.text, usage))
+            whole = await answer(Narrator(lambda text: None))
+            return json_response(completion.whole(whole["content"], whole["usage"]))
 
         stream, opening = _Stream(request), {"role": "assistant"}
 
@@ -79,38 +86,18 @@ class OpenAiChannel(Channel):
             stream.send(completion.chunk({**opening, "content": text}))
             opening.clear()
 
-        async def answer() -> None:
-            usage = await self._answer(question, chat, Narrator(emit))
+        async def stream_answer() -> None:
+            whole = await answer(Narrator(emit))
+            if opening and whole["content"]:  # a resend, which took no turn
+                emit(whole["content"])
             stream.send(completion.chunk(opening, "stop"))
             if question.include_usage:
-                stream.send(completion.usage_chunk(usage))
+                stream.send(completion.usage_chunk(whole["usage"]))
             stream.send(DONE)
 
-        return await stream.run(answer())
+        return await stream.run(stream_answer())
 
-    async def _answer(self, question: Question, chat: str | Chat, narrator: Narrator) -> JsonObject:
-        """Take the turn in the conversation that is named or recognised, and return its usage."""
-        bot = self.context.bot
-        if isinstance(chat, str):
-            async with bot.admit(chat) as turn:
-                return await self._take_turn(turn, question, narrator)
-        while True:
-            mark = await chat.claim(bot.store)
-            try:
-                async with bot.admit(mark.conversation_id if mark else uuid.uuid4().hex) as turn:
-                    if mark and await has_moved_on(turn, mark):
-                        continue
-                    usage = await self._take_turn(turn, question, narrator)
-                    chat.mark(turn, question.last, Said("assistant", narrator.text, []))
-                    return usage
-            except Refusal:  # nothing was stored, and clients send the same request again
-                if mark:
-                    await bot.store.schedule(mark)
-                raise
-
-    async def _take_turn(self, turn: Turn, question: Question, narrator: Narrator) -> JsonObject:
-        if not turn.version:
-            await _adopt(turn, self.name, question.earlier)
+    async def _take_turn(self, question: Question, narrator: Narrator, turn: Turn) -> JsonObject:
         last = question.last
         text = _offered(turn).get(last.text.strip().casefold(), last.text)
         metadata = {"images": last.images} if last.images else {}
@@ -121,18 +108,7 @@ class OpenAiChannel(Channel):
         for reply in () if question.stream else replies:
             narrator.reply(reply)
         _offer(turn, replies)
-        return usage_in([*turn.new_events, *turn.remarks])
-
-
-def check_key(request: web.Request, key: str | None) -> None:
-    given = request.headers.get("Authorization", "").removeprefix("Bearer ")
-    if key and not hmac.compare_digest(given.encode(errors="replace"), key.encode()):
-        raise Unauthorized("The API key is missing or wrong.")
-
-
-def _caller(request: web.Request, body: JsonObject) -> list[object]:
-    headers = ("Authorization", "User-Agent", "X-Forwarded-For")
-    return [request.remote, *map(request.headers.get, headers), body.get("safety_identifier")]
+        return {"content": narrator.text, "usage": usage_in([*turn.new_events, *turn.remarks])}
 
 
 def _offered(turn: Turn) -> dict[str, str]:
@@ -146,20 +122,3 @@ def _offer(turn: Turn, replies: list[Reply]) -> None:
     payloads = {str(b.get("title")).casefold(): str(b["payload"]) for b in buttons}
     if payloads != _offered(turn):
         turn.remarks.append({"event": BUTTONS, "payloads": payloads})
-
-
-async def _adopt(turn: Turn, channel: str, earlier: list[Said]) -> None:
-    """Open a new conversation with a client's earlier messages. Nothing acts on them."""
-    said = [
-        events.user(message.text, {}) if message.role == "user" else events.bot(message.text)
-        for message in earlier[-ADOPTED_MESSAGES:]
-        if message.role in SPEAKERS
-    ]
-    if not said:
-        return
-    turn.channel = channel
-    await turn.model.tracker.open(turn)
-    await turn.record(*said)
-    if any(event["event"] == "user" for event in said):
-        # Prompts still show them, while rules and stories do not see them.
-        await turn.record(events.rewind(), events.action(events.LISTEN))

@@ -15,6 +15,7 @@ COMMON_WEIGHT = 0.5
 SURE_MARGIN = 25
 """By how much, in log-likelihood, a language must beat the expected one."""
 SAMPLE_LENGTH = 600
+LONGEST_CACHED_WORD = 40
 
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 _UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -85,13 +86,19 @@ def _words(text: str) -> Iterator[tuple[str, float, bool]]:
             yield from ((run[n : n + size], weight, True) for n in range(len(run) - size + 1))
 
 
-@lru_cache(maxsize=2**16)
 def _stem_key(word: str, language: str) -> int:
+    return (_cached_stem if len(word) <= LONGEST_CACHED_WORD else _stem)(word, language)
+
+
+def _stem(word: str, language: str) -> int:
     if _has_stemmer(language):
         word = Stemmer.Stemmer(language, 0).stemWord(word)  # one stemmer cannot serve two threads
     if not word.isascii() and language != "vi":  # whose accents tell most words apart
         word = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
     return key(word)
+
+
+_cached_stem = lru_cache(maxsize=2**16)(_stem)
 
 
 @cache

@@ -2,15 +2,17 @@
 
 import re
 import uuid
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 
 from aiohttp import web
 
 from bothost import Bot, Incoming, Turn
 from bothost.channel import json_response, read_object
 from bothost.errors import NotFound
-from bothost.events import Event
 from bothost.messages import Listener, check_id
-from bothost_channels.openai import check_key
+from bothost_channels.api_keys import KeyHolder, bearer
 from bothost_channels.openai_wire import Completion
 from bothost_channels.requests import object_field
 from bothost_workflow.action import WorkflowAction
@@ -22,6 +24,7 @@ from bothost_workflow.run import CALLER, Caller
 NOT_SAVED = "NO_RECORD_HISTORIES"
 _APP_ID = re.compile(r"-[0-9a-f]{24}$")
 _FILE_NAME = re.compile(r"[0-9a-f]{32}/[\w -]+\.\w+")
+Admit = Callable[[str], AbstractAsyncContextManager[Turn]]
 
 
 class Chats:
@@ -29,7 +32,6 @@ class Chats:
         self._bot = bot
         self._channel = channel
         self._key = key
-        bot.observers.append(_hand_over)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -39,9 +41,9 @@ class Chats:
         ]
 
     async def _completions(self, request: web.Request) -> web.StreamResponse:
-        self._authorise(request)
-        body = await read_object(request)
+        holder, body = self._authorise(request), await read_object(request)
         question, caller = read_request(request, body)
+        admit = holder.admit if caller.chat_id else holder.begin
         chat_id = caller.chat_id = caller.chat_id or uuid.uuid4().hex
         caller.answer_id = caller.answer_id or uuid.uuid4().hex
         metadata = object_field(body, "metadata")
@@ -52,13 +54,13 @@ class Chats:
             caller.on_event = stream.hear
 
             async def answer() -> None:
-                stream.finish(await self._answer(message, caller, stream))
+                stream.finish(await self._answer(admit, message, caller, stream))
 
             return await stream.run(answer())
 
         thoughts: list[str] = []
         caller.on_event = lambda name, data: thoughts.append(data) if name == "reasoning" else None
-        outcome = await self._answer(message, caller, None)
+        outcome = await self._answer(admit, message, caller, None)
         whole = completion.whole(outcome.content(detail), outcome.usage)
         if thoughts:
             whole["choices"][0]["message"]["reasoning_content"] = "\n".join(thoughts)
@@ -67,10 +69,10 @@ class Chats:
         whole |= {"error": outcome.error} if outcome.error else {}
         return json_response({**whole, "responseChatItemId": caller.answer_id})
 
-    def _authorise(self, request: web.Request) -> None:
-        if key := self._key:
-            app_id = _APP_ID.search(request.headers.get("Authorization", ""))
-            check_key(request, key + app_id[0] if app_id and not key.endswith(app_id[0]) else key)
+    def _authorise(self, request: web.Request) -> KeyHolder:
+        given = bearer(request)
+        key = given if given == self._key else _APP_ID.sub("", given)
+        return KeyHolder.check(self._bot, self._channel, key, self._key)
 
     def _is_plugin(self) -> bool:
         return any(
@@ -79,25 +81,27 @@ class Chats:
         )
 
     async def _answer(
-        self, message: Incoming, caller: Caller, listener: Listener | None
+        self, admit: Admit, message: Incoming, caller: Caller, listener: Listener | None
     ) -> Outcome:
         bot, chat_id, token = self._bot, message.conversation_id, CALLER.set(caller)
         try:
             if chat_id == NOT_SAVED:
-                return Outcome(caller, await handle_unsaved(bot, message, listener))
-            await bot.handle(message, listener)
-            saved = caller.committed or await self._saved(chat_id, message.message_id or "")
+                alone = replace(message, conversation_id=uuid.uuid4().hex)
+                return Outcome(caller, await handle_unsaved(bot, alone, listener))
+            async with admit(chat_id) as turn:
+                await bot.answer(turn, message, listener)
+            if turn.message:
+                return Outcome(caller, turn.new_events)
+            saved = await bot.store.answer(turn.conversation_id, message.message_id or "")
             return Outcome(caller, saved or [])
         finally:
             CALLER.reset(token)
 
-    async def _saved(self, chat_id: str, answer_id: str) -> list[Event] | None:
-        return await self._bot.store.answer(await self._bot.resolve(chat_id), answer_id)
-
     async def _saved_result(self, request: web.Request) -> web.Response:
-        self._authorise(request)
+        chat_id = await self._authorise(request).resolve(request.query.get("chatId", ""))
         check_id(answer_id := request.query.get("dataId", ""), "dataId")
-        if (turn := await self._saved(request.query.get("chatId", ""), answer_id)) is None:
+        turn = await self._bot.store.answer(await self._bot.resolve(chat_id), answer_id)
+        if turn is None:
             raise NotFound("No answer with this 'chatId' and 'dataId' is saved.")
         return json_response(
             {"code": 200, "statusText": "", "message": "", "data": reports_in(turn)}
@@ -109,9 +113,3 @@ class Chats:
             raise NotFound("There is no such file.")
         path = self._bot.model.context.state_folder / FILES_FOLDER / name
         return web.FileResponse(path, headers={"Content-Disposition": "attachment"})
-
-
-def _hand_over(turn: Turn) -> None:
-    """Give a caller its turn's events, which then need not be read back from the store."""
-    if (caller := CALLER.get()) and turn.message and turn.message.message_id == caller.answer_id:
-        caller.committed = turn.new_events
