@@ -263,7 +263,7 @@ async def test_bad_requests_are_refused_with_the_reason():
     [
         (["He", "llo"], ["Hello!", "Next"], "Hello!\n\nNext"),
         (["One\n", "Two"], ["One", "Two"], "One\nTwo"),
-        (["Cut o"], ["Sorry."], "Cut o\n\nSorry."),
+        (["Cut o"], ["Sorry."], "Cut o […]\n\nSorry."),
     ],
 )
 def test_streamed_text_is_not_repeated(deltas, replies, expected):

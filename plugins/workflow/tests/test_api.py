@@ -119,9 +119,36 @@ async def test_a_repeated_id_gets_the_first_answer(start, connect, llm):
     client = await connect(await start(CHAT))
     first = await client.ask("a", detail=True, responseChatItemId="r")
     again = await client.ask("a", detail=True, responseChatItemId="r")
-    assert [again[key] for key in ("choices", "responseData", "usage")] == [
-        first[key] for key in ("choices", "responseData", "usage")
-    ]
+    assert again | {"created": 0} == first | {"created": 0}
+
+
+async def test_keys_share_no_chat(start, connect, llm):
+    llm.script.extend(["One.", "Two.", "Three."])
+    client = await connect(await start(CHAT))
+    saved = f"{client.url}/api/core/chat/getResData?chatId=chat&dataId=r"
+    await client.ask("a", responseChatItemId="r")
+    client.session.headers["Authorization"] = "Bearer other"
+    assert (await client.session.get(saved)).status == 404
+    assert (await client.ask("b", responseChatItemId="r"))["id"] == "chat"
+    assert (await client.session.get(saved)).status == 200
+    await client.say("c")
+    assert llm.prompts[1:] == ["Be plain.\nb", "Be plain.\nb\nWell.Two.\nc"]
+
+
+async def test_openai_chats_that_begin_alike_each_answer_their_own_pause(start):
+    async with (
+        (await start(CHOICE)).serve() as url,
+        openai.AsyncOpenAI(base_url=f"{url}/v1", api_key="any") as client,
+    ):
+
+        async def ask(*texts):
+            roles = ("user", "assistant")
+            messages = [{"role": roles[n % 2], "content": text} for n, text in enumerate(texts)]
+            answer = await client.chat.completions.create(model="bot", messages=messages)
+            return answer.choices[0].message.content
+
+        first, second = await ask("hi"), await ask("hi")
+        assert (await ask("hi", first, "Yes"), await ask("hi", second, "No")) == ("Here.", "Bye.")
 
 
 async def test_values_that_json_lacks_are_reported_as_null(start, connect, export):

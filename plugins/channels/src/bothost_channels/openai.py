@@ -9,6 +9,7 @@ from pydantic import Field
 from bothost import Bot, Channel, Incoming, Reply, Settings, Turn
 from bothost.channel import json_response, read_object
 from bothost.errors import Refusal
+from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.messages import check_text
 from bothost_channels.api_keys import KeyHolder, bearer
@@ -70,7 +71,7 @@ class OpenAiChannel(Channel):
             Completion(self.context.blueprint.name),
         )
 
-        async def answer(narrator: Narrator) -> JsonObject:
+        async def answer(narrator: Narrator) -> Event:
             take_turn = partial(self._take_turn, question, narrator)
             if user:
                 return await chat.answer_as(user, take_turn)
@@ -99,7 +100,7 @@ class OpenAiChannel(Channel):
 
     async def _take_turn(self, question: Question, narrator: Narrator, turn: Turn) -> JsonObject:
         last = question.last
-        text = _offered(turn).get(last.text.strip().casefold(), last.text)
+        text = _offered(turn).get(last.text.strip().casefold()) or last.text
         metadata = {"images": last.images} if last.images else {}
         message = Incoming(turn.conversation_id, text, self.name, metadata)
         replies = await self.context.bot.answer(

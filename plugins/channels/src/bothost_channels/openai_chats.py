@@ -107,7 +107,7 @@ class Chat:
                 copy.channel = self._holder.channel
                 for event in await shared_log(self._bot, [place]):
                     is_hidden = event["event"] == "slot" and event["name"] in hidden
-                    await copy.record(event | {"value": None} if is_hidden else event)
+                    await copy.record({**event, "value": None} if is_hidden else event)
                 copy.keys.append(self._key(self._question.last, _said(answer)))
         return answer
 

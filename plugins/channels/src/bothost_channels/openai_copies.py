@@ -27,7 +27,7 @@ async def shared_log(bot: Bot, places: list[Match]) -> list[Event]:
             for a, b in pairs
         ]
     free = {"input_tokens": 0, "output_tokens": 0}  # the original has counted them
-    return [event | free if event["event"] == USAGE else event for event in log]
+    return [{**event, **free} if event["event"] == USAGE else event for event in log]
 
 
 async def adopt(turn: Turn, earlier: list[Said]) -> None:
@@ -47,7 +47,11 @@ async def adopt(turn: Turn, earlier: list[Said]) -> None:
 
 
 def _outline(log: list[Event]) -> list[str]:
-    return [repr((event["event"], event.get("name"), event.get("text"))) for event in log]
+    return [repr((e["event"], e.get("name"), e.get("text"), _entity_values(e))) for e in log]
+
+
+def _entity_values(event: Event) -> list[object]:
+    return [entity.get("value") for entity in (event.get("parse_data") or {}).get("entities") or ()]
 
 
 def _common(a: Any, b: Any) -> Any:

@@ -9,7 +9,6 @@ from typing import Any
 from uuid import uuid4
 
 from bothost import Turn
-from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost_workflow.graph import Graph
 from bothost_workflow.reply import ReplyBuilder
@@ -48,7 +47,6 @@ class Caller:
     on_event: Callable[[str, Any], None] = lambda name, data: None
     has_left: Callable[[], bool] = lambda: False
     runs: list["Run"] = field(default_factory=list)
-    committed: list[Event] = field(default_factory=list)
 
 
 CALLER: ContextVar[Caller | None] = ContextVar("workflow_caller", default=None)

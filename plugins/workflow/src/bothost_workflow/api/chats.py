@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
+from functools import partial
 
 from aiohttp import web
 
@@ -45,22 +46,23 @@ class Chats:
         question, caller = read_request(request, body)
         admit = holder.admit if caller.chat_id else holder.begin
         chat_id = caller.chat_id = caller.chat_id or uuid.uuid4().hex
-        caller.answer_id = caller.answer_id or uuid.uuid4().hex
+        resend_id, caller.answer_id = caller.answer_id, caller.answer_id or uuid.uuid4().hex
         metadata = object_field(body, "metadata")
         message = Incoming(chat_id, question.last.text, self._channel, metadata, caller.answer_id)
         completion, detail = Completion("", chat_id), bool(body.get("detail")) or self._is_plugin()
+        take_turn = partial(self._answer, admit, message, caller, bool(resend_id))
         if question.stream:
             stream = Stream(request, completion, detail)
             caller.on_event = stream.hear
 
             async def answer() -> None:
-                stream.finish(await self._answer(admit, message, caller, stream))
+                stream.finish(await take_turn(stream))
 
             return await stream.run(answer())
 
         thoughts: list[str] = []
         caller.on_event = lambda name, data: thoughts.append(data) if name == "reasoning" else None
-        outcome = await self._answer(admit, message, caller, None)
+        outcome = await take_turn(None)
         whole = completion.whole(outcome.content(detail), outcome.usage)
         if thoughts:
             whole["choices"][0]["message"]["reasoning_content"] = "\n".join(thoughts)
@@ -81,7 +83,12 @@ class Chats:
         )
 
     async def _answer(
-        self, admit: Admit, message: Incoming, caller: Caller, listener: Listener | None
+        self,
+        admit: Admit,
+        message: Incoming,
+        caller: Caller,
+        may_resend: bool,
+        listener: Listener | None,
     ) -> Outcome:
         bot, chat_id, token = self._bot, message.conversation_id, CALLER.set(caller)
         try:
@@ -90,6 +97,8 @@ class Chats:
                 return Outcome(caller, await handle_unsaved(bot, alone, listener))
             async with admit(chat_id) as turn:
                 await bot.answer(turn, message, listener)
+                if may_resend and turn.message:
+                    turn.remarks.append(Outcome(caller, []).summary)
             if turn.message:
                 return Outcome(caller, turn.new_events)
             saved = await bot.store.answer(turn.conversation_id, message.message_id or "")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from aiohttp import web
 
@@ -18,6 +18,7 @@ from bothost_workflow.history import item
 from bothost_workflow.run import Caller
 from bothost_workflow.values import objects, storable
 
+_SUMMARY = "workflow.summary"
 _SPEAKERS = {"system": "System", "developer": "System", "user": "Human", "assistant": "AI"}
 
 
@@ -79,15 +80,24 @@ class Outcome:
     def response_data(self) -> list[JsonObject]:
         return reports_in(self.events)
 
+    @cached_property
+    def summary(self) -> Event:
+        """What the runs left outside the log. It is stored for a request that may be sent again."""
+        runs = self.caller.runs
+        return next((event for event in self.events if event["event"] == _SUMMARY), None) or {
+            "event": _SUMMARY,
+            "variables": storable({k: v for run in runs for k, v in run.variables.items()}),
+            "error": next((error for run in runs for error in run.errors), None),
+            "tool_uses": storable([use for run in runs for use in run.tool_uses]),
+        }
+
     @property
     def variables(self) -> JsonObject:
-        return storable(
-            {k: value for run in self.caller.runs for k, value in run.variables.items()}
-        )
+        return cast(JsonObject, self.summary["variables"])
 
     @property
     def error(self) -> str | None:
-        return next((error for run in self.caller.runs for error in run.errors), None)
+        return cast(str | None, self.summary["error"])
 
     @property
     def usage(self) -> JsonObject:
@@ -95,7 +105,7 @@ class Outcome:
 
     def content(self, detail: bool) -> Any:
         text = BETWEEN_REPLIES.join(filter(None, (shown(reply, detail) for reply in self.replies)))
-        uses = [use for run in self.caller.runs for use in run.tool_uses]
+        uses = self.summary["tool_uses"]
         if not detail or not (uses or self.interactive):
             return text
         parts: list[JsonObject] = [{"type": "tool", "tools": [use]} for use in uses]
