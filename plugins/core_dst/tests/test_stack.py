@@ -99,6 +99,15 @@ async def test_a_triggered_intent_can_start_a_form_with_its_entities():
         assert await trigger(bot, "order", item="tea") == ["One tea."]
 
 
+async def test_a_triggered_intent_is_said_once_in_the_two_stage_fallback():
+    rule = "- {rule: unclear, steps: [intent: nlu_fallback, action: action_two_stage_fallback,\n"
+    rule += "   active_loop: action_two_stage_fallback]}"
+    async with bot_with(BOT + GREET_RULE + rule) as bot:
+        await bot.say("/nlu_fallback")
+        assert await trigger(bot, "greet") == ["Hello."]
+        await bot.expect("/order", "Which item?")
+
+
 async def test_a_user_cannot_pose_as_a_reminder():
     async with bot_with() as bot:
         await bot.expect("/order", "Which item?")

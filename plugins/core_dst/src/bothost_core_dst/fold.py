@@ -67,13 +67,9 @@ class Fold:
         is_loop = name in self._loops or (loop and name == loop)
         if is_loop and (earlier := _last_uninterrupted_run(state, name)):
             # However many turns a form takes, stories see it as one action.
-            message, before, story_before = (
-                earlier.visible_message,
-                earlier.before,
-                earlier.story_before,
-            )
+            message, before = earlier.visible_message, earlier.before
+            story_before, hiding = earlier.story_before, earlier.hiding
             story_action, story_message = earlier.story_action, earlier.story_message
-            hiding = earlier.hiding
         else:
             inherits = state.followup or state.latest_action == loop
             hiding = state.hiding if inherits else bool(event.get("hide_rule_turn"))

@@ -49,7 +49,7 @@ def activate(stack: Stack, name: str | None, message: JsonObject) -> Stack:
     if frame is None or not frame.is_loop:
         kept = tuple(other for other in stack if not _is_running(other))
         return _tidied((*kept, Frame(FORM, name, {"trigger_message": message})) if name else kept)
-    at = _position(stack, frame)
+    at = stack.index(frame)
     above = tuple(other for other in stack[at + 1 :] if not _is_running(other))
     fresh = Frame(frame.kind, frame.name, {**frame.data, "trigger_message": message})
     return _tidied(stack[:at] + ((*above, fresh) if frame.suspended else (fresh, *above)))
@@ -89,7 +89,3 @@ def _is_running(frame: Frame) -> bool:
 
 def _find(stack: Stack, name: str | None) -> Frame | None:
     return next((frame for frame in reversed(stack) if frame.name == name), None)
-
-
-def _position(stack: Stack, frame: Frame) -> int:
-    return next(at for at, other in enumerate(stack) if other is frame)

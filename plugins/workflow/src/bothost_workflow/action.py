@@ -185,7 +185,7 @@ class WorkflowAction(Action):
         return (flow.pause[1].question, flow.save()) if flow.pause else (None, None)
 
     def _replies(self, run: Run) -> list[Event]:
-        said = [events.bot(plain(text))] if (text := run.reply.text).strip() else []
+        said: list[Event] = [events.bot(plain(text))] if (text := run.reply.text).strip() else []
         if not run.errors:
             return said
         own = next(iter(self.context.domain.responses.get(APOLOGY, ())), {}).get("text")

@@ -68,7 +68,8 @@ class Variables:
         return [*self._scope.run.fixed.values(), *(self._scope.variables[key] for key in keys)]
 
     def slot_events(self) -> list[Event]:
-        scope, changed = self._scope, []
+        scope = self._scope
+        changed: list[Event] = []
         for name in scope.run.turn.model.context.domain.slots:
             source = self._renames.get(name, name)
             node_id, dot, output = source.partition(".")

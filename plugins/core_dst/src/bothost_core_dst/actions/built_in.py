@@ -69,6 +69,8 @@ async def _two_stage_fallback(turn: Turn) -> list[Event]:
     state = state_of(turn)
     unclear, denied = names.NLU_FALLBACK, names.OUT_OF_SCOPE
     is_new = state.active_loop != names.TWO_STAGE_FALLBACK
+    if state.is_external and not is_new:  # it clarifies nothing, and the buttons still work
+        return [events.active_loop(None), events.followup(LISTEN)]
     start = [events.active_loop(names.TWO_STAGE_FALLBACK)] if is_new else []
     recent = state.persistent.recent_intents
     if recent[:2] == (unclear, unclear) or recent == (denied, unclear, denied):

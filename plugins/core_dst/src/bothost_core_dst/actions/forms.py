@@ -117,7 +117,7 @@ class FormAction(Action):
 
     async def _ask_next(self, turn: Turn, done: list[Event]) -> list[Event]:
         stage = await self._stage(turn, done)
-        request = []
+        request: list[Event] = []
         if not (slot := _last_value(done, "slot", REQUESTED_SLOT)):
             state = state_of(stage)
             slot = next((name for name in self.required_slots if state.slot(name) is None), None)

@@ -72,6 +72,7 @@ def flags(log: list[Event]) -> set[str]:
 def verdicts(candidates: Sequence[Event], results: Sequence[Event]) -> list[JsonObject]:
     """What became of each slot value that was put to a check."""
     given, kept = _slot_values(candidates), _slot_values(results)
+    given |= {event["name"]: event["given"] for event in candidates if "given" in event}
     return [
         {"slot": name, "given": value, "kept": kept[name], "outcome": _outcome(value, kept[name])}
         for name, value in given.items()
