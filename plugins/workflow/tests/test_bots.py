@@ -360,3 +360,23 @@ async def test_an_observer_sees_every_nodes_values_on_any_channel(start):
     bot.bot.model.actions["flow"].observers.append(runs.append)
     await bot.say("hi")
     assert runs[0].reports[-1]["outputs"] == {"answerText": "hi!"}
+
+
+async def test_every_branch_that_pauses_is_asked(start):
+    steps = """
+steps:
+  - parallel:
+      - [{choose: Size?, id: size, options: {S: [], L: []}}]
+      - [{choose: Color?, id: color, options: {red: [], blue: []}}]
+      - - each: [1, 2]
+          id: loop
+          do: [{form: Guest, id: guest, fields: {name: Name?}}]
+          collect: "{{guest.name}}"
+  - say: "{{size.choice}} {{color.choice}} {{loop.results}}"
+"""
+    answers = {"Size?": ["L"], "Color?": ["red"], "Guest\n\nName?": ["Ann", "Bo"]}
+    store, text = MemoryStore(), "hi"
+    for _ in range(4):
+        (question,) = await (await start(steps, store=store)).say(text)
+        text = answers[question].pop(0)
+    await (await start(steps, store=store)).expect(text, 'L red ["Ann","Bo"]')

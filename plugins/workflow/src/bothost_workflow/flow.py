@@ -31,8 +31,13 @@ class Flow(FlowState, ABC):
         if depth > MAX_DEPTH:
             raise Halt(f"The workflow was stopped: it is nested more than {MAX_DEPTH} levels deep.")
         super().__init__(scope, budget, depth)
-        self.pause: tuple[Node, Pause] | None = None
+        self._pauses: list[tuple[Node, Pause]] = []
         self._ready: deque[tuple[Node, JsonObject | None]] = deque()
+
+    @property
+    def pause(self) -> tuple[Node, Pause] | None:
+        """The one to ask about now. If several branches paused, the earlier ones follow."""
+        return self._pauses[-1] if self._pauses else None
 
     async def play(self, starts: Iterable[Node], saved: JsonObject | None = None) -> None:
         """Run from the starts, or from where a flow was saved."""
@@ -41,20 +46,25 @@ class Flow(FlowState, ABC):
         elif node := self.scope.graph.nodes.get(saved["node"]):
             self.signals = dict(saved["signals"])
             self._restore(saved["progress"])
+            self._pauses = [
+                (other, Pause(question, state))
+                for node_id, question, state in saved.get("earlier", ())
+                if (other := self.scope.graph.nodes.get(node_id))
+            ]
             self._ready.append((node, saved["state"]))
         else:
             raise Halt("The workflow has changed since it asked. Please start again.")
         await self._drain()
 
     def save(self) -> JsonObject:
-        assert self.pause
-        node, pause = self.pause
+        *earlier, (node, pause) = self._pauses
         progress = self._progress()
         return {
             "node": node.id,
             "state": pause.state,
             "signals": self.signals,
             "progress": progress,
+            "earlier": [[other.id, waiting.question, waiting.state] for other, waiting in earlier],
         }
 
     def pass_pause_up(self, **state: Any) -> None:
@@ -109,7 +119,7 @@ class Flow(FlowState, ABC):
             results = (await node.handler(call) if node.handler else None) or {}
             results = node.defaults | {k: v for k, v in results.items() if v is not UNSET}
         except Pause as pause:
-            self.pause = node, pause
+            self._pauses.append((node, pause))
             if report:
                 report.file("paused", {})
         except (Halt, StoreUnavailable):
