@@ -1,6 +1,7 @@
 """A chat model behind OpenAI's chat completions API."""
 
 import logging
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from pydantic import PositiveInt
 
 from bothost.client import Response
 from bothost.jsonio import JsonObject, dumps
-from bothost.prompts import count_tokens
+from bothost.prompts import count_tokens, escape
 from bothost.services.chat import (
     ANY_OBJECT,
     ChatAnswer,
@@ -20,6 +21,10 @@ from bothost.services.chat import (
 from bothost_llm.models.budgets import Budgets
 from bothost_llm.models.transport import Refused, ServerSettings, Transport
 from bothost_llm.models.wire import read_completion
+
+_CONTROL_TOKEN = re.compile(
+    r"<[|｜]|</?(start|end)_of_turn>|\[/?(INST|SYSTEM_PROMPT|TOOL_[A-Z]+)\]"
+)
 
 logger = logging.getLogger("bothost")
 
@@ -63,6 +68,7 @@ class OpenAiChat(ChatModel):
 
     async def chat(self, request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
         await self._budgets.check(request.turn)
+        request = replace(request, messages=_without_control_tokens(request.messages))
         relay = _Relay(on_delta)
         try:
             return await self._complete(request, self.settings.model, relay)
@@ -157,6 +163,20 @@ class _Relay:
                 on_delta(new)
 
         return deliver
+
+
+def _without_control_tokens(value: Any) -> Any:
+    """Servers such as llama.cpp join messages into one text, where a token would start a new one.
+
+    A system message is the author's, who may mean one.
+    """
+    if isinstance(value, str):
+        return _CONTROL_TOKEN.sub(lambda token: escape(token[0]), value)
+    if isinstance(value, list):
+        return [_without_control_tokens(item) for item in value]
+    if isinstance(value, dict) and value.get("role") != "system":
+        return {key: _without_control_tokens(item) for key, item in value.items()}
+    return value
 
 
 def _with_instruction(messages: list[JsonObject], rule: str) -> list[JsonObject]:
