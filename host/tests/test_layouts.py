@@ -75,7 +75,8 @@ def test_a_workflow_keeps_what_others_added_and_gets_no_agent(tmp_path):
 
 
 def test_an_export_does_not_read_its_neighbour(tmp_path):
-    files = {"a.json": "{}", "credentials.yml": "[", "bot.yml": "rules: 5\nagent: 5\nrest:"}
-    project = read_project(Source(write_files(tmp_path, files) / "a.json"))
+    files = {"bot.json": "{}", "credentials.yml": "[", "bot.yml": "rules: 5\nagent: 5\nrest:"}
+    project = read_project(Source(write_files(tmp_path, files) / "bot.json"))
     assert (project.problems.of("error"), project.connections.channels) == ([], {})
     assert policies(project) == ["WorkflowPolicy"]
+    assert project.state_folder != read_project(Source(tmp_path)).state_folder

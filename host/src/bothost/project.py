@@ -59,7 +59,7 @@ class Project(ABC):
     def state_folder(self) -> Path:
         """Bots that are single files may share a folder, but never their conversations."""
         path = self.source.path
-        is_whole_bot = path.is_file() and path.stem.lower() != "bot"
+        is_whole_bot = path.is_file() and (path.stem.lower() != "bot" or self.foreign_files)
         base = Path(os.environ.get("BOTHOST_STATE") or STATE_FOLDER)
         return self.root / base / (path.stem if is_whole_bot else "")
 
