@@ -34,7 +34,7 @@ from harness import (
     serving,
 )
 
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.app import read_project
 from bothost.project import Source
 from bothost.services.retrieval import read_blocks
@@ -141,7 +141,7 @@ def documents(sections):
 
 
 def reading_table(sections):
-    registry, chunker = Registry(), Chunker(1200, "en")
+    registry, chunker = PluginRegistry(), Chunker(1200, "en")
 
     def milliseconds(suffix, data):
         started = time.process_time()

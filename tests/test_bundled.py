@@ -32,7 +32,7 @@ def real_table():
         direct = [folders[name] for name in projects[folder]["dependencies"] if name in folders]
         return {folder}.union(*map(needs, direct))
 
-    registry, table = plugins.Registry(only=projects), {}
+    registry, table = plugins.PluginRegistry(only=projects), {}
     for plugin in registry.plugins:
         offers = {kind: registry.offered_by(plugin, kind) for kind in KINDS.split()}
         layouts = [registry.load("layouts", name) for name in offers["layouts"]]

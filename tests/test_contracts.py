@@ -8,12 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 from bothost import Settings, hookimpl
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.services import Knowledge, Passage
 from bothost.testing import MemoryStore, contracts
 from bothost.testing.contracts.base import SAMPLE_BOT
 
-REGISTRY = Registry()
+REGISTRY = PluginRegistry()
 
 
 def offering(kind, **parts):

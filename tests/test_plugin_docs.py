@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 
 import pytest
 
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.testing import contracts, write_files
 
 ROOT = Path(__file__).parent.parent
@@ -70,7 +70,7 @@ def test_a_tutorials_package_is_installed_used_and_tested(
     monkeypatch.syspath_prepend(tmp_path / "site")
 
     [listing] = blocks(page, "text")
-    registry = Registry(only=[package.removeprefix("bothost-")])
+    registry = PluginRegistry(only=[package.removeprefix("bothost-")])
     [plugin] = registry.plugins
     [(kind, name)] = [(k, name) for k in registry.kinds for name in registry.names(k)]
     assert listing == f"{plugin} {plugin.version}\n  {kind}: {name}\n"
@@ -101,7 +101,7 @@ def test_the_overviews_tests_pass_and_a_failure_reads_as_printed(tmp_path):
 
 
 def test_the_reference_has_every_hook_and_no_other():
-    hooks = {f"register_{kind}" for kind in [*Registry().kinds, "hookspecs"]}
+    hooks = {f"register_{kind}" for kind in [*PluginRegistry().kinds, "hookspecs"]}
     assert set(re.findall(r"(?m)^\| `(register_\w+)` \|", text_of("hooks.md"))) == hooks
 
 

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from bothost import BotError
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.cli import main
 from bothost.testing import BlockingBot, open_bot, write_files
 from bothost.testing.blocking import Background
@@ -77,7 +77,7 @@ def test_a_bad_proposal_is_blamed_on_its_policy_and_spoils_one_turn(
 
 
 def test_the_listing_shows_a_name_that_two_plugins_claim(tmp_path, monkeypatch):
-    installed = ",".join(plugin.name for plugin in Registry().plugins)
+    installed = ",".join(plugin.name for plugin in PluginRegistry().plugins)
     monkeypatch.setenv("BOTHOST_DISABLE_PLUGINS", installed)  # listing them would import them all
     write_files(tmp_path, {"bot.yml": "plugins: [one.py, two.py]"})
     write_files(tmp_path, dict.fromkeys(["one.py", "two.py"], files(PROPOSE)["mine.py"]))

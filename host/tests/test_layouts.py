@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from bothost import BotError, hookimpl
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.app import read_project
 from bothost.parts import Spec
 from bothost.project import Layout, Source
@@ -30,7 +30,7 @@ def adding(name, is_whole=False, after=()):
 
 def read(folder, files, **layouts):
     plugin = SimpleNamespace(register_layouts=hookimpl(lambda: layouts))
-    return read_project(Source(write_files(folder, files)), Registry(extra={"mine": plugin}))
+    return read_project(Source(write_files(folder, files)), PluginRegistry(extra={"mine": plugin}))
 
 
 def policies(project):

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from bothost import BotError, hookimpl
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.cli import main
 from bothost.testing import open_bot, write_files
 
@@ -62,11 +62,11 @@ async def test_a_broken_plugin_stops_only_a_bot_that_needs_it(cause):
 def test_two_plugins_cannot_share_a_name():
     rival = SimpleNamespace(register_policies=hookimpl(lambda: {"RulePolicy": object}))
     with pytest.raises(BotError, match=r"policies \(bothost-policies\) and rival both offer"):
-        Registry(extra={"rival": rival}).load("policies", "RulePolicy")
+        PluginRegistry(extra={"rival": rival}).load("policies", "RulePolicy")
 
 
 def test_only_the_chosen_plugins_load():
-    assert Registry(only=["core_dst"]).names("policies") == []
+    assert PluginRegistry(only=["core_dst"]).names("policies") == []
 
 
 def offering(function, **options):
@@ -93,7 +93,7 @@ def test_wrappers_run_around_the_others_and_may_change_their_offers():
         "plain": offering(lambda: calls.append("plain") or kept),
         "broken": offering(lambda: 1 / 0),
     }
-    registry = Registry(["policies"], extra)
+    registry = PluginRegistry(["policies"], extra)
     assert [registry.load("policies", name) for name in ("Mine", "Old")] == [str, float]
     assert "RulePolicy" in registry.offered_by(registry.plugins[0], "policies")
     assert (calls, kept) == (["before", "plain"], {"Mine": int})
@@ -120,7 +120,9 @@ def forgets_to_return():
 @pytest.mark.parametrize("wrapper", [fails_before, fails_after, forgets_to_return])
 def test_a_failing_wrapper_stops_nothing_else(wrapper):
     functions = {"inner": passes_on, "bad": wrapper, "outer": passes_on}
-    registry = Registry(["policies"], {n: offering(f, wrapper=True) for n, f in functions.items()})
+    registry = PluginRegistry(
+        ["policies"], {n: offering(f, wrapper=True) for n, f in functions.items()}
+    )
     assert registry.load("policies", "RulePolicy").__name__ == "RulePolicy"
     assert [plugin.name for plugin in registry.plugins if plugin.failure] == ["bad"]
 
@@ -132,7 +134,7 @@ def test_tryfirst_and_trylast_order_the_offers():
         "c": offering(lambda: {"third": int}),
         "d": offering(lambda: {"first": int}, tryfirst=True),
     }
-    assert Registry([], extra).names("policies") == ["first", "second", "third", "last"]
+    assert PluginRegistry([], extra).names("policies") == ["first", "second", "third", "last"]
 
 
 async def test_a_variable_in_archived_settings_is_reported_with_its_line(monkeypatch):

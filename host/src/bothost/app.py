@@ -4,17 +4,18 @@ Unlike the other public modules, this one loads the whole host. Import it where 
 """
 
 from collections.abc import Callable, Iterable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import cast
 
 from bothost._graph.archive import open_archive
 from bothost._loading import project as loading
 from bothost._loading.context import PartBuilder, default_spec
-from bothost._loading.plugins import Registry as PluginRegistry
+from bothost._loading.plugins import PluginRegistry
 from bothost._runtime.bot import RunningBot
 from bothost._runtime.model import BuiltModel
 from bothost.bot import Bot
 from bothost.channel import Api
+from bothost.errors import BotError
 from bothost.interceptor import Interceptor
 from bothost.parts import Blueprint, Context, Registry
 from bothost.project import Project, Source
@@ -25,8 +26,20 @@ Report = Callable[[str], None]
 """Tells the user what is going on, in one line."""
 
 
-def installed_plugins() -> Registry:
-    return PluginRegistry()
+def taken_names(kind: str) -> dict[str, str]:
+    """The names that a new plugin and its part of this kind cannot have, each with the reason."""
+    registry, taken = PluginRegistry(), {}
+    if kind == "channels":  # one may be configured at the top level of bot.yml
+        keys = loading.HOST_KEYS
+        for name in registry.names("layouts"):
+            with suppress(BotError):
+                layout = registry.load("layouts", name)
+                keys |= layout.sections | layout.endpoint_sections
+        taken = dict.fromkeys(keys, "a key of bot.yml")
+    for plugin in registry.plugins:
+        for name in (plugin.name, *registry.offered_by(plugin, kind)):
+            taken[name] = f"taken by the plugin {plugin}"
+    return taken
 
 
 def read_project(source: Source, registry: Registry | None = None) -> Project:

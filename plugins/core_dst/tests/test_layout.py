@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from bothost import hookimpl
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.app import read_project
 from bothost.documents import read_yaml
 from bothost.domain import Domain, Entity, Intent, Slot
@@ -133,7 +133,7 @@ def test_what_runs_for_each_action(read):
         """,
         "data/nlu.yml": nlu("faq/hours", "when"),
     }
-    actions = read(files, Registry(extra={"weather": Weather()})).blueprint.actions
+    actions = read(files, PluginRegistry(extra={"weather": Weather()})).blueprint.actions
     assert {n: (a.type, a.settings) for n, a in actions.items() if a.type != n} == {
         "utter_hi": ("response", {}),
         "utter_silent": ("response", {}),

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.testing import open_bot
 
 ROOT = Path(__file__).parents[3]
@@ -29,7 +29,7 @@ async def test_the_helpdesk_takes_a_ticket():
 
 
 async def test_the_template_books_a_table():
-    async with open_bot(Registry().load("templates", "basic")) as bot:
+    async with open_bot(PluginRegistry().load("templates", "basic")) as bot:
         assert bot.project.problems.of("warning") == []
         await bot.say("can I reserve a table")
         await bot.say("3")

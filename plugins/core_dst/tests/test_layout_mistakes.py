@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.app import read_project
 from bothost.project import Source
 from bothost.testing import write_files
@@ -102,7 +102,7 @@ WARNINGS = [
 
 @pytest.fixture(scope="module")
 def registry():
-    return Registry()
+    return PluginRegistry()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bothost import BotError, Settings, hookimpl
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.app import read_project
 from bothost.parts import Spec
 from bothost.project import Source
@@ -55,7 +55,7 @@ async def open_base(tmp_path, embedder):
         async def opened(docs=None, settings="sources: [docs/]", words=None):
             write_files(tmp_path / "docs", docs or {})
             write_files(tmp_path, {"bot.yml": f"knowledge: {{base: {{{settings}}}}}"})
-            project = read_project(Source(tmp_path), Registry(extra=embedder.plugin))
+            project = read_project(Source(tmp_path), PluginRegistry(extra=embedder.plugin))
             if words is not None:
                 project.connections.services["models"] = {"words": Spec("words", words)}
             context = project.context()

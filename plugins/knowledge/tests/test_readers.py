@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bothost import BotError
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.services.retrieval import Block, read_blocks, read_text
 from bothost_knowledge.chunks import cut, length
 
-REGISTRY = Registry()
+REGISTRY = PluginRegistry()
 TABLE = "| Size | Price |\n| --- | --- |\n| S | 3 |\n| L | 5 |"
 
 

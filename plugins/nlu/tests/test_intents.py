@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 
 from bothost import BotError, Component, hookimpl
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.app import read_project
 from bothost.project import Source
 from bothost.testing import open_bot
@@ -289,7 +289,9 @@ async def test_a_fallback_keeps_the_ranking_behind_it():
 @pytest.mark.parametrize("sample", ["shadiao-zh", "travy-de", "ptbr-boilerplate"])
 async def test_the_english_encoder_does_not_harm_other_languages(shared, sample):
     texts = defaultdict(list)
-    for example in read_project(Source(shared(f"samples/rasa/{sample}")), Registry()).nlu.examples:
+    for example in read_project(
+        Source(shared(f"samples/rasa/{sample}")), PluginRegistry()
+    ).nlu.examples:
         texts[example.intent].append(example.text)
     known = {intent: found[::2] for intent, found in texts.items()}
     tests = [(text, intent) for intent, found in texts.items() for text in found[1::2]]

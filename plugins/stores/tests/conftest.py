@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bothost import BotError
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost._loading.project import open_project
 from bothost.parts import Spec
 from bothost.project import Source
@@ -31,7 +31,7 @@ def redis():
 @pytest.fixture(scope="session")
 def opened():
     """`async with opened(folder, **settings) as store`."""
-    registry = Registry(["stores"])
+    registry = PluginRegistry(["stores"])
 
     @asynccontextmanager
     async def open_store(folder, type="sql", **settings):

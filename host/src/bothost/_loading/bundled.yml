@@ -2,8 +2,8 @@
 channels:
   package: bothost-channels
   folders: ./host ./plugins/channels
-  channels: [callback, openai, rest, slack, socketio, sse, telegram, web, websocket]
-  keys: [callback, openai, rest, slack, socketio, sse, telegram, web, websocket]
+  channels: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
+  keys: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
 core_dst:
   package: bothost-core-dst
   folders: ./host ./plugins/core_dst
@@ -59,9 +59,7 @@ scaffold:
 stores:
   package: bothost-stores
   folders: ./host ./plugins/stores
-  channels: [redis]
   stores: [redis, sql]
-  keys: [redis]
 workbench:
   package: bothost-workbench
   folders: ./host ./plugins/core_dst ./plugins/stores ./plugins/workbench

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from bothost._loading.part_classes import describe_error
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.documents import Section, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
@@ -21,7 +21,9 @@ class PluginChoices(Settings):
     disable_plugins: list[str] = []
 
 
-def choose_plugins(root: Path, bot_file: Section, registry: Registry, problems: Problems) -> None:
+def choose_plugins(
+    root: Path, bot_file: Section, registry: PluginRegistry, problems: Problems
+) -> None:
     given = {key: bot_file[key] for key in PluginChoices.model_fields if bot_file.get(key)}
     where = locate(bot_file, next(iter(given), None))
     if not given or not (choices := problems.parse(PluginChoices, given, where)):

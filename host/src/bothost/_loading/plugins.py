@@ -38,7 +38,7 @@ class Claim:
     offer: Offer
 
 
-class Registry:
+class PluginRegistry:
     """The plugins of one bot.
 
     `only` limits the installed plugins to those named. `extra` adds modules or objects that are not

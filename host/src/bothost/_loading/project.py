@@ -3,7 +3,7 @@
 from bothost._loading.context import PartBuilder
 from bothost._loading.layouts import arrange_layouts
 from bothost._loading.local_plugins import PluginChoices, choose_plugins
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost._loading.wording import Wording, read_wording
 from bothost.documents import locate
 from bothost.errors import BotError
@@ -11,6 +11,9 @@ from bothost.hints import did_you_mean
 from bothost.limits import Limits
 from bothost.parts import Blueprint
 from bothost.project import Layout, Project, Source
+
+HOST_KEYS = frozenset({"limits", *PluginChoices.model_fields, *Wording.model_fields})
+"""The keys of `bot.yml` that no layout reads."""
 
 
 class _Project(Project):
@@ -21,7 +24,7 @@ class _Project(Project):
         )
 
 
-def open_project(source: Source, registry: Registry) -> Project:
+def open_project(source: Source, registry: PluginRegistry) -> Project:
     """Read `bot.yml`, and settle which plugins the bot has."""
     project = _Project(source, registry)
     project.connections.may_download = source.model is None
@@ -32,11 +35,11 @@ def open_project(source: Source, registry: Registry) -> Project:
     return project
 
 
-def read_project(source: Source, registry: Registry | None = None) -> Project:
+def read_project(source: Source, registry: PluginRegistry | None = None) -> Project:
     """Read a bot. Its mistakes are in `project.problems`."""
     if not source.path.exists():
         raise BotError(f"There is no bot at {source.path}. Make one with: bothost init")
-    project = open_project(source, registry or Registry())
+    project = open_project(source, registry or PluginRegistry())
     if endpoints := project.find("endpoints", source.endpoints):
         project.endpoints = project.read(endpoints)
 
@@ -63,9 +66,7 @@ def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
             project.endpoints[key] = project.bot_file[key]
             project.endpoints.places[key] = project.bot_file.places[key]
 
-    bot_keys = endpoint_keys.union(
-        PluginChoices.model_fields, Wording.model_fields, *(layout.sections for layout in layouts)
-    )
+    bot_keys = endpoint_keys.union(HOST_KEYS, *(layout.sections for layout in layouts))
     for document, known in [(project.bot_file, bot_keys), (project.endpoints, endpoint_keys)]:
         for key, value in document.items():
             if key not in known and value is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from bothost._loading.bundled import bundled_plugins
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.cli.authoring import init, plugins, train, validate
 from bothost.cli.process import set_up_process
 from bothost.cli.running import serve, shell
@@ -18,8 +18,8 @@ class _Commands(click.Group):
     """The host's commands, and those that plugins offer."""
 
     @cached_property
-    def registry(self) -> Registry:
-        return Registry()
+    def registry(self) -> PluginRegistry:
+        return PluginRegistry()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         working = []

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost.cli.options import report, show_warnings, takes_bot
 from bothost.errors import BotError
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option("--template", metavar="NAME", help="`bothost plugins` lists them.")
 def init(folder: Path, template: str | None) -> None:
     """Write a small bot to start from."""
-    registry = Registry()
+    registry = PluginRegistry()
     source: Path = registry.load(
         "templates", template or [*registry.defaults("templates"), "basic"][0]
     )
@@ -104,7 +104,7 @@ def plugins(folder: Path, as_json: bool) -> None:
     from bothost._loading.project import open_project
     from bothost.project import Source
 
-    registry = Registry()
+    registry = PluginRegistry()
     project = open_project(Source(folder), registry)
     for problem in project.problems.of("error"):
         click.echo(f"Error: {problem}", err=True)

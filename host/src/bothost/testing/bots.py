@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bothost._http.server import Exposure, connect_channels, listening
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost._runtime.bot import RunningBot
 from bothost.app import read_project, ready_model
 from bothost.dialogue import State
@@ -108,7 +108,7 @@ async def open_bot(
         path = _copy(source, scratch)
         root = path if path.is_dir() else path.parent
         flags = {name: _flag(name, value, root) for name, value in source_flags.items()}
-        project = read_project(Source(path, **flags), Registry(plugins, extra))
+        project = read_project(Source(path, **flags), PluginRegistry(plugins, extra))
         chosen = project.context().connect("stores", store) if isinstance(store, Spec) else store
         return BotHandle(RunningBot(ready_model(project), chosen or MemoryStore()), project)
 

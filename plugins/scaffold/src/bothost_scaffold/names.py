@@ -1,12 +1,10 @@
 """All that a new plugin is called, and whether it may be."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distributions
 
 from bothost import BotError
-from bothost._loading.plugins import Registry
 
 HOOKS = {
     "channel": "channels",
@@ -53,26 +51,10 @@ class Names:
 
 def check_free(names: Names) -> None:
     """Refuse a name that would replace an installed package, or clash once installed."""
-    registry = Registry()
-    taken = (
-        dict.fromkeys(_bot_keys(registry), "a key of bot.yml") if names.kind == "channel" else {}
-    )
-    for plugin in registry.plugins:
-        for name in (plugin.name, *registry.offered_by(plugin, names.hook)):
-            taken[name] = f"taken by the plugin {plugin}"
+    from bothost.app import taken_names
+
+    taken = taken_names(names.hook)
     if any(distributions(name=names.distribution)):
         taken.setdefault(names.name, f"taken by the package {names.distribution}")
     if names.name in taken:
         raise BotError(f"The name '{names.name}' is {taken[names.name]}. Choose another.")
-
-
-def _bot_keys(registry: Registry) -> set[str]:
-    """A channel may be configured at the top level of `bot.yml`, beside these."""
-    from bothost._loading.local_plugins import PluginChoices
-
-    keys = {"limits", "rasa", *PluginChoices.model_fields}
-    for name in registry.names("layouts"):
-        with suppress(BotError):
-            layout = registry.load("layouts", name)
-            keys |= layout.sections | layout.endpoint_sections
-    return keys

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import pytest
 from msgspec.structs import replace
 
-from bothost._loading.plugins import Registry
+from bothost._loading.plugins import PluginRegistry
 from bothost._loading.project import open_project
 from bothost.errors import Conflict
 from bothost.events import Event, slot
@@ -38,7 +38,7 @@ class StoreContract(Contract):
 
     @asynccontextmanager
     async def open_store(self) -> AsyncIterator[Store]:
-        project = open_project(Source(self.folder), Registry(self.plugins, self.extra))
+        project = open_project(Source(self.folder), PluginRegistry(self.plugins, self.extra))
         store: Store = project.context().connect("stores", Spec(self.part, self.settings))
         project.problems.raise_errors()
         await store.start()
