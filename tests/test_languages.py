@@ -155,5 +155,12 @@ async def test_the_web_chats_refusals(code):
 
 async def test_a_chinese_export_that_names_no_language_speaks_chinese():
     flow = export("formInput", welcome="你好", userInputForms=FIELDS[:2])
-    text = await shown({"w.json": flow, **workflow(flow)}, "hi", "x", "3", "x")
+    text = await shown(workflow(flow), "hi", "x", "3", "x")
     assert_only_own_words("zh", text, "not_a_number not_yes_or_no")
+
+
+@pytest.mark.parametrize(("stated", "code"), [("", "zh"), ("language: de", "de")])
+async def test_a_chinese_cota_agent_speaks_chinese_unless_it_is_told_otherwise(stated, code):
+    async with ScriptedLlm() as llm:
+        files = {"agent.yml": "system: {description: 你是客服。}", "bot.yml": llm.config + stated}
+        assert_only_own_words(code, await shown(files, "hi"), "cannot_answer")

@@ -177,7 +177,8 @@ class WorkflowAction(Action):
             await flow.play(self.graph.entries, saved)
         except Halt as halt:
             logger.warning("%s in %r: %s", self.name, run.turn.conversation_id, halt)
-            run.errors, run.apology = [str(halt), *flow.errors], str(halt)
+            run.errors = [str(halt), *flow.errors]
+            run.apology = self.context.language.message(halt.key, **halt.values)
             return None, None
         run.errors = flow.errors
         if self.settings.is_whole_bot and scope.result and not run.reply.text:

@@ -29,7 +29,7 @@ class Flow(FlowState, ABC):
 
     def __init__(self, scope: Scope, budget: Budget, depth: int = 0) -> None:
         if depth > MAX_DEPTH:
-            raise Halt(f"The workflow was stopped: it is nested more than {MAX_DEPTH} levels deep.")
+            raise Halt("workflow_too_deep", limit=MAX_DEPTH)
         super().__init__(scope, budget, depth)
         self._pauses: list[tuple[Node, Pause]] = []
         self._ready: deque[tuple[Node, JsonObject | None]] = deque()
@@ -53,7 +53,7 @@ class Flow(FlowState, ABC):
             ]
             self._ready.append((node, saved["state"]))
         else:
-            raise Halt("The workflow has changed since it asked. Please start again.")
+            raise Halt("workflow_changed")
         await self._drain()
 
     def save(self) -> JsonObject:
@@ -158,7 +158,7 @@ class _Report:
     def __init__(self, call: Call) -> None:
         run = call.run
         if run.caller and run.caller.has_left():
-            raise Halt("The workflow was stopped: the client has left.")
+            raise Halt("workflow_disconnected")
         if call.node.written.get("showStatus"):
             run.announce("flowNodeStatus", {"status": "running", "name": call.node.name})
         self._call = call

@@ -12,6 +12,7 @@ from pydantic import PositiveInt
 from bothost import BotError, Settings
 from bothost.documents import DocumentError, Section, Where, locate, read_yaml
 from bothost.hints import did_you_mean
+from bothost.language import messages_to_match
 from bothost.parts import Blueprint, Spec
 from bothost.project import Layout
 from bothost.training_data import ActionStep
@@ -83,6 +84,8 @@ class WorkflowLayout(Layout):
             blueprint.policies.append(Spec("WorkflowPolicy", {"action": name}))
             with suppress(BotError):  # the action reports a broken export
                 _welcome(blueprint, blueprint.actions[name].settings["export"])
+            if blueprint.language == "en" and "language" not in self.project.bot_file:
+                blueprint.messages = messages_to_match(blueprint.welcome) | blueprint.messages
             # FastGPT's chats have no sessions, so history and pauses must not expire.
             if blueprint.tracker and "session_config" not in self.project.bot_file:
                 blueprint.tracker.settings["session_expiration_time"] = 0

@@ -10,13 +10,18 @@ from uuid import uuid4
 
 from bothost import Turn
 from bothost.jsonio import JsonObject
+from bothost.language import Language
 from bothost_workflow.graph import Graph
 from bothost_workflow.reply import ReplyBuilder
 from bothost_workflow.surroundings import Surroundings
 
 
 class Halt(Exception):
-    """Ends the whole run. No error edge catches it, and its message is fit for the user."""
+    """Ends the whole run. No error edge catches it. The user gets the built-in message `key`."""
+
+    def __init__(self, key: str, **values: object) -> None:
+        super().__init__(Language().message(key, **values))
+        self.key, self.values = key, values
 
 
 class Budget:
@@ -27,7 +32,7 @@ class Budget:
     def spend(self, steps: float) -> None:
         self.left -= steps
         if self.left < 0:
-            raise Halt(f"The workflow was stopped: it used up its budget of {self.limit} steps.")
+            raise Halt("workflow_too_long", limit=self.limit)
 
 
 @dataclass
