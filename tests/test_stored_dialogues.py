@@ -121,6 +121,23 @@ async def test_it_carries_on_from_any_turn(path, name):
             await play(DIALOGUES[name][turns:], conversation_id)
 
 
+async def test_a_reminder_leaves_an_agents_form_and_its_confirmation_open():
+    greeting = "intents: [hi]\nresponses: {utter_hi: Hi.}\n"
+    greeting += "rules: [{rule: hi, steps: [intent: hi, action: utter_hi]}]"
+    steps = TABLE + CONFIRM
+    async with (
+        ScriptedLlm(*(answer for *_, answer in steps)) as llm,
+        open_bot({"bot.yml": llm.config + AGENT + greeting}) as bot,
+    ):
+        for text, replies, _ in steps[:-1]:
+            assert await bot.say(text) == replies
+            async with bot.bot.conversation("user") as turn:
+                await turn.respond(turn.model.tracker.trigger(turn, "hi", None))
+            assert [reply.text for reply in turn.replies] == ["Hi.", *replies]
+        assert await bot.say("yes") == ["Done."]
+        assert "Booked." in llm.prompts[-1]
+
+
 async def write_dialogues(version):
     rows = []
     for name, steps in DIALOGUES.items():

@@ -56,6 +56,7 @@ class Fold:
         if kind.startswith(old_events.PREFIXES):
             for translated in old_events.translate(event, state.stack):
                 state = self.advance(state, translated)
+            return state
         if event.get("lasting"):
             notes = {**state.persistent.notes, kind: event}
             return replace(state, persistent=replace(state.persistent, notes=notes))

@@ -11,7 +11,7 @@ Stack = tuple[Frame, ...]
 
 def active_loop(stack: Stack) -> Frame | None:
     for frame in reversed(stack):
-        if _is_running(frame):
+        if not frame.suspended and frame.is_loop:
             return frame
     return None
 
@@ -47,10 +47,10 @@ def activate(stack: Stack, name: str | None, message: JsonObject) -> Stack:
     """Rasa's `active_loop` event. The loops that would outrank the named one end."""
     frame = _find(stack, name)
     if frame is None or not frame.is_loop:
-        kept = tuple(other for other in stack if not _is_running(other))
+        kept = tuple(other for other in stack if other.suspended or not other.is_loop)
         return _tidied((*kept, Frame(FORM, name, {"trigger_message": message})) if name else kept)
     at = stack.index(frame)
-    above = tuple(other for other in stack[at + 1 :] if not _is_running(other))
+    above = tuple(other for other in stack[at + 1 :] if other.suspended or not other.is_loop)
     fresh = Frame(frame.kind, frame.name, {**frame.data, "trigger_message": message})
     return _tidied(stack[:at] + ((*above, fresh) if frame.suspended else (fresh, *above)))
 
@@ -81,10 +81,6 @@ def _tidied(stack: Stack) -> Stack:
         for at, frame in enumerate(stack)
         if frame.name or (at and stack[at - 1].kind != SIDE_QUESTION)
     )
-
-
-def _is_running(frame: Frame) -> bool:
-    return frame.is_loop and not frame.suspended
 
 
 def _find(stack: Stack, name: str | None) -> Frame | None:

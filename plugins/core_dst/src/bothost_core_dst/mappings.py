@@ -75,6 +75,7 @@ class SlotMappings:
             return [event]
         name = event["name"]
         if state.is_external and not mapping.get("intent"):
+            # A form that this very message starts may take its entities.
             was_waiting = state.loop_at != state.index and name in self.form_slots(state)
             if was_waiting or mapping.get("type") == "from_text":
                 return []
