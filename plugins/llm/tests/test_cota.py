@@ -262,7 +262,8 @@ async def test_the_weather_sample_keeps_its_slots_over_a_side_question(sample):
         async with open_bot(files) as bot, bot.serve() as address, ClientSession() as http:
             for text, script in turns.items():
                 llm.script.extend(script)
-                sent = await http.post(f"{address}/webhooks/rest/webhook", json={"message": text})
+                body = {"sender": "ann", "message": text}
+                sent = await http.post(f"{address}/webhooks/rest/webhook", json=body)
                 assert [reply["text"] for reply in await sent.json()] == [script[-1]["text"]]
     assert "成都明天晴" in llm.prompts[-1] and "RenGong:成功" in llm.prompts[-1]
     assert "# 打招呼" in llm.prompts[0]
