@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -58,6 +58,8 @@ class ApiCall(msgspec.Struct):
 class WebhookChannel(Channel, ABC):
     """Each message is stored before it is acknowledged, handled once, and answered in order."""
 
+    authenticates = False
+    """Whether `webhook` checks a secret, so that the host need not check the Host and Origin."""
     refuses_floods = False
     """Whether `receive` may raise `Overloaded`, for a sender that is sure to try again."""
     _last_turn_was_quick = True
@@ -76,6 +78,11 @@ class WebhookChannel(Channel, ABC):
 
     async def download(self, reference: str) -> bytes:
         raise Rejected("This channel takes no images.")
+
+    @cached_property
+    def open_paths(self) -> frozenset[str]:  # type: ignore[override]
+        routes = webhook_routes(self.name, self.webhook) if self.authenticates else ()
+        return frozenset(route.path for route in routes)
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         return webhook_routes(self.name, self.webhook)

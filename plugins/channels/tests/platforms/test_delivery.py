@@ -319,3 +319,12 @@ async def test_a_missing_rasa_channel_is_named_and_stops_only_serving(name):
         with pytest.raises(BotError, match=f"credentials.yml:2.*'{name}'.*write-a-channel.md"):
             async with bot.serve():
                 pass
+
+
+@pytest.mark.parametrize(
+    ("channel", "status"), [("slack", 200), ("telegram", 200), ("callback", 403)]
+)
+async def test_only_a_signed_webhook_may_be_called_through_a_tunnel(platform, channel, status):
+    async with platform.bot(channel) as bot:
+        bot.http.headers["Host"] = "tunnel.example"
+        assert await platform.say(bot.http, channel, "1", "/greet") == status

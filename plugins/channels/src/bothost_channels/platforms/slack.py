@@ -50,6 +50,7 @@ class SlackSettings(Settings):
 
 class SlackChannel(WebhookChannel):
     settings: SlackSettings
+    authenticates = True
 
     def prepare(self) -> None:
         self._throttle = Throttle(1.0, burst=3)

@@ -47,6 +47,7 @@ class TelegramSettings(Settings):
 
 class TelegramChannel(WebhookChannel):
     settings: TelegramSettings
+    authenticates = True
 
     def prepare(self) -> None:
         # Made from the token, so that every process knows it with nothing to configure.
