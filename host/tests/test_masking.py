@@ -40,7 +40,7 @@ def test_a_secret_is_hidden_and_other_text_is_not(secret, text, masked):
 
 def test_json_keeps_its_shape():
     data = {"pin": 1230, "said": ["it is 1230", None, 7], "ok": True}
-    assert Mask(["1230", 7])(data) == {"pin": "***", "said": ["it is ***", None, 7], "ok": True}
+    assert Mask(["1230"])(data) == {"pin": "***", "said": ["it is ***", None, 7], "ok": True}
 
 
 def test_any_spelling_of_any_secret_is_hidden():

@@ -29,7 +29,7 @@ class Slot(Struct):
     max_value: float = 1.0
     mappings: list[JsonObject] = []
     secret: bool = False
-    """Its value is masked in logs and traces."""
+    """Its value goes to the store and to actions, and is masked for models, logs and reports."""
 
 
 class Form(Struct):

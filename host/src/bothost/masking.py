@@ -3,7 +3,8 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -29,27 +30,26 @@ _Token = tuple[int, int, str]
 class Mask:
     """Call it with a text or with JSON data, for a copy with `***` in place of the secrets."""
 
-    def __init__(self, secrets: Iterable[object] = (), parts: bool = True) -> None:
-        """Without `parts`, only whole secrets are found: a setting may be made of plain words."""
+    def __init__(
+        self, secrets: Iterable[object] = (), parts: bool = True, public: Collection[str] = ()
+    ) -> None:
+        """Without `parts`, only whole secrets are found: a setting may be made of plain words.
+
+        What looks like a secret is left alone within a quotation from a `public` text.
+        """
         self._finds_parts = parts
-        self._values: set[str] = set()
+        self._public = public
+        self._values = set(scalars(secrets))
         self._whole: set[str] = set()
         self._pieces: set[str] = set()
         """Each run of up to `_SHORTEST_PART` characters in a secret."""
         self._word_pieces: set[str] = set()
         self._symbols = set(" \t\n")
-        self.add(secrets)
-
-    def __bool__(self) -> bool:
-        return bool(self._values)
-
-    def add(self, secrets: Iterable[object]) -> None:
-        for value in set(_scalars(secrets)) - self._values:
-            self._values.add(value)
+        for value in self._values:
             spellings = {value, repr(value)[1:-1], json.dumps(value)[1:-1]}
             spellings.add(quote(value, errors="replace"))
             self._symbols.update(*spellings)
-            for plain in map(_plain, spellings):
+            for plain in set(map(_plain, spellings)):
                 self._whole.add(plain)
                 pieces = {p for size in range(_SHORTEST_PART) for p in _windows(plain, size + 1)}
                 self._pieces |= pieces
@@ -65,8 +65,8 @@ class Mask:
             return [self(item) for item in data]
         if isinstance(data, str):
             return self.text(data)
-        text = next(_scalars([data]), "")
-        return HIDDEN if len(text) >= _SHORTEST_SECRET and text in self._values else data
+        text = next(scalars([data]), "")
+        return HIDDEN if text in self._values else data
 
     def text(self, text: str) -> str:
         if not self._values:
@@ -77,10 +77,24 @@ class Mask:
         kept: list[str] = []
         spans = [*self._verbatim(text), *self._inside_words(tokens), *self._parts(text, tokens)]
         for start, stop in sorted(spans):
+            if self._is_public(text, start, stop):
+                continue
             if start > end or not kept:
                 kept += [text[end:start], HIDDEN]
             end = max(end, stop)
         return "".join(kept) + text[end:]
+
+    @cached_property
+    def _public_text(self) -> str:
+        return "\n".join(self._public)
+
+    def _is_public(self, text: str, start: int, stop: int) -> bool:
+        if text[start:stop] not in self._public_text:
+            return False
+        size = stop - start + _SHORTEST_PHRASE
+        starts = (start, start - _SHORTEST_PHRASE // 2, start - _SHORTEST_PHRASE)
+        around = (text[at : at + size] for at in starts if 0 <= at <= len(text) - size)
+        return any(quotation in self._public_text for quotation in around)
 
     def _verbatim(self, text: str) -> Iterator[tuple[int, int]]:
         """Symbols are part of a password, and may be all of it."""
@@ -127,10 +141,11 @@ def credentials(values: Iterable[str | None]) -> list[str]:
     return [word for word in last_words if len(word) >= _SHORTEST_PART]
 
 
-def _scalars(values: Iterable[object]) -> Iterator[str]:
+def scalars(values: Iterable[object]) -> Iterator[str]:
+    """The texts and numbers in JSON data, as text."""
     for value in values:
         if isinstance(value, dict | list | tuple):
-            yield from _scalars(value.values() if isinstance(value, dict) else value)
+            yield from scalars(value.values() if isinstance(value, dict) else value)
         elif isinstance(value, float) and value.is_integer():
             yield str(int(value))
         elif not isinstance(value, bool | None) and (text := str(value).strip()):

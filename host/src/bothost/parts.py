@@ -111,6 +111,7 @@ class Context(ABC):
         self.domain = blueprint.domain
         self.language = Language(blueprint.language, blueprint.messages, blueprint.words)
         self.client = HttpClient()
+        self.secret_slots = {name for name, slot in self.domain.slots.items() if slot.secret}
 
     @property
     def http(self) -> "ClientSession":

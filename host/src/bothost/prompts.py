@@ -11,6 +11,7 @@ from bothost.dialogue import View
 from bothost.errors import BotError
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.secret_slots import publish
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template
@@ -82,6 +83,7 @@ def _compiled(template: str) -> "tuple[Template, frozenset[str]]":
     """Many actions share a built-in prompt, and each is built to be checked and again to run."""
     from jinja2 import TemplateSyntaxError, meta
 
+    publish(template)
     try:
         tree = _sandbox().parse(template)
         return _sandbox().from_string(tree), frozenset(meta.find_undeclared_variables(tree))

@@ -4,6 +4,8 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -22,7 +24,7 @@ class Worker:
             self._queue = SimpleQueue()
             threading.Thread(target=_serve, args=[self._queue], daemon=True).start()
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._queue.put((work, result))
+        self._queue.put((partial(copy_context().run, work), result))
         return result
 
     def retire(self) -> None:

@@ -16,6 +16,7 @@ from bothost.events import Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.messages import Incoming, Listener, Reply, replies_in
 from bothost.parts import Context, Part
+from bothost.secret_slots import Secrets
 from bothost.store import Item, Job
 from bothost.training_data import Rule, Story, StoryGraph
 
@@ -93,6 +94,7 @@ class Turn(ABC):
         """The time spent in each stage: understand, choose, act and commit."""
         self.working = model.tracker.name
         """The part that was last called, which is to blame if the turn runs out of time."""
+        self.secrets = Secrets(model.context)
         self._read_log = read_log
         self._tail: list[Event] = []
         """The last stored events, as far back as this turn or a fork has read them."""
@@ -138,6 +140,7 @@ class Turn(ABC):
                 event = {**event, "timestamp": time.time()}
             position = self.version + len(self.new_events)
             self.new_events.append(event)
+            self.secrets.see(event, self.state)
             try:
                 self.state = tracker.advance(self.state, event, position)
             except ReplayNeeded:
@@ -158,6 +161,7 @@ class Turn(ABC):
         version = self.version + len(self.new_events)
         turn = type(self)(self.conversation_id, self.model, self.events, self.state, version)
         turn.channel, turn.output_name = self.channel, self.output_name
+        turn.secrets = self.secrets
         return turn
 
     def stream(self, text: str) -> None:
@@ -184,15 +188,6 @@ class Turn(ABC):
     async def respond(self, opening: Awaitable[bool | None]) -> None:
         """Await what opens the turn, then act until it is over, unless that returned `False`."""
 
-    def mask(self, text: str) -> str:
-        """Hide the values of secret slots in a text that is meant for a log or a trace."""
-        secret = {name for name, slot in self.model.context.domain.slots.items() if slot.secret}
-        values = [self.state.slots.get(name) for name in secret]
-        values += (
-            e.get("value") for e in self.new_events if e["event"] == "slot" and e["name"] in secret
-        )
-        return mask(text, values)
-
     def failure(self, name: str, error: BaseException) -> ActionFailed:
         """Log why a part failed. Only a bug gets a traceback."""
         cause = str(error) or type(error).__name__
@@ -200,7 +195,7 @@ class Turn(ABC):
             cause += "\n" + "".join(traceback.format_exception(error)).rstrip()
         about = {"conversation_id": self.conversation_id}
         logger.error(
-            "%s failed in %r: %s", name, self.conversation_id, self.mask(cause), extra=about
+            "%s failed in %r: %s", name, self.conversation_id, self.secrets.hide(cause), extra=about
         )
         return ActionFailed(name)
 
@@ -301,18 +296,18 @@ class Tracker(Part, ABC):
         return Refusal(f"The tracker '{self.name}' cannot {ability}.")
 
 
-def fold(tracker: Tracker, state: State, events: Iterable[Event], start: int = 0) -> State:
+def fold(
+    tracker: Tracker,
+    state: State,
+    events: Iterable[Event],
+    start: int = 0,
+    secrets: Secrets | None = None,
+) -> State:
     for position, event in enumerate(events, start):
+        if secrets:
+            secrets.see(event, state)
         state = tracker.advance(state, event, position)
     return state
-
-
-def mask(text: str, secrets: Iterable[object]) -> str:
-    """Hide each value, as it is and as Python and JSON write it."""
-    for value in sorted({str(v) for v in secrets if v not in (None, "")}, key=len, reverse=True):
-        for spelling in (value, repr(value)[1:-1], dumps(value).decode()[1:-1]):
-            text = text.replace(spelling, "***")
-    return text
 
 
 class _DeltasOnly:

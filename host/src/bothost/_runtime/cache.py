@@ -20,6 +20,7 @@ class Head(NamedTuple):
     updated: float
     size: int
     """Of what the state was made from, and may hold on to."""
+    secrets: list[str]
 
 
 def size_of(value: object) -> int:

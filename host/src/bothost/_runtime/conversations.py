@@ -12,14 +12,17 @@ from bothost._runtime.aliases import alias_of, first_events, is_alias
 from bothost._runtime.cache import Head, HeadCache, size_of
 from bothost._runtime.loop import RunningTurn
 from bothost._runtime.outbox import StoredOutbox
-from bothost.dialogue import ReplayNeeded
+from bothost.dialogue import ReplayNeeded, State
 from bothost.errors import Overloaded
 from bothost.limits import Limits
 from bothost.messages import check_id
+from bothost.secret_slots import Secrets
 from bothost.store import Commit, Store
 from bothost.turn import Model, Turn, fold
 
 EVENTS_BETWEEN_SNAPSHOTS = 128
+_SECRETS = "bothost.secrets"
+"""The host's own key in a snapshot: the values that the events before it gave to secret slots."""
 
 logger = logging.getLogger("bothost")
 
@@ -74,8 +77,10 @@ class Conversations:
                         turn.channel = head.channel
                         if conversation_id != given_id and not head.version:
                             turn.remarks += first_events(conversation_id, given_id)
-                        yield turn
-                        head = await self._commit(turn, head)
+                        turn.secrets.recall(head.secrets, head.state)
+                        with turn.secrets.in_force():
+                            yield turn
+                            head = await self._commit(turn, head)
                         heads.put(conversation_id, head, self._most_admitted)
                         return
         finally:
@@ -132,15 +137,23 @@ class Conversations:
             return known
         stored = await store.load(conversation_id)
         start = stored.snapshot_version
-        state = tracker.restore(stored.snapshot) if stored.snapshot else tracker.initial()
+        secrets, snapshot = Secrets(model.context), dict(stored.snapshot or {})
+        state: State | None = tracker.initial()
+        if snapshot:
+            earlier = snapshot.pop(_SECRETS, None)
+            is_whole = earlier is not None or not secrets.slots
+            state = tracker.restore(snapshot) if is_whole else None
+            secrets.add(earlier)
         if state is not None:
             with suppress(ReplayNeeded):
-                state = fold(tracker, state, stored.events, start)
-                version = start + len(stored.events)
-                return Head(state, version, start, stored.channel, stored.updated, size_of(stored))
+                state = fold(tracker, state, stored.events, start, secrets)
+                version, size = start + len(stored.events), size_of(stored)
+                kept = secrets.remembered()
+                return Head(state, version, start, stored.channel, stored.updated, size, kept)
         log = await store.events(conversation_id)
-        state = fold(tracker, tracker.initial(), log)
-        return Head(state, len(log), 0, stored.channel, stored.updated, size_of(log))
+        state = fold(tracker, tracker.initial(), log, 0, secrets)
+        kept = secrets.remembered()
+        return Head(state, len(log), 0, stored.channel, stored.updated, size_of(log), kept)
 
     async def _commit(self, turn: Turn, head: Head) -> Head:
         await turn.record(*turn.remarks)
@@ -150,11 +163,13 @@ class Conversations:
         tracker, started = turn.model.tracker, time.perf_counter()
         state, version = turn.state, turn.version + len(turn.new_events)
         snapshot, snapshot_version = None, head.snapshot_version
-        size = head.size + size_of(turn.new_events)
+        size, secrets = head.size + size_of(turn.new_events), turn.secrets.remembered()
         if version - snapshot_version >= EVENTS_BETWEEN_SNAPSHOTS:
             snapshot, snapshot_version = tracker.snapshot(state), version
             if restored := tracker.restore(snapshot):  # lets go of the older history
                 state, size = restored, size_of(snapshot)
+            if turn.secrets.slots:
+                snapshot = {**snapshot, _SECRETS: secrets}
         commit = Commit(
             turn.conversation_id,
             turn.version,
@@ -173,4 +188,4 @@ class Conversations:
                 observe(turn)
             except Exception:  # the turn is stored, so it must still be acknowledged
                 logger.exception("The observer %r failed.", observe)
-        return Head(state, version, snapshot_version, turn.channel, commit.updated, size)
+        return Head(state, version, snapshot_version, turn.channel, commit.updated, size, secrets)

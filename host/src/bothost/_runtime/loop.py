@@ -47,9 +47,10 @@ class RunningTurn(Turn):
     async def respond(self, opening: Awaitable[bool | None]) -> None:
         seconds = self.model.context.connections.limits.turn_seconds
         try:
-            async with asyncio.timeout(seconds):
-                if await opening is not False:
-                    await self._act()
+            with self.secrets.in_force():
+                async with asyncio.timeout(seconds):
+                    if await opening is not False:
+                        await self._act()
         except TimeoutError:
             cause = BotError(
                 f"The turn took over {seconds:g} s, its limit ('limits: turn_seconds')."
@@ -151,6 +152,7 @@ class RunningTurn(Turn):
 
     async def understand(self, text: str) -> JsonObject:
         started, self.working = time.perf_counter(), "understanding"
+        self.secrets.see_message(text, self.state)
         try:
             return await self.model.parse(text)
         except ComponentFailed as error:

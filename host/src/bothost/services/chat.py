@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bothost.bot import BotPart
 from bothost.dialogue import View
@@ -16,6 +16,7 @@ from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.parts import Context
+from bothost.secret_slots import has_secrets, masked
 
 T = TypeVar("T")
 OnDelta = Callable[[str], None]
@@ -34,6 +35,8 @@ class ChatFailed(BotError):
 
 @dataclass(frozen=True)
 class ChatRequest:
+    """In a turn, the values of secret slots are masked in its messages as it is made."""
+
     messages: list[JsonObject]
     """In OpenAI's chat format."""
     schema: JsonObject | None = None
@@ -43,6 +46,10 @@ class ChatRequest:
     """Such as `max_tokens` and `temperature`."""
     turn: View | None = None
     """The turn to charge the tokens to."""
+
+    def __post_init__(self) -> None:
+        if has_secrets():
+            object.__setattr__(self, "messages", [*map(_without_secrets, self.messages)])
 
 
 @dataclass(frozen=True)
@@ -129,6 +136,18 @@ def field_deltas(key: str, on_delta: OnDelta, after: str = "") -> OnDelta:
                 unread = unread[whole.end() :]
 
     return read
+
+
+def _without_secrets(data: Any, key: str = "") -> Any:
+    """A message's ids and pictures stay whole."""
+    if isinstance(data, list):
+        return [_without_secrets(item, key) for item in data]
+    if isinstance(data, dict):
+        return {name: _without_secrets(item, name) for name, item in data.items()}
+    if key == "arguments":
+        with suppress(BotError):  # servers refuse arguments that are no longer JSON
+            return dumps(masked(loads_untrusted(data))).decode()
+    return masked(data) if key in ("content", "text", "arguments") else data
 
 
 def _plain(value: object) -> JsonObject:

@@ -9,7 +9,7 @@ from bothost.app import Report
 from bothost.turn import Model
 from bothost_workbench.history.recording import Recording, Wanted
 from bothost_workbench.history.sources import Conversations
-from bothost_workbench.masking import mask_for, secret_events
+from bothost_workbench.masking import mask_for
 from bothost_workbench.rehearsal import rehearsing
 from bothost_workbench.replay.findings import Findings
 from bothost_workbench.replay.player import Player
@@ -56,12 +56,11 @@ class Replay:
 
 
 async def _play(player: Player, recording: Recording, findings: Findings) -> None:
-    secrets = secret_events(player.model, recording.events)
     number, earlier = 0, findings.different_turns
     async for played in player.play(recording):
         number += 1
         if played.differences:
-            mask = mask_for(player.model, secrets + played.new_events)
+            mask = mask_for(player.model, recording.events + played.new_events)
             findings.add(recording.conversation_id, number, played, mask)
     findings.turns += number
     findings.conversations += 1
