@@ -19,6 +19,7 @@ CARD = "4539 1488 0343 6467"
         (CARD, "ref 004539148803436467", "ref ***"),
         (CARD, "order 14 of 8803436 units", "order 14 of *** units"),
         ("Tr0ub4dor&3", "KeyError: 'TR0UB4DOR&3'", "KeyError: '***'"),
+        ("pa<ss>w0rd", r"got pa\u003css\u003ew0rd", "got ***"),
         ("swordfish", "begins with sword", "begins with ***"),
         ("correct horse battery", "no 'Correct Horse', but a horse", "no '***', but a horse"),
         ("!?#$%", "got !?#$% here", "got *** here"),

@@ -21,8 +21,8 @@ _SHORTEST_PHRASE = 12
 """Of a secret with several words, fewer letters than this are ordinary language."""
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"\\[nrt]|%20|(\d+|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+)")
-"""A number, a word, or a character of a script without spaces. Escaped blanks are skipped."""
+_TOKEN = re.compile(rf"\\[nrt]|\\u[0-9a-f]{{4}}|%20|(\d+|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+)")
+"""A number, a word, or a character of a script without spaces. Escapes are skipped."""
 
 _Token = tuple[int, int, str]
 
@@ -40,6 +40,7 @@ class Mask:
         self._finds_parts = parts
         self._public = public
         self._values = set(scalars(secrets))
+        self._spellings: set[str] = set()
         self._whole: set[str] = set()
         self._pieces: set[str] = set()
         """Each run of up to `_SHORTEST_PART` characters in a secret."""
@@ -48,6 +49,7 @@ class Mask:
         for value in self._values:
             spellings = {value, repr(value)[1:-1], json.dumps(value)[1:-1]}
             spellings.add(quote(value, errors="replace"))
+            self._spellings |= spellings
             self._symbols.update(*spellings)
             for plain in set(map(_plain, spellings)):
                 self._whole.add(plain)
@@ -98,7 +100,7 @@ class Mask:
 
     def _verbatim(self, text: str) -> Iterator[tuple[int, int]]:
         """Symbols are part of a password, and may be all of it."""
-        for value in self._values:
+        for value in self._spellings:
             if len(value) >= _SHORTEST_PART and not value.isalnum():
                 yield from ((at, at + len(value)) for at in _positions(value, text))
 

@@ -98,7 +98,7 @@ async def test_prompts_are_shown_without_secrets(inspect, shop):
     assert [row["reason"] for row in step["proposals"] if row["won"]] == ["Hm."]
     assert "One ***." in step["prompts"][0]["messages"][-1]["content"]
     assert view["cards"][1]["tokens"][0] == step["prompts"][0]["input_tokens"] > 0
-    assert ["cake" in prompt for prompt in llm.prompts] == [True]
+    assert ["cake" in prompt for prompt in llm.prompts] == [False]
     assert "cake" not in json.dumps(view)
 
 

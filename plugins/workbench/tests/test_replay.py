@@ -138,11 +138,11 @@ def test_a_missing_database_is_not_created(cli, shop, tmp_path):
 
 def test_reports_keep_text_as_text_and_secrets_secret(cli, shop, talk, tmp_path):
     edit(shop / "bot.yml", "    type: text\n", "    type: text\n    secret: true\n")
-    talk(shop, ("ann", "order"), ("ann", "<b>cake\x1b[2J"))
-    edit(shop / "bot.yml", "One {item}", "Two {item}")
+    talk(shop, ("ann", "order"), ("ann", "cake"))
+    edit(shop / "bot.yml", "One {item}", "Two <b>{item}\\e[2J")
     text = cli("replay", shop, "--from", "store", "--html", tmp_path / "page.html").stdout
     page = (tmp_path / "page.html").read_text()
-    assert "<b>***\\x1b[2J" in text
+    assert "<b>***" in text and "\x1b[2J" not in text
     assert "&lt;b&gt;***" in page
     assert "cake" not in text + page
 
