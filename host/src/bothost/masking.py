@@ -12,7 +12,7 @@ HIDDEN = "***"
 
 # Lengths count letters and digits only. The shorter a match, the likelier it is a coincidence.
 _SHORTEST_SECRET = 3
-"""A shorter one is hidden only where it is a whole value."""
+"""A shorter one is hidden only where it is a whole value, or a whole line after any label."""
 _SHORTEST_PART = 4
 _SHORTEST_PUNCTUATED = 6
 """So the PIN 1230 is not found in 12:30."""
@@ -23,6 +23,7 @@ _SHORTEST_PHRASE = 12
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"\\[nrt]|\\u[0-9a-f]{{4}}|%20|(\d+|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+)")
 """A number, a word, or a character of a script without spaces. Escapes are skipped."""
+_SHORT_LINE = re.compile(r"^((?:\w+: ?)?)(\S{1,3})$", re.MULTILINE)
 
 _Token = tuple[int, int, str]
 
@@ -75,6 +76,7 @@ class Mask:
             return text
         if text.strip() in self._values:
             return HIDDEN
+        text = _SHORT_LINE.sub(lambda m: m[1] + HIDDEN if m[2] in self._values else m[0], text)
         tokens, end = _tokens(text), 0
         kept: list[str] = []
         spans = [*self._verbatim(text), *self._inside_words(tokens), *self._parts(text, tokens)]

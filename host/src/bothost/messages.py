@@ -72,6 +72,8 @@ class Message:
     """While training, the labels of this text."""
     settled: bool = False
     """Set it when the understanding is final; the remaining components then skip the message."""
+    has_secret: bool = False
+    """It holds the value of a secret slot, so no remote model may see it."""
 
     def parse_data(self) -> JsonObject:
         return {"text": self.text, "intent": self.intent, "entities": self.entities, **self.output}

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Iterator
+from contextvars import Context
 from functools import partial
 from itertools import accumulate, groupby
 
@@ -10,13 +11,14 @@ from bothost.errors import BotError
 from bothost.graph.nodes import Component
 from bothost.jsonio import JsonObject
 from bothost.messages import Message
+from bothost.secret_slots import masked
 from bothost.threads import Worker
 
 MAX_BATCH = 64
 MAX_BATCH_CHARACTERS = 4_000
 BATCH_SECONDS = 20.0
 
-Request = tuple[asyncio.Future[JsonObject], str]
+Request = tuple[asyncio.Future[JsonObject], Message]
 
 
 class ComponentFailed(Exception):
@@ -29,14 +31,15 @@ class Understanding:
         self._stages = [(is_async, list(run)) for is_async, run in runs]
         self._worker = Worker()
         self._working = ""
-        self._waiting: dict[asyncio.Future[JsonObject], str] = {}
+        self._waiting: dict[asyncio.Future[JsonObject], Message] = {}
         self._draining: asyncio.Task[None] | None = None
 
     async def parse(self, text: str) -> JsonObject:
         result: asyncio.Future[JsonObject] = asyncio.get_running_loop().create_future()
-        self._waiting[result] = text
+        self._waiting[result] = Message(text, has_secret=masked(text) != text)
         if self._draining is None or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
+            # It serves all conversations, so it takes nothing from this turn's context.
+            self._draining = asyncio.create_task(self._drain(), context=Context())
         return await result
 
     def close(self) -> None:
@@ -45,7 +48,9 @@ class Understanding:
     async def _drain(self) -> None:
         """The shortest and the oldest take turns: nobody waits for a row of long messages."""
         while self._waiting:
-            if shortest := _batch(sorted(self._waiting.items(), key=lambda item: len(item[1]))):
+            if shortest := _batch(
+                sorted(self._waiting.items(), key=lambda item: len(item[1].text))
+            ):
                 await self._answer(shortest)
             if oldest := list(self._waiting.items()):
                 await self._answer(_batch(oldest) or oldest[:1])
@@ -53,7 +58,7 @@ class Understanding:
     async def _answer(self, batch: list[Request]) -> None:
         for result, _ in batch:
             self._waiting.pop(result, None)
-        messages = [Message(text) for _, text in batch]
+        messages = [Message(m.text, has_secret=m.has_secret) for _, m in batch]
         try:
             await self._process(messages)
         except Exception as error:
@@ -97,5 +102,5 @@ class Understanding:
 
 def _batch(requests: list[Request]) -> list[Request]:
     """As many of the first requests as fit into one batch."""
-    totals = accumulate(len(text) for _, text in requests[:MAX_BATCH])
+    totals = accumulate(len(message.text) for _, message in requests[:MAX_BATCH])
     return requests[: sum(total <= MAX_BATCH_CHARACTERS for total in totals)]

@@ -12,7 +12,9 @@ from bothost import BotError, Store
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.masking import HIDDEN
 from bothost.parts import Context, Spec
+from bothost.secret_slots import masked
 from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, SearchMode
 from bothost_knowledge import teaching
 from bothost_knowledge.index.catalog import Catalog
@@ -101,9 +103,10 @@ class Documents(Knowledge):
         if not text or limit < 1:
             return []
         await self._catch_up()
+        shown = masked(text)  # the embedder and the reranker may be elsewhere
         request = Query(
             text,
-            await self._vector(text),
+            None if shown == HIDDEN else await self._vector(shown),
             max(limit, reranker.candidates if reranker else 0),
             mode or settings.mode,
             filters or {},
@@ -111,7 +114,7 @@ class Documents(Knowledge):
         )
         found = await self._index.search(request)
         if reranker and len(found) > 1:
-            found = await rerank(text, found, reranker, self.context.client)
+            found = await rerank(shown, found, reranker, self.context.client)
         return within(found[:limit], settings.max_tokens if max_tokens is None else max_tokens)
 
     async def contents(self) -> list[JsonObject]:

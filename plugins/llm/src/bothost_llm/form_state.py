@@ -4,6 +4,7 @@ from bothost.dialogue import State
 from bothost.domain import Domain
 from bothost.events import LISTEN, Event, slot
 from bothost.jsonio import JsonObject
+from bothost.secret_slots import masked
 from bothost.stack import REQUESTED_SLOT
 
 
@@ -36,10 +37,18 @@ def is_payload(state: State) -> bool:
     return bool(intent) and message_text(state).startswith(f"/{intent}")
 
 
+def is_secret_answer(state: State, domain: Domain) -> bool:
+    """A word such as "cancel" is not: no secret is masked in it, so a model may read it."""
+    asked, text = domain.slots.get(state.slots.get(REQUESTED_SLOT) or ""), message_text(state)
+    return bool(asked and asked.secret) and not is_payload(state) and masked(text) != text
+
+
 def is_plain_answer(form: str, state: State, domain: Domain) -> bool:
     """Whether the form can take or reject the message with no model."""
     intent, slots = state.latest_message["intent"].get("name"), state.slots
     if state.is_external or is_payload(state) or intent in domain.forms[form].ignored_intents:
+        return True
+    if is_secret_answer(state, domain):
         return True
     mapped = mapped_values(state, domain)
     if not mapped or message_text(state) in mapped.values():

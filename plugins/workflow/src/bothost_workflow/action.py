@@ -13,7 +13,7 @@ from bothost.jsonio import JsonObject
 from bothost_workflow import history
 from bothost_workflow.api.names import RESULT
 from bothost_workflow.checks import Checks
-from bothost_workflow.credentials import masked
+from bothost_workflow.credentials import masked_reports
 from bothost_workflow.dispatch import new_flow
 from bothost_workflow.formats import read_export
 from bothost_workflow.graph import Graph
@@ -206,7 +206,8 @@ class WorkflowAction(Action):
 def _result(run: Run, variables: Variables) -> Event:
     reports = storable(run.reports) if run.caller else []
     if not (run.caller and run.caller.debugs):
-        reports = masked(reports, variables.secrets())
+        variables.note_secrets()
+        reports = masked_reports(reports, variables.secrets())
     return {"event": RESULT, "responseData": reports, "id": run.answer_id, "feedback": run.feedback}
 
 

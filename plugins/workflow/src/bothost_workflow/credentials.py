@@ -4,6 +4,7 @@ from typing import Any
 
 from bothost.jsonio import JsonObject, dumps
 from bothost.masking import Mask
+from bothost.secret_slots import masked
 from bothost_workflow.values import as_text, first_object
 
 HEADERS_INPUT = "system_header_secret"
@@ -28,7 +29,7 @@ def plain_headers(secrets: Any) -> dict[str, str]:
     return headers
 
 
-def masked(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
+def masked_reports(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
     """A script may return a key, and a service may echo it. A plugin's result stays whole."""
     keys = [
         str(key) for key in secrets if type(key) in (str, int) and len(str(key)) >= SHORTEST_KEY
@@ -36,7 +37,7 @@ def masked(reports: list[JsonObject], secrets: list[Any]) -> list[JsonObject]:
     written = dumps(reports) if keys else b""
     # Most reports hold none, and looking is far quicker than masking.
     mask = Mask([key for key in keys if dumps(key)[1:-1] in written], parts=False)
-    return [{k: v if k in _NOT_MASKED else mask(v) for k, v in r.items()} for r in reports]
+    return [{k: v if k in _NOT_MASKED else masked(mask(v)) for k, v in r.items()} for r in reports]
 
 
 def _entries(secrets: Any) -> dict[str, JsonObject]:

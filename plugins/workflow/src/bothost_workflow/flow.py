@@ -113,6 +113,8 @@ class Flow(FlowState, ABC):
         run.overall.spend(1)
         if not run.overall.left % STEPS_BETWEEN_YIELDS:
             await asyncio.sleep(0)
+        if run.before_node:
+            run.before_node()
         call = Call(self, node, resumed)
         report = _Report(call) if run.caller or run.debugs else None
         try:

@@ -92,6 +92,7 @@ class Run:
         """What to tell the user of the errors, if they may be told."""
         self.variables: JsonObject = {}
         """The declared variables, as the run left them, without passwords."""
+        self.before_node: Callable[[], None] | None = None
         if self.caller:
             self.caller.runs.append(self)
 

@@ -22,6 +22,8 @@ class Variables:
         found = ((key, notes.get(self._note_of(key), {})) for key in self._declared)
         self._kept = {key: note["value"] for key, note in found if "value" in note}
         self._before: JsonObject = {}
+        if scope.run.turn.secrets.slots:
+            scope.run.before_node = self.note_secrets
 
     def fill(self, given: JsonObject, undeclared: JsonObject, answers: JsonObject) -> None:
         """Answers outrank slots, then what the request gives, then what earlier turns left."""
@@ -82,6 +84,12 @@ class Variables:
             if value is not UNSET:
                 changed.append(events.slot(name, plain(value)))
         return changed
+
+    def note_secrets(self) -> None:
+        """Slots are set as the run ends, but their values are secret from the moment they exist."""
+        turn = self._scope.run.turn
+        for event in self.slot_events() if turn.secrets.slots else ():
+            turn.secrets.see(event, turn.state)
 
     def notes(self) -> list[Event]:
         """An untouched default is not kept, so that a later edit of it takes effect."""

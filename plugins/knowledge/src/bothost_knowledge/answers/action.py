@@ -8,7 +8,9 @@ from pydantic import PositiveInt
 from bothost import Action, BotError, Settings, Turn, View, events
 from bothost.events import Event
 from bothost.hints import did_you_mean
+from bothost.masking import HIDDEN
 from bothost.prompts import escape
+from bothost.secret_slots import masked
 from bothost.services import ChatModel, ChatRequest, Knowledge, Passage
 from bothost.services.chat import chat_model
 from bothost_knowledge.answers import evidence
@@ -71,7 +73,7 @@ class Answer(Action):
         return [*done, *([reply] if reply else await _unknown(turn))]
 
     async def _reply(self, turn: Turn, found: Evidence) -> Event | None:
-        if self.model:
+        if self.model and masked(evidence.message_text(turn)) != HIDDEN:
             try:
                 return await self._written(turn, self.model, found)
             except BotError as error:

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 from bothost import Turn, events, stack
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
+from bothost.masking import HIDDEN
 from bothost_core_dst.actions.forms import FormAction, FormSettings
 from bothost_llm.actions.prompting import Prompter, PromptSettings, choice_of
 from bothost_llm.actions.slot_values import converted, read_update
-from bothost_llm.form_state import is_payload, mapped_values, message_text, slots_of, undo_mappings
+from bothost_llm.form_state import (
+    is_payload,
+    is_secret_answer,
+    mapped_values,
+    message_text,
+    slots_of,
+    undo_mappings,
+)
 from bothost_llm.history import result
 from bothost_llm.names import QUESTION
 
@@ -51,7 +59,12 @@ class LlmForm(FormAction):
             mapped = mapped_values(state, self.context.domain)
             done = [*undone, *await self._update(await turn.fork(*undone), chosen, mapped)]
         elif stack.has_answer(state, self.name):
-            done = await super().run(turn)
+            domain = self.context.domain
+            if is_secret_answer(state, domain) and not mapped_values(state, domain):
+                asked = state.slots[stack.REQUESTED_SLOT]
+                done = await self.take(turn, converted({asked: message_text(state)}, domain.slots))
+            else:
+                done = await super().run(turn)
         else:
             done = await self._ask_again(turn)
         return [*done, *await self._finish(turn, done)]
@@ -81,7 +94,9 @@ class LlmForm(FormAction):
             name: value
             for name, value in said.items()
             # Only a bot's own updater is told to empty a slot; otherwise null means "not said".
-            if value != turn.state.slots[name] and (value is not None or self.settings.prompt)
+            if value != turn.state.slots[name]
+            and (value is not None or self.settings.prompt)
+            and HIDDEN not in str(value)  # it has copied a masked secret
         }
         if mapped:  # a mapping that takes the whole message counts only if the model found nothing
             text = message_text(turn.state)

@@ -50,6 +50,8 @@ class Learner(Component):
         if not unsure:
             return
         encoder = self._encoder
+        if encoder.settings.apibase:
+            unsure = [(message, guess) for message, guess in unsure if not message.has_secret]
         try:
             if new := [message for message, _ in unsure if encoder.name not in message.scratch]:
                 for message, vector in zip(new, encoder.encode([m.text for m in new]), strict=True):
