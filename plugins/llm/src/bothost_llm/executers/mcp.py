@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from bothost import BotError, Turn
 from bothost.jsonio import JsonObject
+from bothost.masking import HIDDEN
 from bothost.prompts import clip, escape
 from bothost.services.chat import ChatRequest, chat_model, json_object_in
 from bothost_llm import mcp_client
@@ -73,7 +74,7 @@ class McpExecuter(Executer):
             for call in calls:
                 key = call["function"]["name"], call["function"]["arguments"]
                 if key not in results:  # a tool may have an effect, which must not be repeated
-                    results[key] = await _call(session, *key)
+                    results[key] = await _call(session, *key, slots)
                 messages.append(
                     {"role": "tool", "tool_call_id": call["id"], "content": results[key]}
                 )
@@ -85,9 +86,12 @@ def _function(tool: JsonObject) -> JsonObject:
     return {"type": "function", "function": {**about, "parameters": tool["inputSchema"]}}
 
 
-async def _call(session: mcp_client.Session, name: str, arguments: str) -> str:
+async def _call(session: mcp_client.Session, name: str, arguments: str, slots: JsonObject) -> str:
     try:
-        text = await session.call_tool(name, json_object_in(arguments or "{}"))
+        # The model passes on a secret slot as it saw it.
+        given = json_object_in(arguments or "{}").items()
+        values = {key: slots.get(key, value) if value == HIDDEN else value for key, value in given}
+        text = await session.call_tool(name, values)
     except (ValueError, BotError) as error:
         text = f"Failed. {error}"
     return escape(clip(text, TOOL_RESULT_TOKENS))
