@@ -9,7 +9,6 @@ from bothost.channel import ALLOWED_ORIGINS, origin_allowed
 from bothost.errors import Forbidden, Unauthorized
 
 _PRIVATE_SUFFIXES = (".localhost", ".internal")
-# Browsers send Sec-Fetch-Site to a public name only over HTTPS, which takes a proxy.
 _PROXY_HEADERS = (
     "X-Forwarded-For",
     "X-Forwarded-Host",
@@ -17,7 +16,6 @@ _PROXY_HEADERS = (
     "X-Real-IP",
     "Forwarded",
     "Via",
-    "Sec-Fetch-Site",
 )
 
 
@@ -42,7 +40,10 @@ def check_local(request: web.Request) -> None:
 
 
 def check_origin(request: web.Request) -> None:
-    if not origin_allowed(request):
+    if origin_allowed(request):
+        return
+    # Another site's page can send JSON only after a preflight, which fails.
+    if not (request.content_type == "application/json" and _is_origin_hidden(request)):
         raise Forbidden("This page's origin is not allowed. Name it with --cors.")
 
 
@@ -77,9 +78,17 @@ def _is_public_name(name: str) -> bool:
 
 
 def _is_proxied(request: web.Request) -> bool:
-    # Told to add no header, nginx still speaks HTTP/1.0, or is set up to pass WebSockets on.
+    """nginx may add no header, but it replaces Connection, which a browser always sends."""
+    connection = request.headers.get("Connection")
     return (
         any(name in request.headers for name in _PROXY_HEADERS)
         or request.version == HttpVersion10
-        or (request.headers.get("Connection") == "upgrade" and "Upgrade" not in request.headers)
+        or connection == "upgrade"
+        or (connection is None and request.headers.get("User-Agent", "").startswith("Mozilla/"))
     )
+
+
+def _is_origin_hidden(request: web.Request) -> bool:
+    """Whether a proxy has left no way to tell the bot's own origin."""
+    is_told = "Sec-Fetch-Site" in request.headers or "X-Forwarded-Host" in request.headers
+    return not is_told and not _is_public_name(_split_host(request)[0]) and _is_proxied(request)
