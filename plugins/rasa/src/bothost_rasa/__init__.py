@@ -1,0 +1,1 @@
+"""What exists only to stand in for Rasa."""
