@@ -33,6 +33,7 @@ FIELDS = [
     {"key": "F", "type": "fileSelect", "maxFiles": 1},
 ]
 YES = {"zh": "好的", "de": "Ja, gerne"}
+SKIP = {"zh": "跳过", "de": "Bitte überspringen"}
 
 
 class Broken(Action):
@@ -119,7 +120,21 @@ async def test_an_agent(code):
 
 async def test_a_workflows_form(code):
     files = workflow(export("formInput", userInputForms=FIELDS))
-    answers = ["-", "x", "1", "9", "3", "x", YES[code], "XXX", "-", "Z", "A", "x", "data:1 data:2"]
+    answers = [
+        "-",
+        "x",
+        "1",
+        "9",
+        "3",
+        "x",
+        YES[code],
+        "XXX",
+        "-",
+        "Z",
+        SKIP[code],
+        "x",
+        "data:1 data:2",
+    ]
     text = await shown(files, "hi", *answers, "/cancel", code=code)
     keys = "required not_a_number too_small too_large not_yes_or_no too_long not_a_choice"
     keys += " not_a_file too_many_files skip_for_default skip_optional yes no cancelled"

@@ -111,6 +111,9 @@ class Question:
             value = entry.get("defaultValue") if given is UNSET else given
             self.answers[entry["key"]] = _read_field(entry, value, self.language)
         except InvalidAnswer as error:
+            if isinstance(given, str) and self.language.means(given, "skip"):
+                self._take(entry, UNSET)
+                return
             label = label_of(entry).rstrip("?？:：")
             self.refusals.append(self.language.message("field_error", field=label, error=error))
 

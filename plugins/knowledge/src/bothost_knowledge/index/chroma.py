@@ -52,7 +52,6 @@ class Chroma:
                 self._name, configuration={"hnsw": {"space": "ip"}}, embedding_function=None
             )
             self._collection.get(limit=1, include=["embeddings"])  # loads it, or finds it damaged
-            self._retry_at = 0.0
 
     def empty(self) -> None:
         with self._working():
@@ -162,6 +161,7 @@ class Chroma:
         try:
             with self._lock:
                 yield
+            self._retry_at = 0.0
         except ChromaFailed:
             raise
         except Exception as error:  # Chroma's errors have no common base

@@ -64,17 +64,17 @@ async def _quotes(call: Call, base: Knowledge, query: str, wanted: Filter) -> li
         # A cosine of about FastGPT's default means "unrelated", which is a relevance of 0.
         least = (similarity - USUAL_SIMILARITY) / (1 - USUAL_SIMILARITY)
         passages = [passage for passage in passages if passage.relevance >= least]
-    return [_quote(base.name, passage, rank) for rank, passage in enumerate(passages)]
+    return [_quote(base, passage, rank) for rank, passage in enumerate(passages)]
 
 
-def _quote(dataset: str, passage: Passage, rank: int) -> JsonObject:
+def _quote(base: Knowledge, passage: Passage, rank: int) -> JsonObject:
     question = passage.metadata.get("question")
     return {
         "id": passage.id,
-        "datasetId": dataset,
+        "datasetId": base.name,
         "collectionId": passage.source,
         "sourceId": passage.source,
-        "sourceName": passage.citation,
+        "sourceName": passage.cite(base.context.language),
         "q": question or passage.text,
         "a": passage.text if question else "",
         "chunkIndex": 0,
