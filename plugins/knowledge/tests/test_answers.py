@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from bothost import BotError, Incoming
 from bothost.app import create_bot, read_project, ready_model
 from bothost.cli import main
-from bothost.errors import Forbidden, Refusal
+from bothost.errors import Refusal
 from bothost.project import Source
 from bothost.services.retrieval import Block
 from bothost.testing import MemoryStore, open_bot
@@ -299,8 +299,9 @@ async def test_teaching_takes_effect_at_once_and_outlives_the_index():
             await call("POST", "../other/search", 404, json={"query": "a"})
             await call("POST", "search", 401, json={}, headers={"Authorization": ""})
             assert len(await call("POST", "sync")) == 4
-        with pytest.raises(Forbidden):
-            await bot.say("hello", "bothost.knowledge:handbook")
+        log = await bot.events("bothost.knowledge:handbook")
+        await bot.say("hello", "bothost.knowledge:handbook")
+        assert log and await bot.events("bothost.knowledge:handbook") == log
 
     async with open_bot(files, store=store) as bot:
         assert await bot.say(UNRELATED) == ["Lima.\n\nSource: taught answers"]
