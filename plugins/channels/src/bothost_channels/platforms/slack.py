@@ -50,6 +50,7 @@ class SlackSettings(Settings):
 
 class SlackChannel(WebhookChannel):
     settings: SlackSettings
+    is_signed = True
     authenticates = True
 
     def prepare(self) -> None:

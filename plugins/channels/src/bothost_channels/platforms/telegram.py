@@ -47,6 +47,7 @@ class TelegramSettings(Settings):
 
 class TelegramChannel(WebhookChannel):
     settings: TelegramSettings
+    is_signed = True
     authenticates = True
 
     def prepare(self) -> None:
