@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from aiohttp import ClientSession
 
 from bothost._runtime import conversations
 from bothost.testing import MemoryStore, open_bot
@@ -94,6 +95,26 @@ async def test_refused_and_cleared_values_reach_no_model_and_no_log(snapshot, ca
     assert "Paid with ***." in llm.prompts[-1] and "order 12345" in llm.prompts[-1]
     assert "Checking ***, which ends in ***" in caplog.text and "ValueError" in caplog.text
     assert not leaks(json.dumps(llm.requests) + re.sub(r"127\.0\.0\.1:\d+", "", caplog.text))
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+async def test_a_resent_transcript_reaches_no_model(is_stored):
+    async with (
+        ScriptedLlm(respond=reply) as llm,
+        open_bot({"bot.yml": llm.config + BANK, "actions.py": ACTIONS}) as bot,
+        bot.serve() as url,
+        ClientSession(raise_for_status=True) as http,
+    ):
+        messages = []
+        for text in ("/pay", CARD, "Thanks"):
+            if text == "Thanks" and not is_stored:
+                messages[0]["content"] = "I want to pay"
+            messages.append({"role": "user", "content": text})
+            answer = await http.post(f"{url}/v1/chat/completions", json={"messages": messages})
+            messages.append((await answer.json())["choices"][0]["message"])
+    assert messages[-1]["content"] == "Fine."
+    assert ("Paid with ***." in llm.prompts[-1]) == is_stored
+    assert not leaks(json.dumps(llm.requests))
 
 
 async def test_another_conversation_is_not_masked():

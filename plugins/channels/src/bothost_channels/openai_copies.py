@@ -37,7 +37,8 @@ async def adopt(turn: Turn, earlier: list[Said]) -> None:
         for message in earlier[-ADOPTED_MESSAGES:]
         if message.role in SPEAKERS
     ]
-    if not said:
+    # Nothing shows which of them answered a question for a secret slot.
+    if not said or turn.secrets.slots:
         return
     await turn.model.tracker.open(turn)
     await turn.record(*said)

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from bothost import BotError
 from bothost.client import keys_in, web_address
-from bothost.jsonio import JsonObject
+from bothost.jsonio import JsonObject, dumps
 from bothost.masking import Mask
-from bothost_llm.executers import as_text
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -42,7 +41,8 @@ class Session:
         text = "\n".join(part.text for part in result.content if part.type == "text")
         if result.is_error:
             raise BotError(self._keys.text(text) or f"The tool '{name}' failed.")
-        return text or as_text(result.structured_content)
+        data = result.structured_content
+        return text or ("" if data is None else dumps(data).decode())
 
 
 @asynccontextmanager

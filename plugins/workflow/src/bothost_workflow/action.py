@@ -11,13 +11,13 @@ from bothost import Action, BotError, Settings, Turn, events, stack
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost_workflow import history
-from bothost_workflow.api.names import RESULT
 from bothost_workflow.checks import Checks
 from bothost_workflow.credentials import masked_reports
 from bothost_workflow.dispatch import new_flow
 from bothost_workflow.formats import read_export
 from bothost_workflow.graph import Graph
 from bothost_workflow.layout import SURROUNDINGS
+from bothost_workflow.names import RESULT
 from bothost_workflow.questions import CANCEL, Question, form_question
 from bothost_workflow.run import Budget, Halt, Run
 from bothost_workflow.scope import Scope
@@ -132,7 +132,10 @@ class WorkflowAction(Action):
         run = scope.run
         if self._exchanges:
             scope.history = await history.load(run.turn, self._exchanges, is_answer=bool(paused))
-            scope.history += run.caller.history if run.caller else ()
+            sent = run.caller.history if run.caller else []
+            # In a chat that is new here, nothing shows which earlier message held a secret.
+            is_unsafe = run.turn.secrets.slots and not run.turn.version
+            scope.history += [entry for entry in sent if entry["obj"] == "System" or not is_unsafe]
         if paused:
             scope.restore(paused["scope"])
         opening_answers = run.answer if paused and paused["flow"] is None else {}

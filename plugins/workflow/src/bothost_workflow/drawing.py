@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 @click.option("--workflow", metavar="NAME", help="Which one, if the bot has several.")
 def draw(project: "Project", workflow: str | None) -> None:
     """Print a workflow as a Mermaid flowchart."""
-    from bothost_workflow.api.names import workflows_in
     from bothost_workflow.formats import read_export
+    from bothost_workflow.names import workflows_in
 
     project.problems.raise_errors()
     if not (specs := workflows_in(project.blueprint)):

@@ -8,7 +8,7 @@ from bothost import Bot, Channel
 from bothost.channel import json_response
 from bothost.errors import Refusal
 from bothost_channels.openai import OpenAiSettings
-from bothost_workflow.api.names import error_body, workflows_in
+from bothost_workflow.names import error_body, workflows_in
 
 
 class FastGptChannel(Channel):

@@ -18,8 +18,8 @@ from bothost_channels.openai_wire import Completion
 from bothost_channels.requests import object_field
 from bothost_workflow.action import WorkflowAction
 from bothost_workflow.api.exchange import Outcome, handle_unsaved, read_request, reports_in
-from bothost_workflow.api.names import FILES_FOLDER, FILES_ROUTE
 from bothost_workflow.api.stream import Stream
+from bothost_workflow.names import FILES_FOLDER, FILES_ROUTE
 from bothost_workflow.run import CALLER, Caller
 
 NOT_SAVED = "NO_RECORD_HISTORIES"

@@ -10,7 +10,7 @@ from bothost import Bot, Incoming, Proposal
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import NotFound, Refusal
 from bothost.hints import did_you_mean
-from bothost_workflow.api.names import workflows_in
+from bothost_workflow.names import workflows_in
 
 MAX_ANSWERS = 50
 

@@ -13,8 +13,8 @@ from bothost.jsonio import JsonObject
 from bothost.messages import Listener, replies_in
 from bothost_channels.openai_wire import BETWEEN_REPLIES, Question, reply_text, usage_in
 from bothost_channels.requests import id_field, object_field
-from bothost_workflow.api.names import RESULT
 from bothost_workflow.history import item
+from bothost_workflow.names import RESULT
 from bothost_workflow.run import Caller
 from bothost_workflow.values import objects, storable
 

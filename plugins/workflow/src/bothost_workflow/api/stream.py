@@ -11,7 +11,7 @@ from bothost.jsonio import JsonObject
 from bothost_channels.openai_wire import DONE, Completion, Narrator
 from bothost_channels.streams import EventStream
 from bothost_workflow.api.exchange import Outcome, shown
-from bothost_workflow.api.names import error_body
+from bothost_workflow.names import error_body
 from bothost_workflow.values import storable
 
 

@@ -8,8 +8,8 @@ from bothost import BotError
 from bothost.documents import DocumentError, Where, as_written, is_lossy, keep_text, locate
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
+from bothost_workflow.comparisons import TESTS
 from bothost_workflow.graph import AS_WRITTEN, VARIABLES
-from bothost_workflow.nodes.conditions import TESTS
 from bothost_workflow.placeholders import PLACEHOLDER
 from bothost_workflow.values import as_list, as_text, to_json
 

@@ -17,8 +17,8 @@ from markdown_it.tree import SyntaxTreeNode
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
-from bothost_workflow.api.names import FILES_FOLDER, FILES_ROUTE
 from bothost_workflow.call import Call
+from bothost_workflow.names import FILES_FOLDER, FILES_ROUTE
 from bothost_workflow.values import number, string
 
 KEPT_SECONDS = 7 * 24 * 3600
