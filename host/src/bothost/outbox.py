@@ -8,8 +8,9 @@ from typing import Protocol, TypeVar
 from bothost.client import HttpError
 from bothost.errors import BotError, Conflict, Overloaded, StoreUnavailable
 from bothost.jsonio import JsonObject
+from bothost.messages import check_id
 from bothost.store import Item
-from bothost.turn import Turn
+from bothost.turn import TIMER, Turn
 
 T = TypeVar("T")
 
@@ -36,6 +37,11 @@ class Destination:
     """An item that still fails after so many seconds is dropped. With `None`, it never is."""
     timeout: float | None = 60
     """Seconds after which a call of `send` counts as failed."""
+
+    def __post_init__(self) -> None:
+        check_id(self.name, "destination's name")
+        if self.name == TIMER:  # its queues would claim the reminders
+            raise BotError(f"A destination cannot be called '{TIMER}'.")
 
 
 class Outbox(Protocol):

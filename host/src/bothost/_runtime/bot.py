@@ -73,6 +73,7 @@ class RunningBot(Bot):
             stack.push_async_exit(self._running_model)
             await self.start_parts(self.channels.values(), stack)
             stack.push_async_callback(self._cancel_tasks)
+            stack.push_async_callback(self.outbox.drain)
             self._running = stack.pop_all()
         self.store.on_broadcast = self._hear
         self.spawn(self._timers.watch())

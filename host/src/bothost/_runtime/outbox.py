@@ -60,11 +60,15 @@ class StoredOutbox(Outbox):
             senders = {self._senders[destination.name] for destination in destinations}
             ending = [s for s in senders if set(s.destinations) <= set(destinations)]
             try:
-                await _drain(ending)
+                await _drain([sender for sender in ending if not sender.polling.done()])
             finally:
                 for sender in senders.difference(ending):
                     sender.destinations = [d for d in sender.destinations if d not in destinations]
                 await asyncio.gather(*[self._senders.pop(s.name).stop() for s in ending])
+
+    async def drain(self) -> None:
+        """Give all that is due some time to go, before the bot stops anything."""
+        await _drain(list(self._senders.values()))
 
     async def commit(self, turn: Turn, commit: Commit) -> None:
         """Store a turn together with the items that it adds and removes."""
@@ -308,6 +312,7 @@ async def _drain(senders: list[_Sender]) -> None:
     """Take on no other process's work, and wait for this one's. One sender may feed another."""
     for sender in senders:
         sender.polling.cancel()
+    await asyncio.gather(*(sender.polling for sender in senders), return_exceptions=True)
     with suppress(TimeoutError):
         async with asyncio.timeout(DRAIN_SECONDS):
             while tasks := [worker.task for s in senders for worker in s.workers.values()]:

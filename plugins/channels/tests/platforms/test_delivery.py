@@ -6,12 +6,15 @@ import json
 import logging
 import random
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
 
-from bothost import BotError, Reply, events, webhooks
+from bothost import BotError, Incoming, Reply, events, webhooks
 from bothost._runtime import outbox
+from bothost._runtime.bot import RunningBot
+from bothost.app import ready_model
 from bothost.errors import StoreUnavailable
 from bothost.outbox import Destination
 from bothost.parts import Spec
@@ -328,3 +331,24 @@ async def test_only_a_signed_webhook_may_be_called_through_a_tunnel(platform, ch
     async with platform.bot(channel) as bot:
         bot.http.headers["Host"] = "tunnel.example"
         assert await platform.say(bot.http, channel, "1", "/greet") == status
+
+
+async def test_a_stopping_bot_finishes_a_slow_turn_and_runs_it_once(platform, monkeypatch):
+    monkeypatch.setattr(webhooks, "ACKNOWLEDGE_SECONDS", 0.01)
+    runs = []
+
+    async def slow(turn):
+        runs.append(turn.message.text)
+        await asyncio.sleep(0.2)
+        return [events.bot("Done.")]
+
+    async with open_bot(platform.files("callback")) as trained:
+        model = await asyncio.to_thread(ready_model, trained.project)
+        model.actions["utter_greet"] = SimpleNamespace(run=slow)
+        channel = model.context.connect("channels", model.context.connections.channels["callback"])
+        async with RunningBot(model, MemoryStore(), {"callback": channel}):
+            await channel.receive(Incoming("1", order("tea"), "callback"))
+            await platform.texts(1)
+            await channel.receive(Incoming("1", "/greet", "callback"))
+    assert [call.body["text"] for call in platform.sent] == ["One tea.", "Done."]
+    assert runs == ["/greet"]
