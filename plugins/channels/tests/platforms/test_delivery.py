@@ -6,7 +6,6 @@ import json
 import logging
 import random
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -344,7 +343,7 @@ async def test_a_stopping_bot_finishes_a_slow_turn_and_runs_it_once(platform, mo
 
     async with open_bot(platform.files("callback")) as trained:
         model = await asyncio.to_thread(ready_model, trained.project)
-        model.actions["utter_greet"] = SimpleNamespace(run=slow)
+        monkeypatch.setattr(model.actions["utter_greet"], "run", slow)
         channel = model.context.connect("channels", model.context.connections.channels["callback"])
         async with RunningBot(model, MemoryStore(), {"callback": channel}):
             await channel.receive(Incoming("1", order("tea"), "callback"))

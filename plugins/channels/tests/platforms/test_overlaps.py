@@ -108,6 +108,7 @@ async def test_a_rest_client_with_a_users_id_gets_nothing_of_theirs(
         assert await answer.json() == [{"recipient_id": "222", "text": "One rum."}]
 
     async with platform.bot(channel) as bot:
+        bot.bot.channels[channel].trusts_payloads = True
         if rest_is_first:
             await rest()
         await platform.say(bot.http, channel, "222", '/order{"drink": "tea"}')

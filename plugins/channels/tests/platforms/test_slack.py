@@ -115,6 +115,6 @@ async def test_a_reminder_goes_to_where_it_was_set(platform, bot):
     due = (datetime.now(UTC) + timedelta(seconds=0.7)).isoformat()
     reminder = {"event": "reminder", "intent": "greet", "date_time": due, "kill_on_user_msg": False}
     await bot.http.post("/conversations/U1/tracker/events?execute_side_effects=true", json=reminder)
-    in_public = platform.event("U1", "2.0", text="/greet", type="app_mention", **IN_A_CHANNEL)
+    in_public = platform.event("U1", "2.0", text="/menu", type="app_mention", **IN_A_CHANNEL)
     await platform.slack(bot.http, in_public)
     assert sorted(body["channel"] for body in await platform.bodies(3)) == ["C1", "DU1", "DU1"]
