@@ -62,8 +62,6 @@ class WebhookChannel(Channel, ABC):
     """Whether `webhook` checks a secret, so that the host need not check the Host and Origin."""
     refuses_floods = False
     """Whether `receive` may raise `Overloaded`, for a sender that is sure to try again."""
-    is_signed = False
-    """Whether `webhook` checks a signature or secret. If so, it is open to any host name."""
     _last_turn_was_quick = True
 
     @abstractmethod
@@ -87,9 +85,7 @@ class WebhookChannel(Channel, ABC):
         return frozenset(route.path for route in routes)
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
-        routes = list(webhook_routes(self.name, self.webhook))
-        self.open_paths = frozenset(route.path for route in routes if self.is_signed)
-        return routes
+        return webhook_routes(self.name, self.webhook)
 
     def destinations(self) -> Iterable[Destination]:
         yield Destination(f"{self.name} inbox", self._handle, max_age=None, timeout=None)

@@ -50,7 +50,6 @@ class SlackSettings(Settings):
 
 class SlackChannel(WebhookChannel):
     settings: SlackSettings
-    is_signed = True
     authenticates = True
 
     def prepare(self) -> None:

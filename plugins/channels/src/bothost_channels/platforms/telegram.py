@@ -47,7 +47,6 @@ class TelegramSettings(Settings):
 
 class TelegramChannel(WebhookChannel):
     settings: TelegramSettings
-    is_signed = True
     authenticates = True
 
     def prepare(self) -> None:
