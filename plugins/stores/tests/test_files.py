@@ -110,6 +110,17 @@ async def test_a_file_that_takes_the_place_of_the_database_is_unharmed(tmp_path,
         assert await store.events("ann") == said("restored")
 
 
+async def test_the_database_may_be_a_link(tmp_path, opened):
+    (tmp_path / ".bothost").mkdir()
+    (real := tmp_path / "real.db").touch()
+    (tmp_path / ".bothost/conversations.db").symlink_to(real)
+    async with opened(tmp_path) as store:
+        await store.check()
+        (tmp_path / "real.db-wal").unlink()
+        with pytest.raises(StoreUnavailable):
+            await store.check()
+
+
 async def test_service_returns_when_a_moved_folder_does(tmp_path, opened):
     async with opened(tmp_path) as store:
         await store.commit(Commit("ann", 0, said("hi")))

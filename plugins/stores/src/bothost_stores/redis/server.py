@@ -36,20 +36,17 @@ class RedisServer:
         place = self._options.get("path") or "{host}:{port}".format_map(self._options)
         return f"Redis, {place}/{self.db}"
 
-    def connect_lazily(self, stack: AsyncExitStack) -> None:
+    async def open(self, stack: AsyncExitStack) -> None:
         from redis import RedisError
         from redis.asyncio import BlockingConnectionPool, Redis
 
         self._errors = RedisError, OSError
-        # Unlike the client's own pool, this repeats no command, which may have been carried out.
-        pool = BlockingConnectionPool(CONNECTIONS, TIMEOUT_SECONDS, **self._options)
-        self.client: Any = Redis.from_pool(pool)
-        stack.push_async_callback(self.client.aclose)
-        stack.push_async_callback(self._calls.finish)
-
-    async def open(self, stack: AsyncExitStack) -> None:
         try:
-            self.connect_lazily(stack)
+            # Unlike the client's own pool, this repeats no command, which may have run.
+            pool = BlockingConnectionPool(CONNECTIONS, TIMEOUT_SECONDS, **self._options)
+            self.client: Any = Redis.from_pool(pool)
+            stack.push_async_callback(self.client.aclose)
+            stack.push_async_callback(self._calls.finish)
             await self.client.ping()
         except (*self._errors, TypeError) as error:  # the latter from an unknown option in a URL
             raise BotError(f"{self.title} cannot be used. {error}") from None

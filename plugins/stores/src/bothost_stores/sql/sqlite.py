@@ -50,12 +50,12 @@ class Sqlite(Database):
         self._opened.callback(self._presence.leave)
         with self._presence.joining():
             super().open()
-        # This connection keeps the side files in being, and its hold on files that are moved.
+        # This connection keeps the side files from being removed, and follows files that are moved.
         self._checkpointer = self._opened.enter_context(closing(self._connect()))
         self._checkpointer.execute("PRAGMA temp_store = MEMORY")
         self._checkpointer.execute(f"PRAGMA busy_timeout = {1000 * _CHECKPOINT_SECONDS:.0f}")
-        paths = [Path(f"{self.path}{end}") for end in ("", "-wal", "-shm")]
-        self._files = {path: path.stat() for path in paths}
+        paths = [self.path, *(Path(f"{self.path.resolve()}{end}") for end in ("-wal", "-shm"))]
+        self._files = {path: path.stat() for path in paths if path.exists()}
 
     def close(self) -> None:
         with suppress(OSError):

@@ -15,6 +15,7 @@ from bothost.events import Event
 from bothost.jsonio import dumps, loads
 from bothost.store import Commit, Item, Job, Match, Stored, Summary
 from bothost_stores.base import Peers, SharedStore, run_until_closed
+from bothost_stores.batches import Batches
 from bothost_stores.locks import Locks, ServerLocks
 from bothost_stores.outage import TIMEOUT_SECONDS, Outage
 from bothost_stores.sql import reads, writes
@@ -40,6 +41,7 @@ class SqlStore(SharedStore):
         self.database = locate_database(self.settings, self.context)
         self._outage = Outage(f"The store ({self.database})")
         self._last_deletion = 0.0
+        self._erasures = Batches(self._erase_files)
         self._is_erased = False  # a process may have died in the middle of a deletion
 
     @property
@@ -169,11 +171,13 @@ class SqlStore(SharedStore):
         if numbers := await self._read_much(mentions):
             await asyncio.sleep(10 * POLL_SECONDS)  # they may hold others' replies, still unheard
             await self._writer.submit([("delete broadcast", {"number": n}) for n in numbers])
-        for _ in range(4):
-            if await asyncio.to_thread(self.database.erase_deleted):
-                return
-            await asyncio.sleep(POLL_SECONDS)
-        self._is_erased = False
+        await self._erasures.submit(None)
+
+    async def _erase_files(self, requests: list[None]) -> list[None]:
+        """Another connection may be in the way. If it stays there, the clean-up tries again."""
+        tries = (self.database.erase_deleted() for _ in range(3))
+        self._is_erased = await asyncio.to_thread(any, tries)
+        return requests
 
     async def _keep_cleaning_up(self) -> None:
         while True:
@@ -182,6 +186,4 @@ class SqlStore(SharedStore):
                 old = {"sent": time.time() - BROADCAST_SECONDS}
                 await self._writer.submit([("sweep broadcasts", old)])
             if not self._is_erased:
-                self._is_erased = True
-                if not await asyncio.to_thread(self.database.erase_deleted):
-                    self._is_erased = False
+                await self._erasures.submit(None)
