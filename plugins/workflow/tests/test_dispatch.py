@@ -49,9 +49,16 @@ async def dispatch(export, habits, edges):
     for node in graph.nodes.values():
         node.handler = step if node.type == "step" else None
     turn = SimpleNamespace(conversation_id="c")
-    run = SimpleNamespace(overall=Budget(999), caller=None, debugs=False, name="test", turn=turn)
+    run = SimpleNamespace(
+        total_budget=Budget(999),
+        before_node=None,
+        caller=None,
+        is_debug=False,
+        name="test",
+        turn=turn,
+    )
     try:
-        await new_flow(Scope(run, graph, "", [], []), Budget(60)).play(graph.entries)
+        await new_flow(Scope(run, graph, "", [], []), Budget(60)).execute(graph.entries)
     except Halt as halt:
         assert "budget of 60 steps" in str(halt)
     return ran

@@ -74,7 +74,7 @@ class WorkflowAction(Action):
 
     async def run(self, turn: Turn) -> list[Event]:
         run = Run(self.name, turn, self.surroundings, self.children, self._steps)
-        run.debugs |= bool(self.observers)
+        run.is_debug |= bool(self.observers)
         scope = Scope(run, self.graph, *self._message(run), [])
         variables = Variables(scope, self.settings.slots)
         frame = stack.find(turn.state, self.name)
@@ -145,7 +145,7 @@ class WorkflowAction(Action):
         if not (paused or run.caller) and (missing := variables.missing()):
             question, saved = form_question("", missing), None
         else:
-            question, saved = await self._play(scope, paused.get("flow"))
+            question, saved = await self._execute_flow(scope, paused.get("flow"))
         run.variables = variables.reported()
         for observe in self.observers:
             observe(run)
@@ -173,15 +173,15 @@ class WorkflowAction(Action):
         is_whole_bot = self.settings.is_whole_bot
         return variables.public(sent) if is_whole_bot and isinstance(sent, dict) else {}
 
-    async def _play(self, scope: Scope, saved: JsonObject | None) -> tuple[Any, Any]:
+    async def _execute_flow(self, scope: Scope, saved: JsonObject | None) -> tuple[Any, Any]:
         """Return the question and the saved flow, if it pauses."""
         run, flow = scope.run, new_flow(scope, Budget(self._steps))
         try:
-            await flow.play(self.graph.entries, saved)
+            await flow.execute(self.graph.entries, saved)
         except Halt as halt:
             logger.warning("%s in %r: %s", self.name, run.turn.conversation_id, halt)
             run.errors = [str(halt), *flow.errors]
-            run.apology = self.context.language.message(halt.key, **halt.values)
+            run.error_reply = self.context.language.message(halt.key, **halt.values)
             return None, None
         run.errors = flow.errors
         if self.settings.is_whole_bot and scope.result and not run.reply.text:
@@ -193,8 +193,8 @@ class WorkflowAction(Action):
         if not run.errors:
             return said
         own = next(iter(self.context.domain.responses.get(APOLOGY, ())), {}).get("text")
-        apology = run.apology or own or self.context.language.message("workflow_failed")
-        return [*said, events.bot(apology, workflow={"failed": True})]
+        error_reply = run.error_reply or own or self.context.language.message("workflow_failed")
+        return [*said, events.bot(error_reply, workflow={"failed": True})]
 
     def _end(self, turn: Turn, is_early: bool) -> list[Event]:
         """After an early end, the rest of the rule or story would act as if the work were done."""
@@ -208,7 +208,7 @@ class WorkflowAction(Action):
 
 def _result(run: Run, variables: Variables) -> Event:
     reports = storable(run.reports) if run.caller else []
-    if not (run.caller and run.caller.debugs):
+    if not (run.caller and run.caller.is_debug):
         variables.note_secrets()
         reports = masked_reports(reports, variables.secrets())
     return {"event": RESULT, "responseData": reports, "id": run.answer_id, "feedback": run.feedback}

@@ -3,13 +3,13 @@
 from collections import Counter, deque
 from collections.abc import Iterable
 
-from bothost_workflow.graph import BRANCHING, INERT, Edge, Graph, Group, Node
+from bothost_workflow.graph import BRANCHING, NO_OPS, Edge, Graph, Group, Node
 
 
 def group_edges(graph: Graph) -> None:
     """Sort each node's incoming edges into the groups that it waits for."""
     sources = [node for node in graph.nodes.values() if not node.incoming]
-    finished = _mark_returns([*graph.entries, *sources, *graph.nodes.values()])
+    finished = _mark_back_edges([*graph.entries, *sources, *graph.nodes.values()])
     on_cycle = _nodes_on_cycles(finished)
     branch_before = _nearest_branches(finished) if on_cycle else {}
     for node in finished:
@@ -34,12 +34,12 @@ def never_run(graph: Graph) -> list[Node]:
         queue += [*node.tools, *node.starts]
         for edge in node.outgoing:
             arrived[edge.group] += 1
-            if graph.pushes or arrived[edge.group] == edge.group.size:
+            if graph.is_v1 or arrived[edge.group] == edge.group.size:
                 queue.append(edge.target)
-    return [n for n in graph.nodes.values() if n not in reached and n.type not in INERT]
+    return [n for n in graph.nodes.values() if n not in reached and n.type not in NO_OPS]
 
 
-def _mark_returns(roots: Iterable[Node]) -> list[Node]:
+def _mark_back_edges(roots: Iterable[Node]) -> list[Node]:
     """Search depth-first, marking the edges that lead back. Return the nodes as they finished."""
     finished: list[Node] = []
     is_open: dict[Node, bool] = {}

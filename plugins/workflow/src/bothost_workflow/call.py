@@ -83,9 +83,9 @@ class Call:
 
     def template(self, key: str) -> str | None:
         """An input's unfilled text, if the author wrote it and it did not come from elsewhere."""
-        written = self.node.literal(key)
+        raw = self.node.literal(key)
         is_replaced = key in self.scope.arguments.get(self.node.id, ())
-        return written if isinstance(written, str) and not is_replaced else None
+        return raw if isinstance(raw, str) and not is_replaced else None
 
     def lookup(self, extra: Mapping[str, Any]) -> Lookup:
         return lambda name: extra[name] if name in extra else self.scope.lookup(name)
@@ -106,7 +106,7 @@ class Call:
         reply = ReplyBuilder(lambda kind, text: None) if self.scope.muted else self.run.reply
         with reply.segment(kind) as segment:
             yield segment
-        self.scope.said.append(segment.text)
+        self.scope.reply_texts.append(segment.text)
 
     def give_to_model(self, result: Any) -> None:
         """Say what a model that called this node as a tool should be told."""

@@ -11,8 +11,8 @@ from bothost_workflow.analysis import never_run
 from bothost_workflow.credentials import HEADERS_INPUT, encrypted
 from bothost_workflow.filters import FILTER, read_filter
 from bothost_workflow.graph import (
-    INERT,
-    MODEL_USERS,
+    MODEL_NODES,
+    NO_OPS,
     SYSTEM_VARIABLES,
     VARIABLES,
     Graph,
@@ -21,7 +21,7 @@ from bothost_workflow.graph import (
     is_pair,
 )
 from bothost_workflow.nodes import mcp
-from bothost_workflow.nodes.children import CALLERS, built_in, refusal
+from bothost_workflow.nodes.children import CHILD_NODES, built_in, unsupported_reason
 from bothost_workflow.placeholders import PLACEHOLDER, node_reference
 from bothost_workflow.surroundings import Surroundings, datasets_of
 from bothost_workflow.values import as_list, objects
@@ -74,13 +74,13 @@ class Checks:
         if not graph.entries:
             self._problems.error(self._where, "The workflow has no start node.")
             return
-        for edge in graph.lost_edges:
+        for edge in graph.dangling_edges:
             self._warn(f"The edge {edge} names a node that does not exist.")
         for node in never_run(graph):
             self._warn(f"{node} can never run: nothing leads to it, or it waits for such a node.")
         offered = self._context.registry.names("workflow_nodes")
         for node in graph.nodes.values():
-            if node.type not in offered and node.type not in INERT:
+            if node.type not in offered and node.type not in NO_OPS:
                 effect = "fails" if node.handler else "does nothing"
                 hint = did_you_mean(node.type, offered, " ")
                 self._warn(f"{node} has the unknown type '{node.type}', so it {effect}. {hint}")
@@ -101,36 +101,36 @@ class Checks:
 
     def _check_needs(self, node: Node) -> None:
         surroundings = self._surroundings
-        if node.type in MODEL_USERS:
+        if node.type in MODEL_NODES:
             wanted = node.literal("model")
             if not surroundings.models:
                 self._sections["llms"] = {"main": _MODEL}
             is_choice = len(surroundings.models) > 1 and wanted and isinstance(wanted, str)
             if is_choice and surroundings.model_name(wanted) is None:
-                self._want("models", wanted, _one_of(surroundings.models))
+                self._suggest("models", wanted, _one_of(surroundings.models))
         elif node.type == "datasetSearchNode":
             self._check_search(node)
-        elif node.type in CALLERS:
+        elif node.type in CHILD_NODES:
             self._check_plugin(node)
         elif node.type in ("httpRequest468", "lafModule"):
             url = node.literal("system_httpReqUrl") or ""
             is_usable = not isinstance(url, str) or url.strip().lower().startswith(("http", "{{"))
             if not is_usable and surroundings.web.rewritten(url) is None:
-                self._want_input(node, "system_httpReqUrl", f"<the URL for {node.name}>")
+                self._suggest_input(node, "system_httpReqUrl", f"<the URL for {node.name}>")
             self._check_secrets(node, node.literal(HEADERS_INPUT))
 
     def _check_secrets(self, node: Node, secrets: Any) -> None:
         if locked := encrypted(secrets):
             headers = dict.fromkeys(locked, "<the secret that FastGPT encrypted>")
-            self._want_input(node, HEADERS_INPUT, headers)
+            self._suggest_input(node, HEADERS_INPUT, headers)
 
     def _check_search(self, node: Node) -> None:
         surroundings = self._surroundings
-        written = node.literal(FILTER) or None
-        if isinstance(written, str):  # a filter that is one placeholder is known only in a run
-            written = "" if PLACEHOLDER.fullmatch(written) else PLACEHOLDER.sub("0", written)
+        raw = node.literal(FILTER) or None
+        if isinstance(raw, str):  # a filter that is one placeholder is known only in a run
+            raw = "" if PLACEHOLDER.fullmatch(raw) else PLACEHOLDER.sub("0", raw)
         try:
-            if keys := ", ".join(read_filter(written).allowed):
+            if keys := ", ".join(read_filter(raw).allowed):
                 self._warn(f"{node} finds only what has the metadata {keys}.")
         except BotError as error:
             self._warn(f"{node} fails. {error}")
@@ -139,12 +139,12 @@ class Checks:
         elif not (chosen := node.inputs.get("datasets")) or chosen.references is None:
             for dataset in datasets_of(node, node.literal("datasets")):
                 if surroundings.base_name(dataset) is None:
-                    self._want("datasets", dataset, _one_of(surroundings.bases))
+                    self._suggest("datasets", dataset, _one_of(surroundings.bases))
 
     def _check_plugin(self, node: Node) -> None:
         if node.plugin in self._children:
             return
-        if reason := refusal(node, self._children):
+        if reason := unsupported_reason(node, self._children):
             self._warn(reason)
         elif node.http_tools:
             for tool in node.http_tools:
@@ -152,9 +152,9 @@ class Checks:
         elif mcp.is_mcp(node):
             if mcp.server_of(self._surroundings, node) is None:
                 server = {"url": f"<the server of {node.name}>", "headers": {}}
-                self._want("mcp", mcp.server_id(node), server)
+                self._suggest("mcp", mcp.server_id(node), server)
         elif not built_in(self._context.registry, node.plugin):
-            self._want("plugins", node.plugin, f"<the export of {node.name}>")
+            self._suggest("plugins", node.plugin, f"<the export of {node.name}>")
         elif (
             node.plugin.endswith("databaseConnection") and not self._surroundings.settings.database
         ):
@@ -173,10 +173,10 @@ class Checks:
                 message = f"There is no {what} '{name}'. {did_you_mean(name, known)}"
                 self._problems.error(surroundings.where, message)
 
-    def _want(self, section: str, key: str, value: Any) -> None:
+    def _suggest(self, section: str, key: str, value: Any) -> None:
         self._entry.setdefault(section, {})[key] = value
 
-    def _want_input(self, node: Node, key: str, value: Any) -> None:
+    def _suggest_input(self, node: Node, key: str, value: Any) -> None:
         self._entry.setdefault("inputs", {}).setdefault(node.id, {})[key] = value
 
 
@@ -185,11 +185,9 @@ def _one_of(names: JsonObject) -> str:
 
 
 def _references(graph: Graph, node: Node) -> Iterator[Reference]:
-    for given in () if graph.pushes else node.inputs.values():
+    for given in () if graph.is_v1 else node.inputs.values():
         yield from given.references or ()
-        pairs = (
-            [given.value] if "reference" in as_list(given.written.get("renderTypeList"))[:1] else []
-        )
+        pairs = [given.value] if "reference" in as_list(given.raw.get("renderTypeList"))[:1] else []
         rows = objects(given.value) if given.key in ("ifElseList", "updateList") else []
         for row in [*rows, *(inner for group in rows for inner in objects(group.get("list")))]:
             pairs.append(row.get("variable"))

@@ -34,13 +34,13 @@ def masked_reports(reports: list[JsonObject], secrets: list[Any]) -> list[JsonOb
     keys = [
         str(key) for key in secrets if type(key) in (str, int) and len(str(key)) >= SHORTEST_KEY
     ]
-    written = dumps(reports) if keys else b""
+    raw = dumps(reports) if keys else b""
     # Most reports hold none, and looking is far quicker than masking.
-    mask = Mask([key for key in keys if dumps(key)[1:-1] in written], parts=False)
+    mask = Mask([key for key in keys if dumps(key)[1:-1] in raw], parts=False)
     return [{k: v if k in _NOT_MASKED else masked(mask(v)) for k, v in r.items()} for r in reports]
 
 
 def _entries(secrets: Any) -> dict[str, JsonObject]:
     """An export has `{name: {secret, value}}`, and `bot.yml` has `{name: value}`."""
-    written = first_object(secrets)
-    return {k: v if isinstance(v, dict) else {"value": v} for k, v in written.items()}
+    raw = first_object(secrets)
+    return {k: v if isinstance(v, dict) else {"value": v} for k, v in raw.items()}

@@ -17,7 +17,7 @@ HTTP_TYPES = frozenset({"httpRequest468", "httpRequest", "lafModule"})
 
 
 def new_flow(scope: Scope, budget: Budget, depth: int = 0) -> Flow:
-    return (PushFlow if scope.graph.pushes else EdgeFlow)(scope, budget, depth)
+    return (PushFlow if scope.graph.is_v1 else EdgeFlow)(scope, budget, depth)
 
 
 def inner_flow(call: Call, scope: Scope | None = None, own_budget: bool = False) -> Flow:
@@ -40,7 +40,7 @@ class EdgeFlow(Flow):
         self._arrived: defaultdict[Group, int] = defaultdict(int)
         self._active: defaultdict[Group, int] = defaultdict(int)
         self._skipped: defaultdict[Node, int] = defaultdict(int)
-        self._doubtful: deque[Node] = deque()
+        self._skip_candidates: deque[Node] = deque()
         """Targets of skipped edges. They wait for quiet, as a cycle may yet activate the edge."""
 
     def _succeeded(self, call: Call, results: JsonObject) -> None:
@@ -55,15 +55,15 @@ class EdgeFlow(Flow):
         failure = error if isinstance(error, Failure) else Failure(message)
         self.scope.store(node, {"error": message, "system_error_text": message, **failure.outputs})
         call.give_to_model(message)
-        is_old = node.catches is None and (node.type in HTTP_TYPES or node.type == "code")
+        is_old = node.catches_errors is None and (node.type in HTTP_TYPES or node.type == "code")
         if is_old and not failure.fatal:
             if node.type == "code":
                 self.scope.store(node, {"error": {"message": message}})
             self._leave(node, lambda edge: not edge.on_error)
             is_handled = bool(node.outgoing)
         else:
-            self._leave(node, lambda edge: edge.on_error and bool(node.catches))
-            is_handled = bool(node.catches)
+            self._leave(node, lambda edge: edge.on_error and bool(node.catches_errors))
+            is_handled = bool(node.catches_errors)
         if not is_handled:
             self.errors.append(f"{node.name}: {message}")
 
@@ -74,7 +74,7 @@ class EdgeFlow(Flow):
             if self._is_active.get(edge):
                 self._run_if_ready(edge.target)
             elif edge in self._is_active:
-                self._doubtful.append(edge.target)
+                self._skip_candidates.append(edge.target)
 
     def _set(self, edge: Edge, is_active: bool | None) -> None:
         before = self._is_active.pop(edge, None)
@@ -97,31 +97,31 @@ class EdgeFlow(Flow):
         for edge in node.incoming:
             self._set(edge, None)
 
-    def _idle(self) -> bool:
-        if self.pause or not self._doubtful:
+    def _on_idle(self) -> bool:
+        if self.pause or not self._skip_candidates:
             return False
-        node = self._doubtful.popleft()
+        node = self._skip_candidates.popleft()
         if not self._run_if_ready(node) and 0 < node.forward_count == self._skipped[node]:
             self.budget.spend(SKIP_COST)
             self._enter(node)
             for edge in node.outgoing:
                 if not self._is_active.get(edge):
                     self._set(edge, False)
-                    self._doubtful.append(edge.target)
-            if self.scope.run.debugs:
-                self.scope.run.reports.append({**node.heading, "status": "skipped"})
+                    self._skip_candidates.append(edge.target)
+            if self.scope.run.is_debug:
+                self.scope.run.reports.append({**node.report_header, "status": "skipped"})
         return True
 
     def _progress(self) -> JsonObject:
         edges = {edge.name: is_active for edge, is_active in self._is_active.items()}
-        return {"edges": edges, "doubtful": [node.id for node in self._doubtful]}
+        return {"edges": edges, "doubtful": [node.id for node in self._skip_candidates]}
 
     def _restore(self, progress: JsonObject) -> None:
         nodes = self.scope.graph.nodes
         for node in nodes.values():
             for edge in node.outgoing:
                 self._set(edge, progress["edges"].get(edge.name))
-        self._doubtful.extend(nodes[key] for key in progress["doubtful"] if key in nodes)
+        self._skip_candidates.extend(nodes[key] for key in progress["doubtful"] if key in nodes)
 
 
 class PushFlow(Flow):
@@ -129,11 +129,11 @@ class PushFlow(Flow):
 
     _has_failed = False
 
-    async def play(self, starts: Iterable[Node], saved: JsonObject | None = None) -> None:
-        await super().play(starts, saved)
+    async def execute(self, starts: Iterable[Node], saved: JsonObject | None = None) -> None:
+        await super().execute(starts, saved)
         if starts is self.scope.graph.entries and not self.errors:
             nodes = self.scope.graph.nodes.values()
-            await super().play(node for node in nodes if node.type == "pluginOutput")
+            await super().execute(node for node in nodes if node.type == "pluginOutput")
 
     def _succeeded(self, call: Call, results: JsonObject) -> None:
         node = call.node

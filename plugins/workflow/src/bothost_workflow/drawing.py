@@ -31,12 +31,12 @@ def draw(project: "Project", workflow: str | None) -> None:
 
 
 def mermaid(graph: "Graph") -> str:
-    from bothost_workflow.graph import BRANCHING, INERT
+    from bothost_workflow.graph import BRANCHING, NO_OPS
 
     nodes = [
         node
         for node in graph.nodes.values()
-        if node.type not in INERT or node.incoming or node.outgoing
+        if node.type not in NO_OPS or node.incoming or node.outgoing
     ]
     ids = {node: f"n{number}" for number, node in enumerate(graph.nodes.values())}
     lines = ["flowchart TD"]

@@ -20,14 +20,14 @@ class Filter:
     """What is left to check of each passage found. `None` stands for having no tag."""
     joiner: Callable[[Iterable[bool]], bool] = all
 
-    def admits(self, passage: Passage) -> bool:
+    def matches(self, passage: Passage) -> bool:
         values = (v for key, v in passage.metadata.items() if key.casefold() == "tags")
         own = {str(tag).casefold() for value in values for tag in as_list(value)}
         return self.joiner(not own if t is None else str(t).casefold() in own for t in self.tags)
 
 
-def read_filter(written: Any) -> Filter:
-    wanted = parse(written, written) if isinstance(written, str) else written
+def read_filter(raw: Any) -> Filter:
+    wanted = parse(raw, raw) if isinstance(raw, str) else raw
     if is_empty(wanted):
         return Filter()
     if not isinstance(wanted, dict):

@@ -39,7 +39,7 @@ class Flow(FlowState, ABC):
         """The one to ask about now. If several branches paused, the earlier ones follow."""
         return self._pauses[-1] if self._pauses else None
 
-    async def play(self, starts: Iterable[Node], saved: JsonObject | None = None) -> None:
+    async def execute(self, starts: Iterable[Node], saved: JsonObject | None = None) -> None:
         """Run from the starts, or from where a flow was saved."""
         if saved is None:
             self._ready.extend((node, None) for node in starts)
@@ -67,7 +67,7 @@ class Flow(FlowState, ABC):
             "earlier": [[other.id, waiting.question, waiting.state] for other, waiting in earlier],
         }
 
-    def pass_pause_up(self, **state: Any) -> None:
+    def propagate_pause(self, **state: Any) -> None:
         """If this flow paused, pause the node that began it. `call.resumed` will be `state`."""
         if self.pause:
             raise Pause(self.pause[1].question, {**state, "flow": self.save()})
@@ -78,7 +78,7 @@ class Flow(FlowState, ABC):
     @abstractmethod
     def _failed(self, call: Call, error: BotError) -> None: ...
 
-    def _idle(self) -> bool:
+    def _on_idle(self) -> bool:
         """Do what waits until nothing runs. Return whether there was any such thing."""
         return False
 
@@ -102,7 +102,7 @@ class Flow(FlowState, ABC):
                     for task in done:
                         running.remove(task)
                         task.result()
-                elif not self._idle():
+                elif not self._on_idle():
                     return
         finally:
             await cancel_all(running)
@@ -110,31 +110,31 @@ class Flow(FlowState, ABC):
     async def _visit(self, node: Node, resumed: JsonObject | None) -> None:
         run = self.scope.run
         self.budget.spend(1)
-        run.overall.spend(1)
-        if not run.overall.left % STEPS_BETWEEN_YIELDS:
+        run.total_budget.spend(1)
+        if not run.total_budget.left % STEPS_BETWEEN_YIELDS:
             await asyncio.sleep(0)
         if run.before_node:
             run.before_node()
         call = Call(self, node, resumed)
-        report = _Report(call) if run.caller or run.debugs else None
+        report = _Report(call) if run.caller or run.is_debug else None
         try:
             results = (await node.handler(call) if node.handler else None) or {}
             results = node.defaults | {k: v for k, v in results.items() if v is not UNSET}
         except Pause as pause:
             self._pauses.append((node, pause))
             if report:
-                report.file("paused", {})
+                report.finish("paused", {})
         except (Halt, StoreUnavailable):
             raise
         except Exception as error:
-            failure = _explained(call, error)
+            failure = _log_failure(call, error)
             call.details["error"] = str(failure)
             if report:
-                report.file("failed", {})
+                report.finish("failed", {})
             self._failed(call, failure)
         else:
             if report:
-                report.file("ran", results)
+                report.finish("ran", results)
             self._succeeded(call, results)
 
 
@@ -145,7 +145,7 @@ async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _explained(call: Call, error: Exception) -> BotError:
+def _log_failure(call: Call, error: Exception) -> BotError:
     bug = None if isinstance(error, BotError) else error
     where = call.run.name, call.node, call.run.turn.conversation_id
     logger.warning("%s: the node %s failed in %r: %s", *where, error, exc_info=bug)
@@ -159,22 +159,22 @@ class _Report:
 
     def __init__(self, call: Call) -> None:
         run = call.run
-        if run.caller and run.caller.has_left():
+        if run.caller and run.caller.is_disconnected():
             raise Halt("workflow_disconnected")
-        if call.node.written.get("showStatus"):
-            run.announce("flowNodeStatus", {"status": "running", "name": call.node.name})
+        if call.node.raw.get("showStatus"):
+            run.emit("flowNodeStatus", {"status": "running", "name": call.node.name})
         self._call = call
         self._inputs: JsonObject | None = None
-        if run.debugs:
+        if run.is_debug:
             try:
                 self._inputs = call.inputs()
             except BotError:  # the handler will meet it too, and fail the node
                 self._inputs = {}
         self._started = time.perf_counter_ns()
 
-    def file(self, status: str, outputs: JsonObject) -> None:
+    def finish(self, status: str, outputs: JsonObject) -> None:
         call = self._call
-        entry = call.node.heading | call.details
+        entry = call.node.report_header | call.details
         entry["runningTime"] = (time.perf_counter_ns() - self._started) // 100_000 / 10_000
         if self._inputs is not None:
             entry |= {"status": status, "inputs": self._inputs, "outputs": outputs}

@@ -14,14 +14,14 @@ Reference = tuple[str, str]
 """A node's id, or `VARIABLES`, and the id of an output or the key of a variable."""
 
 VARIABLES = "VARIABLE_NODE_ID"
-AS_WRITTEN = "asWritten"
+LITERAL = "asWritten"
 """The render type of an input in YAML that is no reference, even if it looks like one."""
 SYSTEM_VARIABLES = ("userId", "appId", "chatId", "responseChatItemId", "histories", "cTime")
 ENTRIES = frozenset({"workflowStart", "pluginInput", "questionInput", "historyNode"})
 BRANCHING = frozenset({"ifElseNode", "classifyQuestion", "userSelect"})
-MODEL_USERS = frozenset({"chatNode", "classifyQuestion", "contentExtract", "cfr", "tools"})
-STARTS_OF_BODIES = frozenset({"loopStart", "loopRunStart"})
-INERT = frozenset({"userGuide", "pluginConfig", "comment", "emptyNode", "globalVariable"})
+MODEL_NODES = frozenset({"chatNode", "classifyQuestion", "contentExtract", "cfr", "tools"})
+LOOP_STARTS = frozenset({"loopStart", "loopRunStart"})
+NO_OPS = frozenset({"userGuide", "pluginConfig", "comment", "emptyNode", "globalVariable"})
 
 
 @dataclass(slots=True)
@@ -31,7 +31,7 @@ class Input:
     type: str = ""
     added: bool = False
     """The author added it, as opposed to the node's type having it."""
-    written: JsonObject = field(default_factory=dict)
+    raw: JsonObject = field(default_factory=dict)
     """All that the export says of it."""
     references: list[Reference] | None = None
     """If the value is one reference, or a list of them."""
@@ -53,8 +53,8 @@ class Node:
     """By id, which is what references name. Results are stored by key."""
     defaults: JsonObject = field(default_factory=dict)
     plugin: str = ""
-    catches: bool | None = None
-    written: JsonObject = field(default_factory=dict)
+    catches_errors: bool | None = None
+    raw: JsonObject = field(default_factory=dict)
     handler: Handler | None = None
     incoming: list["Edge"] = field(default_factory=list, repr=False)
     outgoing: list["Edge"] = field(default_factory=list, repr=False)
@@ -67,16 +67,16 @@ class Node:
     @cached_property
     def starts(self) -> list["Node"]:
         """Where each pass through its body begins."""
-        return [node for node in self.body if node.type in STARTS_OF_BODIES]
+        return [node for node in self.body if node.type in LOOP_STARTS]
 
     @cached_property
-    def heading(self) -> JsonObject:
+    def report_header(self) -> JsonObject:
         """What names it in `responseData`."""
         return {"nodeId": self.id, "moduleName": self.name, "moduleType": self.type}
 
     @property
     def tool_config(self) -> JsonObject:
-        return first_object(self.written.get("toolConfig"))
+        return first_object(self.raw.get("toolConfig"))
 
     @property
     def http_tools(self) -> list[JsonObject]:
@@ -125,10 +125,10 @@ class Edge:
 class Graph:
     nodes: dict[str, Node]
     variables: list[JsonObject]
-    pushes: bool = False
+    is_v1: bool = False
     """The v1 format: outputs push values into inputs, and there are no references."""
     welcome: str = ""
-    lost_edges: list[str] = field(default_factory=list)
+    dangling_edges: list[str] = field(default_factory=list)
     entries: list[Node] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -138,7 +138,7 @@ class Graph:
     def parameters(self) -> list[JsonObject]:
         """What a plugin takes, described as variables are."""
         starts = [node for node in self.entries if node.type == "pluginInput"]
-        return [given.written for node in starts for given in node.inputs.values()]
+        return [given.raw for node in starts for given in node.inputs.values()]
 
     def references_in(self, value: Any) -> list[Reference] | None:
         """A pair that names no node is not a reference, but a list of two texts."""

@@ -8,7 +8,7 @@ from bothost import Turn
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.prompts import recent_events
-from bothost_workflow.graph import INERT, MODEL_USERS, Graph, Node
+from bothost_workflow.graph import MODEL_NODES, NO_OPS, Graph, Node
 from bothost_workflow.values import UNSET, objects
 
 ANSWERED = "workflow.answered"
@@ -21,7 +21,7 @@ MAX_EXCHANGES = 100
 MAX_TOKENS = 100_000
 TURNS_WITH_PAUSES = 5
 """How many messages an exchange is allowed for, if some answered pauses."""
-_FORGETFUL = INERT | {
+_WITHOUT_HISTORY = NO_OPS | {
     *("workflowStart", "answerNode", "textEditor", "ifElseNode", "variableUpdate", "code"),
     *("httpRequest468", "userSelect", "formInput", "readFiles", "datasetConcatNode"),
     *("loop", "loopStart", "loopEnd", "parallelRun", "loopRun", "loopRunStart", "loopRunBreak"),
@@ -34,20 +34,25 @@ def item(speaker: str, text: str) -> JsonObject:
 
 def exchanges_needed(graphs: Iterable[Graph]) -> int:
     """0 if nothing reads the history, which then need not be loaded."""
-    wishes = (wish for graph in graphs for node in graph.nodes.values() for wish in _wishes(node))
-    return math.ceil(min(max(wishes, default=0), MAX_EXCHANGES))
+    limits = (
+        limit
+        for graph in graphs
+        for node in graph.nodes.values()
+        for limit in _history_limits(node)
+    )
+    return math.ceil(min(max(limits, default=0), MAX_EXCHANGES))
 
 
-def _wishes(node: Node) -> Iterator[float]:
-    if isinstance(wish := node.literal("history"), int | float):
-        yield max(0, wish)
+def _history_limits(node: Node) -> Iterator[float]:
+    if isinstance(limit := node.literal("history"), int | float):
+        yield max(0, limit)
     if isinstance(messages := node.literal("maxContext"), int | float):
         yield max(0, messages / 2)
-    is_known = node.type in MODEL_USERS and (wish is UNSET or isinstance(wish, int | float))
-    if is_known and wish is UNSET:
+    is_known = node.type in MODEL_NODES and (limit is UNSET or isinstance(limit, int | float))
+    if is_known and limit is UNSET:
         yield DEFAULT_EXCHANGES
     is_named = "histories" in str([given.value for given in node.inputs.values()])
-    if is_named or not (is_known or node.type in _FORGETFUL):
+    if is_named or not (is_known or node.type in _WITHOUT_HISTORY):
         yield USUAL_EXCHANGES
 
 
@@ -62,19 +67,19 @@ async def load(turn: Turn, exchanges: int, is_answer: bool) -> list[JsonObject]:
 
 def _before_this_run(events: Iterable[Event]) -> list[JsonObject]:
     """A run and its pauses make one exchange, without the questions and their answers."""
-    said: list[tuple[str, str]] = []
+    messages: list[tuple[str, str]] = []
     for event in events:
         kind, text = event["event"], event.get("text")
-        if kind == ANSWERED and said and said[-1][0] == "Human":
-            said.pop()
+        if kind == ANSWERED and messages and messages[-1][0] == "Human":
+            messages.pop()
         elif kind == "user":
-            said.append(("Human", text or ""))
+            messages.append(("Human", text or ""))
         elif kind == "bot" and text and "workflow" not in (event.get("metadata") or {}):
-            earlier = [said.pop()[1]] if said and said[-1][0] == "AI" else []
-            said.append(("AI", "\n".join([*earlier, text])))
-    while said and said.pop()[0] != "Human":
+            earlier = [messages.pop()[1]] if messages and messages[-1][0] == "AI" else []
+            messages.append(("AI", "\n".join([*earlier, text])))
+    while messages and messages.pop()[0] != "Human":
         pass
-    return [item(speaker, text) for speaker, text in said]
+    return [item(speaker, text) for speaker, text in messages]
 
 
 def select(history: list[JsonObject], wanted: Any) -> list[JsonObject]:
@@ -83,9 +88,9 @@ def select(history: list[JsonObject], wanted: Any) -> list[JsonObject]:
         return objects(wanted)
     if not wanted >= 0.5:
         return []
-    spoken = [entry for entry in history if entry["obj"] != "System"]
+    messages = [entry for entry in history if entry["obj"] != "System"]
     system = [entry for entry in history if entry["obj"] == "System"]
-    return system + spoken[-int(min(2 * wanted, len(history))) :]
+    return system + messages[-int(min(2 * wanted, len(history))) :]
 
 
 def as_messages(history: list[JsonObject]) -> list[JsonObject]:

@@ -60,13 +60,13 @@ class WorkflowLayout(Layout):
 
     def read(self) -> None:
         project = self.project
-        for name, (written, where) in self._entries.items():
+        for name, (raw, where) in self._entries.items():
             if (
                 name in project.blueprint.actions
                 and project.blueprint.actions[name].type != "custom"
             ):
                 project.problems.error(where, f"The bot already has an action named '{name}'.")
-            elif entry := project.problems.parse(_Entry, written.only(_Entry.model_fields), where):
+            elif entry := project.problems.parse(_Entry, raw.only(_Entry.model_fields), where):
                 with project.problems.collecting(where):
                     settings = {
                         **entry.model_dump(include={"file", "slots", "max_steps"}),
@@ -119,10 +119,10 @@ class WorkflowLayout(Layout):
             where = locate(project.bot_file, "workflows")
             project.problems.error(where, "'workflows' should hold 'name: {file: ...}' lines.")
             section = Section()
-        for name, written in section.items():
-            entry = written if isinstance(written, Section) else Section()
-            if written and entry is not written:
-                entry["file"] = written
+        for name, raw in section.items():
+            entry = raw if isinstance(raw, Section) else Section()
+            if raw and entry is not raw:
+                entry["file"] = raw
             entries[str(name)] = entry, locate(section, name)
         if not self._is_export:
             return entries

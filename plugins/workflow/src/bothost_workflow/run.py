@@ -48,9 +48,9 @@ class Caller:
     answer_id: str | None = None
     origin: str = ""
     keeps_citations: bool = False
-    debugs: bool = False
+    is_debug: bool = False
     on_event: Callable[[str, Any], None] = lambda name, data: None
-    has_left: Callable[[], bool] = lambda: False
+    is_disconnected: Callable[[], bool] = lambda: False
     runs: list["Run"] = field(default_factory=list)
 
 
@@ -70,13 +70,13 @@ class Run:
         self.name = name
         self.turn = turn
         self.surroundings = surroundings
-        self.fixed = surroundings.settings.variables
+        self.fixed_variables = surroundings.settings.variables
         self.children = children
         self.caller = CALLER.get()
-        self.debugs = bool(self.caller and self.caller.debugs)
+        self.is_debug = bool(self.caller and self.caller.is_debug)
         """Report the values of every node."""
         self.max_items = surroundings.settings.max_items
-        self.overall = Budget(steps * self.max_items)
+        self.total_budget = Budget(steps * self.max_items)
         """Each pass of a loop has a budget of its own, and this bounds their sum."""
         self.reply = ReplyBuilder(self._send)
         self.answer: Any = None
@@ -85,10 +85,10 @@ class Run:
         """What nodes remember from turn to turn, by node."""
         self.reports: list[JsonObject] = []
         """One for each node that ran, if there is a caller or it debugs."""
-        self.tool_uses: list[JsonObject] = []
+        self.tool_calls: list[JsonObject] = []
         self.feedback: list[str] = []
         self.errors: list[str] = []
-        self.apology = ""
+        self.error_reply = ""
         """What to tell the user of the errors, if they may be told."""
         self.variables: JsonObject = {}
         """The declared variables, as the run left them, without passwords."""
@@ -97,7 +97,7 @@ class Run:
             self.caller.runs.append(self)
 
     def system(self, key: str, otherwise: Any) -> Any:
-        caller = self.caller or _NOBODY
+        caller = self.caller or _NO_CALLER
         match key:
             case "cTime":
                 return time.strftime("%Y-%m-%d %H:%M:%S %A")
@@ -113,15 +113,15 @@ class Run:
 
     @cached_property
     def answer_id(self) -> str:
-        return (self.caller or _NOBODY).answer_id or uuid4().hex
+        return (self.caller or _NO_CALLER).answer_id or uuid4().hex
 
-    def announce(self, event: str, data: Any) -> None:
+    def emit(self, event: str, data: Any) -> None:
         if self.caller:
             self.caller.on_event(event, data)
 
     def _send(self, kind: str, text: str) -> None:
-        self.announce(kind, text)
+        self.emit(kind, text)
         self.turn.stream(text)
 
 
-_NOBODY = Caller()
+_NO_CALLER = Caller()

@@ -27,7 +27,7 @@ class Scope:
     arguments: dict[str, JsonObject] = field(default_factory=dict)
     """By node, values that stand in for its inputs. They are data, and are never filled."""
     result: JsonObject = field(default_factory=dict)
-    said: list[str] = field(default_factory=list)
+    reply_texts: list[str] = field(default_factory=list)
     muted: bool = False
     """What it says is for the workflow that called it, not for the user."""
 
@@ -42,8 +42,8 @@ class Scope:
             self.variables[key] = coerce(value, str(declared.get("valueType")))
 
     def variable(self, key: str, otherwise: Any = UNSET) -> Any:
-        if key in self.run.fixed:
-            return self.run.fixed[key]
+        if key in self.run.fixed_variables:
+            return self.run.fixed_variables[key]
         if key in self.variables:
             return self.variables[key]
         return self.history if key == "histories" else self.run.system(key, otherwise)
@@ -77,7 +77,7 @@ class Scope:
         if (node := self.graph.nodes.get(reference[0])) is None:
             return value
         if output := node.outputs.get(reference[1]):
-            return value if _keeps_promise(value, output.type) else UNSET
+            return value if _matches_type(value, output.type) else UNSET
         if value is UNSET and reaches_inputs and (given := node.inputs.get(reference[1])):
             return self.evaluate(node, given, reaches_inputs=False)
         return value
@@ -121,7 +121,7 @@ def _flatten(values: list[Any]) -> list[Any]:
     return [item for items in lists for item in items if item is not UNSET]
 
 
-def _keeps_promise(value: Any, value_type: str) -> bool:
+def _matches_type(value: Any, value_type: str) -> bool:
     if value_type.startswith("array"):
         return isinstance(value, list)
     if value_type == "object":

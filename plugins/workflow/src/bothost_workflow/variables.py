@@ -62,12 +62,17 @@ class Variables:
         keys = (key for key, entry in self._declared.items() if entry.get("type") != "password")
         values = self._scope.variables
         return {
-            k: values[k] for k in keys if k not in self._scope.run.fixed and values[k] is not UNSET
+            k: values[k]
+            for k in keys
+            if k not in self._scope.run.fixed_variables and values[k] is not UNSET
         }
 
     def secrets(self) -> list[object]:
         keys = (key for key, entry in self._declared.items() if entry.get("type") == "password")
-        return [*self._scope.run.fixed.values(), *(self._scope.variables[key] for key in keys)]
+        return [
+            *self._scope.run.fixed_variables.values(),
+            *(self._scope.variables[key] for key in keys),
+        ]
 
     def slot_events(self) -> list[Event]:
         scope = self._scope
@@ -98,7 +103,7 @@ class Variables:
         fresh.declare()
         for key in self._declared:
             value = scope.variables[key]
-            if key in scope.run.fixed or _same(value, fresh.variables[key]):
+            if key in scope.run.fixed_variables or _same(value, fresh.variables[key]):
                 value = UNSET
             if not _same(value, self._kept.get(key, UNSET)):
                 notes.append(plain({"event": self._note_of(key), "value": value, "lasting": True}))

@@ -24,9 +24,9 @@ def watch_workflows(model: Model, note: Callable[[JsonObject], None]) -> None:
 
 
 def drawing(action: "WorkflowAction") -> JsonObject:
-    from bothost_workflow.graph import INERT
+    from bothost_workflow.graph import NO_OPS
 
-    nodes = [node for node in action.graph.nodes.values() if node.type not in INERT]
+    nodes = [node for node in action.graph.nodes.values() if node.type not in NO_OPS]
     edges = [[node.id, edge.target.id] for node in nodes for edge in node.outgoing]
     for node in nodes:
         inner = [*node.tools, *node.starts]

@@ -53,7 +53,7 @@ class Chats:
         take_turn = partial(self._answer, admit, message, caller, bool(resend_id))
         if question.stream:
             stream = Stream(request, completion, detail)
-            caller.on_event = stream.hear
+            caller.on_event = stream.on_event
 
             async def answer() -> None:
                 stream.finish(await take_turn(stream))

@@ -32,7 +32,7 @@ class DebugApi(Api):
             raise Refusal(f"'answers' should list at most {MAX_ANSWERS} answers to pauses.")
         asked = [{"role": "user", "content": body["query"]}] if "query" in body else None
         question, caller = read_request(request, {"messages": asked, **body})
-        caller.debugs = True
+        caller.is_debug = True
         first = Incoming(f"debug-{uuid.uuid4().hex}", question.last.text, "debug")
         turn, tracker = unsaved_turn(bot, first), bot.model.tracker
 

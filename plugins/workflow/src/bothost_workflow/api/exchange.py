@@ -43,7 +43,7 @@ def read_request(request: web.Request, body: JsonObject) -> tuple[Question, Call
         answer_id=id_field(body, "responseChatItemId") or None,
         origin=f"{request.scheme}://{request.host}",
         keeps_citations=bool(body.get("retainDatasetCite")),
-        has_left=lambda: request.transport is None or request.transport.is_closing(),
+        is_disconnected=lambda: request.transport is None or request.transport.is_closing(),
     )
 
 
@@ -88,7 +88,7 @@ class Outcome:
             "event": _SUMMARY,
             "variables": storable({k: v for run in runs for k, v in run.variables.items()}),
             "error": next((error for run in runs for error in run.errors), None),
-            "tool_uses": storable([use for run in runs for use in run.tool_uses]),
+            "tool_uses": storable([use for run in runs for use in run.tool_calls]),
         }
 
     @property

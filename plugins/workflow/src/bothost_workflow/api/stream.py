@@ -16,7 +16,7 @@ from bothost_workflow.values import storable
 
 
 class Stream(EventStream):
-    """Hears a turn as its `Listener`, and a workflow's events as its caller."""
+    """Streams a turn as its `Listener`, and a workflow's events as its caller."""
 
     def __init__(self, request: web.Request, completion: Completion, detail: bool) -> None:
         super().__init__(request)
@@ -25,9 +25,9 @@ class Stream(EventStream):
         self._kind = "answer"
         self._narrator = Narrator(lambda text: self._chunk({"content": text}, self._kind))
         self._started = time.perf_counter()
-        self._has_heard = False
+        self._has_replied = False
 
-    def hear(self, name: str, data: Any) -> None:
+    def on_event(self, name: str, data: Any) -> None:
         if name in ("answer", "fastAnswer"):
             self._kind = name
         elif name == "reasoning":
@@ -39,14 +39,14 @@ class Stream(EventStream):
         self._narrator.delta(text)
 
     def reply(self, reply: Reply) -> None:
-        self._kind, self._has_heard = "fastAnswer", True
+        self._kind, self._has_replied = "fastAnswer", True
         self._narrator.reply(Reply(shown(reply, self._detail)))
 
     def fail(self, refusal: Refusal) -> None:
         self.send(error_body(refusal), "error")
 
     def finish(self, outcome: Outcome) -> None:
-        if not self._has_heard:  # a repeated request gets the saved answer
+        if not self._has_replied:  # a repeated request gets the saved answer
             for reply in outcome.replies:
                 self.reply(reply)
         last = {**self._completion.chunk({}, "stop"), "usage": outcome.usage}
@@ -57,7 +57,7 @@ class Stream(EventStream):
         if outcome.interactive:
             self.send({"interactive": outcome.interactive}, "interactive")
         if outcome.error:
-            self.hear("error", {"message": outcome.error})
+            self.on_event("error", {"message": outcome.error})
         self.send(outcome.variables, "updateVariables")
         seconds = round(time.perf_counter() - self._started, 2)
         self.send({"durationSeconds": seconds}, "workflowDuration")

@@ -7,7 +7,7 @@ from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost_workflow.formats.v1 import read_v1
 from bothost_workflow.formats.v2 import read_v2
-from bothost_workflow.graph import AS_WRITTEN, Graph, Input
+from bothost_workflow.graph import LITERAL, Graph, Input
 
 Overrides = Mapping[str, JsonObject]
 """Values for inputs, by a node's id or name."""
@@ -27,8 +27,8 @@ def read_export(export: Any, overrides: Overrides | None = None) -> Graph:
     for node in graph.nodes.values():
         for key, value in {**overrides.get(node.name, {}), **overrides.get(node.id, {})}.items():
             node.inputs.setdefault(key, Input(key, added=True)).value = value
-        for given in () if graph.pushes else node.inputs.values():
-            is_literal = given.written.get("renderTypeList") == [AS_WRITTEN]
+        for given in () if graph.is_v1 else node.inputs.values():
+            is_literal = given.raw.get("renderTypeList") == [LITERAL]
             if given.key != "childrenNodeIdList" and not is_literal:
                 given.references = graph.references_in(given.value)
     return graph

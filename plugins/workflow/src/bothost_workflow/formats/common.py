@@ -13,16 +13,16 @@ def keyed(entries: Any) -> list[JsonObject]:
     return [entry for entry in objects(entries) if isinstance(entry.get("key"), str)]
 
 
-def read_nodes(written: Iterable[JsonObject], id_key: str, type_key: str) -> dict[str, Node]:
+def read_nodes(raw: Iterable[JsonObject], id_key: str, type_key: str) -> dict[str, Node]:
     nodes: dict[str, Node] = {}
-    for position, entry in enumerate(written, 1):
+    for position, entry in enumerate(raw, 1):
         for key in (id_key, type_key):
             if not isinstance(entry.get(key), str):
                 raise BotError(f"Node {position} has no '{key}'.")
         if (node_id := entry[id_key]) in nodes:
             raise BotError(f"Two nodes have the id '{node_id}'.")
         node = nodes[node_id] = Node(node_id, entry[type_key], str(entry.get("name") or node_id))
-        node.written = entry
+        node.raw = entry
         for given in keyed(entry.get("inputs")):
             added = bool(given.get("canEdit") or given.get("edit"))
             value, kind = given.get("value", UNSET), str(given.get("valueType") or "")

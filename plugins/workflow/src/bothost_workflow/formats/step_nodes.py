@@ -9,7 +9,7 @@ from bothost.documents import DocumentError, Where, as_written, is_lossy, keep_t
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.comparisons import TESTS
-from bothost_workflow.graph import AS_WRITTEN, VARIABLES
+from bothost_workflow.graph import LITERAL, VARIABLES
 from bothost_workflow.placeholders import PLACEHOLDER
 from bothost_workflow.values import as_list, as_text, to_json
 
@@ -113,13 +113,13 @@ def node_of(node_id: str, word: str, step: Any) -> JsonObject:
     named = {word: kind.main, **kind.options}
     inputs |= {key: value_of(step[name]) for name, key in named.items() if key and name in step}
     outputs = dict(kind.outputs)
-    _particulars(word, step, inputs, outputs)
+    _add_step_inputs(word, step, inputs, outputs)
     outputs = outputs and {**outputs, "error": "error"}
     node = new_node(node_id, kind.type or str(step[word]), inputs, outputs)
     added = mapping(step, "with").items()
-    for key, written in added:
-        is_left_to_node = word == "node" and not isinstance(written, str)
-        value = written if is_left_to_node else value_of(written)
+    for key, raw in added:
+        is_left_to_node = word == "node" and not isinstance(raw, str)
+        value = raw if is_left_to_node else value_of(raw)
         node["inputs"].append({**_input(key, value), "canEdit": True})
     return node | {"catchError": "on_error" in step, "pluginId": step.get("call")}
 
@@ -139,7 +139,7 @@ def mapping(step: Any, key: str) -> dict[Any, Any]:
     return found
 
 
-def _particulars(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) -> None:
+def _add_step_inputs(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) -> None:
     choices = [{"key": k, "value": k} for k in mapping(step, "options")]
     if word in ("choose", "classify") and not choices:
         raise BotError(f"'{word}' needs 'options', each with the steps that follow it.")
@@ -176,9 +176,9 @@ def _particulars(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) 
             outputs |= {k: str(path) for k, path in mapping(step, "outputs").items()}
 
 
-def _conditions(written: Any) -> list[JsonObject]:
+def _conditions(raw: Any) -> list[JsonObject]:
     rows = []
-    for line in as_list(written) or [""]:
+    for line in as_list(raw) or [""]:
         words = PLACEHOLDER.sub(lambda m: m[0].replace(" ", ""), str(line)).split(None, 2)
         name, test, value = [*words, "", ""][:3]
         if test not in (tests := [*TESTS, "reg"]):
@@ -211,7 +211,7 @@ def _reference(name: str) -> Reference:
 
 
 def _input(key: str, value: Any) -> JsonObject:
-    shown_as = "reference" if isinstance(value, Reference) else AS_WRITTEN
+    shown_as = "reference" if isinstance(value, Reference) else LITERAL
     return {"key": key, "value": value, "renderTypeList": [shown_as]}
 
 
@@ -228,21 +228,21 @@ def value_of(value: Any) -> Any:
     return _reference(whole[1]) if (whole := PLACEHOLDER.fullmatch(value)) else _text(value)
 
 
-def _update(name: str, written: Any) -> JsonObject:
-    value = value_of(written)
+def _update(name: str, raw: Any) -> JsonObject:
+    value = value_of(raw)
     if isinstance(value, Reference):
         return {"variable": _reference(name), "value": value, "renderType": "reference"}
     return {"variable": _reference(name), "value": ["", value], "renderType": "input"}
 
 
-def _field(key: str, written: Any) -> JsonObject:
-    written = written if isinstance(written, dict) else {"label": written}
-    refuse_others(written, _FIELD_KEYS, None)
-    keep_text(written, "label", "description")
-    keep_text(written, "min", "max", "maxLength", "maxFiles", when=lambda text: False)
-    is_text = written.get("type") != "number"
-    keep_text(written, "options", "defaultValue", when=lambda text: is_text and is_lossy(text))
-    entry = dict(written)
+def _field(key: str, raw: Any) -> JsonObject:
+    raw = raw if isinstance(raw, dict) else {"label": raw}
+    refuse_others(raw, _FIELD_KEYS, None)
+    keep_text(raw, "label", "description")
+    keep_text(raw, "min", "max", "maxLength", "maxFiles", when=lambda text: False)
+    is_text = raw.get("type") != "number"
+    keep_text(raw, "options", "defaultValue", when=lambda text: is_text and is_lossy(text))
+    entry = dict(raw)
     if choices := entry.pop("options", None):
         entry = {"type": "select", "list": [{"value": c} for c in as_list(choices)], **entry}
     if (kind := str(entry.get("type", "text"))) not in _FIELD_TYPES:

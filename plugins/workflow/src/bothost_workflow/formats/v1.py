@@ -10,13 +10,13 @@ _OWN_ROUTES = "/api/plugins/"
 
 def read_v1(modules: list[JsonObject]) -> Graph:
     nodes = read_nodes(modules, "moduleId", "flowType")
-    graph = Graph(nodes, keyed(chat_setting(nodes, {}, "variables")), pushes=True)
+    graph = Graph(nodes, keyed(chat_setting(nodes, {}, "variables")), is_v1=True)
     graph.welcome = str(chat_setting(nodes, {}, "welcomeText") or "")
     for node in nodes.values():
-        for output in keyed(node.written.get("outputs")):
+        for output in keyed(node.raw.get("outputs")):
             for end in objects(output.get("targets")):
                 if (target := nodes.get(str(end.get("moduleId")))) is None:
-                    graph.lost_edges.append(f"{node.id} -> {end.get('moduleId')}")
+                    graph.dangling_edges.append(f"{node.id} -> {end.get('moduleId')}")
                 elif output["key"] == "selectedTools":
                     node.tools.append(target)
                 else:
@@ -29,11 +29,11 @@ def read_v1(modules: list[JsonObject]) -> Graph:
 
 
 def _kept(given: Input, of_tool: bool) -> bool:
-    written = given.written
+    raw = given.raw
     if given.key == "selectedTools":
         return False
-    is_filled = written.get("connected") or written.get("type") == "systemInput"
-    return bool(is_filled or "value" in written or (of_tool and written.get("toolDescription")))
+    is_filled = raw.get("connected") or raw.get("type") == "systemInput"
+    return bool(is_filled or "value" in raw or (of_tool and raw.get("toolDescription")))
 
 
 def _translate(node: Node) -> None:

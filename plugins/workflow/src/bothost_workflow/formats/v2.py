@@ -9,8 +9,8 @@ from bothost_workflow.values import as_list, first_object, objects
 _SIDES = frozenset({"right", "left", "top", "bottom", ""})
 
 
-def read_v2(written: list[JsonObject], export: JsonObject) -> Graph:
-    nodes = read_nodes(written, "nodeId", "flowNodeType")
+def read_v2(raw: list[JsonObject], export: JsonObject) -> Graph:
+    nodes = read_nodes(raw, "nodeId", "flowNodeType")
     config = first_object(export.get("chatConfig"))
     graph = Graph(nodes, keyed(chat_setting(nodes, config, "variables")))
     graph.welcome = str(chat_setting(nodes, config, "welcomeText") or "")
@@ -19,14 +19,14 @@ def read_v2(written: list[JsonObject], export: JsonObject) -> Graph:
         if source and target:
             _connect(source, target, str(edge.get("sourceHandle") or ""))
         else:
-            graph.lost_edges.append(f"{edge.get('source')} -> {edge.get('target')}")
+            graph.dangling_edges.append(f"{edge.get('source')} -> {edge.get('target')}")
     for node in nodes.values():
         children = map(str, as_list(node.literal("childrenNodeIdList")))
         node.body += [nodes[child] for child in children if child in nodes]
-        if parent := nodes.get(str(node.written.get("parentNodeId"))):
+        if parent := nodes.get(str(node.raw.get("parentNodeId"))):
             parent.body.append(node)
-        if isinstance(catches := node.written.get("catchError"), bool):
-            node.catches = catches
+        if isinstance(catches_errors := node.raw.get("catchError"), bool):
+            node.catches_errors = catches_errors
         if node.type == "ifElseNode":
             _group_conditions(node)
     for node in nodes.values():

@@ -25,7 +25,7 @@ async def history(call: Call) -> JsonObject:
 async def answer(call: Call) -> JsonObject:
     text = as_text(call.get("text", ""), indent=2)
     if text and call.get("isResponseAnswerText", True):
-        call.say(text if call.scope.graph.pushes else f"\n{text}")
+        call.say(text if call.scope.graph.is_v1 else f"\n{text}")
     call.give_to_model(text)
     call.details["textOutput"] = text
     return {"answerText": text}
@@ -50,23 +50,23 @@ async def update_variables(call: Call) -> None:
     for update in objects(call.get("updateList")):
         if not is_pair(target := update.get("variable")) or not target[1]:
             continue
-        reference, written = (target[0], target[1]), update.get("value")
-        if is_pair(written) and written[0] and update.get("renderType") != "input":
-            value = scope.resolve((written[0], written[1]))
-        elif isinstance(written, list) and written and isinstance(written[0], list):
-            listed = Input("", written, references=scope.graph.references_in(written))
+        reference, raw = (target[0], target[1]), update.get("value")
+        if is_pair(raw) and raw[0] and update.get("renderType") != "input":
+            value = scope.resolve((raw[0], raw[1]))
+        elif isinstance(raw, list) and raw and isinstance(raw[0], list):
+            listed = Input("", raw, references=scope.graph.references_in(raw))
             value = scope.evaluate(call.node, listed)
         else:
             value = _from_literal(call, update, scope.resolve(reference))
         scope.assign(reference, value)
         values.append(value)
         if target[0] == VARIABLES:
-            call.run.announce("updateVariables", {target[1]: value})
+            call.run.emit("updateVariables", {target[1]: value})
     call.details["updateVarResult"] = values
 
 
 def _from_literal(call: Call, update: JsonObject, old: Any) -> Any:
-    value = written[1] if len(written := as_list(update.get("value"))) == 2 else UNSET
+    value = raw[1] if len(raw := as_list(update.get("value"))) == 2 else UNSET
     if isinstance(value, str) and call.node.inputs["updateList"].references is None:
         value = fill(value, call.scope.lookup)
     value_type = str(update.get("valueType"))

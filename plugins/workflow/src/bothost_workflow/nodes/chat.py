@@ -28,8 +28,8 @@ _CITATION_BEGUN = re.compile(r"\[[\w-]{0,64}(\](\((C(I(TE?)?)?)?)?)?\Z")
 
 
 async def chat(call: Call) -> JsonObject:
-    question, past = call.text("userChatInput"), past_of(call)
-    answer = await speak(call, await conversation(call))
+    question, past = call.text("userChatInput"), history_of(call)
+    answer = await answer_with_model(call, await conversation(call))
     if not answer.text.strip():
         raise BotError("The model's answer is empty.")
     call.give_to_model(answer.text)
@@ -41,8 +41,8 @@ async def chat(call: Call) -> JsonObject:
     }
 
 
-def past_of(call: Call) -> list[JsonObject]:
-    default = 0 if call.scope.graph.pushes else history.DEFAULT_EXCHANGES
+def history_of(call: Call) -> list[JsonObject]:
+    default = 0 if call.scope.graph.is_v1 else history.DEFAULT_EXCHANGES
     return history.select(call.scope.history, call.get("history", default))
 
 
@@ -52,14 +52,14 @@ async def conversation(call: Call) -> list[JsonObject]:
     system = [call.text("systemPrompt"), call.text("limitPrompt")]
     if isinstance(quotes := call.get("quoteQA"), list):
         prompt = _quote_prompt(call, objects(quotes), question)
-        written = call.template("quotePrompt") or ""
-        if "{{question}}" in written:
+        raw = call.template("quotePrompt") or ""
+        if "{{question}}" in raw:
             question = prompt
         elif call.get("aiChatQuoteRole") == "user":
             question = f"{prompt}\n\n{escape(question)}"
         else:
             system.append(prompt)
-    past = history.as_messages(past_of(call))
+    past = history.as_messages(history_of(call))
     documents, images = await attachments(call)
     if not (question.strip() or documents or images):
         raise BotError("There is no question for the model.")
@@ -78,24 +78,24 @@ async def conversation(call: Call) -> list[JsonObject]:
     ]
 
 
-async def speak(
+async def answer_with_model(
     call: Call, messages: list[JsonObject], tools: list[JsonObject] | None = None
 ) -> ChatAnswer:
-    """One call under the node's model settings, which the user hears unless told otherwise."""
+    """One call under the node's model settings, which goes into the reply unless turned off."""
     request = ChatRequest(messages, _schema(call), tools or [], _options(call), call.run.turn)
     if not call.get("isResponseAnswerText", True):
-        return await consult(call, request)
+        return await ask_model(call, request)
     cites = bool(call.run.caller and call.run.caller.keeps_citations)
     with call.streaming() as segment:
         on_delta = segment.add if cites else _without_citations(segment.add)
-        answer = await consult(call, request, on_delta if call.run.turn.listener else None)
+        answer = await ask_model(call, request, on_delta if call.run.turn.listener else None)
         segment.complete(answer.text if cites else _CITATION.sub("", answer.text))
     if answer.reasoning and call.get("aiChatReasoning", True) and not call.scope.muted:
-        call.run.announce("reasoning", answer.reasoning)
+        call.run.emit("reasoning", answer.reasoning)
     return answer
 
 
-async def consult(
+async def ask_model(
     call: Call,
     request: ChatRequest,
     on_delta: Callable[[str], None] | None = None,
@@ -126,15 +126,15 @@ def _options(call: Call) -> JsonObject:
 def _schema(call: Call) -> JsonObject | None:
     if (kind := call.get("aiChatResponseFormat")) != "json_schema":
         return ANY_OBJECT if kind == "json_object" else None
-    if not isinstance(written := parse(call.text("aiChatJsonSchema")), dict):
+    if not isinstance(raw := parse(call.text("aiChatJsonSchema")), dict):
         raise BotError("The node's JSON schema is not a JSON object.")
-    return next(iter(objects(written.get("schema"))), written)
+    return next(iter(objects(raw.get("schema"))), raw)
 
 
 def _quote_prompt(call: Call, quotes: list[JsonObject], question: str) -> str:
     def render(key: str, built_in: str, values: JsonObject) -> str:
-        is_written = call.text(key).strip()
-        return call.fill(key, values) if is_written else fill(built_in, call.lookup(values))
+        is_literal = call.text(key).strip()
+        return call.fill(key, values) if is_literal else fill(built_in, call.lookup(values))
 
     passages = []
     for index, quote in enumerate(quotes, 1):

@@ -10,20 +10,20 @@ from bothost_workflow.call import Call
 from bothost_workflow.dispatch import inner_flow
 from bothost_workflow.graph import Graph, Handler, Node
 from bothost_workflow.nodes import mcp
-from bothost_workflow.nodes.chat import past_of
+from bothost_workflow.nodes.chat import history_of
 from bothost_workflow.scope import Scope
 from bothost_workflow.values import UNSET, as_list, coerce, plain
 
-CALLERS = frozenset({"pluginModule", "appModule", "app", "tool", "toolSet"})
+CHILD_NODES = frozenset({"pluginModule", "appModule", "app", "tool", "toolSet"})
 
 
 async def plugin_input(call: Call) -> JsonObject:
     given = call.scope.given
     results = {}
     for key, parameter in call.node.inputs.items():
-        default = call.get(key) or parameter.written.get("defaultValue", UNSET)
+        default = call.get(key) or parameter.raw.get("defaultValue", UNSET)
         # In the v1 format, an input that stays unset would hold up all that follows.
-        default = None if default is UNSET and call.scope.graph.pushes else default
+        default = None if default is UNSET and call.scope.graph.is_v1 else default
         results[key] = coerce(given.get(key, default), parameter.type)
     return results
 
@@ -34,7 +34,7 @@ async def plugin_output(call: Call) -> None:
 
 async def call_child(call: Call) -> JsonObject:
     run, plugin = call.run, call.node.plugin
-    if reason := refusal(call.node, run.children):
+    if reason := unsupported_reason(call.node, run.children):
         raise BotError(reason)
     if graph := run.children.get(plugin):
         results = await _run_workflow(call, graph)
@@ -51,7 +51,7 @@ async def call_child(call: Call) -> JsonObject:
     return results
 
 
-def refusal(node: Node, children: dict[str, Graph]) -> str | None:
+def unsupported_reason(node: Node, children: dict[str, Graph]) -> str | None:
     """Why a tool cannot run, if only FastGPT's server knows what it does."""
     is_http = node.tool_config.get("httpToolSet") or node.tool_config.get("httpTool")
     if node.plugin in children or mcp.is_mcp(node) or not (is_http or node.type == "toolSet"):
@@ -71,7 +71,7 @@ def built_in(registry: Registry, plugin: str) -> Handler | None:
 
 
 async def _run_workflow(call: Call, graph: Graph) -> JsonObject:
-    inputs, past = call.inputs(), past_of(call)
+    inputs, past = call.inputs(), history_of(call)
     is_plugin = any(node.type == "pluginInput" for node in graph.entries)
     query, files = call.text("userChatInput"), as_list(call.get("fileUrlList", call.scope.files))
     scope = Scope(call.run, graph, query, files, call.scope.history if is_plugin else past, inputs)
@@ -81,16 +81,18 @@ async def _run_workflow(call: Call, graph: Graph) -> JsonObject:
     if state:
         scope.restore(state["scope"])
     flow = inner_flow(call, scope)
-    await flow.play(graph.entries, state.get("flow"))
-    call.scope.said += () if scope.muted else scope.said
-    scope.said[:0] = state.get("said", ())
+    await flow.execute(graph.entries, state.get("flow"))
+    call.scope.reply_texts += () if scope.muted else scope.reply_texts
+    scope.reply_texts[:0] = state.get("said", ())
     if flow.pause:
-        flow.pass_pause_up(scope=scope.save(), variables=plain(scope.variables), said=scope.said)
+        flow.propagate_pause(
+            scope=scope.save(), variables=plain(scope.variables), said=scope.reply_texts
+        )
     if flow.errors:
         raise BotError(flow.errors[0])
     if is_plugin:
         call.details["pluginOutput"] = scope.result
         return scope.result
-    text = "".join(scope.said).lstrip("\n")
+    text = "".join(scope.reply_texts).lstrip("\n")
     exchange = [history.item("Human", query), history.item("AI", text)]
     return {"answerText": text, "history": past + exchange}

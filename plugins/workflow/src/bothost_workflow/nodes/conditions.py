@@ -14,8 +14,8 @@ _MATCH = "function main({pattern, text}) { return {found: new RegExp(pattern).te
 async def if_else(call: Call) -> JsonObject:
     label = call.branch = "ELSE"
     for position, group in enumerate(objects(call.get("ifElseList"))):
-        verdicts = [await _holds(call, row) for row in objects(group.get("list"))]
-        if (all if group.get("condition") == "AND" else any)(verdicts):
+        results = [await _is_true(call, row) for row in objects(group.get("list"))]
+        if (all if group.get("condition") == "AND" else any)(results):
             label = f"ELSE IF {position}" if position else "IF"
             call.branch = group.get("branchId") or label
             break
@@ -29,7 +29,7 @@ async def matches(call: Call, pattern: str, text: str) -> bool:
     return bool((await call.run.surroundings.javascript.run(_MATCH, inputs)).result["found"])
 
 
-async def _holds(call: Call, row: JsonObject) -> bool:
+async def _is_true(call: Call, row: JsonObject) -> bool:
     left, right = _resolve(call, row.get("variable")), row.get("value", UNSET)
     if row.get("valueType") == "reference":
         right = _resolve(call, right)

@@ -34,19 +34,19 @@ async def convert(call: Call) -> JsonObject:
     stem = re.sub(r"[^\w -]", "", call.text("filename")).strip()[:60] or "document"
     name = f"{secrets.token_hex(16)}/{stem}.{kind}"
     folder = surroundings.context.state_folder / FILES_FOLDER
-    await asyncio.to_thread(lambda: _keep(folder, name, _WRITERS[kind](markdown)))
+    await asyncio.to_thread(lambda: _save(folder, name, _WRITERS[kind](markdown)))
     origin = surroundings.settings.public_url or (call.run.caller.origin if call.run.caller else "")
     return {"url": f"{origin.rstrip('/')}{FILES_ROUTE}/{quote(name)}"}
 
 
-def _keep(folder: Path, name: str, content: bytes) -> None:
+def _save(folder: Path, name: str, content: bytes) -> None:
     (folder / name).parent.mkdir(parents=True)
     (folder / name).write_bytes(content)
-    _sweep(folder, int(time.time() // 3600))
+    _delete_expired(folder, int(time.time() // 3600))
 
 
 @lru_cache(maxsize=16)
-def _sweep(folder: Path, hour: int) -> None:
+def _delete_expired(folder: Path, hour: int) -> None:
     """Once an hour, as it looks at every file."""
     for old in folder.iterdir():
         with suppress(FileNotFoundError):  # another worker was quicker

@@ -80,9 +80,9 @@ async def request(call: Call) -> JsonObject:
         return UNSET if (value := known(name)) is UNKNOWN else value
 
     def pairs(key: str) -> list[tuple[str, str]]:
-        is_written = (rows := call.get(key)) is call.node.literal(key)
+        is_literal = (rows := call.get(key)) is call.node.literal(key)
         texts = [(row["key"], as_text(row.get("value", ""))) for row in keyed(rows) if row["key"]]
-        return [(fill(k, lookup), fill(v, lookup)) for k, v in texts] if is_written else texts
+        return [(fill(k, lookup), fill(v, lookup)) for k, v in texts] if is_literal else texts
 
     sent = replace(
         address(call, "system_httpReqUrl", lookup),
@@ -93,7 +93,7 @@ async def request(call: Call) -> JsonObject:
     template, form = call.template("system_httpJsonBody"), pairs("system_httpFormBody")
     value = call.get("system_httpJsonBody", {}) if template is None else UNSET
     body = Body(call.text("system_httpContentType"), template or "", lookup, form, value)
-    return await _exchange(call, completed(sent, call.get(HEADERS_INPUT), body))
+    return await _exchange(call, with_headers_and_body(sent, call.get(HEADERS_INPUT), body))
 
 
 async def old_request(call: Call) -> JsonObject:
@@ -118,28 +118,36 @@ def address(call: Call, key: str, lookup: Lookup | None = None) -> Request:
     if (template := call.template(key)) is None:
         references = call.node.inputs[key].references if key in call.node.inputs else None
         url = call.text(key).strip()
-        return Request(url, trusted=bool(references and _is_authors(call, references[0], url)))
+        return Request(
+            url, trusted=bool(references and _is_set_by_author(call, references[0], url))
+        )
     while not fixes_host(template) and (first := PLACEHOLDER.search(template)):
         reference = node_reference(first[1]) or (VARIABLES, first[1])
-        if not _is_authors(call, reference, value := lookup(first[1])) or "{" in as_text(value):
+        if not _is_set_by_author(call, reference, value := lookup(first[1])) or "{" in as_text(
+            value
+        ):
             break
         template = template[: first.start()] + as_text(value) + template[first.end() :]
     return Request(fill_url(template, lookup), trusted=fixes_host(template))
 
 
-def _is_authors(call: Call, reference: Reference, value: Any) -> bool:
+def _is_set_by_author(call: Call, reference: Reference, value: Any) -> bool:
     """Whether a variable still has the value that the author, or the bot's owner, gave it."""
     source, key = reference
     defaults = {v["key"]: v.get("defaultValue") for v in call.scope.graph.variables}
-    return source == VARIABLES and bool(value) and (defaults | call.run.fixed).get(key) == value
+    return (
+        source == VARIABLES
+        and bool(value)
+        and (defaults | call.run.fixed_variables).get(key) == value
+    )
 
 
-def completed(sent: Request, secrets: Any, body: Body) -> Request:
+def with_headers_and_body(sent: Request, secrets: Any, body: Body) -> Request:
     """With the secret headers, and with the body if the method takes one."""
     headers = {key.strip(): re.sub(r"[\0\r\n]+", " ", v) for key, v in sent.headers.items()}
-    if locked := encrypted(secrets):
+    if unreadable := encrypted(secrets):
         advice = f"Give '{HEADERS_INPUT}' under the workflow's 'inputs'."
-        raise Failure(f"FastGPT encrypted the header '{locked[0]}'. {advice}", fatal=True)
+        raise Failure(f"FastGPT encrypted the header '{unreadable[0]}'. {advice}", fatal=True)
     headers |= plain_headers(secrets)
     content_type, content = body.encode() if sent.method in WITH_BODY else (None, None)
     if content_type and "content-type" not in map(str.lower, headers):

@@ -14,7 +14,7 @@ from bothost_workflow.call import Call
 from bothost_workflow.credentials import HEADERS_INPUT
 from bothost_workflow.formats.common import keyed
 from bothost_workflow.graph import Node
-from bothost_workflow.nodes.http import WITH_BODY, Body, completed, send
+from bothost_workflow.nodes.http import WITH_BODY, Body, send, with_headers_and_body
 from bothost_workflow.placeholders import PLACEHOLDER, fill, fill_url, fixes_host
 from bothost_workflow.values import UNSET, as_list, as_text, first_object, parse
 from bothost_workflow.web import Request
@@ -51,7 +51,7 @@ async def call_tool(call: Call, node: Node, tool: JsonObject, given: JsonObject)
     sent = Request(fill_url(url, lookup), method, _pairs(query), trusted=fixes_host(url))
     sent = replace(sent, headers={key: as_text(value) for key, value in headers.items()})
     secrets = node.literal(HEADERS_INPUT) or tool.get("headerSecret")
-    return await send(call, completed(sent, secrets, body))
+    return await send(call, with_headers_and_body(sent, secrets, body))
 
 
 def _address(tool: JsonObject) -> str:

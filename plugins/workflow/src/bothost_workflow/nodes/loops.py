@@ -28,9 +28,9 @@ async def loop(call: Call) -> JsonObject:
     items, results, saved = state["items"], list(state["results"]), state.get("flow")
     for index in range(state["index"], len(items)):
         values = {"loopStartInput": items[index], "loopStartIndex": index + 1}
-        flow, saved = await _pass(call, call.scope, values, saved), None
+        flow, saved = await _iterate(call, call.scope, values, saved), None
         call.flow.errors += flow.errors
-        flow.pass_pause_up(items=items, index=index, results=results)
+        flow.propagate_pause(items=items, index=index, results=results)
         results.append(flow.signals.get("loopEnd"))
     call.details["loopResult"] = results
     return {"loopArray": results}
@@ -40,34 +40,36 @@ async def repeat(call: Call) -> JsonObject:
     is_conditional = call.get("loopRunMode") == "conditional"
     if is_conditional and not any(node.type == "loopRunBreak" for node in call.node.body):
         raise BotError("A conditional loop needs a node that breaks it.")
-    most = call.run.max_items
-    items = [None] * most if is_conditional else _items(call, "loopRunInputArray")
+    limit = call.run.max_items
+    items = [None] * limit if is_conditional else _items(call, "loopRunInputArray")
     state = call.resumed or {"items": items, "index": 0}
     items, saved = state["items"], state.get("flow")
     for index in range(state["index"], len(items)):
         values = {"currentItem": items[index], "currentIndex": index, "currentIteration": index + 1}
-        flow, saved = await _pass(call, call.scope, values, saved), None
+        flow, saved = await _iterate(call, call.scope, values, saved), None
         if flow.errors:
             raise Failure(flow.errors[0], call.inputs(added_only=True))
-        flow.pass_pause_up(items=items, index=index)
+        flow.propagate_pause(items=items, index=index)
         if "loopRunBreak" in flow.signals:
             break
     else:
         if is_conditional:
-            raise BotError(f"The loop did not end within {most} passes, its 'max_items'.")
+            raise BotError(f"The loop did not end within {limit} passes, its 'max_items'.")
     return call.inputs(added_only=True)
 
 
 async def parallel(call: Call) -> JsonObject:
     at_once = int(min(MAX_AT_ONCE, max(1, number(call.get("parallelRunMaxConcurrency", 5)))))
     retries = int(min(MAX_RETRIES, max(0, number(call.get("parallelRunMaxRetryTimes", 3)))))
-    places, original = asyncio.Semaphore(at_once), call.scope.copy()
+    limiter, original = asyncio.Semaphore(at_once), call.scope.copy()
 
     async def work(index: int, item: Any) -> JsonObject:
-        async with places:
+        async with limiter:
             for _ in range(retries + 1):
                 scope = original.copy()
-                flow = await _pass(call, scope, {"loopStartInput": item, "loopStartIndex": index})
+                flow = await _iterate(
+                    call, scope, {"loopStartInput": item, "loopStartIndex": index}
+                )
                 if flow.pause:
                     return _result("A parallel run cannot wait for the user.")
                 if "loopEnd" in flow.signals:
@@ -102,16 +104,16 @@ def _merge(before: JsonObject, after: JsonObject, into: JsonObject) -> None:
 def _items(call: Call, key: str) -> list[Any]:
     if not isinstance(items := call.get(key, []), list):
         raise BotError("What the loop goes over is not a list.")
-    if len(items) > (most := call.run.max_items):
-        raise BotError(f"The list has {len(items)} items, and 'max_items' allows a loop {most}.")
+    if len(items) > (limit := call.run.max_items):
+        raise BotError(f"The list has {len(items)} items, and 'max_items' allows a loop {limit}.")
     return items
 
 
-async def _pass(
+async def _iterate(
     call: Call, scope: Scope, values: JsonObject, saved: JsonObject | None = None
 ) -> Flow:
     starts = call.node.starts
     scope.arguments.update({node.id: values for node in starts})
     flow = inner_flow(call, scope, own_budget=True)
-    await flow.play(starts, saved)
+    await flow.execute(starts, saved)
     return flow

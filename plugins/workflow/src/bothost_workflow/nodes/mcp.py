@@ -16,7 +16,7 @@ from bothost_workflow.values import check_size, first_object, objects, plain
 SECONDS = 60
 
 
-def _written(node: Node) -> JsonObject:
+def _server_config(node: Node) -> JsonObject:
     """What the export says of the server. Its place has moved from version to version."""
     places = [node.tool_config.get("mcpToolSet"), node.tool_config.get("mcpTool")]
     return first_object([*places, node.literal("toolSetData"), node.literal("toolData")])
@@ -24,13 +24,13 @@ def _written(node: Node) -> JsonObject:
 
 def _tool_id(node: Node) -> tuple[str, str]:
     """`mcp-<server>/<tool>`."""
-    tool_id = str(_written(node).get("toolId") or node.plugin)
+    tool_id = str(_server_config(node).get("toolId") or node.plugin)
     server, _, tool = tool_id.removeprefix("mcp-").partition("/")
     return server or node.id, tool
 
 
 def is_mcp(node: Node) -> bool:
-    return bool(_written(node)) or node.plugin.startswith("mcp-")
+    return bool(_server_config(node)) or node.plugin.startswith("mcp-")
 
 
 def server_id(node: Node) -> str:
@@ -38,13 +38,16 @@ def server_id(node: Node) -> str:
 
 
 def tool_name(node: Node) -> str:
-    return _tool_id(node)[1] or str(_written(node).get("name") or "") if is_mcp(node) else ""
+    return _tool_id(node)[1] or str(_server_config(node).get("name") or "") if is_mcp(node) else ""
 
 
 def server_of(surroundings: Surroundings, node: Node) -> McpServer | None:
     if mapped := surroundings.settings.mcp.get(server_id(node)):
         return mapped
-    url, secrets = str(_written(node).get("url") or ""), _written(node).get("headerSecret")
+    url, secrets = (
+        str(_server_config(node).get("url") or ""),
+        _server_config(node).get("headerSecret"),
+    )
     if not url or encrypted(secrets):
         return None
     return McpServer(url=surroundings.web.rewritten(url) or url, headers=plain_headers(secrets))
@@ -52,7 +55,7 @@ def server_of(surroundings: Surroundings, node: Node) -> McpServer | None:
 
 async def list_tools(call: Call, node: Node) -> list[JsonObject]:
     """The tools that the author chose, or else all that the server has."""
-    if chosen := objects(_written(node).get("toolList")):
+    if chosen := objects(_server_config(node).get("toolList")):
         return chosen
     async with _connect(call, node) as session:
         return await session.list_tools()

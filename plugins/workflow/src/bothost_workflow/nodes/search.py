@@ -11,7 +11,7 @@ from bothost.services.chat import ChatFailed
 from bothost.services.retrieval import SearchMode
 from bothost_workflow.call import Call
 from bothost_workflow.filters import FILTER, Filter, read_filter
-from bothost_workflow.nodes.judging import rewrites
+from bothost_workflow.nodes.text_tasks import rewrites
 from bothost_workflow.placeholders import fill_source
 from bothost_workflow.surroundings import datasets_of
 from bothost_workflow.values import as_list, as_text, number, objects
@@ -58,7 +58,7 @@ async def _quotes(call: Call, base: Knowledge, query: str, wanted: Filter) -> li
     mode = _MODES.get(call.text("searchMode"))
     limit = CANDIDATES if wanted.tags else MAX_PASSAGES
     found = await base.search(query, limit, mode=mode, filters=wanted.allowed)
-    passages = list(filter(wanted.admits, found))[:MAX_PASSAGES]
+    passages = list(filter(wanted.matches, found))[:MAX_PASSAGES]
     similarity = number(call.get("similarity"))
     if similarity > USUAL_SIMILARITY and (mode is None or call.get("usingReRank")):
         # A cosine of about FastGPT's default means "unrelated", which is a relevance of 0.

@@ -14,9 +14,9 @@ from bothost_workflow.dispatch import inner_flow
 from bothost_workflow.flow import Flow
 from bothost_workflow.graph import Node
 from bothost_workflow.nodes import http_tools, mcp
-from bothost_workflow.nodes.chat import conversation, speak
-from bothost_workflow.nodes.children import refusal
-from bothost_workflow.nodes.judging import property_of
+from bothost_workflow.nodes.chat import answer_with_model, conversation
+from bothost_workflow.nodes.children import unsupported_reason
+from bothost_workflow.nodes.text_tasks import property_of
 from bothost_workflow.values import as_text, first_object, parse
 
 MAX_ROUNDS = 30
@@ -37,7 +37,7 @@ async def parameters(call: Call) -> JsonObject:
 
 
 async def call_tools(call: Call) -> JsonObject:
-    tools = await _offered(call)
+    tools = await _available_tools(call)
     functions = [
         {
             "type": "function",
@@ -51,15 +51,17 @@ async def call_tools(call: Call) -> JsonObject:
     for _ in range(MAX_ROUNDS):
         while waiting:
             flow = inner_flow(call)
-            result, saved = await _use(call, flow, tools, waiting[0], saved), None
-            flow.pass_pause_up(messages=messages, text=text, waiting=waiting, is_stopped=is_stopped)
+            result, saved = await _call_tool(call, flow, tools, waiting[0], saved), None
+            flow.propagate_pause(
+                messages=messages, text=text, waiting=waiting, is_stopped=is_stopped
+            )
             messages.append(
                 {"role": "tool", "tool_call_id": waiting.pop(0)["id"], "content": result}
             )
             is_stopped = is_stopped or "stopTool" in flow.signals
         if is_stopped:
             return {"answerText": text}
-        answer = await speak(call, list(messages), functions)
+        answer = await answer_with_model(call, list(messages), functions)
         text, waiting = text + answer.text, list(answer.tool_calls)
         if not waiting:
             call.give_to_model(text)
@@ -70,7 +72,7 @@ async def call_tools(call: Call) -> JsonObject:
     raise BotError(f"The model was still calling tools after {MAX_ROUNDS} rounds.")
 
 
-async def _offered(call: Call) -> dict[str, _Tool]:
+async def _available_tools(call: Call) -> dict[str, _Tool]:
     tools: dict[str, _Tool] = {}
 
     def add(name: str, tool: _Tool) -> None:
@@ -79,10 +81,10 @@ async def _offered(call: Call) -> dict[str, _Tool]:
         tools[f"{name}_{len(tools)}" if name in tools else name] = tool
 
     for node in call.node.tools:
-        if reason := refusal(node, call.run.children):
+        if reason := unsupported_reason(node, call.run.children):
             raise BotError(reason)
         if node.type != "toolSet" or node.plugin in call.run.children:
-            add(node.id, _Tool(node, str(node.written.get("intro") or node.name), _schema(node)))
+            add(node.id, _Tool(node, str(node.raw.get("intro") or node.name), _schema(node)))
             continue
         for listed in node.http_tools or await mcp.list_tools(call, node):
             name, schema = str(listed.get("name")), listed.get("inputSchema") or {"type": "object"}
@@ -95,7 +97,7 @@ async def _offered(call: Call) -> dict[str, _Tool]:
 
 
 def _schema(node: Node) -> JsonObject:
-    described = [i.written for i in node.inputs.values() if i.written.get("toolDescription")]
+    described = [i.raw for i in node.inputs.values() if i.raw.get("toolDescription")]
     return {
         "type": "object",
         "properties": {i["key"]: property_of(i, i["toolDescription"]) for i in described},
@@ -103,16 +105,16 @@ def _schema(node: Node) -> JsonObject:
     }
 
 
-async def _use(
-    call: Call, flow: Flow, tools: dict[str, _Tool], wish: JsonObject, saved: JsonObject | None
+async def _call_tool(
+    call: Call, flow: Flow, tools: dict[str, _Tool], tool_call: JsonObject, saved: JsonObject | None
 ) -> str:
-    name, written = wish["function"]["name"], wish["function"].get("arguments") or ""
+    name, raw = tool_call["function"]["name"], tool_call["function"].get("arguments") or ""
     if (tool := tools.get(name)) is None:
         return f"There is no tool named {name}."
-    arguments = first_object(parse(written))
-    about = {"id": wish["id"], "toolName": tool.node.name, "functionName": name}
-    call.run.announce("toolCall", {"tool": {**about, "params": "", "response": ""}})
-    call.run.announce("toolParams", {"tool": {**about, "params": written, "response": ""}})
+    arguments = first_object(parse(raw))
+    about = {"id": tool_call["id"], "toolName": tool.node.name, "functionName": name}
+    call.run.emit("toolCall", {"tool": {**about, "params": "", "response": ""}})
+    call.run.emit("toolParams", {"tool": {**about, "params": raw, "response": ""}})
     if tool.remote:
         flow.budget.spend(1)
         try:
@@ -124,9 +126,9 @@ async def _use(
         offered = {k: v for k, v in arguments.items() if k in tool.parameters["properties"]}
         if saved is None:
             call.scope.arguments[tool.node.id] = offered
-        await flow.play([tool.node], saved)
+        await flow.execute([tool.node], saved)
     result = clip(as_text(flow.tool_result), RESULT_TOKENS) or "none"
     if not flow.pause:
-        call.run.tool_uses.append({**about, "params": written, "response": result})
-        call.run.announce("toolResponse", {"tool": {**about, "params": "", "response": result}})
+        call.run.tool_calls.append({**about, "params": raw, "response": result})
+        call.run.emit("toolResponse", {"tool": {**about, "params": "", "response": result}})
     return result

@@ -11,7 +11,7 @@ from bothost.services.chat import json_object_in
 from bothost_workflow.call import Call
 from bothost_workflow.formats.common import keyed
 from bothost_workflow.history import as_messages
-from bothost_workflow.nodes.chat import consult, past_of
+from bothost_workflow.nodes.chat import ask_model, history_of
 from bothost_workflow.values import as_list, as_text, coerce, parse, to_json
 
 MAX_REWRITES = 4
@@ -58,7 +58,7 @@ async def extract(call: Call) -> JsonObject:
     for entry in wanted:
         if (value := found.get(entry["key"])) not in ("", None):
             fields[entry["key"]] = coerce(value, str(entry.get("valueType")))
-        elif entry.get("required") and (entry.get("defaultValue") or not call.scope.graph.pushes):
+        elif entry.get("required") and (entry.get("defaultValue") or not call.scope.graph.is_v1):
             fields[entry["key"]] = entry.get("defaultValue", "")
     call.details["extractResult"] = fields
     call.give_to_model(fields)
@@ -103,7 +103,7 @@ async def _ask(
     call: Call, task: str, facts: dict[str, str], text: str, model_key: str = "model"
 ) -> str:
     """The history is quoted, not replayed, so that the model does not simply carry on chatting."""
-    past = transcript(as_messages(past_of(call)))
+    past = transcript(as_messages(history_of(call)))
     sections = [
         f"{name}:\n{fact}" for name, fact in {**facts, "Conversation": past}.items() if fact
     ]
@@ -112,4 +112,4 @@ async def _ask(
         {"role": "user", "content": text},
     ]
     request = ChatRequest(messages, options={"temperature": 0.01}, turn=call.run.turn)
-    return (await consult(call, request, model_key=model_key)).text
+    return (await ask_model(call, request, model_key=model_key)).text
