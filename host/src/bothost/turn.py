@@ -13,7 +13,7 @@ from typing import Any, Protocol, Self, TypeVar
 from bothost.dialogue import ActionFailed, Proposal, ReplayNeeded, State
 from bothost.errors import BotError, Refusal
 from bothost.events import Event
-from bothost.jsonio import JsonObject, dumps
+from bothost.jsonio import JsonObject, dumps, loads
 from bothost.messages import Incoming, Listener, Reply, replies_in
 from bothost.parts import Context, Part
 from bothost.secret_slots import Secrets
@@ -113,6 +113,7 @@ class Turn(ABC):
 
     def enqueue(self, destination: str, payload: JsonObject) -> None:
         """Add an item to the outbox. It is stored with the commit, and then sent."""
+        payload = loads(dumps(payload))  # what is not JSON fails the caller, not the commit
         self.enqueued.append(Item(self.conversation_id, destination, payload))
 
     def spend(self, stage: str, since: float) -> float:
