@@ -18,7 +18,7 @@ from bothost_knowledge.index.terms import Term, query_terms
 
 CANDIDATES = 16
 """From the full-text search, at least."""
-NEIGHBOURS = 48
+NEIGHBOURS = 32
 """From Chroma, at least. They cost hardly more than a few, and mostly spare a second call."""
 MEANING_WEIGHT = 0.7
 MEANING_ALONE = 0.82
