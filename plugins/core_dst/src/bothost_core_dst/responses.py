@@ -10,7 +10,7 @@ from bothost import Turn, events
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 
-_FILLED_PARTS = ("text", "image", "custom", "buttons", "attachment", "quick_replies")
+_FILLED_PARTS = ("text", *events.REPLY_PARTS)
 # The last alternative is JSON in single braces with a placeholder inside: no name of ours.
 _TOKEN = re.compile(r"\{\{|\}\}|\{(?P<name>[^\n{}]+)\}|\{(?=[\"'])")
 

@@ -141,9 +141,7 @@ class DialogueTracker(Tracker):
         last_message_at = state.persistent.last_message_at
         has_expired = minutes and last_message_at and time.time() - last_message_at > minutes * 60
         if state.latest_action is None or has_expired:
-            # Pictures belong to their message, and are too big to be carried in a slot.
-            if kept := {key: value for key, value in (metadata or {}).items() if key != "images"}:
-                await turn.record(events.slot(names.SESSION_METADATA_SLOT, kept))
+            await turn.record(*_session_metadata(metadata))
             await turn.execute(Proposal(names.SESSION_START))
             turn.actions_run.clear()
 
@@ -212,12 +210,10 @@ class DialogueTracker(Tracker):
         state = state_of(turn)
         if state.followup:
             if state.followup in turn.model.actions:
-                return Proposal(state.followup, reason="A followup.")
+                return _forced(turn, state.followup, "A followup.")
             logger.error("The followup %r is not one of the bot's actions.", state.followup)
         if state.latest_action == LISTEN and state.message.intent in names.COMMAND_INTENTS:
-            return Proposal(
-                names.COMMAND_INTENTS[state.message.intent], reason="A built-in intent."
-            )
+            return _forced(turn, names.COMMAND_INTENTS[state.message.intent], "A built-in intent.")
         frame = stack.waiting(state)
         if frame and frame.is_loop and not frame.rejected and frame.name in turn.model.actions:
             action = LISTEN if state.latest_action == frame.name else frame.name
@@ -261,6 +257,18 @@ class DialogueTracker(Tracker):
             await turn.record(*lost, *_START_LISTENING)
         elif state.latest_action not in (None, LISTEN):
             await turn.record(*_START_LISTENING)
+
+
+def _forced(turn: Turn, action: str, reason: str) -> Proposal:
+    """A message that begins a new session, as `/restart` does, gives it its metadata."""
+    metadata = turn.message.metadata if turn.message and action == names.SESSION_START else None
+    return Proposal(action, reason=reason, events=_session_metadata(metadata))
+
+
+def _session_metadata(metadata: JsonObject | None) -> list[Event]:
+    # Pictures belong to their message, and are too big to be carried in a slot.
+    kept = {key: value for key, value in (metadata or {}).items() if key != "images"}
+    return [events.slot(names.SESSION_METADATA_SLOT, kept)] if kept else []
 
 
 def _set_timers(turn: Turn, new_events: Sequence[Event]) -> None:

@@ -82,7 +82,10 @@ async def _two_stage_fallback(turn: Turn) -> list[Event]:
     parsed = state.latest_message
     certain = {**parsed, "intent": {**parsed["intent"], "confidence": 1.0}}
     clarified = events.user(
-        state.message.text, certain, input_channel=state.persistent.input_channel
+        state.message.text,
+        certain,
+        input_channel=state.persistent.input_channel,
+        metadata=parsed.get("metadata") or {},
     )
     return [*start, events.active_loop(None), events.rewind(), events.action(LISTEN), clarified]
 
