@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import socket
@@ -9,6 +10,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from bothost import BotError
+from bothost.app import read_project, train
+from bothost.project import Source
 from bothost.testing import open_bot, write_files
 
 
@@ -88,22 +91,43 @@ async def test_missing_spacy_model_is_a_warning():
         assert "spacy download absent" in str(bot.project.problems.of("warning"))
 
 
-async def test_duckling_server_is_used_only_if_it_answered_at_training():
+async def test_the_duckling_server_is_chosen_when_serving(tmp_path, monkeypatch, caplog):
+    statuses = [503, 503, 200]
+
     async def parse(request):
         body = (await request.post())["text"]
-        return web.json_response(
-            [{"dim": "number", "start": 0, "end": 1, "body": body, "value": {"value": 99}}]
-        )
+        match = {"dim": "number", "start": 0, "end": 1, "body": body, "value": {"value": 99}}
+        return web.json_response([match], status=statuses.pop(0))
+
+    pipeline = [{"name": "DucklingEntityExtractor", "url": "${DUCKLING}"}]
+    project = read_project(Source(write_files(tmp_path, files_with(pipeline))))
+    await asyncio.to_thread(train, project)  # with no server, and not even its address
+    app = web.Application()
+    app.router.add_post("/parse", parse)
+    async with TestServer(app, host="127.0.0.1") as server:
+        monkeypatch.setenv("DUCKLING", str(server.make_url("")))
+        async with open_bot(tmp_path, model=project.model_path) as bot:
+            assert [await values(bot, "7") for _ in range(3)] == [[7], [7], [99]]
+    assert caplog.text.count("The Duckling server failed") == 1
+    assert "answers again" in caplog.text
+
+
+async def test_a_duckling_server_that_hangs_is_not_asked_for_every_message():
+    calls = []
+
+    async def parse(request):
+        calls.append(request)
+        await asyncio.sleep(60)
 
     app = web.Application()
     app.router.add_post("/parse", parse)
     async with TestServer(app, host="127.0.0.1") as server:
-        pipeline = [{"name": "DucklingEntityExtractor", "url": str(server.make_url(""))}]
-        async with bot_with(pipeline) as bot:
-            assert await values(bot, "7") == [99]
-        pipeline[0]["url"] += "/elsewhere"
-        async with bot_with(pipeline) as bot:
-            assert await values(bot, "7") == [7]
+        url = str(server.make_url(""))
+        async with bot_with(
+            [{"name": "DucklingEntityExtractor", "url": url, "timeout": 0.5}]
+        ) as bot:
+            assert [await values(bot, "7") for _ in range(3)] == [[7]] * 3
+    assert len(calls) == 1
 
 
 async def test_a_bot_written_for_a_duckling_server_keeps_its_time_zone():

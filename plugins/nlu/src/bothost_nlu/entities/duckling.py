@@ -1,9 +1,10 @@
-"""Numbers, dates and the like: from a Duckling server that answered at training, or in-process."""
+"""Numbers, dates and the like: from a Duckling server while it answers, or else in-process."""
 
 import asyncio
 import logging
 import os
 import time
+from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,7 +12,7 @@ import msgspec
 
 from bothost import BotError, Component, Message
 from bothost.client import HttpError
-from bothost.documents import expand_variables
+from bothost.documents import DocumentError, expand_variables
 from bothost.graph.nodes import Files, TrainingData
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
@@ -22,6 +23,8 @@ from bothost_nlu.entities.values.vocabulary import Vocabulary, compile_vocabular
 
 SERVER_ZONE = "America/Los_Angeles"
 """Where a Duckling server reckons times, unless it is told a zone."""
+PAUSE_FACTOR = 10
+"""A server that failed is left alone for this many times as long as the failure took."""
 
 logger = logging.getLogger(__name__)
 
@@ -40,12 +43,16 @@ class DucklingEntityExtractor(Component):
     gives = frozenset({"entities"})
 
     def prepare(self) -> None:
-        url = os.environ.get("RASA_DUCKLING_HTTP_URL") or expand_variables(
-            self.settings.url, self.where
-        )
-        self._url = f"{url.rstrip('/')}/parse" if url else None
+        url = os.environ.get("RASA_DUCKLING_HTTP_URL") or self.settings.url
+        self._url = None
+        try:
+            self._url = url and f"{expand_variables(url, self.where).rstrip('/')}/parse"
+        except DocumentError as error:  # as where the model is only built
+            outcome = f"Until then, {self.name} works in-process."
+            self.context.problems.warning(error.where, f"{error.message} {outcome}")
         self._locale = self.settings.locale or self.context.blueprint.language
-        self._server_answers: bool | None = None
+        self._retry_at = 0.0
+        """When to ask a server that has failed. It is 0 while the server answers."""
         # A bot that was written for a server gets the same times with and without it.
         zone = self.settings.timezone or (SERVER_ZONE if url else None)
         try:
@@ -54,14 +61,9 @@ class DucklingEntityExtractor(Component):
             problem = f"There is no time zone '{zone}'."
             raise BotError(f"{problem} Give a name such as Europe/Berlin.") from error
 
-    def external_inputs(self) -> object:
-        if self._server_answers is None:
-            self._server_answers = self._probe()
-        return self._server_answers
-
     def check(self, data: TrainingData) -> None:
         in_process = f"{', '.join(DIMENSIONS)} are read in-process"
-        note = f"{self.name}: unless a server answers at `url` during training, {in_process}."
+        note = f"{self.name}: unless a server answers at `url`, {in_process}."
         self.context.problems.note(self.where, note)
         reads_times = "time" in (self.settings.dimensions or DIMENSIONS)
         if reads_times and self._url and not self.settings.timezone:
@@ -69,25 +71,23 @@ class DucklingEntityExtractor(Component):
             self.context.problems.note(self.where, f"{zone} Set `timezone` to your users'.")
 
     def train(self, data: TrainingData) -> Files:
-        if self.external_inputs():
-            data.report(f"{self.name}: using the Duckling server")
-        else:
-            cause = "no Duckling server answers" if self._url else "no url is set"
-            data.report(f"{self.name}: working in-process, as {cause}")
         vocabulary = compile_vocabulary(self._locale, self.settings.dimensions or DIMENSIONS)
-        return {"choice.json": msgspec.json.encode([self.external_inputs(), vocabulary])}
+        return {"vocabulary.json": msgspec.json.encode(vocabulary)}
 
     def load(self, files: Files) -> None:
-        choice = msgspec.json.decode(files["choice.json"], type=tuple[bool, Vocabulary])
-        self._uses_server, vocabulary = choice
+        if "choice.json" in files:  # from version 0.1
+            _, vocabulary = msgspec.json.decode(files["choice.json"], type=tuple[bool, Vocabulary])
+        else:
+            vocabulary = msgspec.json.decode(files["vocabulary.json"], type=Vocabulary)
         self._reader = ValueReader(vocabulary, self.settings.dimensions or DIMENSIONS)
-        if not self._uses_server:
-            self._warn_of_gaps(vocabulary)
+        self._gaps = list(self._find_gaps(vocabulary))
+        for gap in [] if self._url else self._gaps:
+            self.context.problems.warning(self.where, gap)
 
     async def process(self, messages: list[Message]) -> None:
         texts = [message.text for message in messages]
-        if self._uses_server:
-            results = await asyncio.gather(*map(self._ask, texts))
+        if self._url and time.monotonic() >= self._retry_at:
+            results = await asyncio.gather(*(self._ask(self._url, text) for text in texts))
         else:
             results = await asyncio.to_thread(list, map(self._read, texts))
         wanted = self.settings.dimensions
@@ -103,49 +103,35 @@ class DucklingEntityExtractor(Component):
         form["dims"] = msgspec.json.encode(self.settings.dimensions).decode()
         return {key: value for key, value in form.items() if value is not None}
 
-    def _probe(self) -> bool:
-        from http.client import HTTPException
-        from urllib.parse import urlencode
-        from urllib.request import ProxyHandler, build_opener
-
-        if not self._url or not self._url.startswith(("http://", "https://")):
-            return False
-        body = urlencode(self._form("1")).encode()
-        try:
-            with build_opener(ProxyHandler({})).open(
-                self._url, body, self.settings.timeout
-            ) as reply:
-                msgspec.json.decode(reply.read(2**20), type=list[JsonObject])
-        except (OSError, ValueError, HTTPException, msgspec.DecodeError):
-            return False
-        return True
-
-    async def _ask(self, text: str) -> list[JsonObject]:
+    async def _ask(self, url: str, text: str) -> list[JsonObject]:
+        started = time.monotonic()
         try:
             reply = await self.context.client.request(
-                "POST", self._url or "", data=self._form(text), seconds=self.settings.timeout
+                "POST", url, data=self._form(text), seconds=self.settings.timeout
             )
-            return reply.check().json(list[JsonObject])
+            matches = reply.check().json(list[JsonObject])
         except HttpError as error:
-            # Its words are left out: it may quote the text, which may be a secret.
-            cause = f"status {error.status}" if error.status else error
-            logger.error("The Duckling server failed (%s). The message is read in-process.", cause)
+            if not self._retry_at:
+                # Its words are left out: it may quote the text, which may be a secret.
+                cause = f"status {error.status}" if error.status else error
+                outcome = " ".join(["Messages are read in-process until it answers.", *self._gaps])
+                logger.warning("The Duckling server failed (%s). %s", cause, outcome)
+            now = time.monotonic()
+            self._retry_at = now if error.status else now + PAUSE_FACTOR * (now - started)
             return await asyncio.to_thread(self._read, text)
+        if self._retry_at:
+            logger.warning("The Duckling server answers again.")
+            self._retry_at = 0.0
+        return matches
 
-    def _warn_of_gaps(self, vocabulary: Vocabulary) -> None:
-        problems, advice = (
-            self.context.problems,
-            "Start a Duckling server at `url` and train again.",
-        )
+    def _find_gaps(self, vocabulary: Vocabulary) -> Iterator[str]:
         for name in self.settings.dimensions or ():
             if name not in DIMENSIONS:
-                hint = did_you_mean(name, DIMENSIONS, advice)
-                problems.warning(
-                    self.where, f"{self.name}: '{name}' is not found in-process. {hint}"
-                )
+                hint = did_you_mean(name, DIMENSIONS, "Start a Duckling server at `url`.")
+                yield f"{self.name}: '{name}' is not found in-process. {hint}"
         if not vocabulary.known:
             problem = f"{self.name} does not know the language '{self._locale}' and reads English."
-            problems.warning(self.where, f"{problem} Set `locale`, such as pt_BR.")
+            yield f"{problem} Set `locale`, such as pt_BR."
 
 
 def _entity(match: JsonObject) -> JsonObject:
