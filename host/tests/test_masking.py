@@ -39,6 +39,11 @@ def test_a_secret_is_hidden_and_other_text_is_not(secret, text, masked):
     assert Mask([secret])(text) == masked
 
 
+def test_a_key_is_found_only_whole_and_a_text_that_resembles_it_is_read_once():
+    mask, text = Mask(["shop-key-aaaaa"], parts=False), "a " * 50_000
+    assert mask(f"The shop refused SHOP-KEY-AAAAA, {text}") == f"The shop refused ***, {text}"
+
+
 def test_json_keeps_its_shape():
     data = {"pin": 1230, "said": ["it is 1230", None, 7], "ok": True}
     assert Mask(["1230"])(data) == {"pin": "***", "said": ["it is ***", None, 7], "ok": True}

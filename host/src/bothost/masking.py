@@ -116,21 +116,24 @@ class Mask:
 
     def _parts(self, text: str, tokens: list[_Token]) -> Iterator[tuple[int, int]]:
         """The longest runs of whole tokens that spell a secret, or a telling part of one."""
-        first = 0
-        while first < len(tokens):
-            run, last, punctuated = "", None, False
+        last = -1
+        for first, (begin, _, opening) in enumerate(tokens):
+            if first <= last or opening[:_SHORTEST_PART] not in self._pieces:
+                continue
+            run, punctuated = "", False
             for index in range(first, len(tokens)):
                 start, _, plain = tokens[index]
-                gap = text[tokens[index - 1][1] : start] if run else ""
                 if not _made_of(run[1 - _SHORTEST_PART :] + plain, self._pieces):
                     break
-                run = (run + plain)[-_SHORTEST_PHRASE:]
+                gap = text[tokens[index - 1][1] : start] if run else ""
                 punctuated |= not self._symbols.issuperset(gap)
+                run = (run + plain)[-_SHORTEST_PHRASE:]
                 if self._tells(run) and (len(run) >= _SHORTEST_PUNCTUATED or not punctuated):
                     last = index
-            if last is not None:
-                yield tokens[first][0], tokens[last][1]
-            first = (last or first) + 1
+                elif len(run) == _SHORTEST_PHRASE:
+                    break
+            if last >= first:
+                yield begin, tokens[last][1]
 
     def _tells(self, run: str) -> bool:
         if len(run) < _SHORTEST_PART or not self._finds_parts:
