@@ -1,0 +1,35 @@
+"""Half of a model's answer is neither stored nor shown as if it were whole."""
+
+import json
+
+import pytest
+
+from bothost import Incoming
+from bothost.testing import open_bot
+from bothost.testing.llm import Answer, ScriptedLlm
+from bothost_channels.openai_wire import BROKEN_OFF, Narrator
+
+FIRST = "To restart the router, wait for the light, and then do NOT press its reset button at all."
+KNOWLEDGE = """\
+  vectors: {type: openai-embeddings, model: m, apibase: 'URL'}
+knowledge: {help: {sources: [help.md]}}
+"""
+
+
+@pytest.mark.parametrize("retried", [FIRST, "Never press reset."])
+@pytest.mark.parametrize("kind", ["agent", "knowledge"])
+async def test_a_retried_stream_ends_in_the_whole_answer(kind, retried):
+    def written(text):
+        return json.dumps({"action": "BotUtter", "text": text}) if kind == "agent" else text
+
+    narrator = Narrator(lambda text: None)
+    async with ScriptedLlm(Answer(written(FIRST), cut_off=True), written(retried)) as llm:
+        settings = "agent: {}" if kind == "agent" else KNOWLEDGE.replace("URL", llm.url)
+        files = {"bot.yml": llm.config + settings, "help.md": "How to restart the router: wait."}
+        async with open_bot(files) as bot:
+            asked = Incoming("user", "How to restart the router?", "test")
+            [reply] = await bot.bot.handle(asked, narrator)
+    assert reply.text.startswith(retried)
+    half, mark, shown = narrator.text.rpartition(BROKEN_OFF)
+    assert shown.strip() == reply.text
+    assert FIRST.startswith(half) and bool(half and mark) == (retried != FIRST)
