@@ -274,3 +274,17 @@ def test_streamed_text_is_not_repeated(deltas, replies, expected):
     for text in replies:
         narrator.reply(Reply(text))
     assert "".join(heard) == narrator.text == expected
+
+
+async def test_a_chat_that_version_0_1_marked_goes_on():
+    async with served() as (client, bot):
+        chat = Chat(client.with_options(default_headers={"User-Agent": "old"}))
+        await bot.say("/order", "old", channel="openai")
+        async with bot.bot.conversation("old") as turn:
+            await turn.record({"event": "channels.buttons", "payloads": {}})
+            turn.keys.append("openai:37709c00e3c86c8ec71f3ddfec5efc0006ac0d649cf88ff0")
+        chat.messages = [
+            {"role": "user", "content": "/order"},
+            {"role": "assistant", "content": "Your name?"},
+        ]
+        assert await chat.say("Ann") == "Thanks, Ann."
