@@ -119,6 +119,14 @@ async def test_idle_and_half_sent_requests_time_out_and_a_stream_does_not(impati
                 assert expected in await reader.read()
 
 
+async def test_a_client_that_stops_reading_is_dropped(impatient):
+    async with served() as url, sent(url, "GET /large HTTP/1.1\r\nHost: a\r\n\r\n") as reader:
+        await reader.readline()
+        await asyncio.sleep(0.6)
+        with pytest.raises((asyncio.IncompleteReadError, ConnectionError)):
+            await reader.readexactly(20_000_000)
+
+
 async def test_a_client_that_stops_reading_does_not_hold_up_stopping(impatient, monkeypatch):
     monkeypatch.setattr(connections, "STALL_SECONDS", 1000)
     with socket.socket() as client:

@@ -85,10 +85,10 @@ class Chat:
         """Continue the only chat that fits. After an earlier message's edit, do so in a copy."""
         step = digest(self._key(self._question.last), place.conversation_id)
         async with self._bot.admit(place.conversation_id) as turn:
-            for _, answer in await self._answers(step, 1):
-                return answer
-            if not await self._has_moved_on(turn, place):
+            if turn.version and not await self._has_moved_on(turn, place):
                 return await self._take(turn, take_turn, asked, step)
+        for _, answer in await self._answers(step, 1):
+            return answer
         return await self._take_in_copy([place], take_turn, asked, step)
 
     async def _answer_to_twin(self, asked: str) -> Event | None:
@@ -108,11 +108,13 @@ class Chat:
                 for event in await shared_log(self._bot, [place]):
                     is_hidden = event["event"] == "slot" and event["name"] in hidden
                     await copy.record({**event, "value": None} if is_hidden else event)
-                copy.keys.append(self._key(self._question.last, _said(answer)))
+                copy.keys.append(answer["leads_to"])
         return answer
 
     async def _answer_to_resend(self, turn: Turn, asked: str) -> Event | None:
         """A named conversation's user may well say the same again, or begin the same chat anew."""
+        if turn.state.notes.get(ANSWER, {}).get("leads_to") == self._key():
+            return None  # the usual case, which needs no search
         for twin, answer in await self._answers(asked, 1):
             for place in await self._bot.store.find(self._key(), 1):
                 return answer if twin.version > place.version else None
@@ -135,10 +137,13 @@ class Chat:
         if not (turn.version or turn.new_events):
             await adopt(turn, self._history)
         loop = turn.state.active_loop
-        answer = {"event": ANSWER, **await take_turn(turn), **_about_slots(turn)}
+        answer: JsonObject = {"event": ANSWER, **await take_turn(turn), **_about_slots(turn)}
         answer["starts_loop"] = turn.state.active_loop not in (None, loop)
+        answer["leads_to"] = self._key(
+            self._question.last, Said("assistant", answer["content"], [])
+        )
         turn.remarks.append(answer)
-        turn.keys += [*keys, self._key(self._question.last, _said(answer))]
+        turn.keys += [*keys, answer["leads_to"]]
         return answer
 
     async def _answers(self, key: str, limit: int) -> list[tuple[Match, Event]]:
@@ -176,10 +181,6 @@ def _about_slots(turn: Turn) -> JsonObject:
 
 def _is_recent(answer: Event) -> bool:
     return bool(time.time() - answer["timestamp"] < RESEND_SECONDS)
-
-
-def _said(answer: Event) -> Said:
-    return Said("assistant", answer["content"], [])
 
 
 def _encode(messages: Iterable[Said]) -> bytes:

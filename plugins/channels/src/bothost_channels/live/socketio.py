@@ -22,6 +22,7 @@ from bothost_channels.live.socketio_wire import check_payload, is_valid, read_da
 from bothost_channels.requests import id_field, object_field, text_field
 from bothost_channels.streams import Relay
 
+MAX_UNREAD_PACKETS = 50_000
 OLD_CLIENT = (
     "This client speaks Engine.IO 3 (socket.io-client 1 or 2), and the server speaks Engine.IO 4. "
     "Use socket.io-client 3 or later, or python-socketio 5."
@@ -80,9 +81,12 @@ def _end_transport(socket: Any) -> None:
 class _Server(socketio.AsyncServer):  # type: ignore[misc]
     async def _handle_eio_message(self, eio_sid: str, data: Any) -> None:
         """Hang up on a malformed packet, as Socket.IO's own server does. The library raises."""
-        if is_valid(data):
+        socket = self.eio.sockets.get(eio_sid)
+        if socket and socket.queue.qsize() > MAX_UNREAD_PACKETS:  # such as acknowledgements
+            await socket.close(wait=False, abort=True)
+        elif is_valid(data):
             await super()._handle_eio_message(eio_sid, data)
-        elif socket := self.eio.sockets.get(eio_sid):
+        elif socket:
             _end_transport(socket)
 
 
