@@ -18,6 +18,7 @@ from bothost.dialogue import ActionFailed, State
 from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import dumps, loads
+from bothost.language import Language
 from bothost.masking import HIDDEN, Mask, scalars
 from bothost.parts import Context
 from bothost.stack import REQUESTED_SLOT
@@ -31,14 +32,17 @@ _SHORT_VALUE = r"""(?:\w\w?|\d\d?\.0|[Tt]rue|[Ff]alse)(?=["',}]|$)"""
 _IN_FORCE: ContextVar[tuple["Secrets", ...]] = ContextVar("secrets", default=())
 """More than one if a turn runs another bot's turn."""
 _public_texts: set[str] = set()
-_published: WeakSet[Context] = WeakSet()
+_published: WeakSet[Language] = WeakSet()
+"""The bots whose texts are among them. Each has a `Language` of its own."""
 
 
 class Secrets:
     """What one conversation has given for secret slots, refused and replaced values included."""
 
     def __init__(self, context: Context) -> None:
-        self._context = context
+        # Not the context itself: a timer or task from the turn would keep a retired model alive.
+        self._blueprint, self._language = context.blueprint, context.language
+        self._is_running = False
         self.slots = context.secret_slots
         self._values: dict[str, None] = {}
         self._mask = Mask()
@@ -56,7 +60,9 @@ class Secrets:
         elif event["event"] == "user" and self.slots:
             text = event.get("text") or ""
             self.see_message(text, before)
-            mappings = (m for name in self.slots for m in self._context.domain.slots[name].mappings)
+            mappings = (
+                m for name in self.slots for m in self._blueprint.domain.slots[name].mappings
+            )
             mapped = {mapping.get("entity") for mapping in mappings}
             for entity in (event.get("parse_data") or {}).get("entities") or ():
                 if entity.get("entity") in mapped:
@@ -70,7 +76,7 @@ class Secrets:
 
     def add(self, *values: object) -> None:
         for value in scalars(values):
-            if not self._context.language.means(value, "yes", "no", "cancel", "skip"):
+            if not self._language.means(value, "yes", "no", "cancel", "skip"):
                 self._values[value] = None
 
     def recall(self, remembered: Iterable[str], state: State) -> None:
@@ -89,7 +95,9 @@ class Secrets:
     @property
     def mask(self) -> Mask:
         if self._masked_count != len(values := [*self._values]):
-            _publish_bot(self._context)
+            if self._language not in _published:
+                _published.add(self._language)
+                _public_texts.update(scalars([loads(dumps(self._blueprint))]))
             self._mask, self._masked_count = Mask(values, public=_public_texts), len(values)
         return self._mask
 
@@ -106,7 +114,8 @@ class Secrets:
             yield
             return
         _mask_log_records()
-        token = _IN_FORCE.set((*_IN_FORCE.get(), self))
+        outer = [secrets for secrets in _IN_FORCE.get() if secrets._is_running]
+        token, self._is_running = _IN_FORCE.set((*outer, self)), True
         try:
             yield
         except (Refusal, ActionFailed, TimeoutError):
@@ -118,6 +127,7 @@ class Secrets:
             raise
         finally:
             _IN_FORCE.reset(token)
+            self._is_running = False
 
 
 def masked(data: Any) -> Any:
@@ -134,12 +144,6 @@ def has_secrets() -> bool:
 def publish(text: str) -> None:
     """Declare a text to be the bot's own, so that no user's "secret" can blot out its words."""
     _public_texts.add(text)
-
-
-def _publish_bot(context: Context) -> None:
-    if context not in _published:
-        _published.add(context)
-        _public_texts.update(scalars([loads(dumps(context.blueprint))]))
 
 
 @cache
