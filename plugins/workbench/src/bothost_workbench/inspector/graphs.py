@@ -16,8 +16,8 @@ from bothost.training_data import (
     options_of,
 )
 from bothost.turn import Model
+from bothost_workbench.results import spell
 from bothost_workbench.testing.parses import full_intent
-from bothost_workbench.testing.results import spell
 from bothost_workbench.tracing.workflows import drawing, workflows_of
 
 MAX_MERGED_NODES = 600

@@ -13,9 +13,9 @@ from bothost.jsonio import JsonObject
 from bothost_core_dst.names import SESSION_METADATA_SLOT
 from bothost_core_dst.responses import fill
 from bothost_workbench.history.recording import FAILURE, Exchange, notable_actions
+from bothost_workbench.results import spell
 from bothost_workbench.testing.expectations import describe, equal
 from bothost_workbench.testing.parses import entity_label
-from bothost_workbench.testing.results import spell
 
 
 class Difference(Struct):

@@ -8,7 +8,7 @@ from bothost.jsonio import dumps
 from bothost_workbench.replay.findings import Findings
 from bothost_workbench.reports.page import render
 from bothost_workbench.reports.terminal import printable
-from bothost_workbench.testing.results import spell
+from bothost_workbench.results import spell
 
 TERMINAL_CAUSES, TERMINAL_TURNS = 20, 2
 PAGE_CAUSES, PAGE_TURNS = 200, 20

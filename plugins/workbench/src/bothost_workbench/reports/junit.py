@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from click import unstyle
 
 from bothost_workbench.reports.terminal import case_lines, mismatch_lines, printable
-from bothost_workbench.testing.results import Results
+from bothost_workbench.results import Results
 
 _MISTAKES_BEHIND = {
     "intent accuracy": "intent",

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bothost_workbench.testing.results import Classification, Results
+from bothost_workbench.results import Classification, Results
 
 SHOWN_CONFUSIONS = 12
 SHOWN_MISTAKES = 2_000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from click import style
 
-from bothost_workbench.testing.results import Case, Evaluation, Mismatch, Mistake, Results, spell
+from bothost_workbench.results import Case, Evaluation, Mismatch, Mistake, Results, spell
 
 SHOWN_MISTAKES = 20
 LINES_BEFORE_A_MISMATCH = 5

@@ -10,9 +10,9 @@ from bothost.jsonio import JsonObject
 from bothost.project import Project
 from bothost.turn import Model
 from bothost_workbench.reports.terminal import printable
+from bothost_workbench.results import spell
 from bothost_workbench.teaching.session import Session
 from bothost_workbench.teaching.studio import Studio
-from bothost_workbench.testing.results import spell
 
 HELP = """\
 Type a message. Then press Enter to confirm each decision, or type a correction:

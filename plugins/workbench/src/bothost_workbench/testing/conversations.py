@@ -12,8 +12,8 @@ from bothost import Bot, Incoming, Turn, events
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.messages import replies_in
+from bothost_workbench.results import Case, Mismatch, PlayedStep, Suite, place
 from bothost_workbench.testing.expectations import Difference, describe, differences
-from bothost_workbench.testing.results import Case, Line, Mismatch, Suite, place
 from bothost_workbench.testing.script import Script
 from bothost_workbench.testing.stubs import StubbedError, Stubber
 
@@ -37,7 +37,7 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
     test, started = script.test, time.perf_counter()
     conversation_id = f"test-{uuid.uuid4().hex}"  # new to a real action server too
     random.seed(0)  # for the choice among a response's variations
-    lines: list[Line] = []
+    lines: list[PlayedStep] = []
     version = 0
     for number, step in enumerate(test.steps):
         stubber.stubs, stubber.failures = test.stubs | step.stubs, {}
@@ -50,8 +50,8 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
         happened = list(dropwhile(lambda event: event["event"] != "user", logged))
 
         found = list(_failures(logged, stubber)) or list(differences(step, happened, turn.state))
-        lines.append(Line("user", step.user))
-        lines += [Line("bot", describe(reply)) for reply in replies_in(logged)]
+        lines.append(PlayedStep("user", step.user))
+        lines += [PlayedStep("bot", describe(reply)) for reply in replies_in(logged)]
         lines[-1].mismatches = [
             Mismatch(what, expected, got, place(script.where_is("steps", number, *path)))
             for path, what, expected, got in found

@@ -12,8 +12,8 @@ from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost.messages import replies_in
 from bothost_core_dst.names import SESSION_START
+from bothost_workbench.results import spell
 from bothost_workbench.testing.parses import intent_like
-from bothost_workbench.testing.results import spell
 from bothost_workbench.testing.script import ExpectedReply, Step
 
 

@@ -7,6 +7,7 @@ from bothost.jsonio import JsonObject
 from bothost.training_data import Example
 from bothost.turn import Model
 from bothost_core_dst.names import NLU_FALLBACK
+from bothost_workbench.results import Evaluation, Mistake, place, spell
 from bothost_workbench.testing.parses import (
     best_guess,
     entity_label,
@@ -14,7 +15,6 @@ from bothost_workbench.testing.parses import (
     parse_all,
     selected_response,
 )
-from bothost_workbench.testing.results import Evaluation, Mistake, place, spell
 from bothost_workbench.testing.scores import Choice, Span, classification, extraction
 
 _PRETRAINED_EXTRACTORS = ("Duckling", "Spacy")

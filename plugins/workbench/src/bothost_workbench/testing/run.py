@@ -9,11 +9,11 @@ from bothost.app import Report, blueprint_of, ready_model
 from bothost.project import Project
 from bothost.turn import Model
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
+from bothost_workbench.results import Results
 from bothost_workbench.testing.conversations import run_conversations
 from bothost_workbench.testing.cross_validation import cross_validate
 from bothost_workbench.testing.discovery import Tests, find_documents, read_tests
 from bothost_workbench.testing.nlu import evaluate, understand
-from bothost_workbench.testing.results import Results
 from bothost_workbench.testing.stories import run_stories
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from bothost_workbench.testing.results import Classification, Extraction, Score
+from bothost_workbench.results import Classification, Extraction, Score
 
 CONFIDENCE_RANGES = 20
 

@@ -11,8 +11,8 @@ from bothost.training_data import ActionStep, AnyStep, LoopStep, SlotStep, Story
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.story_graph import Player
 from bothost_core_dst.tracker import DialogueTracker
+from bothost_workbench.results import Case, Mismatch, PlayedStep, Suite, place, spell
 from bothost_workbench.testing.parses import best_guess, full_intent, intent_like, selected_response
-from bothost_workbench.testing.results import Case, Line, Mismatch, Suite, place, spell
 from bothost_workbench.testing.story_paths import spell_out
 
 
@@ -38,7 +38,7 @@ class _Play:
         self._with_nlu = with_nlu
         self._max_actions = max_actions
 
-    async def take(self, step: AnyStep) -> Line | None:
+    async def take(self, step: AnyStep) -> PlayedStep | None:
         try:
             if isinstance(step, ActionStep):
                 return await self._act(step)
@@ -47,15 +47,19 @@ class _Play:
         except ActionFailed as failure:
             await self._turn.record(*self._player.events_of(step))
             got = f"{failure.name} failed: {failure.__cause__}"
-            return Line("error", failure.name, [Mismatch("error", "none", got, place(step.where))])
+            return PlayedStep(
+                "error", failure.name, [Mismatch("error", "none", got, place(step.where))]
+            )
         await self._turn.record(*self._player.events_of(step))
         if isinstance(step, SlotStep):
-            return Line("slot", f"{step.name} = {spell(step.value)}")
-        return Line("active_loop", step.name or "null") if isinstance(step, LoopStep) else None
+            return PlayedStep("slot", f"{step.name} = {spell(step.value)}")
+        return (
+            PlayedStep("active_loop", step.name or "null") if isinstance(step, LoopStep) else None
+        )
 
-    async def _hear(self, step: UserStep) -> Line:
+    async def _hear(self, step: UserStep) -> PlayedStep:
         intent = full_intent(step.intent, step.response_key)
-        line = Line("user", step.text) if step.text else Line("intent", intent)
+        line = PlayedStep("user", step.text) if step.text else PlayedStep("intent", intent)
         message, *slots = self._player.events_of(step)
         told = {"text": step.text, "intent": {"name": step.intent, "confidence": 1.0}}
         if step.text and self._with_nlu:
@@ -66,9 +70,9 @@ class _Play:
         await self._turn.record(events.user(step.text, message["parse_data"] | told), *slots)
         return line
 
-    async def _act(self, step: ActionStep) -> Line | None:
+    async def _act(self, step: ActionStep) -> PlayedStep | None:
         turn = self._turn
-        line = Line("action", step.name)
+        line = PlayedStep("action", step.name)
         name = self._action_named(step.name)
         if turn.state.latest_action is not None:  # nothing comes before the first to predict from
             proposal, policy = await self._predict(name)

@@ -16,7 +16,7 @@ class Mismatch(Struct):
     note: str = ""
 
 
-class Line(Struct):
+class PlayedStep(Struct):
     """One step of a story or a conversation, as it was played."""
 
     kind: str
@@ -29,10 +29,10 @@ class Case(Struct):
     where: str
     passed: bool
     seconds: float
-    lines: list[Line]
+    lines: list[PlayedStep]
 
     @classmethod
-    def of(cls, name: str, where: Where | None, lines: list[Line], seconds: float) -> Self:
+    def of(cls, name: str, where: Where | None, lines: list[PlayedStep], seconds: float) -> Self:
         passed = not any(line.mismatches for line in lines)
         return cls(name, place(where), passed, round(seconds, 4), lines)
 
