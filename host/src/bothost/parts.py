@@ -43,6 +43,10 @@ class Spec(Struct):
     """Of an action: what it is for."""
 
 
+class LenientSpec(Spec):
+    """A connection from another product's file, where an unknown setting is only a warning."""
+
+
 class Blueprint(Struct):
     """How a bot behaves. It goes into the model archive, so it holds no secrets."""
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -35,6 +35,7 @@ class Problems:
 
     def __init__(self) -> None:
         self._found: dict[Problem, None] = {}
+        self._of_connections: set[Problem] = set()
 
     def error(self, where: Where | None, message: str) -> None:
         self._add("error", where, message)
@@ -60,18 +61,45 @@ class Problems:
         except BotError as error:
             self.error(where, str(error))
 
-    def parse(self, schema: type[Schema], data: object, where: Where | None) -> Schema | None:
+    @contextmanager
+    def about_connections(self) -> Iterator[None]:
+        """The errors recorded in the block matter only once the bot is connected."""
+        earlier = set(self._found)
+        try:
+            yield
+        finally:
+            self._of_connections |= set(self.of("error")) - earlier
+
+    def excuse_connections(self) -> None:
+        """Turn those errors into warnings, for work that opens no channel and no store."""
+        excused = self._of_connections
+        self._found = {
+            replace(p, level="warning") if p in excused else p: None for p in self._found
+        }
+
+    def parse(
+        self, schema: type[Schema], data: object, where: Where | None, lenient: bool = False
+    ) -> Schema | None:
         """Check `data` against a model, and record each mismatch at its own line.
 
         Where the model wants text, an unquoted number or boolean becomes the text that was typed.
-        That is done in `data` itself, so that the model archive gets the text too.
+        That is done in `data` itself, so that the model archive gets the text too. If `lenient`,
+        an unknown key is only a warning, and one left empty counts as not given.
         """
         try:
             return schema.model_validate(data)
         except ValidationError as failure:
             errors = failure.errors()
         if sum(_make_text(data, e["loc"]) for e in errors if e["type"] == "string_type"):
-            return self.parse(schema, data, where)
+            return self.parse(schema, data, where, lenient)
+        for error in errors if lenient else ():
+            parent, key = _place(data, error["loc"])
+            is_unknown = error["type"] == "extra_forbidden"
+            if isinstance(parent, dict) and (is_unknown or parent[key] is None):
+                if is_unknown:
+                    self.warning(locate(parent, key) or where, _explain(error, schema))
+                del parent[key]
+                return self.parse(schema, data, where, lenient)
         for error in errors:
             self.error(locate(data, *error["loc"]) or where, _explain(error, schema))
         return None
@@ -95,7 +123,8 @@ class Problems:
         self._found[Problem(level, str(where or ""), message.strip())] = None
 
 
-def _make_text(value: Any, path: tuple[int | str, ...]) -> bool:
+def _place(value: Any, path: tuple[int | str, ...]) -> tuple[Any, Any]:
+    """The container that a validation error's path leads to, and the key in it."""
     parent: Any = None
     key: Any = None
     # The path also names the members of unions, and the lists that validators put around a value.
@@ -104,7 +133,12 @@ def _make_text(value: Any, path: tuple[int | str, ...]) -> bool:
         if isinstance(value, dict | list) and part in keys:
             parent, key = value, part
             value = parent[key]
-    if parent is None or not isinstance(value, int | float):
+    return parent, key
+
+
+def _make_text(data: Any, path: tuple[int | str, ...]) -> bool:
+    parent, key = _place(data, path)
+    if parent is None or not isinstance(parent[key], int | float):
         return False
     # An archive or a request has no spellings.
     if isinstance(written := as_written(parent, key), bool):

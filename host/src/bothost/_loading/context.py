@@ -9,7 +9,7 @@ from bothost.documents import expand_variables, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.interceptor import Interceptor
-from bothost.parts import Context, Spec
+from bothost.parts import Context, LenientSpec, Spec
 from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest, OnDelta
 from bothost.services.retrieval import Knowledge, Passage
 
@@ -63,7 +63,7 @@ class PartBuilder(BotContext):
             elif isinstance(given, dict):
                 for key in (key for key in given if key not in getattr(part_class, "expands", ())):
                     self.problems.warn_of_variables(given[key], locate(given, key) or spec.where)
-            settings = self.problems.parse(schema, given, spec.where)
+            settings = self.problems.parse(schema, given, spec.where, isinstance(spec, LenientSpec))
             if settings is None:
                 return None
             for key in settings.model_extra or ():

@@ -1,11 +1,14 @@
 """Read a bot's folder. The host finds `bot.yml`; layouts know what everything means."""
 
+from collections.abc import Iterator
+
+from bothost._loading.bundled import bundled_plugins
 from bothost._loading.context import PartBuilder
 from bothost._loading.layouts import arrange_layouts
 from bothost._loading.local_plugins import PluginChoices, choose_plugins
 from bothost._loading.plugins import PluginRegistry
 from bothost._loading.wording import Wording, read_wording
-from bothost.documents import locate
+from bothost.documents import Section, Where, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.limits import Limits
@@ -14,6 +17,8 @@ from bothost.project import Layout, Project, Source
 
 HOST_KEYS = frozenset({"limits", *PluginChoices.model_fields, *Wording.model_fields})
 """The keys of `bot.yml` that no layout reads."""
+_SERVERS = frozenset({"event_broker", "models", "nlg", "nlu"})
+"""Keys of `endpoints.yml` that a bot does not work as intended without."""
 
 
 class _Project(Project):
@@ -41,7 +46,8 @@ def read_project(source: Source, registry: PluginRegistry | None = None) -> Proj
         raise BotError(f"There is no bot at {source.path}. Make one with: bothost init")
     project = open_project(source, registry or PluginRegistry())
     if endpoints := project.find("endpoints", source.endpoints):
-        project.endpoints = project.read(endpoints)
+        with project.problems.about_connections():
+            project.endpoints = project.read(endpoints)
 
     layouts = arrange_layouts(project)
     _share_out_sections(project, layouts)
@@ -59,7 +65,7 @@ def read_project(source: Source, registry: PluginRegistry | None = None) -> Proj
 
 
 def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
-    """Move connections from `bot.yml` to the endpoints, and refuse what no layout reads."""
+    """Move connections from `bot.yml` to the endpoints, and report what no layout reads."""
     endpoint_keys = {"limits"}.union(*(layout.endpoint_sections for layout in layouts))
     for key in endpoint_keys & project.bot_file.keys():
         if project.source.endpoints is None or key not in project.endpoints:
@@ -67,11 +73,24 @@ def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
             project.endpoints.places[key] = project.bot_file.places[key]
 
     bot_keys = endpoint_keys.union(HOST_KEYS, *(layout.sections for layout in layouts))
-    for document, known in [(project.bot_file, bot_keys), (project.endpoints, endpoint_keys)]:
-        for key, value in document.items():
-            if key not in known and value is not None:
-                hint = did_you_mean(key, known, "Remove it, or install a plugin that does.")
-                advice = project.registry.advice("keys", key, hint)
-                project.problems.error(
-                    locate(document, key), f"No plugin acts on '{key}'. {advice}"
-                )
+    problems = project.problems
+    for _, where, message in _unread(project, project.bot_file, bot_keys):
+        problems.error(where, message)
+    for key, where, message in _unread(project, project.endpoints, endpoint_keys):
+        if key in _SERVERS:
+            with problems.about_connections():
+                problems.error(where, message)
+        elif key not in bot_keys and bundled_plugins("keys", key):
+            problems.error(where, message)
+        else:
+            problems.warning(where, message)
+
+
+def _unread(
+    project: Project, document: Section, known: set[str]
+) -> Iterator[tuple[str, Where | None, str]]:
+    for key, value in document.items():
+        if key not in known and value is not None:
+            hint = did_you_mean(key, known, "Remove it, or install a plugin that does.")
+            advice = project.registry.advice("keys", key, hint)
+            yield key, locate(document, key), f"No plugin acts on '{key}'. {advice}"

@@ -27,7 +27,12 @@ T = TypeVar("T")
 
 class BuiltModel:
     def __init__(
-        self, context: BotContext, graph: Graph, model_id: str = "", path: Path | None = None
+        self,
+        context: BotContext,
+        graph: Graph,
+        model_id: str = "",
+        path: Path | None = None,
+        for_training: bool = False,
     ) -> None:
         self.context = context
         context.model = self
@@ -44,6 +49,7 @@ class BuiltModel:
         self.services: list[Part] = [
             service
             for kind in context.connections.services
+            if kind in ("models", "knowledge") or not for_training
             for service in context.services(kind).values()
         ]
         self.policies = sorted((n for n in nodes if isinstance(n, Policy)), key=lambda p: p.tier)
@@ -52,10 +58,13 @@ class BuiltModel:
         self.understanding = Understanding([n for n in nodes if isinstance(n, Component)])
 
     @classmethod
-    def plan(cls, project: Project) -> "BuiltModel":
-        """Build every part, untrained. Mistakes are recorded in `project.problems`."""
+    def plan(cls, project: Project, for_training: bool = False) -> "BuiltModel":
+        """Build every part, untrained. Mistakes are recorded in `project.problems`.
+
+        `for_training` leaves out the services that only turns call.
+        """
         context = project.context()
-        return cls(context, plan_graph(context))
+        return cls(context, plan_graph(context), for_training=for_training)
 
     @classmethod
     def load(cls, project: Project) -> "BuiltModel":

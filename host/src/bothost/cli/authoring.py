@@ -79,7 +79,12 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
     if project.source.model and not graph:
         raise BotError("With --model nothing is trained. Leave it out, and copy the model after.")
     started = time.perf_counter()
-    model = BuiltModel.load(project) if project.source.model else BuiltModel.plan(project)
+    project.problems.excuse_connections()
+    model = (
+        BuiltModel.load(project)
+        if project.source.model
+        else BuiltModel.plan(project, for_training=True)
+    )
     project.problems.raise_errors()
     if graph:
         click.echo(mermaid(model.graphs[graph]))

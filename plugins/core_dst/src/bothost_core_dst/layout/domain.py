@@ -69,7 +69,10 @@ def read_intent(entry: Entry, problems: Problems) -> Intent:
 
 
 def read_entity(entry: Entry, problems: Problems) -> Entity:
-    if entry.body is None:
+    if isinstance(entry.body, list):
+        message = f"The list under '{entry.name}' has no effect. Put values in the NLU data."
+        problems.warning(entry.where, message)
+    if entry.body is None or isinstance(entry.body, list):
         return Entity()
     keys = _parse(_EntityKeys, entry, problems)
     return Entity(keys.roles, keys.groups, keys.influence_conversation)

@@ -20,6 +20,7 @@ from bothost_core_dst.layout.domain import (
 )
 from bothost_core_dst.layout.files import DATA_KEYS, DOMAIN_KEYS, YAML, Files, find_domain
 from bothost_core_dst.layout.json_nlu import read_json_nlu
+from bothost_core_dst.layout.missing_files import report_missing_files
 from bothost_core_dst.layout.nlu import NluReader
 from bothost_core_dst.layout.references import References
 from bothost_core_dst.layout.responses import read_response
@@ -58,9 +59,14 @@ class RasaLayout(Layout):
         return bool(source.data or project.find("config", source.config) or find_domain(project))
 
     def read_connections(self) -> None:
-        connections.read_channels(self.project)
-        connections.read_store(self.project)
-        connections.read_action_server(self.project)
+        project, problems = self.project, self.project.problems
+        for read in (
+            connections.read_channels,
+            connections.read_store,
+            connections.read_action_server,
+        ):
+            with problems.about_connections(), problems.collecting(None):
+                read(project)
 
     def read(self) -> None:
         project, files = self.project, self._files
@@ -100,6 +106,8 @@ class RasaLayout(Layout):
     def check(self) -> None:
         errors = self.project.problems.of("error")
         lost_bot_file = not self.project.bot_file and any(e.where[:5] == "bot.y" for e in errors)
+        if self.recognises() and not self.project.find("bot"):
+            report_missing_files(self.project, self._files)
         # With a file of definitions unread, every use of them would be reported too.
         if not (lost_bot_file or self._files.lost_definitions):
             References(self.project, self._defined).check()

@@ -83,9 +83,14 @@ def _file(given: str, settings: SqlSettings, context: Context) -> Path:
     _, is_url, place = given.partition("://")
     host, _, in_url = place.partition("/") if is_url else (given, "", "")
     for_server = settings.port, settings.username, settings.password, settings.login_db
-    if host or "?" in in_url or settings.query or any(for_server):
+    if host or "?" in in_url or any(for_server):
         raise BotError(
             "SQLite takes only 'db', the name of a file. For a server, add 'dialect: postgresql'."
+        )
+    if settings.query:
+        store = context.connections.store
+        context.problems.warning(
+            store.where if store else None, "'query' has no effect with SQLite."
         )
     name = unquote(in_url) or settings.db
     if name == ":memory:" or (is_url and not name):

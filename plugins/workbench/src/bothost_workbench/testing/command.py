@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     help="In place of tests/ and test_*.yml.",
 )
 @click.option("--dialogue-only", is_flag=True, help="Run only test stories, without NLU.")
+@click.option("--nlu-only", is_flag=True, help="Run only NLU tests.")
 @click.option(
     "--cross-validate",
     "folds",

@@ -1,7 +1,7 @@
 """Train a bot if need be, and run its tests."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bothost import BotError
@@ -21,6 +21,7 @@ from bothost_workbench.testing.stories import run_stories
 class Options:
     paths: tuple[Path, ...] = ()
     dialogue_only: bool = False
+    nlu_only: bool = False
     folds: int | None = None
     min_score: float | None = None
     real_actions: bool = False
@@ -28,6 +29,7 @@ class Options:
 
 def run_tests(project: Project, options: Options, report: Report = lambda line: None) -> Results:
     """Mistakes in the bot or in its tests raise `BotError`, and so does having no tests."""
+    project.problems.excuse_connections()
     project.problems.raise_errors()
     blueprint = blueprint_of(project)
     results = Results(blueprint.name)
@@ -39,6 +41,8 @@ def run_tests(project: Project, options: Options, report: Report = lambda line: 
         project.problems.raise_errors()
         if options.dialogue_only:
             tests = Tests(tests.stories, [], [])
+        if options.nlu_only:
+            tests = replace(tests, stories=[], scripts=[])
         is_real = options.real_actions or any(script.has_real_actions for script in tests.scripts)
         rehearsed = for_rehearsal(project) if is_real else for_rehearsal(project, "action_servers")
         if tests.stories or tests.scripts or tests.examples:
