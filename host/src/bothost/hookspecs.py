@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 import pluggy
 
 if TYPE_CHECKING:
+    from importlib.abc import MetaPathFinder
+
     import click
     import typing_extensions
 
@@ -48,6 +50,9 @@ Offers = Mapping[str, T | str | Offer[T]]
 
 Write `Offers[type[Policy]]` to have the classes checked too.
 """
+
+ANY_CLASS = "module.Class"
+"""Under this name, offer a function that makes a class for any dotted name that no plugin has."""
 
 
 @hookspec
@@ -108,6 +113,11 @@ def register_commands() -> Offers["click.Command"]:
 @hookspec
 def register_templates() -> Offers["Path"]:
     """Offer folders, as `pathlib.Path`, for `bothost init` to copy."""
+
+
+@hookspec
+def register_finders() -> Offers["MetaPathFinder"]:
+    """Offer import finders for a bot's own code. They are asked for what is not installed."""
 
 
 @hookspec

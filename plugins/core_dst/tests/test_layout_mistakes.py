@@ -63,7 +63,6 @@ ERRORS = [
     ("domain/d.yml:3", "responses:\n  utter_a:\n  - txt: A", "Did you mean 'text'?"),
     ("domain/d.yml:3", "responses:\n  utter_a:\n  - text: {name}", "Put it in quotes"),
     ("config.yml:1", "recipe: graph.v1", "'graph.v1'"),
-    ("config.yml:2", "pipeline:\n- name: my.Spelling", "docs/porting.md"),
     ("config.yml:2", "policies:\n- name: rasa.core.Invented", "'rasa.core.Invented'"),
     ("config.yml:2", "importers:\n- name: my.Importer", "'my.Importer'"),
     ("endpoints.yml:1", "nlg: {url: x}", "'nlg'"),

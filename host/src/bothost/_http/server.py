@@ -54,11 +54,16 @@ class Exposure:
 
 def connect_channels(context: Context, with_defaults: bool) -> dict[str, Channel]:
     """Build the configured channels and, if asked, those that are on by default."""
-    specs = dict(context.connections.channels)
+    channels: dict[str, Channel] = {}
+    for key, spec in context.connections.channels.items():
+        channel = context.connect("channels", spec, key)
+        if (name := channel.name if channel else key) in channels:  # a channel may name itself
+            context.problems.error(spec.where, f"Two channels are named '{name}'. Remove one.")
+        channels[name] = channel
     for name in context.registry.defaults("channels") if with_defaults else []:
-        if name not in specs and _loads(context, "channels", name):
-            specs[name] = Spec(name)
-    return {name: context.connect("channels", spec, name) for name, spec in specs.items()}
+        if name not in channels and _loads(context, "channels", name):
+            channels[name] = context.connect("channels", Spec(name), name)
+    return channels
 
 
 def bind(exposure: Exposure, count: int = 1) -> list[socket.socket]:

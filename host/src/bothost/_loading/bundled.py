@@ -4,10 +4,12 @@ from functools import cache
 from pathlib import Path
 
 from bothost.documents import Section, read_yaml
+from bothost.hookspecs import ANY_CLASS
 
 
 def bundled_plugins(kind: str, name: str | None) -> dict[str, str]:
     """Those that offer this part, or any of its kind, each with how to install it."""
+    name = ANY_CLASS if name and "." in name else name
     return {
         plugin: (
             f"The package {entry['package']} is not installed. "

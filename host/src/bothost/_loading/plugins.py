@@ -15,7 +15,7 @@ from bothost import hookspecs
 from bothost._loading.bundled import bundled_plugins
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
-from bothost.hookspecs import Offer
+from bothost.hookspecs import ANY_CLASS, Offer
 
 _GUIDES = {"channels": "docs/write-a-channel.md", "policies": "docs/write-a-policy.md"}
 
@@ -107,6 +107,8 @@ class PluginRegistry:
     def load(self, kind: str, name: str) -> Any:
         """Import what is offered under `name`, or say why that cannot be done."""
         claims = self._claims_of(kind).get(name)
+        if not claims and "." in name and ANY_CLASS in self._claims_of(kind):
+            return self.load(kind, ANY_CLASS)(name)
         if not claims:
             guide = _GUIDES.get(kind, "docs/plugins.md")
             remedy = f"Remove it, install a plugin that offers it, or write one: {guide}"

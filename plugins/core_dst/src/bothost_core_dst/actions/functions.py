@@ -11,8 +11,9 @@ from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject, dumps, loads, loads_as
 from bothost.threads import in_thread
+from bothost.user_code import import_from, is_in_folder
 from bothost_core_dst.actions.custom import DEFAULT_TIMEOUT, Answer, events_of
-from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
+from bothost_core_dst.actions.time_limit import time_limit
 
 
 class Call:
@@ -62,7 +63,7 @@ class FunctionAction(Action):
         # A model archive names functions too, and must not be able to call just any.
         if not is_in_folder(root, module_name):
             raise BotError(f"There is no module '{module_name}' in the bot's folder. Add it.")
-        module = import_from(root, module_name)
+        module = import_from(self.context, module_name)
         if not (module.__file__ or "").startswith(str(root)):
             raise BotError(f"'{module_name}' is not a file of the bot's own. Rename yours.")
         functions = dict(inspect.getmembers(module, callable))

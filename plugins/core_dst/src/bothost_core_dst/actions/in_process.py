@@ -13,8 +13,9 @@ from bothost import BotError
 from bothost.dialogue import ActionRejected
 from bothost.jsonio import loads
 from bothost.threads import in_thread
+from bothost.user_code import import_from, is_in_folder
 from bothost_core_dst.actions.custom import ActionServer, Request, ServerSettings
-from bothost_core_dst.actions.user_code import import_from, is_in_folder, time_limit
+from bothost_core_dst.actions.time_limit import time_limit
 
 
 class InProcessSettings(ServerSettings):
@@ -73,11 +74,11 @@ class InProcessActionServer(ActionServer):
             from rasa_sdk.executor import ActionExecutor
         except ImportError as error:
             raise BotError("Actions run in-process need the SDK: pip install rasa-sdk") from error
-        root, name = self.context.root, self._module
+        name = self._module
         # Imported here first, because the SDK hides the cause of a failure and exits.
-        package = import_from(root, name)
+        package = import_from(self.context, name)
         for module in pkgutil.walk_packages(getattr(package, "__path__", []), f"{name}."):
-            import_from(root, module.name)
+            import_from(self.context, module.name)
         self._executor = ActionExecutor()
         try:
             self._executor.register_package(name)

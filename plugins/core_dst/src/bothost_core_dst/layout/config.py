@@ -57,7 +57,7 @@ def _parts(project: Project, config: Section, key: str, kind: str) -> list[Spec]
         offered = project.registry.names(kind)
         if name.startswith("rasa.") and name.rpartition(".")[2] in offered:
             name = name.rpartition(".")[2]
-        if "." in name and name not in offered:
+        if kind == "policies" and "." in name and name not in offered:
             advice = "Offer it from a plugin, as docs/porting.md shows, or remove it."
             message = f"'{name}' is a class written for Rasa, which bothost cannot run. {advice}"
             project.problems.error(where, " ".join([message, *project.registry.failures()]))

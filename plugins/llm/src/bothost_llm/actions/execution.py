@@ -6,7 +6,7 @@ from bothost import Action, BotError, Settings, Turn, events
 from bothost.events import Event
 from bothost.jsonio import JsonObject, dumps, loads
 from bothost.prompts import clip
-from bothost_core_dst.actions.user_code import time_limit
+from bothost_core_dst.actions.time_limit import time_limit
 from bothost_llm.actions.prompting import choice_of
 from bothost_llm.executers import Executer
 from bothost_llm.history import confirmation

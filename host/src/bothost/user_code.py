@@ -1,24 +1,25 @@
-"""Import and run the Python that sits in a bot's folder."""
+"""Import the Python that sits in a bot's folder."""
 
-import asyncio
 import importlib
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 
-from bothost import BotError
+from bothost.errors import BotError
+from bothost.parts import Context
 
 
 def is_in_folder(root: Path, module: str) -> bool:
     return PathFinder.find_spec(module.partition(".")[0], [str(root)]) is not None
 
 
-def import_from(root: Path, module: str) -> ModuleType:
+def import_from(context: Context, module: str) -> ModuleType:
     """Import a module, looking in the bot's folder first."""
-    package = module.partition(".")[0]
+    root, package = context.root, module.partition(".")[0]
+    for name in context.registry.names("finders"):
+        if (finder := context.registry.load("finders", name)) not in sys.meta_path:
+            sys.meta_path.append(finder)
     sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
     importlib.invalidate_caches()
     if package in sys.modules and package not in sys.stdlib_module_names:
@@ -32,14 +33,3 @@ def import_from(root: Path, module: str) -> ModuleType:
         return importlib.import_module(module)
     except (Exception, SystemExit) as error:
         raise BotError(f"'{module}' cannot be imported: {type(error).__name__}: {error}") from error
-
-
-@asynccontextmanager
-async def time_limit(seconds: float) -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(seconds) as limit:
-            yield
-    except TimeoutError as error:
-        if not limit.expired():
-            raise
-        raise BotError(f"It did not finish within its timeout of {seconds:g} s.") from error
