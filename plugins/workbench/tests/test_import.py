@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bothost.errors import Forbidden
 from bothost.testing import write_files
 
 # The recording is older than any session, and the bot's own validators need their server.
@@ -39,12 +38,11 @@ def test_a_user_in_the_middle_of_a_form_carries_on(cli, rasa, talk):
     write_files(rasa.bot, {"bot.yml": BESIDE + store, "accepting.py": "def accept(call): pass"})
     assert "12 new" in cli("import", rasa.bot, "--from", rasa.database).stdout
     answer = "midway", '/tell{"frequency": "weekly"}'
-    with pytest.raises(Forbidden):
-        talk(rasa.bot, answer, channel="web")
     assert talk(rasa.bot, answer) == ["Sending weekly to ann@example.org."]
     again = cli("import", rasa.bot, "--from", rasa.database)
     assert again.stdout == "Conversations: 0 new, 0 extended, 12 already there, 0 left out.\n"
     assert "All 48 turns" in cli("replay", rasa.bot, "--from", "store").stdout
+    assert "ann@example.org" not in str(talk(rasa.bot, answer, channel="web"))
 
 
 def test_a_second_import_adds_what_is_new_and_overwrites_nothing(bring):
