@@ -4,13 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bothost.bot import BotContext
 from bothost.dialogue import View
 from bothost.errors import BotError
 from bothost.events import Event
-from bothost.jsonio import JsonObject
+from bothost.jsonio import JsonObject, dumps
 from bothost.secret_slots import publish
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 HISTORY_TURNS = 12
 HISTORY_TOKENS = 2_500
+RASA_SPEAKERS = {"user": "USER", "assistant": "AI"}
+"""What a Rasa project's templates expect in a transcript."""
 _USUAL_EVENTS_IN_A_TURN = 8
 _BYTES_IN_A_TOKEN = 3
 _STRUCTURE = re.compile(
@@ -29,6 +32,7 @@ _STRUCTURE = re.compile(
     """,
     re.VERBOSE,
 )
+_ESCAPE = re.compile(r"\\n|\\u((?![dD][89a-fA-F])[0-9a-fA-F]{4})")
 
 
 class PromptSource(ABC):
@@ -42,16 +46,15 @@ class PromptSource(ABC):
 class Prompt:
     """A Jinja2 template. Values are inserted as text, and never evaluated."""
 
-    def __init__(self, template: str) -> None:
-        self._template, self.variables = _compiled(template)
+    def __init__(self, template: str, lenient: bool = False) -> None:
+        """In a lenient one, as in Rasa's, a variable that is not given is empty."""
+        self._template, self.variables = _compiled(template, lenient)
         self._sources: list[PromptSource] | None = None
 
     def render(self, **values: Any) -> str:
-        from jinja2 import TemplateError
-
         try:
             return self._template.render(values)
-        except TemplateError as error:
+        except Exception as error:  # an expression may raise whatever Python's operators do
             raise BotError(f"The prompt cannot be filled in: {error}.") from None
 
     async def fill(self, context: BotContext, view: View, action: str, /, **values: Any) -> str:
@@ -68,25 +71,27 @@ class Prompt:
 
 
 @cache
-def _sandbox() -> "Environment":
+def _sandbox(lenient: bool) -> "Environment":
     """Jinja2 loads here: channels use this module's other functions in bots that have no prompt."""
-    from jinja2 import StrictUndefined
+    from jinja2 import ChainableUndefined, StrictUndefined
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-    sandbox = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
+    undefined = ChainableUndefined if lenient else StrictUndefined
+    sandbox = ImmutableSandboxedEnvironment(undefined=undefined, keep_trailing_newline=True)
+    sandbox.filters["to_json_escaped_string"] = lambda value: escape(dumps(str(value)).decode())
     sandbox.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     return sandbox
 
 
 @lru_cache(maxsize=4096)
-def _compiled(template: str) -> "tuple[Template, frozenset[str]]":
+def _compiled(template: str, lenient: bool) -> "tuple[Template, frozenset[str]]":
     """Many actions share a built-in prompt, and each is built to be checked and again to run."""
     from jinja2 import TemplateSyntaxError, meta
 
     publish(template)
     try:
-        tree = _sandbox().parse(template)
-        return _sandbox().from_string(tree), frozenset(meta.find_undeclared_variables(tree))
+        tree = _sandbox(lenient).parse(template)
+        return _sandbox(lenient).from_string(tree), frozenset(meta.find_undeclared_variables(tree))
     except TemplateSyntaxError as error:
         raise BotError(f"Line {error.lineno} of the prompt is wrong: {error.message}") from None
 
@@ -109,9 +114,22 @@ def escape(text: str) -> str:
     return _STRUCTURE.sub(lambda m: r"\n" if m[0] == "\n" else rf"\u{ord(m[0]):04x}", text)
 
 
-def transcript(messages: Iterable[JsonObject]) -> str:
-    """Chat messages as one text, a line each."""
-    return "\n".join(f"{message['role']}: {escape(message['content'])}" for message in messages)
+def unescape(text: str) -> str:
+    """The reverse of `escape`, for what a model copies outside of JSON."""
+    return _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else "\n", text)
+
+
+def transcript(messages: Iterable[JsonObject], speakers: Mapping[str, str] | None = None) -> str:
+    """Chat messages as one text, a line each. `speakers` has other names for the roles."""
+    said = ((speakers[m["role"]] if speakers else m["role"], m["content"]) for m in messages)
+    return "\n".join(f"{speaker}: {escape(text)}" for speaker, text in said)
+
+
+def read_template(root: Path, name: str) -> str:
+    try:
+        return (root / name).read_text(encoding="utf-8-sig")
+    except (OSError, ValueError):
+        raise BotError(f"The prompt template '{name}' is missing, or is not UTF-8 text.") from None
 
 
 async def recent_events(

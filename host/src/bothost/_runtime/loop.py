@@ -147,6 +147,8 @@ class RunningTurn(Turn):
             self.actions_run.append(name)
             ran = events.action(name, policy, proposal.confidence, proposal.hidden)
             await self.record(*proposal.events, ran)
+        for nlg in self.model.context.services("nlg").values():
+            results = [await nlg.phrase(self, e) if events.is_bot(e) else e for e in results]
         await self.record(*results)
         await self.model.tracker.after_action(self, results)
 

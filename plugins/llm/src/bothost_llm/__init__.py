@@ -15,6 +15,10 @@ class _Hooks:
         """Offer `bothost_llm.tasks.Member` classes, which take part in a task."""
 
     @hookspec
+    def register_nlg(self) -> Offers:  # type: ignore[empty-body]
+        """Offer `bothost.services.nlg.Nlg` classes, which reword the bot's responses."""
+
+    @hookspec
     def register_tool_clients(self) -> Offers:  # type: ignore[empty-body]
         """Offer `bothost.services.tools.Connect` functions, by protocol."""
 
@@ -30,14 +34,21 @@ def register_models() -> Offers:
         "openai": "bothost_llm.models.chat:OpenAiChat",
         "openai-rag": "bothost_llm.models.variants:RetrievingChat",
         "custom": "bothost_llm.models.variants:CustomChat",
+        "group": "bothost_llm.models.group:ModelGroup",
         "openai-embeddings": "bothost_llm.models.embeddings:OpenAiEmbedder",
     }
+
+
+@hookimpl
+def register_nlg() -> Offers:
+    return {"rephrase": "bothost_llm.rephraser:Rephraser"}
 
 
 @hookimpl
 def register_layouts() -> Offers:
     return {
         "llms": "bothost_llm.layout.models:ModelsLayout",
+        "model_groups": "bothost_llm.layout.model_groups:ModelGroupsLayout",
         "agent": "bothost_llm.layout.agent:AgentLayout",
         "task": "bothost_llm.layout.task:TaskLayout",
     }

@@ -16,7 +16,7 @@ from bothost_llm.names import SELECTOR_POLICY, SHELL_CHANNEL, USER
 
 class AgentLayout(Layout):
     sections = frozenset({"agent"})
-    after = frozenset({"rasa", "llms"})
+    after = frozenset({"rasa", "llms", "model_groups", "flows"})
 
     def recognises(self) -> bool:
         path = self.project.source.path
@@ -75,11 +75,15 @@ class AgentLayout(Layout):
         services = project.connections.services
         if project.format == "workflow" or services.get("agents"):
             return False
+        if any(policy.type == "FlowPolicy" for policy in project.blueprint.policies):
+            return False  # there the model gives commands, and the flows decide
         # A bot of documents alone should answer from them, or not at all.
         described = sum(bool(spec.description) for spec in project.blueprint.actions.values())
         if services.get("knowledge") and described <= len(services["knowledge"]):
             return False
-        return any(map(self._is_chat_model, services.get("models", {}).values()))
+        models = services.get("models", {}).values()
+        # A Rasa project's model groups have their own jobs.
+        return any(spec.type != "group" and self._is_chat_model(spec) for spec in models)
 
     def _is_chat_model(self, spec: Spec) -> bool:
         from bothost.services import ChatModel

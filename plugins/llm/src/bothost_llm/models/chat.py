@@ -35,6 +35,8 @@ _FEATURES = {
     "json_object": ("json_object", "response_format"),
     "stream_options": ("stream_options",),
     "max_tokens": ("max_completion_tokens",),
+    "temperature": ("temperature",),
+    "top_p": ("top_p",),
 }
 
 
@@ -69,7 +71,7 @@ class OpenAiChat(ChatModel):
     async def chat(self, request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
         await self._budgets.check(request.turn)
         request = replace(request, messages=_without_control_tokens(request.messages))
-        relay = _Relay(on_delta)
+        relay = Relay(on_delta)
         try:
             return await self._complete(request, self.settings.model, relay)
         except ChatFailed as failure:
@@ -88,6 +90,8 @@ class OpenAiChat(ChatModel):
         body = {**self._defaults, **request.options, "messages": request.messages}
         if "max_tokens" in self._lacks and "max_tokens" in body:
             body["max_completion_tokens"] = body.pop("max_tokens")
+        for option in self._lacks & {"temperature", "top_p"}:  # reasoning models take neither
+            body.pop(option, None)
         if request.tools:
             body["tools"] = request.tools
         if stream:
@@ -112,7 +116,7 @@ class OpenAiChat(ChatModel):
             return {"messages": messages}
         return {"messages": messages, "response_format": {"type": "json_object"}}
 
-    async def _complete(self, request: ChatRequest, model: str, relay: "_Relay") -> ChatAnswer:
+    async def _complete(self, request: ChatRequest, model: str, relay: "Relay") -> ChatAnswer:
         while True:
             body = {**self.body(request, stream=relay.is_heard), "model": model}
             try:
@@ -139,7 +143,7 @@ class OpenAiChat(ChatModel):
         return False
 
 
-class _Relay:
+class Relay:
     """Passes on deltas. A retry goes on where the stream broke, if it says the same up to there."""
 
     def __init__(self, on_delta: OnDelta | None) -> None:
