@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from bothost.policy import Policy
     from bothost.project import Layout
     from bothost.services import ChatModel, Embedder, Knowledge
+    from bothost.services.values import ReadValues
     from bothost.store import Store
     from bothost.turn import Tracker
 
@@ -98,6 +99,11 @@ def register_components() -> Offers["type[Component]"]:
 @hookspec
 def register_models() -> Offers["type[ChatModel | Embedder]"]:
     """Offer `bothost.services.ChatModel` and `bothost.services.Embedder` classes."""
+
+
+@hookspec
+def register_value_readers() -> Offers["ReadValues"]:
+    """Offer a function that finds numbers and dates in answers. The default one is used."""
 
 
 @hookspec

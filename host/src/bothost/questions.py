@@ -1,17 +1,19 @@
 """Read the answer to a question as a typed value, or say why it is refused."""
 
 import math
+from datetime import date
 from typing import Any, Literal, Self
 
 import regex
 from pydantic import PositiveInt, field_validator, model_validator
 
 from bothost.documents import is_lossy, keep_text
+from bothost.domain import Slot
 from bothost.language import Language
 from bothost.parts import Settings
 
 PATTERN_SECONDS = 0.1
-_EMAIL = regex.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@(?:\w[\w-]{0,62}\.){1,8}\p{L}[\w-]{1,62}")
+EMAIL = regex.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@(?:\w[\w-]{0,62}\.){1,8}\p{L}[\w-]{1,62}")
 _INTEGER = regex.compile(r"[-+]?\d{1,100}")
 
 
@@ -22,7 +24,7 @@ class InvalidAnswer(ValueError):
 class Check(Settings):
     """What a form's slot or a workflow's input must be."""
 
-    type: Literal["text", "email", "integer", "number", "boolean"] | None = None
+    type: Literal["text", "email", "integer", "number", "boolean", "date"] | None = None
     pattern: str | None = None
     min: float | None = None
     max: float | None = None
@@ -30,6 +32,8 @@ class Check(Settings):
     choices: list[Any] | None = None
     synonyms: dict[str, Any] = {}
     """Other words for the choices."""
+    optional: bool = False
+    """The user may skip it, which stores an empty text."""
     message: str | None = None
     """What a form says in refusal: a text, in which `{value}` is the answer, or a response."""
 
@@ -64,9 +68,22 @@ class Check(Settings):
             raise ValueError("each of the synonyms should stand for one of the choices.")
         return self
 
+    @classmethod
+    def for_slot(cls, slot: Slot) -> Self:
+        """What a slot's type alone asks of an answer."""
+        if slot.type == "categorical":
+            return cls.model_construct(choices=slot.values)
+        return cls.model_validate({"type": {"bool": "boolean", "float": "number"}.get(slot.type)})
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.type in (None, "text") and self.choices is None and not self.pattern
+
     def read(self, answer: Any, language: Language) -> Any:
         """The value to store. Raises `InvalidAnswer`."""
         text = str(answer).strip()
+        if self.optional and not text:
+            return ""
         if answer is None or isinstance(answer, list) or not self._fits(text):
             raise InvalidAnswer(language.message("invalid_answer"))
         if self.max_length and len(text) > self.max_length:
@@ -78,13 +95,15 @@ class Check(Settings):
             answer = self._number(text, language)
         elif self.type == "boolean":
             answer = _truth(text, language)
+        elif self.type == "date":
+            answer = _date(text, language)
         elif self.type:
             answer = text
         return answer if self.choices is None else self._choice(answer, text, language)
 
     def _fits(self, text: str) -> bool:
         if (self.type == "text" and not text) or (
-            self.type == "email" and not _EMAIL.fullmatch(text)
+            self.type == "email" and not EMAIL.fullmatch(text)
         ):
             return False
         try:
@@ -119,6 +138,13 @@ class Check(Settings):
 
 def _same(text: str, word: Any) -> bool:
     return str(word).strip().casefold() == text.casefold()
+
+
+def _date(text: str, language: Language) -> str:
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise InvalidAnswer(language.message("not_a_date")) from None
 
 
 def _truth(text: str, language: Language) -> bool:

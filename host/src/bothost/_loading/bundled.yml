@@ -52,6 +52,7 @@ policies:
   package: bothost-policies
   folders: ./host ./plugins/policies
   policies: [AugmentedMemoizationPolicy, MemoizationPolicy, RulePolicy, TEDPolicy, UnexpecTEDIntentPolicy]
+rasa: {package: bothost-rasa, folders: ./host ./plugins/rasa}
 scaffold:
   package: bothost-scaffold
   folders: ./host ./plugins/scaffold

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -15,12 +15,27 @@ ALWAYS_UNDERSTOOD = ("en", "zh")
 
 _LABELS = {"yes": ("yes", "confirm_yes"), "no": ("no", "confirm_no")}
 """What a button says counts as its answer, also when it is typed."""
-_LONGEST_ANSWER = 200
+_SPOKEN = (
+    *("yes", "no", "cancel", "skip", "back", "human", "contact", "also_an_answer"),
+    *("correction", "second_thought", "doubt", "filler", "polite"),
+)
+"""The lists that `phrases` finds."""
+LONGEST_ANSWER = 200
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _TOKEN = re.compile(r"[-.]?\d(?:[\d.,]*\d)?|[一-鿿?]|[^\W\d一-鿿]+")
 """A number, a Chinese character or a word. A question mark too, because "yes?" is no consent."""
 _QUESTION_MARK = re.compile(r"[?؟]\W{0,3}\Z|\A¿")
 _ONE_WORD_QUESTION = re.compile(r"¿?[a-zà-ɏа-я\d]+ ?\?+")
+_WORD = re.compile(r"[一-鿿]|[^\W一-鿿]+(?:['’.@-][^\W一-鿿]+)*")
+_LONGEST_PHRASE = 7
+
+
+class Phrase(NamedTuple):
+    """A part of a text, with the lists that have it. Any other word has none."""
+
+    start: int
+    end: int
+    lists: frozenset[str]
 
 
 class Language:
@@ -52,12 +67,32 @@ class Language:
         return PLACEHOLDER.sub(lambda name: str(values.get(name[1], name[0])), self.messages[key])
 
     def means(self, text: str, *lists: str) -> bool:
-        """Whether the whole text is up to three phrases of these lists, and perhaps a "please"."""
+        """Whether the whole text is up to four phrases of these lists, and perhaps a "please"."""
         if lists not in self._patterns:
             phrase = _any_of(_tokens(phrase) for name in lists for phrase in self.words[name])
             polite = _any_of(map(_tokens, self.words["polite"]))
-            self._patterns[lists] = re.compile(f"{polite}?{phrase}{{1,3}}{polite}?")
-        return len(text) <= _LONGEST_ANSWER and bool(self._patterns[lists].fullmatch(_tokens(text)))
+            self._patterns[lists] = re.compile(f"{polite}?(?:{phrase}{polite}{{0,2}}){{1,4}}")
+        return len(text) <= LONGEST_ANSWER and bool(self._patterns[lists].fullmatch(_tokens(text)))
+
+    def phrases(self, text: str, start: int, stop: int) -> list[Phrase]:
+        """Split part of a text into the longest phrases of any list, and the words between them."""
+        matches = list(_WORD.finditer(text, start, stop))
+        words, found, at = [_plain(match[0]) for match in matches], [], 0
+        while at < len(words):
+            end = min(at + _LONGEST_PHRASE, len(words))
+            while not (lists := self._lists.get(tuple(words[at:end]))) and end > at + 1:
+                end -= 1
+            found.append(Phrase(matches[at].start(), matches[end - 1].end(), lists or frozenset()))
+            at = end
+        return found
+
+    @cached_property
+    def _lists(self) -> dict[tuple[str, ...], frozenset[str]]:
+        lists: dict[tuple[str, ...], frozenset[str]] = {}
+        for name in _SPOKEN:
+            for words in map(words_of, self.words[name]):
+                lists[words] = lists.get(words, frozenset()) | {name}
+        return lists
 
     def is_question(self, text: str) -> bool:
         """A hesitant answer, such as "Friday?" or "How about noon?", is not one."""
@@ -87,6 +122,15 @@ def messages_to_match(text: str) -> dict[str, str]:
     """For a bot that names no language: the Chinese messages, if its own text is in Chinese."""
     is_chinese = re.search("[一-鿿]", text) and not re.search("[ぁ-ヿ]", text)
     return Language("zh").messages if is_chinese else {}
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Its words and Chinese characters, without case, accents or punctuation."""
+    return tuple(map(_plain, _WORD.findall(text)))
+
+
+def _plain(word: str) -> str:
+    return (word.lower() if word.isascii() else _fold(word)).replace("'", "")
 
 
 def _with_parents(code: str) -> list[str]:

@@ -1,13 +1,24 @@
 # German
 words:
   yes: [ja, j, jawohl, jep, klar, genau, gern, gerne, richtig, stimmt, einverstanden, in ordnung,
-    bestätigen, mach das]
+    bestätigen, mach das, natürlich, korrekt, das stimmt, stimmt so, das ist richtig, das passt,
+    passt, alles richtig, perfekt]
   no: [nein, nee, nö, lieber nicht, auf keinen fall]
-  cancel: [abbrechen, abbruch, stopp, vergiss es]
+  cancel: [abbrechen, abbruch, stopp, vergiss es, doch nicht, lass es, beenden]
   skip: [überspringen, ueberspringen, auslassen]
   true: [wahr, an, ein]
   false: [falsch, aus]
   polite: [bitte, danke, vielen dank]
+  back: [zurück, vorherige frage, letzte frage, rückgängig]
+  human: [mensch, menschen, mitarbeiter, mitarbeiterin, berater, kundenservice, jemandem]
+  contact: [sprechen, reden, verbinden]
+  also_an_answer: [mitarbeiter, mitarbeiterin, berater, kundenservice]
+  correction: [ich meinte, ich meine, ändern, ändere, mach daraus, stattdessen, korrektur]
+  second_thought: [eigentlich, entschuldigung, moment, warte, doch, lieber]
+  doubt: [nicht, kein, keine, keinen, nie, außer, aber, oder, falsch, einen moment]
+  filler: [ich, wir, sie, mich, mir, mein, meine, es, das, der, die, den, ein, eine, einen, einem,
+    ist, am, um, auf, zu, mit, für, etwa, dann, also, ach, einfach, jetzt, alles, will, möchte,
+    kann, können, nehme, hätte, gern, gerne, gehen, geh, schritt, echten, passt]
   question_start: [wie viel, wie viele, wieviel, wie lange, wie oft, wie kann, wie ist, wie funktioniert,
     was ist, was sind, was kostet, was kann, wann ist, wann kommt, wann kann, wo ist, wo sind, wo kann,
     wo finde, warum, wieso, wer ist, welche, welcher, welches, gibt es]
@@ -34,6 +45,9 @@ messages:
   taught_answers: hinterlegte Antworten
 
   invalid_answer: Diese Antwort kann ich leider nicht verwenden.
+  cannot_skip: Ohne diese Angabe geht es nicht weiter.
+  corrected: Gut, ich habe das in {value} geändert.
+  no_handoff: Leider kann ich hier nicht mit einer Person verbinden.
   choose: "Bitte wählen Sie:"
   choose_or_cancel: Bitte wählen Sie eine der Optionen oder senden Sie {cancel}.
   skip_for_default: "(Senden Sie {skip} für: {default})"
@@ -42,6 +56,7 @@ messages:
   required: Diese Angabe ist erforderlich.
   not_yes_or_no: Bitte antworten Sie mit Ja oder Nein.
   not_a_number: Bitte geben Sie eine Zahl ein.
+  not_a_date: bitte ein Datum angeben, etwa 2030-12-31.
   too_small: Der Wert muss mindestens {min} betragen.
   too_large: Der Wert darf höchstens {max} betragen.
   too_long: Erlaubt sind höchstens {max} Zeichen.

@@ -1,12 +1,40 @@
 # English. Another language's file has the same keys; docs/languages.md says what each is for.
 words:
-  yes: [yes, y, yeah, yep, ok, okay, sure, affirm, confirm, do it, go ahead]
-  no: [no, n, nope, deny, don't]
-  cancel: [cancel, stop, never mind, forget it]
-  skip: [skip, skip it, skip this]
+  yes: [yes, y, yeah, yep, ok, okay, sure, affirm, confirm, do it, go ahead, yup, yea, of course,
+    absolutely, definitely, certainly, exactly, correct, confirmed, i confirm, i agree, agreed,
+    alright, all right, that's right, that is right, that's correct, that is correct, that's it,
+    that's fine, that is fine, it is, i do, all correct, all good, sounds good, sounds right,
+    looks good, looks right, perfect, great, go for it, let's do it, please do, proceed, send it]
+  no: [no, n, nope, deny, don't, nah, no way, not now, not yet, not really, better not, i don't,
+    do not, don't do it, that's wrong, that's not right]
+  cancel: [cancel, stop, never mind, forget it, cancel it, cancel that, cancel this, nevermind,
+    abort, quit, exit, forget about it, forget that, call it off, i changed my mind,
+    i've changed my mind, i don't want it, i don't want this, i don't want to do this,
+    i don't want to continue]
+  skip: [skip, skip it, skip this, pass, next question, rather not say, i'd rather not say,
+    prefer not to say, leave it blank, leave it empty, leave it out]
   true: [true, on, 1]
   false: [false, off, 0]
-  polite: [please, thanks, thank you]
+  polite: [please, thanks, thank you, pls, thx, thanks a lot, thank you very much]
+  back: [go back, back, step back, previous, previous question, previous step, last question, undo]
+  human: [human, human being, human agent, live agent, live person, real person, actual person,
+    customer service, customer support, representative, agent, operator, person, someone, somebody,
+    staff, manager, support]
+  contact: [talk, speak, chat, connect, transfer, put me through, get me, give me]
+  also_an_answer: [back, previous, pass, exit, person, someone, somebody, staff, manager, support,
+    customer service, customer support, i changed my mind, i've changed my mind, i don't want it,
+    i don't want this]
+  correction: [make it, make that, change, change it, change that, i meant, i mean, should be,
+    correction, update, instead]
+  second_thought: [actually, sorry, oops, wait, hang on, hold on, on second thought]
+  doubt: [not, no, never, don't, doesn't, didn't, isn't, wasn't, can't, cannot, won't, except, but,
+    or, than, wrong, one moment, one sec, one second, one minute, one question, one more, no one]
+  filler: [how about, what about,
+    i, i'd, i'll, i'm, we, you, me, us, my, it, it's, its, this, that, that's, the, a, an,
+    one, is, was, be, to, on, at, for, with, of, about, around, and, then, so, oh, um, well, hmm,
+    just, now, right now, really, all, everything, whole thing, anymore, any more, can, could,
+    would, will, want, wanna, need, like, let, let's, get, give, take, have, use, do, go with, real,
+    live, think, guess, maybe, say, fine, good, works, prefer, choose, pick, go for, number]
   question_start: [how much, how many, how long, how often,
     how's, how is, how are, how do, how does, how can,
     what's, what is, what are, what do, what does, what can,
@@ -41,6 +69,9 @@ messages:
   taught_answers: taught answers
 
   invalid_answer: Sorry, I can't use that answer.
+  cannot_skip: I need this answer to go on.
+  corrected: OK, I have changed that to {value}.
+  no_handoff: Sorry, I can't put you through to a person here.
   choose: "Please choose:"
   choose_or_cancel: Please choose one of the options, or send {cancel}.
   skip_for_default: "(Send {skip} for: {default})"
@@ -49,6 +80,7 @@ messages:
   required: this is required.
   not_yes_or_no: this should be yes or no.
   not_a_number: this should be a number.
+  not_a_date: this should be a date, such as 2030-12-31.
   too_small: this should be at least {min}.
   too_large: this should be at most {max}.
   too_long: this should have at most {max} characters.

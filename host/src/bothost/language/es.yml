@@ -1,13 +1,22 @@
 # Spanish
 words:
   yes: [sí, claro, claro que sí, vale, dale, de acuerdo, correcto, por supuesto, adelante, confirmo,
-    confirmar, hazlo]
+    confirmar, hazlo, así es, eso es, es correcto, está bien, exacto, perfecto]
   no: [no, mejor no, para nada, de ninguna manera]
-  cancel: [cancelar, cancela, cancélalo, olvídalo, déjalo]
+  cancel: [cancelar, cancela, cancélalo, olvídalo, déjalo, no importa, ya no quiero, salir]
   skip: [omitir, saltar]
   true: [verdadero, activado]
   false: [falso, desactivado]
   polite: [por favor, gracias, muchas gracias]
+  back: [atrás, volver, vuelve, regresar, pregunta anterior, deshacer]
+  human: [humano, agente, operador, asesor, persona, persona real, alguien, atención al cliente]
+  contact: [hablar, pásame, páseme]
+  also_an_answer: [atrás, no importa, ya no quiero, persona, alguien, asesor, atención al cliente]
+  correction: [quise decir, quería decir, cambia, cambiar, cámbialo, que sea, que sean]
+  second_thought: [en realidad, perdón, perdona, espera, mejor]
+  doubt: [no, nunca, ni, excepto, pero, o, incorrecto, un momento]
+  filler: [yo, me, mi, lo, el, la, los, las, un, una, unos, es, son, a, al, con, de, para, pues,
+    ahora, todo, esto, quiero, quisiera, puedo, necesito, prefiero, va bien]
   question_start: [cuánto cuesta, cuánto vale, cuánto tarda, cuánto tiempo, cuántos, cuántas, cuál es,
     cuáles son, qué es, cómo puedo, cómo funciona, cuándo puedo, dónde está, dónde puedo, por qué, quién es]
   question_end: []
@@ -33,6 +42,9 @@ messages:
   taught_answers: respuestas guardadas
 
   invalid_answer: Lo siento, esa respuesta no es válida.
+  cannot_skip: Necesito esta respuesta para continuar.
+  corrected: De acuerdo, lo he cambiado a {value}.
+  no_handoff: Lo siento, aquí no puedo pasarle con una persona.
   choose: "Elija una opción:"
   choose_or_cancel: Elija una de las opciones o envíe {cancel}.
   skip_for_default: "(Envíe {skip} para usar: {default})"
@@ -41,6 +53,7 @@ messages:
   required: este dato es obligatorio.
   not_yes_or_no: responda sí o no.
   not_a_number: debe ser un número.
+  not_a_date: debe ser una fecha, como 2030-12-31.
   too_small: el valor mínimo es {min}.
   too_large: el valor máximo es {max}.
   too_long: debe tener {max} caracteres como máximo.

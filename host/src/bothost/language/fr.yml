@@ -1,13 +1,23 @@
 # French. The space before a colon or a question mark, and inside quotes, is a no-break one.
 words:
   yes: [oui, ouais, d'accord, bien sûr, volontiers, tout à fait, c'est ça, je confirme, confirmer,
-    allez-y, vas-y]
+    allez-y, vas-y, c'est bon, c'est bien ça, c'est exact, c'est correct, exactement, parfait]
   no: [non, pas du tout, surtout pas]
-  cancel: [annuler, annule, annulez, arrêter, arrête, laisse tomber, laissez tomber]
+  cancel: [annuler, annule, annulez, arrêter, arrête, laisse tomber, laissez tomber, oublie ça,
+    oubliez ça, tant pis, quitter]
   skip: [passer, je passe, ignorer]
   true: [vrai, activé]
   false: [faux, désactivé]
   polite: [s'il vous plaît, s'il te plaît, svp, stp, merci, merci beaucoup]
+  back: [retour, revenir, en arrière, question précédente, précédent]
+  human: [humain, conseiller, conseillère, opérateur, vraie personne, quelqu'un, service client]
+  contact: [parler, passez-moi]
+  also_an_answer: [retour, précédent, conseiller, conseillère, quelqu'un, service client]
+  correction: [je voulais dire, je veux dire, changer, changez, modifier, mettez, plutôt]
+  second_thought: [en fait, pardon, désolé, désolée, attendez, attends, finalement]
+  doubt: [pas, ne, non, jamais, sauf, mais, ou, faux, un instant, un moment]
+  filler: [je, moi, me, mon, ma, le, la, les, un, une, c'est, est, ça, à, au, avec, de, en, pour,
+    environ, alors, tout, veux, voudrais, peux, puis-je, prends, préfère, convient]
   question_start: [est-ce que, est-ce qu, qu'est-ce, combien, comment puis-je, comment faire,
     comment fonctionne, pourquoi, quel est, quelle est, quels sont, quelles sont, où est, où sont,
     où puis-je, quand est-ce, qui est, y a-t-il]
@@ -34,6 +44,9 @@ messages:
   taught_answers: réponses enregistrées
 
   invalid_answer: Désolé, cette réponse n'est pas valide.
+  cannot_skip: J'ai besoin de cette réponse pour continuer.
+  corrected: D'accord, j'ai remplacé par {value}.
+  no_handoff: Désolé, je ne peux pas vous passer un conseiller ici.
   choose: "Faites votre choix :"
   choose_or_cancel: Veuillez choisir l'une des options ou envoyer {cancel}.
   skip_for_default: "(Envoyez {skip} pour garder : {default})"
@@ -42,6 +55,7 @@ messages:
   required: cette information est obligatoire.
   not_yes_or_no: veuillez répondre par oui ou par non.
   not_a_number: veuillez saisir un nombre.
+  not_a_date: il faut une date, par exemple 2030-12-31.
   too_small: la valeur minimale est {min}.
   too_large: la valeur maximale est {max}.
   too_long: le texte ne doit pas dépasser {max} caractères.

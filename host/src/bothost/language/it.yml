@@ -1,12 +1,23 @@
 # Italian
 words:
-  yes: [sì, certo, certamente, va bene, d'accordo, esatto, confermo, conferma, procedi, vai pure]
+  yes: [sì, certo, certamente, va bene, d'accordo, esatto, confermo, conferma, procedi, vai pure,
+    giusto, è giusto, corretto, è corretto, proprio così, perfetto]
   no: [no, meglio di no, assolutamente no]
-  cancel: [annulla, annullare, interrompi, lascia stare, lascia perdere]
+  cancel: [annulla, annullare, interrompi, lascia stare, lascia perdere, non importa, fa niente,
+    esci]
   skip: [salta, saltare]
   true: [vero, attivo]
   false: [falso, disattivo]
   polite: [per favore, per piacere, grazie, grazie mille]
+  back: [indietro, torna indietro, tornare indietro, domanda precedente]
+  human: [umano, operatore, operatrice, persona, persona vera, qualcuno, servizio clienti]
+  contact: [parlare, passami]
+  also_an_answer: [non importa, persona, qualcuno, servizio clienti]
+  correction: [volevo dire, intendevo, cambia, cambiare, modifica, facciamo, invece]
+  second_thought: [anzi, in realtà, scusa, scusi, aspetta]
+  doubt: [non, no, mai, tranne, ma, o, sbagliato, un momento, un attimo]
+  filler: [io, mi, mio, mia, il, lo, la, un, una, è, sono, a, al, con, di, in, per, circa, allora,
+    ora, tutto, voglio, vorrei, posso, prendo, preferisco, va bene]
   question_start: [quanto costa, quanto tempo, quanti, quante, qual è, quali sono, che cos'è, cos'è,
     come posso, come funziona, come si fa, quando posso, dov'è, dove posso, dove si trova, chi è]
   question_end: []
@@ -32,6 +43,9 @@ messages:
   taught_answers: risposte salvate
 
   invalid_answer: Mi dispiace, questa risposta non è valida.
+  cannot_skip: Mi serve questa risposta per continuare.
+  corrected: Va bene, l'ho cambiato in {value}.
+  no_handoff: Mi dispiace, qui non posso passare a un operatore.
   choose: "Scegli un'opzione:"
   choose_or_cancel: Scegli una delle opzioni oppure invia {cancel}.
   skip_for_default: "(Invia {skip} per usare: {default})"
@@ -40,6 +54,7 @@ messages:
   required: questo dato è obbligatorio.
   not_yes_or_no: rispondi sì o no.
   not_a_number: inserisci un numero.
+  not_a_date: deve essere una data, come 2030-12-31.
   too_small: il valore minimo è {min}.
   too_large: il valore massimo è {max}.
   too_long: il testo non può superare i {max} caratteri.

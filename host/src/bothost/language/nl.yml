@@ -1,12 +1,23 @@
 # Dutch
 words:
-  yes: [ja, j, jazeker, jawel, zeker, graag, prima, oké, akkoord, klopt, is goed, doe maar, bevestigen]
+  yes: [ja, j, jazeker, jawel, zeker, graag, prima, oké, akkoord, klopt, is goed, doe maar,
+    bevestigen, dat klopt, dat is goed, dat is juist, precies, natuurlijk, helemaal goed]
   no: [nee, neen, liever niet, niet doen]
-  cancel: [annuleren, annuleer, stoppen, afbreken, laat maar]
+  cancel: [annuleren, annuleer, stoppen, afbreken, laat maar, laat maar zitten, vergeet het,
+    toch niet]
   skip: [overslaan, sla over]
   true: [waar, aan]
   false: [onwaar, uit]
   polite: [alstublieft, alsjeblieft, aub, bedankt, dank u, dank je, dank u wel, dank je wel, hoor]
+  back: [terug, vorige, vorige vraag, ongedaan maken]
+  human: [mens, medewerker, echt persoon, iemand, klantenservice]
+  contact: [spreken, praten]
+  also_an_answer: [vorige, medewerker, iemand, klantenservice]
+  correction: [ik bedoel, ik bedoelde, maak er, maak het, wijzig, wijzigen, verander]
+  second_thought: [eigenlijk, wacht, oeps, toch, liever]
+  doubt: [niet, geen, nooit, behalve, fout, verkeerd, een moment]
+  filler: [ik, mij, mijn, het, de, dat, een, is, op, om, naar, met, van, voor, ongeveer, dan, nu,
+    alles, maar, wil, kan, mag, neem, doe, graag, ga, stap]
   question_start: [hoeveel, hoe lang, hoelang, hoe vaak, hoe laat, hoe kan, hoe werkt, wat is, wat zijn,
     wat kost, wanneer is, wanneer komt, wanneer kan, waar is, waar kan, waar vind, waarom, wie is, welke]
   question_end: []
@@ -33,6 +44,9 @@ messages:
   taught_answers: opgeslagen antwoorden
 
   invalid_answer: Dat antwoord kan ik helaas niet gebruiken.
+  cannot_skip: Ik heb dit antwoord nodig om verder te gaan.
+  corrected: Goed, ik heb dat gewijzigd in {value}.
+  no_handoff: Sorry, ik kan hier niet doorverbinden met een medewerker.
   choose: "Maak een keuze:"
   choose_or_cancel: Kies een van de opties of stuur {cancel}.
   skip_for_default: "(Stuur {skip} voor: {default})"
@@ -41,6 +55,7 @@ messages:
   required: dit is verplicht.
   not_yes_or_no: antwoord met ja of nee.
   not_a_number: dit moet een getal zijn.
+  not_a_date: dit moet een datum zijn, zoals 2030-12-31.
   too_small: dit moet minimaal {min} zijn.
   too_large: dit mag maximaal {max} zijn.
   too_long: dit mag maximaal {max} tekens lang zijn.

@@ -1,13 +1,22 @@
 # Portuguese
 words:
-  yes: [sim, claro, certo, isso, isso mesmo, pode, pode ser, está bem, com certeza, de acordo, confirmo,
-    confirmar]
+  yes: [sim, claro, certo, isso, isso mesmo, pode, pode ser, está bem, com certeza, de acordo,
+    confirmo, confirmar, está certo, está correto, correto, é isso, exato, perfeito]
   no: [não, melhor não, de jeito nenhum, de modo algum]
-  cancel: [cancelar, cancela, cancele, parar, esquece, deixa pra lá]
+  cancel: [cancelar, cancela, cancele, parar, esquece, deixa pra lá, não importa, desisto, sair]
   skip: [pular, saltar, ignorar]
   true: [verdadeiro, ligado]
   false: [falso, desligado]
   polite: [por favor, obrigado, obrigada]
+  back: [voltar, volta, volte, pergunta anterior, desfazer]
+  human: [humano, atendente, operador, pessoa, pessoa real, alguém, atendimento humano]
+  contact: [falar]
+  also_an_answer: [volta, não importa, pessoa, alguém]
+  correction: [quis dizer, quer dizer, muda, mude, mudar, alterar, troca]
+  second_thought: [na verdade, desculpa, desculpe, espera, aliás, melhor]
+  doubt: [não, nunca, nem, exceto, mas, ou, errado, um momento]
+  filler: [eu, me, meu, minha, o, a, os, as, um, uma, uns, é, são, na, com, de, para, pra, então,
+    agora, tudo, isso, quero, queria, posso, preciso, prefiro, pode ser]
   question_start: [quanto custa, quanto tempo, quantos, quantas, qual é, qual o, qual a, quais são,
     o que é, como posso, como faço, como funciona, quando posso, onde fica, onde está, onde posso,
     por que, quem é]
@@ -34,6 +43,9 @@ messages:
   taught_answers: respostas registradas
 
   invalid_answer: Desculpe, essa resposta não é válida.
+  cannot_skip: Preciso desta resposta para continuar.
+  corrected: Certo, alterei para {value}.
+  no_handoff: Desculpe, aqui não consigo transferir para um atendente.
   choose: "Escolha uma opção:"
   choose_or_cancel: Escolha uma das opções ou envie {cancel}.
   skip_for_default: "(Envie {skip} para usar: {default})"
@@ -42,6 +54,7 @@ messages:
   required: este campo é obrigatório.
   not_yes_or_no: responda sim ou não.
   not_a_number: deve ser um número.
+  not_a_date: deve ser uma data, como 2030-12-31.
   too_small: o valor mínimo é {min}.
   too_large: o valor máximo é {max}.
   too_long: deve ter no máximo {max} caracteres.

@@ -1,6 +1,6 @@
 """Intents and entities: the components of a pipeline, under Rasa's names."""
 
-from bothost import Offers, hookimpl
+from bothost import Offer, Offers, hookimpl
 from bothost_nlu import entities, intents
 
 
@@ -8,6 +8,11 @@ from bothost_nlu import entities, intents
 def register_components() -> Offers:
     encoder = {"Encoder": "bothost_nlu.encoders.component:Encoder"}
     return {**entities.OFFERS, **intents.OFFERS, **encoder}
+
+
+@hookimpl
+def register_value_readers() -> Offers:
+    return {"nlu": Offer("bothost_nlu.entities.values.service:read_values", default=True)}
 
 
 @hookimpl

@@ -1,0 +1,280 @@
+"""Understand the reply to a question with no model: as its answer, or as a repair.
+
+It would rather not know than guess. The words are those of the language's table.
+"""
+
+import asyncio
+import re
+from collections.abc import Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import Any
+
+import regex
+
+from bothost.commands import CancelFlow, Command, GoBack, HumanHandoff, SetSlot, SkipQuestion
+from bothost.language import ALWAYS_UNDERSTOOD, LONGEST_ANSWER, Language, Phrase, words_of
+from bothost.parts import Context
+from bothost.questions import EMAIL, PATTERN_SECONDS, Check, InvalidAnswer
+from bothost.services.values import ReadValues, Value, ValueKind
+
+CANCEL, SKIP = "/cancel", "-"
+SPARE_WORDS = 2
+"""How many unknown words may surround a value, as in "three people"."""
+SIMILAR = 0.6
+"""How much a text must resemble an earlier answer to count as its correction."""
+
+_CLAUSE_END = re.compile(r"[,.;:!?](?!\w)|[，。；：！？、\n]|,(?=\D)| [-–—] ")
+_WHOLE = re.compile(r"(?<![\d.,-])\d{1,15}(?![.,]?\d)")
+_DIGIT = re.compile(r"\d")
+_FILLER = frozenset({"filler", "polite", "yes"})
+_MARKERS = frozenset({"correction", "second_thought"})
+_REPAIRS: dict[str, Command] = {
+    "human": HumanHandoff(),
+    "cancel": CancelFlow(),
+    "back": GoBack(),
+    "skip": SkipQuestion(),
+}
+_VALUE_KINDS: dict[str | None, ValueKind] = {
+    "integer": "number",
+    "number": "number",
+    "date": "date",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """What a question asks for."""
+
+    name: str
+    check: Check = field(default_factory=Check)
+    value: Any = None
+    """The answer that it already has."""
+    label: str = ""
+    """What the user may call it, beside its name."""
+
+    def is_open(self, language: Language) -> bool:
+        """Whether it invites the user to tell a story, in which any word may occur."""
+        return self.check.is_free_text and language.invites_question(f"{self.name} {self.label}")
+
+
+def read_repair(text: str, language: Language, asked: Field | None = None) -> Command | None:
+    """Cancel, go back, skip or hand over, if the message asks for that and nothing else."""
+    text = text.strip()
+    if text.lower() in (CANCEL, SKIP):
+        return SkipQuestion() if text == SKIP else CancelFlow()
+    clauses = _clauses(text, language)
+    phrases = [phrase for clause in clauses for phrase in clause]
+    if not (said := [phrase for phrase in phrases if phrase.lists & _REPAIRS.keys()]):
+        return None
+    check = asked.check if asked else Check(type="boolean")
+    is_answer = asked is not None and _accepts(check, text, language)
+    # "Cancel" may be one of the choices, and "yes, cancel it" agrees to what was asked.
+    is_closed = check.choices is not None or check.type == "boolean"
+    if is_closed and (is_answer or (_has(phrases[:1], "yes") and not _has(said, "human"))):
+        return None
+    if any(_says(clause, "human") and _has(clause, "contact") for clause in clauses):
+        return HumanHandoff()  # which often follows a complaint
+    if is_answer and all("also_an_answer" in phrase.lists for phrase in said):
+        return None
+    meant = [clause for clause in clauses if not _is_aside(clause) or _has(clause, "cancel")]
+    name = next((n for n in _REPAIRS if meant and all(_says(c, n) for c in meant)), None)
+    if name == "cancel" and text.endswith(("?", "？")):
+        return None
+    is_story = asked and asked.is_open(language) and all(_has(c, "filler") for c in meant)
+    return None if name is None or (is_story and name in ("cancel", "skip")) else _REPAIRS[name]
+
+
+async def read_answer(
+    text: str,
+    context: Context,
+    asked: Field | None,
+    earlier: Sequence[Field] = (),
+    exact: bool = False,
+) -> Command | None:
+    """A repair, the value that was asked for, or a new one for an `earlier` field.
+
+    A value is still to be checked, and `None` as a value means "ask again". Free text that repairs
+    nothing gives no command. With `exact`, neither does a message that has a word to spare.
+    """
+    text, language = text.strip(), context.language
+    if repair := read_repair(text, language, asked):
+        return repair
+    if asked and not asked.check.is_free_text and _accepts(asked.check, text, language):
+        return SetSlot(asked.name, asked.check.read(text, language))
+    return await _Reply(text, context, asked, earlier).command(0 if exact else SPARE_WORDS)
+
+
+class _Reply:
+    """A message that may hold a value among other words."""
+
+    def __init__(
+        self, text: str, context: Context, asked: Field | None, earlier: Sequence[Field]
+    ) -> None:
+        self.text, self.context, self.asked = text, context, asked
+        self.language = context.language
+        self.latest_first = list(reversed(earlier))
+        clauses = _clauses(text, self.language)
+        self.opens_with_no = len(clauses) > 1 and _is_no(clauses[0])
+        self.phrases = [phrase for clause in clauses if not _is_no(clause) for phrase in clause]
+        if _has(self.phrases[:1], "no") and _has(self.phrases[1:2], *_MARKERS):
+            del self.phrases[0]
+
+    async def command(self, spare: int) -> Command | None:
+        asked, earlier = self.asked, self.latest_first
+        is_correction = _has(self.phrases, "correction")
+        is_marked = self.opens_with_no or _has(self.phrases, *_MARKERS)
+        is_free = asked is not None and asked.check.is_free_text
+        is_open = asked is not None and asked.is_open(self.language)
+        named = [each for each in earlier if len(self._about(each)) < len(self.phrases)]
+        if asked and len(self._about(asked)) < len(self.phrases):
+            named = []
+        typed = [asked] if asked and not is_free else []
+        corrected = named or (earlier if is_marked else [])
+        for each in [*corrected, *typed] if is_correction or named else [*typed, *corrected]:
+            value = await self._typed(each, spare if each is asked else 0)
+            if value is not None and (is_marked or not is_open):
+                return SetSlot(each.name, value)
+        for each in corrected if is_marked else ():
+            new, old = self._rest(each), str(each.value)
+            if not new and named and is_correction and not is_open:
+                return SetSlot(each.name, None)
+            is_meant = (named and not is_open) or (is_correction and typed and each is earlier[0])
+            fits = is_meant and bool(_DIGIT.search(new)) == bool(_DIGIT.search(old))
+            is_sure = each.check.is_free_text and not self._is_doubtful(self.phrases)
+            if new and is_sure and (fits or _resembles(new, old)):
+                return SetSlot(each.name, new)
+        return None
+
+    async def _typed(self, wanted: Field, spare: int) -> Any:
+        """The one value of the field's type, unless the other words may change its meaning."""
+        if (agreed := self._yes_or_no(wanted)) is not None:
+            return agreed
+        if wanted.check.is_free_text or not self.phrases:
+            return None
+        found = await self._values(wanted.check)
+        if len({str(value.value) for value in found}) != 1:
+            return None
+        others = [p for p in self._about(wanted) if not any(_covers(v, p) for v in found)]
+        unknown = [self.text[p.start : p.end] for p in others if not p.lists & (_FILLER | _MARKERS)]
+        spare = spare if wanted.check.choices is None else 0  # "Friday is bad"
+        is_sure = len(unknown) <= spare and not _DIGIT.search("".join(unknown))
+        return found[0].value if is_sure and not self._is_doubtful(others) else None
+
+    def _yes_or_no(self, wanted: Field) -> Any:
+        """The choice that a yes or a no stands for, such as "Yes, return it"."""
+        means = self.language.means
+        for lists in (["yes"], ["no", "cancel"]) if wanted is self.asked else ():
+            fitting = [
+                choice
+                for word, choice in _choices(wanted.check)
+                if means(self.text, lists[0]) and means(_CLAUSE_END.split(word)[0], *lists)
+            ]
+            if len(set(map(str, fitting))) == 1:
+                return fitting[0]
+        return None
+
+    async def _values(self, check: Check) -> list[Value]:
+        if check.choices is not None:
+            found = [
+                Value(*span, choice)
+                for word, choice in _choices(check)
+                for span in self._spans_of(word)
+            ]
+            # "Extra large" is not also "large".
+            found = [v for v in found if not any(o != v and _covers(o, v) for o in found)]
+            if found or check.type is None:
+                return found
+        if kind := _VALUE_KINDS.get(check.type):
+            return await self._read_values(kind)
+        pattern = EMAIL if check.type == "email" else rf"(?<![A-Za-z\d])(?:{check.pattern})"
+        with suppress(TimeoutError, regex.error):
+            if check.type == "email" or check.pattern:
+                matches = regex.finditer(pattern, self.text, timeout=PATTERN_SECONDS)
+                # Any word would fit a pattern of letters.
+                return [Value(*m.span(), m[0]) for m in matches if regex.search(r"[\d@]", m[0])]
+        return []
+
+    async def _read_values(self, kind: ValueKind) -> list[Value]:
+        registry = self.context.registry
+        for name in registry.defaults("value_readers"):
+            read: ReadValues = registry.load("value_readers", name)
+            for code in dict.fromkeys([self.context.blueprint.language, *ALWAYS_UNDERSTOOD]):
+                if found := await asyncio.to_thread(read, self.text, kind, code):
+                    return found
+        return [Value(*m.span(), int(m[0])) for m in _WHOLE.finditer(self.text) if kind == "number"]
+
+    def _spans_of(self, phrase: str) -> list[tuple[int, int]]:
+        pattern = rf"(?<![^\W一-鿿])(?<!\w['’]){re.escape(phrase.strip())}(?![^\W一-鿿])"
+        return [m.span() for m in re.finditer(pattern, self.text, re.IGNORECASE) if m[0]]
+
+    def _about(self, wanted: Field) -> list[Phrase]:
+        """The phrases, without those that name the field."""
+        words = [*wanted.name.split("_"), wanted.name.replace("_", " "), wanted.label]
+        spans = [Value(*span, None) for word in words for span in self._spans_of(word)]
+        return [
+            phrase
+            for phrase in self.phrases
+            if phrase.lists & _FILLER or not any(_covers(span, phrase) for span in spans)
+        ]
+
+    def _rest(self, wanted: Field) -> str:
+        """The text between the known words at its ends."""
+        unknown = [p for p in self._about(wanted) if not p.lists & (_FILLER | _MARKERS)]
+        return self.text[unknown[0].start : unknown[-1].end] if unknown else ""
+
+    def _is_doubtful(self, phrases: list[Phrase]) -> bool:
+        return _has(phrases, "doubt", "no", *_REPAIRS) or self.language.is_question(self.text)
+
+
+def _clauses(text: str, language: Language) -> list[list[Phrase]]:
+    """None for a long text, which is no mere repair or value."""
+    clauses, start = [], 0
+    for end in _CLAUSE_END.finditer(f"{text}\n" if len(text) <= LONGEST_ANSWER else ""):
+        clauses.append(language.phrases(text, start, end.start()))
+        start = end.end()
+    return [clause for clause in clauses if clause]
+
+
+def _has(phrases: Sequence[Phrase], *lists: str) -> bool:
+    return any(not phrase.lists.isdisjoint(lists) for phrase in phrases)
+
+
+def _consists_of(clause: list[Phrase], lists: Set[str]) -> bool:
+    return all(phrase.lists & lists for phrase in clause)
+
+
+def _says(clause: list[Phrase], name: str) -> bool:
+    return _has(clause, name) and _consists_of(
+        clause, {name, "contact", "second_thought", *_FILLER}
+    )
+
+
+def _is_no(clause: list[Phrase]) -> bool:
+    return _consists_of(clause, {"no"})
+
+
+def _is_aside(clause: list[Phrase]) -> bool:
+    return _is_no(clause) or _consists_of(clause, {"second_thought", *_FILLER})
+
+
+def _covers(outer: Value, inner: Value | Phrase) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
+
+
+def _choices(check: Check) -> list[tuple[str, Any]]:
+    return [*((str(choice), choice) for choice in check.choices or ()), *check.synonyms.items()]
+
+
+def _accepts(check: Check, text: str, language: Language) -> bool:
+    try:
+        check.read(text, language)
+    except InvalidAnswer:
+        return False
+    return True
+
+
+def _resembles(new: str, old: str) -> bool:
+    matcher = SequenceMatcher(None, new.casefold(), old[:LONGEST_ANSWER].casefold())
+    return len(words_of(new)) == len(words_of(old)) and matcher.ratio() >= SIMILAR

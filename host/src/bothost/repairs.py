@@ -1,0 +1,42 @@
+"""What a repair does to a frame of the dialogue stack, whatever its kind."""
+
+from bothost import events, stack
+from bothost.commands import CancelFlow, Command, HumanHandoff, SkipQuestion
+from bothost.events import LISTEN, Event
+from bothost.language import Language
+from bothost.turn import Turn
+
+HANDOFF_ACTIONS = ("action_handoff", "utter_handoff")
+
+
+def handoff_action(turn: Turn) -> str | None:
+    """What answers a request for a person. A bot that has none may have no person either."""
+    return next((name for name in HANDOFF_ACTIONS if name in turn.model.actions), None)
+
+
+async def ending(turn: Turn, name: str, command: Command | None) -> list[Event]:
+    """The events with which the command ends a frame, or none if the frame goes on.
+
+    They end the turn too: the rest of a rule or a story would act as if the work were done.
+    """
+    state, context = turn.state, turn.model.context
+    if isinstance(command, CancelFlow):
+        covered = [other for other in stack.loops(state) if other != name]
+        return [
+            events.bot(context.language.message("cancelled")),
+            *stack.cancel(state, context.domain, name),
+            events.followup(covered[-1] if covered else LISTEN),
+        ]
+    if isinstance(command, HumanHandoff) and (action := handoff_action(turn)):
+        ended = [*stack.finish(state, name), events.followup(LISTEN)]
+        if state.slots.get(stack.REQUESTED_SLOT):
+            ended.append(events.slot(stack.REQUESTED_SLOT, None))
+        return [*ended, *await (await turn.fork(*ended)).perform(action)]
+    return []
+
+
+def refusal(command: Command | None, language: Language) -> str | None:
+    """What to say before asking again, when a skip or a handoff is not possible."""
+    if isinstance(command, SkipQuestion):
+        return language.message("cannot_skip")
+    return language.message("no_handoff") if isinstance(command, HumanHandoff) else None

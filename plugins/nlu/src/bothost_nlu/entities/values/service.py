@@ -1,0 +1,32 @@
+"""The value reader, for the answers to a bot's questions. It needs no pipeline."""
+
+from datetime import datetime, timedelta
+from functools import cache
+
+from bothost.jsonio import JsonObject
+from bothost.services.values import Value, ValueKind
+from bothost_nlu.entities.values.reader import ValueReader
+from bothost_nlu.entities.values.vocabulary import compile_vocabulary
+
+_DIMENSIONS = {"number": ("number", "amount-of-money"), "date": ("time",)}
+
+
+def read_values(text: str, kind: ValueKind, language: str) -> list[Value]:
+    matches = _reader(language, kind).read(text, datetime.now())
+    values = ((m, m["value"].get("value") if kind == "number" else _day(m)) for m in matches)
+    return [Value(m["start"], m["end"], value) for m, value in values if value is not None]
+
+
+def _day(match: JsonObject) -> str | None:
+    """Tomorrow morning lies within one day, and next week does not."""
+    time = match["value"]
+    points = [time] if time["type"] == "value" else [time.get("from"), time.get("to")]
+    if not all(point and point["grain"] not in ("week", "month", "year") for point in points):
+        return None
+    first, last = (datetime.fromisoformat(points[end]["value"]) for end in (0, -1))
+    return first.date().isoformat() if last - first < timedelta(days=1) else None
+
+
+@cache
+def _reader(language: str, kind: ValueKind) -> ValueReader:
+    return ValueReader(compile_vocabulary(language, _DIMENSIONS[kind]), _DIMENSIONS[kind])
