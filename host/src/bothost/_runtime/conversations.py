@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
 
 from bothost._runtime.aliases import alias_of, first_events, is_alias
@@ -27,10 +26,30 @@ _SECRETS = "bothost.secrets"
 logger = logging.getLogger("bothost")
 
 
-@dataclass(slots=True)
 class _Queue:
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    length: int = 0
+    """A lock that counts those who want it, and is kept in `queues` only while there are any."""
+
+    def __init__(self, queues: "dict[Hashable, _Queue]", key: Hashable) -> None:
+        self.length = 0
+        self._lock, self._queues, self._key = asyncio.Lock(), queues, key
+
+    async def __aenter__(self) -> None:
+        self._queues[self._key] = self
+        self.length += 1
+        try:
+            await self._lock.acquire()
+        except BaseException:
+            self._leave()
+            raise
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._lock.release()
+        self._leave()
+
+    def _leave(self) -> None:
+        self.length -= 1
+        if not self.length:
+            del self._queues[self._key]
 
 
 class Conversations:
@@ -70,14 +89,7 @@ class Conversations:
                             if conversation_id != given_id:
                                 heads.put(given_id, head, self._most_admitted)
                                 continue
-                        read_log = partial(self._store.events, conversation_id)
-                        turn = RunningTurn(
-                            conversation_id, model, read_log, head.state, head.version
-                        )
-                        turn.channel = head.channel
-                        if conversation_id != given_id and not head.version:
-                            turn.remarks += first_events(conversation_id, given_id)
-                        turn.secrets.recall(head.secrets, head.state)
+                        turn = self._begin(conversation_id, given_id, model, head)
                         with turn.secrets.in_force():
                             yield turn
                             head = await self._commit(turn, head)
@@ -99,8 +111,8 @@ class Conversations:
     async def change_model(self, model: Model) -> None:
         """Return once no turn uses the previous model."""
         self.model, self._heads = model, HeadCache()
-        for queue in list(self._queues.values()):
-            async with queue.lock:
+        for key in list(self._queues):
+            async with self._queued(key):
                 pass
 
     async def _choose(self, external_id: str, channel: str, owner: str | None) -> str:
@@ -119,17 +131,17 @@ class Conversations:
         self._admitted += 1
         self._most_admitted = max(self._most_admitted, self._admitted)
 
-    @asynccontextmanager
-    async def _queued(self, key: Hashable) -> AsyncIterator[None]:
-        queue = self._queues[key] = self._queues.get(key) or _Queue()
-        queue.length += 1
-        try:
-            async with queue.lock:
-                yield
-        finally:
-            queue.length -= 1
-            if not queue.length:
-                del self._queues[key]
+    def _queued(self, key: Hashable) -> _Queue:
+        return self._queues.get(key) or _Queue(self._queues, key)
+
+    def _begin(self, conversation_id: str, given_id: str, model: Model, head: Head) -> Turn:
+        read_log = partial(self._store.events, conversation_id)
+        turn = RunningTurn(conversation_id, model, read_log, head.state, head.version)
+        turn.channel = head.channel
+        if conversation_id != given_id and not head.version:
+            turn.remarks += first_events(conversation_id, given_id)
+        turn.secrets.recall(head.secrets, head.state)
+        return turn
 
     async def _open(self, conversation_id: str, model: Model, known: Head | None) -> Head:
         store, tracker = self._store, model.tracker
