@@ -44,6 +44,9 @@ class Project(ABC):
     """The stems of files that belong to another bot in the folder. `find` passes over them."""
     bot_file: Section = field(default_factory=Section)
     endpoints: Section = field(default_factory=Section)
+    config: Section = field(default_factory=Section)
+    documents: list[Section] = field(default_factory=list)
+    """The domain and data files that a layout has found, in which another may have keys."""
     blueprint: Blueprint = field(default_factory=Blueprint)
     connections: Connections = field(default_factory=Connections)
     nlu: NluData = field(default_factory=NluData)

@@ -50,7 +50,7 @@ class Secrets:
 
     def is_asked(self, state: State) -> bool:
         """Whether the next message answers a question for a secret slot."""
-        return bool(self.slots and state.active_loop) and any(
+        return bool(self.slots and state.stack) and any(
             name == state.slots.get(REQUESTED_SLOT) for name in self.slots
         )
 

@@ -19,6 +19,8 @@ REQUESTED_SLOT = "requested_slot"
 FORM = "form"
 """What Rasa's `active_loop` event starts."""
 WORKFLOW = "workflow"
+FLOW = "flow"
+"""A policy runs its steps, and commands answer its questions."""
 CONFIRMATION = "confirmation"
 """A policy reads the answer. The frame ends when any other action runs, save in a side question."""
 SIDE_QUESTION = "side_question"
@@ -39,7 +41,7 @@ class Frame(Struct, frozen=True):
 
     @property
     def is_loop(self) -> bool:
-        return self.kind not in (CONFIRMATION, SIDE_QUESTION)
+        return self.kind not in (FLOW, CONFIRMATION, SIDE_QUESTION)
 
 
 class StackState(Protocol):
@@ -74,6 +76,11 @@ def waiting(state: StackState) -> Frame | None:
         if not frame.suspended:
             return frame
     return None
+
+
+def context(state: StackState) -> JsonObject:
+    """What the top frame tells conditions and responses, such as which flow was cancelled."""
+    return state.stack[-1].data.get("context", {}) if state.stack else {}
 
 
 def loops(state: StackState) -> list[str]:

@@ -15,9 +15,18 @@ core_dst:
   layouts: [rasa]
   templates: [basic]
   trackers: [dialogue]
-  keys: [action_endpoint, actions, assistant_id, channels, config, e2e_actions, entities, forms, importers,
-    imports, intents, language, lock_store, max_actions, nlu, pipeline, policies, rasa, recipe, responses,
-    rules, session_config, slots, stories, tracker, tracker_store, version]
+  keys: [action_endpoint, actions, additional_languages, assistant_id, channels, config, e2e_actions,
+    entities, forms, importers, imports, intents, language, lock_store, max_actions, nlu, pipeline,
+    policies, rasa, recipe, responses, rules, session_config, slots, stories, tracker, tracker_store,
+    version]
+flows:
+  package: bothost-flows
+  folders: ./host ./plugins/core_dst ./plugins/flows
+  actions: [flow_default]
+  components: [AnswerReader, IntentBasedRouter, NLUCommandAdapter]
+  layouts: [flows]
+  policies: [FlowPolicy]
+  keys: [flows]
 knowledge:
   package: bothost-knowledge
   folders: ./host ./plugins/knowledge
@@ -34,11 +43,11 @@ llm:
   actions: [llm_confirmation, llm_execute, llm_fallback, llm_form, llm_question, llm_reply, llm_task,
     llm_user]
   commands: [simulate]
-  layouts: [agent, llms, task]
-  models: [custom, openai, openai-embeddings, openai-rag]
+  layouts: [agent, llms, model_groups, task]
+  models: [custom, group, openai, openai-embeddings, openai-rag]
   policies: [ConfirmationPolicy, FollowThroughPolicy, LLMSelector, OpeningPolicy, llm, match, trigger]
   templates: [agent]
-  keys: [agent, base_store, channel, llm, llms]
+  keys: [agent, base_store, channel, llm, llms, model_groups, nlg]
 nlu:
   package: bothost-nlu
   folders: ./host ./plugins/nlu

@@ -69,3 +69,16 @@ messages:
   workflow_too_deep: "Der Ablauf wurde gestoppt: Er ist mehr als {limit} Ebenen tief verschachtelt."
   workflow_too_long: "Der Ablauf wurde gestoppt: Die Grenze von {limit} Schritten ist erreicht."
   workflow_disconnected: "Der Ablauf wurde gestoppt: Die Verbindung wurde getrennt."
+
+  anything_else: Kann ich sonst noch etwas für Sie tun?
+  back_to: Zurück zu „{name}“.
+  go_on_with: Sollen wir mit „{name}“ weitermachen?
+  which_of: "Was meinen Sie: {name}?"
+  switch_to: Sollen wir jetzt zu „{name}“ wechseln?
+  finish_first: Schließen wir das erst ab, danach kommt „{name}“.
+  changed: Gut, ich habe das geändert.
+  stopped: Gut, ich habe „{name}“ abgebrochen.
+  start_again: Ich wurde gerade aktualisiert und habe leider den Faden verloren. Bitte beginnen Sie von vorn.
+  rephrase: Das habe ich leider nicht verstanden. Können Sie es anders sagen?
+  cannot_help: Dabei kann ich leider nicht helfen.
+  handing_over: Ich verbinde Sie mit einem Menschen.

@@ -93,3 +93,16 @@ messages:
   workflow_too_deep: "The workflow was stopped: it is nested more than {limit} levels deep."
   workflow_too_long: "The workflow was stopped: it used up its budget of {limit} steps."
   workflow_disconnected: "The workflow was stopped: the client has left."
+
+  anything_else: Is there anything else I can do for you?
+  back_to: Let's get back to "{name}".
+  go_on_with: Shall we go on with "{name}"?
+  which_of: "Which do you mean: {name}?"
+  switch_to: Shall we switch to "{name}" now?
+  finish_first: Let's finish this first, and then do "{name}".
+  changed: OK, I have changed that.
+  stopped: OK, I have stopped "{name}".
+  start_again: Sorry, I have just been updated and have lost our place. Please start again.
+  rephrase: Sorry, I didn't understand that. Could you put it another way?
+  cannot_help: Sorry, I can't help with that.
+  handing_over: I am passing you on to a person.

@@ -66,3 +66,16 @@ messages:
   workflow_too_deep: "El proceso se ha detenido: tiene más de {limit} niveles anidados."
   workflow_too_long: "El proceso se ha detenido: ha alcanzado el límite de {limit} pasos."
   workflow_disconnected: "El proceso se ha detenido: se ha cerrado la conexión."
+
+  anything_else: ¿Puedo ayudarle en algo más?
+  back_to: Volvamos a «{name}».
+  go_on_with: ¿Seguimos con «{name}»?
+  which_of: "¿A cuál se refiere: {name}?"
+  switch_to: ¿Pasamos ahora a «{name}»?
+  finish_first: Terminemos esto primero y luego seguimos con «{name}».
+  changed: De acuerdo, lo he cambiado.
+  stopped: De acuerdo, he cancelado «{name}».
+  start_again: Lo siento, acaban de actualizarme y he perdido el hilo. Empiece de nuevo, por favor.
+  rephrase: Lo siento, no lo he entendido. ¿Puede decirlo de otra forma?
+  cannot_help: Lo siento, no puedo ayudar con eso.
+  handing_over: Le paso con una persona.

@@ -68,3 +68,16 @@ messages:
   workflow_too_deep: "Le processus a été arrêté : il dépasse {limit} niveaux d'imbrication."
   workflow_too_long: "Le processus a été arrêté : il a atteint la limite de {limit} étapes."
   workflow_disconnected: "Le processus a été arrêté : la connexion a été fermée."
+
+  anything_else: Puis-je faire autre chose pour vous ?
+  back_to: Revenons à « {name} ».
+  go_on_with: Voulez-vous poursuivre « {name} » ?
+  which_of: "Que voulez-vous dire : {name} ?"
+  switch_to: Voulez-vous passer à « {name} » maintenant ?
+  finish_first: Terminons d'abord ceci, puis nous passerons à « {name} ».
+  changed: D'accord, c'est modifié.
+  stopped: D'accord, j'ai arrêté « {name} ».
+  start_again: Désolé, je viens d'être mis à jour et j'ai perdu le fil. Veuillez recommencer.
+  rephrase: Désolé, je n'ai pas compris. Pouvez-vous reformuler ?
+  cannot_help: Désolé, je ne peux pas vous aider sur ce point.
+  handing_over: Je vous mets en relation avec une personne.

@@ -67,3 +67,16 @@ messages:
   workflow_too_deep: "La procedura è stata interrotta: supera i {limit} livelli di annidamento."
   workflow_too_long: "La procedura è stata interrotta: ha raggiunto il limite di {limit} passaggi."
   workflow_disconnected: "La procedura è stata interrotta: la connessione è stata chiusa."
+
+  anything_else: Posso fare altro per lei?
+  back_to: Torniamo a «{name}».
+  go_on_with: Continuiamo con «{name}»?
+  which_of: "Quale intende: {name}?"
+  switch_to: Passiamo ora a «{name}»?
+  finish_first: Finiamo prima questo, poi passiamo a «{name}».
+  changed: Va bene, l'ho modificato.
+  stopped: Va bene, ho interrotto «{name}».
+  start_again: Mi dispiace, sono appena stato aggiornato e ho perso il filo. Ricominci, per favore.
+  rephrase: Mi dispiace, non ho capito. Può dirlo in un altro modo?
+  cannot_help: Mi dispiace, non posso aiutare in questo.
+  handing_over: La metto in contatto con una persona.

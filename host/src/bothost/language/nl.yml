@@ -68,3 +68,16 @@ messages:
   workflow_too_deep: "Het proces is gestopt: het is meer dan {limit} niveaus diep genest."
   workflow_too_long: "Het proces is gestopt: de limiet van {limit} stappen is bereikt."
   workflow_disconnected: "Het proces is gestopt: de verbinding is verbroken."
+
+  anything_else: Kan ik nog iets anders voor u doen?
+  back_to: Terug naar ‘{name}’.
+  go_on_with: Zullen we verdergaan met ‘{name}’?
+  which_of: "Wat bedoelt u: {name}?"
+  switch_to: Zullen we nu overstappen op ‘{name}’?
+  finish_first: We maken eerst dit af, daarna volgt ‘{name}’.
+  changed: Goed, ik heb het gewijzigd.
+  stopped: Goed, ik heb ‘{name}’ gestopt.
+  start_again: Sorry, ik ben net bijgewerkt en ben de draad kwijt. Begin alstublieft opnieuw.
+  rephrase: Sorry, dat begreep ik niet. Kunt u het anders zeggen?
+  cannot_help: Sorry, daar kan ik niet mee helpen.
+  handing_over: Ik verbind u door met een medewerker.

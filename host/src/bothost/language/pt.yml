@@ -67,3 +67,16 @@ messages:
   workflow_too_deep: "O processo foi interrompido: tem mais de {limit} níveis aninhados."
   workflow_too_long: "O processo foi interrompido: atingiu o limite de {limit} etapas."
   workflow_disconnected: "O processo foi interrompido: a conexão foi encerrada."
+
+  anything_else: Posso ajudar em mais alguma coisa?
+  back_to: Vamos voltar a “{name}”.
+  go_on_with: Continuamos com “{name}”?
+  which_of: "A qual se refere: {name}?"
+  switch_to: Passamos agora para “{name}”?
+  finish_first: Vamos terminar isto primeiro e depois tratar de “{name}”.
+  changed: Certo, fiz a alteração.
+  stopped: Certo, cancelei “{name}”.
+  start_again: Desculpe, acabei de ser atualizado e perdi o fio da conversa. Comece de novo, por favor.
+  rephrase: Desculpe, não entendi. Pode dizer de outra forma?
+  cannot_help: Desculpe, não posso ajudar com isso.
+  handing_over: Vou transferir a conversa para uma pessoa.

@@ -71,3 +71,16 @@ messages:
   workflow_too_deep: 流程已停止：嵌套超过了 {limit} 层。
   workflow_too_long: 流程已停止：已达到 {limit} 步的上限。
   workflow_disconnected: 流程已停止：连接已断开。
+
+  anything_else: 还有什么可以帮您的吗？
+  back_to: 我们回到“{name}”。
+  go_on_with: 要继续“{name}”吗？
+  which_of: 您指的是哪一项：{name}？
+  switch_to: 现在转到“{name}”吗？
+  finish_first: 我们先完成当前事项，再办理“{name}”。
+  changed: 好的，已更改。
+  stopped: 好的，已取消“{name}”。
+  start_again: 抱歉，系统刚刚更新，之前的进度已失效，请重新开始。
+  rephrase: 抱歉，我没听明白，可以换个说法吗？
+  cannot_help: 抱歉，这件事我帮不上忙。
+  handing_over: 正在为您转接人工客服。

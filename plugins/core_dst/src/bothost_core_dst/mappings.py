@@ -15,6 +15,7 @@ from bothost_core_dst.names import REQUESTED_SLOT, SESSION_METADATA_SLOT, VALIDA
 from bothost_core_dst.state import DialogueState
 
 REMEMBERED_CASES = 4096
+_BY_CODE = ("custom", "controlled")
 
 
 class SlotMappings:
@@ -25,7 +26,7 @@ class SlotMappings:
             for name, slot in domain.slots.items()
             if name not in (REQUESTED_SLOT, SESSION_METADATA_SLOT)
             for mapping in slot.mappings
-            if mapping["type"] != "custom" or mapping.get("action")
+            if _is_ours(mapping)
         ]
         self._candidates = lru_cache(REMEMBERED_CASES)(self._select)
         self._checks: dict[str, dict[str, Check]] | None = None
@@ -41,8 +42,8 @@ class SlotMappings:
         ):
             if name in filled or not self._applies(name, mapping, state):
                 continue
-            if mapping["type"] == "custom":
-                if (action := mapping.get("action")) and action not in asked:
+            if mapping["type"] in _BY_CODE:
+                if (action := mapping["action"]) not in asked:
                     asked.add(action)
                     found += await _slots_and_messages(turn, action)
             elif values := _values(mapping, state):
@@ -114,7 +115,10 @@ class SlotMappings:
             if mapping["type"] == "from_entity" and not has_entities:
                 return False
             conditions = mapping.get("conditions")
-            if conditions and all(condition.get("active_loop") != loop for condition in conditions):
+            if conditions and all(
+                condition.get("active_loop") != loop or condition.get("active_flow")
+                for condition in conditions
+            ):
                 return False
             if wanted := _listed(mapping.get("intent")):
                 return intent in wanted
@@ -145,6 +149,13 @@ class SlotMappings:
         slots = self._domain.slots
         others = (slots[other] for other in required if other != name and other in slots)
         return name in required and any(mapping in other.mappings for other in others)
+
+
+def _is_ours(mapping: JsonObject) -> bool:
+    """The slots of flows are filled by commands."""
+    if mapping["type"] in _BY_CODE:
+        return bool(mapping.get("action"))
+    return mapping["type"] != "from_llm" and mapping.get("coexistence_system") != "CALM"
 
 
 def overrule(candidates: Sequence[Event], verdicts: Sequence[Event]) -> list[Event]:

@@ -32,6 +32,7 @@ BUILT_IN_INTENTS = (*COMMAND_INTENTS, NLU_FALLBACK, OUT_OF_SCOPE)
 
 REQUESTED_SLOT = stack.REQUESTED_SLOT
 SESSION_METADATA_SLOT = "session_started_metadata"
+LANGUAGE_SLOT = "language"
 
 DEFAULT_TRACKER = "dialogue"
 APOLOGY = "utter_internal_error"

@@ -27,7 +27,7 @@ async def restrict(turn: Turn, state: DialogueState, text: str, parsed: JsonObje
     if intent and intent == shorthand_intent(text):
         reminded = (reminder["intent"] for reminder in state.persistent.reminders.values())
         is_restricted = is_restricted or intent in reminded or bool(shorthand_entities(text))
-        if not is_restricted or await _was_offered(turn, text):
+        if not is_restricted or await was_offered(turn, text):
             return parsed
     if is_restricted:
         unclear = {"name": NLU_FALLBACK, "confidence": 1.0}
@@ -38,7 +38,7 @@ async def restrict(turn: Turn, state: DialogueState, text: str, parsed: JsonObje
     return parsed
 
 
-async def _was_offered(turn: Turn, text: str) -> bool:
+async def was_offered(turn: Turn, text: str) -> bool:
     for since in (-RECENT_EVENTS, 0):
         for event in reversed(await turn.events(since)):
             if event["event"] == "bot" and text in _payloads(event.get("data")):

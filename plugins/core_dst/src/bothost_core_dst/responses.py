@@ -3,12 +3,16 @@
 import json
 import random
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from bothost import Turn, events
+from bothost import Turn, events, stack
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost_core_dst import jinja
+from bothost_core_dst.conditions import parse_condition
+from bothost_core_dst.names import LANGUAGE_SLOT
+from bothost_core_dst.shorthand import SET_SLOTS, escape_slot_value
 
 _FILLED_PARTS = ("text", *events.REPLY_PARTS)
 # The last alternative is JSON in single braces with a placeholder inside: no name of ours.
@@ -16,9 +20,10 @@ _TOKEN = re.compile(r"\{\{|\}\}|\{(?P<name>[^\n{}]+)\}|\{(?=[\"'])")
 
 
 def utter(turn: Turn, name: str, variables: Mapping[str, Any] | None = None) -> list[Event]:
-    """A response as events: one, or none if the bot lacks it or no variation fits."""
-    draft = render(turn, name, variables)
-    return [] if draft is None else [events.bot(**draft)]
+    """A response as events: none if the bot lacks it or no variation fits."""
+    if (draft := render(turn, name, variables)) is None:
+        return []
+    return [events.bot(**draft), *([{"event": "pause"}] if draft.get("handoff") else [])]
 
 
 def render(turn: Turn, name: str, variables: Mapping[str, Any] | None = None) -> JsonObject | None:
@@ -27,38 +32,90 @@ def render(turn: Turn, name: str, variables: Mapping[str, Any] | None = None) ->
         return None
     draft = {**(random.choice(fitting) if fitting[1:] else fitting[0]), "utter_action": name}
     draft.pop("condition", None)
+    if "translation" in draft or "buttons" in draft:
+        _translate(draft, language_of(turn.state.slots))
     for key, part in draft.items():
         if key in _FILLED_PARTS and not _is_plain(part):
-            draft[key] = fill(part, {**turn.state.slots, **(variables or {})})
+            values, context = {**turn.state.slots, **(variables or {})}, stack.context(turn.state)
+            if is_jinja(draft):
+                draft[key] = _map_texts(part, _fill_jinja, {"slots": values, "context": context})
+            else:
+                draft[key] = fill(part, values | {f"context.{k}": v for k, v in context.items()})
+    offer = turn.state.stack and turn.state.stack[-1].data.get("offer")
+    if offer and offer["response"] == name and offer["buttons"]:
+        draft.setdefault("buttons", offer["buttons"])
     return draft
 
 
+def language_of(slots: Mapping[str, Any]) -> str:
+    return str(slots.get(LANGUAGE_SLOT))
+
+
+def is_jinja(variation: JsonObject) -> bool:
+    metadata = variation.get("metadata")
+    return isinstance(metadata, dict) and metadata.get("template") == "jinja"
+
+
+def _translate(draft: JsonObject, language: str) -> None:
+    if text := draft.pop("translation", {}).get(language):
+        draft["text"] = text
+    if "buttons" in draft:
+        draft["buttons"] = [
+            {key: value for key, value in button.items() if key != "translation"}
+            | button.get("translation", {}).get(language, {})
+            for button in draft["buttons"]
+        ]
+
+
 def placeholders(variation: JsonObject) -> Iterator[str]:
-    """The names that a variation wants filled."""
-    parts = [variation.get(key) for key in _FILLED_PARTS]
+    """The slots and variables that a variation wants filled."""
+    if not is_jinja(variation):
+        names = (name for text in texts_of(variation) for name in _TOKEN.findall(text))
+        yield from (name for name in names if name and not name.startswith("context."))
+
+
+def texts_of(variation: JsonObject) -> Iterator[str]:
+    parts = [variation.get(key) for key in (*_FILLED_PARTS, "translation")]
     for part in parts:
         if isinstance(part, dict | list):
             parts += part.values() if isinstance(part, dict) else part
         elif isinstance(part, str):
-            yield from filter(None, _TOKEN.findall(part))
+            yield part
 
 
 def fill(template: Any, values: Mapping[str, Any]) -> Any:
     """Fill every string in a structure. One unknown name leaves its whole string as it is."""
-    if isinstance(template, dict):
-        return {key: fill(item, values) for key, item in template.items()}
-    if isinstance(template, list):
-        return [fill(item, values) for item in template]
-    if not isinstance(template, str):
-        return template
+    return _map_texts(template, _fill_text, values)
 
+
+def _map_texts(part: Any, filler: Callable[[str, Any], str], values: Mapping[str, Any]) -> Any:
+    if isinstance(part, dict):
+        return {key: _map_texts(item, filler, values) for key, item in part.items()}
+    if isinstance(part, list):
+        return [_map_texts(item, filler, values) for item in part]
+    return filler(part, values) if isinstance(part, str) else part
+
+
+def _fill_jinja(template: str, scope: Mapping[str, Any]) -> str:
+    escape: jinja.Escape = _escape_json if template.startswith("/") else str
+    escape = escape_slot_value if template.startswith(SET_SLOTS) else escape
+    return jinja.render(template, {**scope["slots"], **scope}, escape)
+
+
+def _escape_json(value: Any) -> str:
+    return json.dumps(str(value), ensure_ascii=False)[1:-1]
+
+
+def _fill_text(template: str, values: Mapping[str, Any]) -> str:
     def replacement(token: re.Match[str]) -> str:
         if token[0] in ("{{", "}}"):
             return token[0][0]
         text = str(values[token["name"]])
+        if template.startswith(SET_SLOTS):
+            return escape_slot_value(text)
         # Inside the JSON of an /intent{...} payload, a quote in the value must not end the string.
         is_quoted = template.startswith("/") and template.count('"', 0, token.start()) % 2
-        return json.dumps(text, ensure_ascii=False)[1:-1] if is_quoted else text
+        return _escape_json(text) if is_quoted else text
 
     try:
         return _TOKEN.sub(replacement, template)
@@ -79,8 +136,10 @@ def _fitting(variations: list[JsonObject], turn: Turn) -> list[JsonObject]:
     return ranked[max(ranked)] if ranked else []
 
 
-def _hold(conditions: list[JsonObject], turn: Turn) -> bool:
+def _hold(conditions: list[JsonObject] | str, turn: Turn) -> bool:
     slots = turn.state.slots
+    if isinstance(conditions, str):
+        return parse_condition(conditions).holds(slots, stack.context(turn.state))
     return all(_meets(slots.get(condition["name"]), condition) for condition in conditions)
 
 

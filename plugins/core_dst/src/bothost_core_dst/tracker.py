@@ -7,12 +7,14 @@ import random
 import time
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from bothost import BotError, Incoming, Proposal, Settings, Turn, events, stack
+from bothost.bot import BotContext
+from bothost.commands import CommandProcessor
 from bothost.dialogue import ActionFailed
 from bothost.errors import Refusal
 from bothost.events import LISTEN, Event
@@ -90,6 +92,10 @@ class DialogueTracker(Tracker):
     def _snapshot_tag(self) -> str:
         shape = replace(self.context.domain, responses={})
         return hashlib.sha256(dumps([SNAPSHOT_FORMAT, self.horizon, shape])).hexdigest()[:16]
+
+    @cached_property
+    def _processors(self) -> list[CommandProcessor]:
+        return cast(BotContext, self.context).model.parts_of(CommandProcessor)
 
     def story_graph(self, stories: list[Story], rules: list[Rule]) -> StoryGraph:
         player = Player(self._fold, self.settings.store_entities_as_slots)
@@ -190,6 +196,8 @@ class DialogueTracker(Tracker):
         if is_aside and self._mappings.form_slots(state).isdisjoint(state.previous_slots):
             left = [events.rejection(state.active_loop)] if state.active_loop else []
             await turn.record(*left, stack.side_question())
+        for processor in self._processors:
+            await processor.process(turn)
 
     def is_over(self, turn: Turn) -> bool:
         state, ran = state_of(turn), turn.actions_run
@@ -236,6 +244,11 @@ class DialogueTracker(Tracker):
             _set_timers(turn, events)
             if any(event["event"] == "user" for event in events):
                 await turn.record(*await self.extract_slots(turn))
+                for processor in self._processors:
+                    await processor.process(turn)
+            if state_of(turn).paused:  # the bot has handed over, so a person finishes its flows
+                flows = [frame for frame in turn.state.stack if frame.kind == stack.FLOW]
+                await turn.record(*(stack.pop(frame.name) for frame in flows))
         if turn.state.stack:
             await _end_answered_side_question(turn)
 
@@ -245,6 +258,9 @@ class DialogueTracker(Tracker):
         await turn.record({"event": "core_dst.failure", "name": failure.name, "text": text})
         if state.paused:
             return
+        for processor in self._processors:
+            if await processor.recover(turn):
+                return
         apology = events.bot(self.context.language.message("internal_error"))
         await turn.record(*(utter(turn, names.APOLOGY) or [apology]))
         if state.has_new_message and state.latest_action == LISTEN:

@@ -52,9 +52,24 @@ async def tracker_json(
         "events": None if include_events == "NONE" else log,
         "latest_input_channel": state.persistent.input_channel,
         "active_loop": loop or {},
+        **({"stack": flows} if (flows := _flow_frames(state)) else {}),
         "latest_action": {"action_name": state.latest_action} if state.latest_action else {},
         "latest_action_name": state.latest_action,
     }
+
+
+def _flow_frames(state: DialogueState) -> list[JsonObject]:
+    return [
+        {
+            **frame.data["context"],
+            "type": "flow",
+            "flow_id": frame.data["flow"],
+            "step_id": frame.data["step"],
+            "frame_type": "call" if frame.data["called"] else "regular",
+        }
+        for frame in state.stack
+        if frame.kind == stack.FLOW
+    ]
 
 
 def domain_json(blueprint: Blueprint, session_config: JsonObject) -> JsonObject:

@@ -7,7 +7,16 @@ from bothost.parts import Spec
 from bothost.project import Project
 from bothost_core_dst.layout.shapes import items, merged, warn_of_unknown_keys
 
-CONFIG_KEYS = ("recipe", "assistant_id", "language", "pipeline", "policies", "importers", "imports")
+CONFIG_KEYS = (
+    "recipe",
+    "assistant_id",
+    "language",
+    "pipeline",
+    "policies",
+    "importers",
+    "imports",
+    "additional_languages",
+)
 
 
 def read_config(project: Project, config_file: Section, is_rasa_project: bool) -> None:

@@ -23,7 +23,9 @@ DOMAIN_KEYS = (
     "e2e_actions",
 )
 YAML = (".yml", ".yaml")
-_ALL_KEYS = {*DATA_KEYS, *DOMAIN_KEYS}
+FLOWS = "flows"
+"""A key of data files that the plugin of that name reads."""
+_ALL_KEYS = {*DATA_KEYS, *DOMAIN_KEYS, FLOWS}
 _BUILT_IN_IMPORTERS = ("RasaFileImporter", "MultiProjectImporter")
 _OTHER_FORMATS = re.compile(
     r'"luis_schema_version"|"supportedLanguages"|\A\s*\{\s*"utterances"|^## intent:', re.MULTILINE
@@ -119,7 +121,7 @@ class Files:
             message = "This is a test file, so nothing is learned from it. Move it to tests/."
             self._problems.warning(Where(self._name(path)), message)
             self._tests.add(_real(path))
-        elif document.keys() & DATA_KEYS:
+        elif document.keys() & {*DATA_KEYS, FLOWS}:
             self.data[_real(path)] = document
 
     def _offer_other_format(self, path: Path) -> None:
@@ -162,7 +164,7 @@ class Files:
             return
         read = {
             *(DOMAIN_KEYS if path in self.domain else ()),
-            *(DATA_KEYS if path in self.data else ()),
+            *((*DATA_KEYS, FLOWS) if path in self.data else ()),
         }
         for key in document:
             if key in _ALL_KEYS - read:

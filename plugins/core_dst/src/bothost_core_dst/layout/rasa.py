@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bothost.documents import Section, keep_text
+from bothost.documents import Section, keep_text, locate
 from bothost.domain import Entity, Intent, Slot
 from bothost.parts import Spec
 from bothost.project import Layout, Project
@@ -18,7 +18,7 @@ from bothost_core_dst.layout.domain import (
     read_intent,
     read_tracker,
 )
-from bothost_core_dst.layout.files import DATA_KEYS, DOMAIN_KEYS, YAML, Files, find_domain
+from bothost_core_dst.layout.files import DATA_KEYS, DOMAIN_KEYS, FLOWS, YAML, Files, find_domain
 from bothost_core_dst.layout.json_nlu import read_json_nlu
 from bothost_core_dst.layout.missing_files import report_missing_files
 from bothost_core_dst.layout.nlu import NluReader
@@ -77,7 +77,10 @@ class RasaLayout(Layout):
         elif project.source.path.suffix.lower() in YAML:
             files.gather()
             project.blueprint.name = project.root.name
+        project.config = files.config
+        project.documents += {**files.domain, **files.data}.values()
         definitions = Definitions(files.domain.values(), project.bot_file, project.problems)
+        self._require_flows_plugin()
         self._read_vocabulary(definitions)
         self._read_examples(files)
         self._read_forms(definitions)
@@ -111,6 +114,13 @@ class RasaLayout(Layout):
         # With a file of definitions unread, every use of them would be reported too.
         if not (lost_bot_file or self._files.lost_definitions):
             References(self.project, self._defined).check()
+
+    def _require_flows_plugin(self) -> None:
+        project = self.project
+        for document in project.documents if FLOWS not in project.registry.names("layouts") else ():
+            if FLOWS in document:
+                advice = project.registry.advice("layouts", FLOWS, "Install bothost-flows.")
+                project.problems.error(locate(document, FLOWS), f"No plugin runs flows. {advice}")
 
     def _read_vocabulary(self, definitions: Definitions) -> None:
         domain, problems = self.project.blueprint.domain, self.project.problems
@@ -164,6 +174,7 @@ class RasaLayout(Layout):
     def _read_slots(self, definitions: Definitions) -> None:
         domain, problems = self.project.blueprint.domain, self.project.problems
         in_bot_file = definitions.in_files("slots", [self.project.bot_file])
+        has_flows = any(FLOWS in d for d in [*self.project.documents, self.project.bot_file])
         asking_forms = defaultdict(list)
         for form_name, form in domain.forms.items():
             for name in form.required_slots:
@@ -175,7 +186,7 @@ class RasaLayout(Layout):
             if entry.name in in_bot_file:
                 is_entity = entry.name in domain.entities
                 slot.mappings = implied_mappings(entry.name, is_entity, asking_forms[entry.name])
-            else:
+            elif not has_flows:
                 message = f"The slot '{entry.name}' has no 'mappings', as in Rasa 2. Add them."
                 problems.error(entry.where, f"{message} {MIGRATE}")
 

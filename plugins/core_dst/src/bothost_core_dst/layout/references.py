@@ -8,9 +8,11 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from bothost.documents import Where, locate
+from bothost.domain import Domain
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Spec
+from bothost.problems import Problems
 from bothost.project import Project
 from bothost.training_data import (
     ActionStep,
@@ -22,13 +24,14 @@ from bothost.training_data import (
     UserStep,
     options_of,
 )
+from bothost_core_dst.conditions import parse_condition
 from bothost_core_dst.layout.shapes import Entry, as_list, plain
 from bothost_core_dst.names import BUILT_IN_ACTIONS, BUILT_IN_INTENTS, questions
 from bothost_core_dst.responses import placeholders
 
 MAX_HINTS = 100
 """Each hint compares a name with all that are known, so their number is bounded."""
-_CODELESS = {"response", "retrieval", "text", "form", *BUILT_IN_ACTIONS}
+_CODELESS = {"response", "flow_default", "retrieval", "text", "form", *BUILT_IN_ACTIONS}
 _NAME = re.compile(r"[\w .-]+")
 
 
@@ -140,8 +143,12 @@ class References:
                 self._warn("response", name, spec.where, ", so says nothing")
         for name, body, where in self._defined.get("responses", ()):
             for index, variation in enumerate(self._domain.responses[name]):
-                for condition in variation.get("condition", ()):
-                    self._warn("slot", condition["name"], locate(body, index, "condition") or where)
+                place = locate(body, index, "condition") or where
+                if isinstance(conditions := variation.get("condition", ()), str):
+                    check_condition(conditions, place, self._domain, self._problems)
+                    continue
+                for condition in conditions:
+                    self._warn("slot", condition["name"], place)
 
     def _check_placeholders(self) -> None:
         """Code can give a response any variable, but a rule, a story or a form gives only slots."""
@@ -234,6 +241,18 @@ class References:
         for story in [*self._project.stories, *self._project.rules]:
             for step in story.all_steps():
                 yield from options_of(step)
+
+
+def check_condition(text: str, where: Where | None, domain: Domain, problems: Problems) -> None:
+    with problems.collecting(where):
+        for first, *rest in parse_condition(text).names:
+            if first == "slots" and rest:
+                if rest[0] not in domain.slots and not rest[0].startswith("{{"):
+                    hint = did_you_mean(rest[0], domain.slots, "Add it under 'slots:'.")
+                    problems.error(where, f"The slot '{rest[0]}' is not defined. {hint}")
+            elif first != "context" and not first.startswith("{{"):
+                meant = "null" if first == "None" else f"slots.{first}, or quote it if it is a text"
+                problems.warning(where, f"'{first}' is always undefined. Write {meant}.")
 
 
 def _alike(name: str, known: Collection[str]) -> list[str]:

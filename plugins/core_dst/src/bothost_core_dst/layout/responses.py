@@ -9,7 +9,9 @@ from bothost.domain import Slot
 from bothost.jsonio import JsonObject
 from bothost.parts import LenientSettings, Settings
 from bothost.problems import Problems
-from bothost_core_dst.layout.shapes import Entry, OneOrMany, as_list, keep_slot_text, plain
+from bothost_core_dst import jinja
+from bothost_core_dst.layout.shapes import Entry, OneOrMany, as_list, keep_slot_text, merged, plain
+from bothost_core_dst.responses import is_jinja, texts_of
 
 
 def _quoted(value: Any) -> Any:
@@ -24,6 +26,7 @@ _Text = Annotated[str | None, BeforeValidator(_quoted)]
 class _Button(LenientSettings):
     title: _Text = None
     payload: _Text = None
+    translation: dict[str, dict[str, str]] = {}
 
 
 class _Condition(Settings):
@@ -45,6 +48,8 @@ class _Variation(Settings):
     condition: Annotated[list[_Condition], OneOrMany] = []
     id: _Text = None
     metadata: Any = None
+    translation: dict[str, _Text] = {}
+    handoff: bool = False
 
 
 _CONTENT = {"text", "image", "buttons", "quick_replies", "custom", "attachment", "elements"}
@@ -63,6 +68,9 @@ def read_response(entry: Entry, slots: dict[str, Slot], problems: Problems) -> l
             variations.append(dict(item))  # as most are, with nothing to check
             continue
         where = locate(listed, index) or entry.where
+        predicate = item.get("condition") if isinstance(item, dict) else None
+        if isinstance(predicate, str):
+            item = merged(item, without=["condition"])
         keys = problems.parse(_Variation, item, where)
         if keys is None:
             continue
@@ -70,6 +78,11 @@ def read_response(entry: Entry, slots: dict[str, Slot], problems: Problems) -> l
         variation = {key: value for key, value in given.items() if value is not None}
         if keys.condition:
             variation["condition"] = [_condition(c, slots) for c in as_list(item["condition"])]
+        elif isinstance(predicate, str):
+            variation["condition"] = predicate
+        for text in texts_of(variation) if is_jinja(variation) else ():
+            with problems.collecting(where):
+                jinja.template(text)
         if not variation.keys() & _CONTENT:
             problems.error(where, f"This variation of '{entry.name}' says nothing. Add 'text:'.")
         variations.append(variation)

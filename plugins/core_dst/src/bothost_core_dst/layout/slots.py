@@ -1,6 +1,6 @@
 """Slots and their mappings."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from bothost.documents import Section, Where, is_lossy, keep_text, locate
 from bothost.domain import Slot
@@ -33,6 +33,8 @@ _MAPPING_TYPES = {
     "from_intent": "value",
     "from_trigger_intent": "value",
     "custom": "type",
+    "controlled": "type",
+    "from_llm": "type",
 }
 
 
@@ -46,11 +48,15 @@ class _SlotKeys(Settings):
     mappings: Any = None
     secret: bool = False
     value_reset_delay: Any = None
+    validation: dict[str, Any] | None = None
+    """The layout of flows reads it."""
+    shared_for_coexistence: bool = False
 
 
 class _Condition(Settings):
     active_loop: str | None = None
     requested_slot: str | None = None
+    active_flow: str | None = None
 
 
 class _Mapping(LenientSettings):
@@ -62,6 +68,9 @@ class _Mapping(LenientSettings):
     not_intent: Names = []
     value: Any = None
     action: str | None = None
+    run_action_every_turn: str | None = None
+    allow_nlu_correction: bool = False
+    coexistence_system: Literal["NLU", "CALM", "SHARED"] | None = None
     conditions: Annotated[list[_Condition], OneOrMany] = []
 
 
@@ -143,6 +152,8 @@ def _read_mappings(settings: Section, slot: Entry, problems: Problems) -> list[J
             problems.error(where, f"This {keys.type} mapping of '{slot.name}' needs '{needed}:'.")
         else:
             mapping = merged(item, without=[key for key in item if item[key] is None])
+            if keys.run_action_every_turn:
+                mapping["action"] = keys.run_action_every_turn
             if "conditions" in mapping:
                 mapping["conditions"] = as_list(mapping["conditions"])
             mappings.append(mapping)

@@ -1,0 +1,28 @@
+"""Flows: tasks that ask, branch and repair themselves, in Rasa's CALM format."""
+
+from bothost import Offers, hookimpl
+from bothost_flows.names import POLICY
+
+
+@hookimpl
+def register_layouts() -> Offers:
+    return {"flows": "bothost_flows.layout:FlowsLayout"}
+
+
+@hookimpl
+def register_policies() -> Offers:
+    return {POLICY: "bothost_flows.policy:FlowPolicy"}
+
+
+@hookimpl
+def register_components() -> Offers:
+    return {
+        "NLUCommandAdapter": "bothost_flows.nlu:NluCommandAdapter",
+        "IntentBasedRouter": "bothost_flows.nlu:IntentBasedRouter",
+        "AnswerReader": "bothost_flows.answers:AnswerReader",
+    }
+
+
+@hookimpl
+def register_actions() -> Offers:
+    return {"flow_default": "bothost_flows.actions:DefaultAction"}

@@ -1,0 +1,97 @@
+"""The question of a `collect` step: its choices, and why an answer is refused."""
+
+from collections import ChainMap
+from dataclasses import replace
+from typing import Any
+
+from bothost.commands import Question
+from bothost.jsonio import JsonObject
+from bothost.questions import Check, InvalidAnswer
+from bothost_core_dst.conditions import parse_condition
+from bothost_core_dst.shorthand import read_slot_payload, slot_payload
+from bothost_flows.definitions import Rejection
+from bothost_flows.progress import Position, Progress
+
+MAX_BUTTONS = 20
+_TITLE_KEYS, _VALUE_KEYS = ("title", "label", "name"), ("value", "id")
+
+
+class Refused(Exception):
+    def __init__(self, message: str) -> None:
+        self.message = message
+        """A response's name, or a text."""
+
+
+def question_at(progress: Progress, flow: str, step_id: str) -> Question:
+    """With the choices that it has now."""
+    question = progress.catalog.question(flow, step_id)
+    if not (source := progress.flows[flow].steps[step_id].choices_slot):
+        return question
+    items = progress.slots[source]
+    titled = items.items() if isinstance(items, dict) else map(_titled, _listed(items))
+    pairs = [(str(title), value) for title, value in titled]
+    found = {"choices": [value for _, value in pairs], "synonyms": dict(pairs), "type": None}
+    return replace(question, check=question.check.model_copy(update=found))
+
+
+def pending_question(progress: Progress) -> Question | None:
+    frame = progress.frames[-1] if progress.frames else None
+    if frame is None or frame.phase != "asked":
+        return None
+    question = question_at(progress, frame.flow, frame.step)
+    if not frame.offer:
+        return question
+    buttons = {str(b.get("title")): str(b.get("payload")) for b in frame.offer["buttons"]}
+    return replace(question, buttons=buttons)
+
+
+def offered_values(question: Question) -> list[Any]:
+    payloads = (read_slot_payload(payload) or {} for payload in question.buttons.values())
+    return [values[question.slot] for values in payloads if question.slot in values]
+
+
+def buttons_for(progress: Progress, frame: Position) -> list[JsonObject]:
+    question = question_at(progress, frame.flow, frame.step)
+    check, say = question.check, progress.catalog.context.language.message
+    titled: list[tuple[str, Any]] = [(say("yes"), "true"), (say("no"), "false")]
+    if check.choices is not None:
+        titles = list(check.synonyms.items())
+        titled = [next((t for t in titles if t[1] == c), (str(c), c)) for c in check.choices]
+    return [
+        {"title": title, "payload": slot_payload(question.slot, value)}
+        for title, value in titled[:MAX_BUTTONS]
+    ]
+
+
+def read(progress: Progress, check: Check, value: Any) -> Any:
+    """The value in the slot's type. Raises `Refused`."""
+    try:
+        return check.read(value, progress.catalog.context.language)
+    except InvalidAnswer as reason:
+        raise Refused(check.message or str(reason)[:1].upper() + str(reason)[1:]) from None
+
+
+def screen(progress: Progress, slot: str, value: Any, rejections: list[Rejection]) -> None:
+    """Raise `Refused` if the slot's own validation or one of these rejects the value."""
+    validation = progress.catalog.validations.get(slot)
+    for rejection in [*(validation.rejections if validation else ()), *rejections]:
+        slots = ChainMap({slot: value}, progress.slots)
+        if parse_condition(rejection.condition).holds(slots, {"collect": slot, "validate": slot}):
+            raise Refused(rejection.response)
+
+
+def explain(progress: Progress, slot: str, value: Any, refusal: Refused) -> None:
+    is_secret = progress.catalog.context.domain.slots[slot].secret
+    shown = "***" if is_secret else value
+    progress.push("pattern_validate_slot", validate=slot, refusal=refusal.message, value=shown)
+
+
+def _listed(items: Any) -> list[Any]:
+    return items if isinstance(items, list) else [] if items is None else [items]
+
+
+def _titled(item: Any) -> tuple[Any, Any]:
+    if not isinstance(item, dict):
+        return item, item
+    title = next((item[key] for key in (*_TITLE_KEYS, *_VALUE_KEYS) if key in item), item)
+    return title, next((item[key] for key in _VALUE_KEYS if key in item), title)
