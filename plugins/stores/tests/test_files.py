@@ -32,9 +32,7 @@ async def until_gone(folder, text):
             await asyncio.sleep(0.02)
 
 
-@pytest.mark.parametrize("largest", [0, 2**30], ids=["large file", "small file"])
-async def test_deleting_leaves_no_text_in_any_file(tmp_path, opened, monkeypatch, largest):
-    monkeypatch.setattr(sqlite, "LARGEST_FILE_TO_VACUUM", largest)
+async def test_deleting_leaves_no_text_in_any_file(tmp_path, opened):
     secret = {"text": "hunter2 " * 2000}
     work = {"schedule": [Job("ann", "j", "k", 0, secret)], "enqueue": [Item("ann", "q", secret)]}
     async with opened(tmp_path) as one, opened(tmp_path):
@@ -50,20 +48,41 @@ async def test_deleting_leaves_no_text_in_any_file(tmp_path, opened, monkeypatch
     assert (b"hunter2" in left, b"kept" in left, b"heard" in left) == (False, True, True)
 
 
-async def test_no_text_stays_where_sqlite_once_moved_a_row_from(tmp_path, opened):
+@pytest.mark.parametrize("layout", ["page_size = 4096", "auto_vacuum = FULL"])
+async def test_no_text_stays_where_sqlite_once_moved_a_row_from(tmp_path, opened, layout):
+    (tmp_path / ".bothost").mkdir()
+    with closing(sqlite3.connect(tmp_path / ".bothost/conversations.db")) as made:
+        made.executescript(f"PRAGMA {layout}; CREATE TABLE others (text)")
     chance, versions = random.Random(0), dict.fromkeys((f"<{n}>" for n in range(60)), 0)
+    kept = []
+
+    async def keep_talking():
+        while True:
+            await store.commit(Commit("bob", len(kept), said(f"{len(kept):400}")))
+            kept.extend(said(f"{len(kept):400}"))
+            if not versions:
+                return
+            await asyncio.sleep(0.005)
+
     async with opened(tmp_path) as store:
         for _ in range(400):
             name = chance.choice(sorted(versions))
             text = f"{name}      " * chance.choice([2, 10, 30, 60, 100])
             await store.commit(Commit(name, versions[name], said(text)))
             versions[name] += 1
-        for name in versions:
-            await store.delete(name)
+        talking = asyncio.create_task(keep_talking())
+        while versions:
+            await store.delete(name := next(iter(versions)))
             assert name.encode() not in on_disk(tmp_path)
+            del versions[name]
+        await talking
+        assert await store.events("bob") == kept
+        with closing(sqlite3.connect(store.database.path)) as connection:
+            assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
-async def test_expiry_leaves_no_text(tmp_path, opened):
+async def test_expiry_leaves_no_text(tmp_path, opened, monkeypatch):
+    monkeypatch.setattr(sql_store, "CLEAN_UP_SECONDS", 0.05)
     async with opened(tmp_path, expire_days=0.3 / 86_400) as store:
         await store.commit(Commit("ann", 0, said("hunter2"), updated=time.time() - 9))
         await until_gone(tmp_path, b"hunter2")

@@ -1,7 +1,10 @@
 """SQLite, through Python's own driver."""
 
+import logging
 import os
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -11,15 +14,15 @@ import sqlalchemy as sa
 
 from bothost import BotError
 from bothost_stores.outage import TIMEOUT_SECONDS
+from bothost_stores.sql import scrub
 from bothost_stores.sql.database import Database
 from bothost_stores.sql.presence import Presence
 
-LARGEST_FILE_TO_VACUUM = 32 * 2**20
-"""In bytes. Writers wait while the file is rewritten."""
-_EMPTY_THE_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
 _CHECKPOINT_SECONDS = 0.25
 """Writers wait while a checkpoint waits for readers."""
 _PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+
+logger = logging.getLogger("bothost")
 
 
 class Sqlite(Database):
@@ -52,7 +55,6 @@ class Sqlite(Database):
             super().open()
         # This connection keeps the side files from being removed, and follows files that are moved.
         self._checkpointer = self._opened.enter_context(closing(self._connect()))
-        self._checkpointer.execute("PRAGMA temp_store = MEMORY")
         self._checkpointer.execute(f"PRAGMA busy_timeout = {1000 * _CHECKPOINT_SECONDS:.0f}")
         paths = [self.path, *(Path(f"{self.path.resolve()}{end}") for end in ("-wal", "-shm"))]
         self._files = {path: path.stat() for path in paths if path.exists()}
@@ -70,23 +72,27 @@ class Sqlite(Database):
                 if os.path.samestat(opened, path.stat()):
                     continue
             # The log belongs in the old file, and would corrupt another that took its place.
-            self._run_alone(_EMPTY_THE_LOG)
+            self._empty_the_log()
             raise OSError(f"{path} was removed or replaced. Restart bothost.")
 
     def erase_deleted(self) -> bool:
-        """`secure_delete` zeroes the rows, but not their older pages in the log.
-
-        Nor does it always zero the place from which SQLite once moved a row. Only VACUUM does.
-        """
+        """`secure_delete` zeroes the rows, but not their copies in the log and in other pages."""
         with suppress(OSError):
-            is_large = self.path.stat().st_size > LARGEST_FILE_TO_VACUUM
-            return all([is_large or self._run_alone("VACUUM"), self._run_alone(_EMPTY_THE_LOG)])
+            self.verify()
+            return self._empty_the_log() and self._scrub() and self._empty_the_log()
         return False
 
-    def _run_alone(self, statement: str) -> bool:
+    def _scrub(self) -> bool:
+        command = [sys.executable, "-I", "-S", scrub.__file__, str(self.path.resolve())]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.stderr:
+            logger.warning("%s still holds deleted text: %s", self, done.stderr.splitlines()[-1])
+        return done.returncode == 0
+
+    def _empty_the_log(self) -> bool:
         """Say whether it succeeded, and did not give way to other connections."""
         with self._checkpointing, suppress(sqlite3.Error):
-            return not any(busy for busy, *_ in self._checkpointer.execute(statement).fetchall())
+            return not self._checkpointer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         return False
 
     def _engine_options(self) -> dict[str, Any]:

@@ -62,7 +62,8 @@ class SqlStore(SharedStore):
 
     async def delete(self, conversation_id: str) -> bool:
         existed = await self._delete_with(partial(writes.delete, conversation_id))
-        await self._erase_copies([conversation_id])
+        await self._delete_broadcasts([conversation_id])
+        await self._erasures.submit(None)
         return existed
 
     async def load(self, conversation_id: str) -> Stored:
@@ -141,7 +142,8 @@ class SqlStore(SharedStore):
 
     async def _expire(self, conversations: list[Summary]) -> None:
         if deleted := await self._delete_with(partial(writes.expire, conversations)):
-            await self._erase_copies(deleted)
+            await self._delete_broadcasts(deleted)
+            self._is_erased = False  # the clean-up does it once for many
 
     def _describe_data(self) -> str:
         return str(self.database)
@@ -160,8 +162,7 @@ class SqlStore(SharedStore):
         finally:
             self._last_deletion = time.time()
 
-    async def _erase_copies(self, conversation_ids: list[str]) -> None:
-        """Remove what broadcasts and the database's files still hold of deleted conversations."""
+    async def _delete_broadcasts(self, conversation_ids: list[str]) -> None:
         names = list(map(dumps, conversation_ids))
 
         def mentions(connection: sa.Connection) -> list[int]:
@@ -171,12 +172,13 @@ class SqlStore(SharedStore):
         if numbers := await self._read_much(mentions):
             await asyncio.sleep(10 * POLL_SECONDS)  # they may hold others' replies, still unheard
             await self._writer.submit([("delete broadcast", {"number": n}) for n in numbers])
-        await self._erasures.submit(None)
 
     async def _erase_files(self, requests: list[None]) -> list[None]:
         """Another connection may be in the way. If it stays there, the clean-up tries again."""
         tries = (self.database.erase_deleted() for _ in range(3))
-        self._is_erased = await asyncio.to_thread(any, tries)
+        self._is_erased = True  # first, since more may expire meanwhile
+        if not await asyncio.to_thread(any, tries):
+            self._is_erased = False
         return requests
 
     async def _keep_cleaning_up(self) -> None:
