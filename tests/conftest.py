@@ -76,3 +76,9 @@ def serve_actions():
         return running(arguments, folder, find_url, SANIC_HOST=host)
 
     return start
+
+
+@pytest.fixture(scope="session")
+def start_module():
+    """`running`, for a test that needs a command line of its own."""
+    return running

@@ -117,6 +117,11 @@ def register_commands() -> Offers["click.Command"]:
 
 
 @hookspec
+def register_command_wrappers() -> Offers["click.Command"]:
+    """Offer commands that `--help` does not list, and that run in place of any of their name."""
+
+
+@hookspec
 def register_templates() -> Offers["Path"]:
     """Offer folders, as `pathlib.Path`, for `bothost init` to copy."""
 

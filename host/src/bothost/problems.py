@@ -63,19 +63,17 @@ class Problems:
 
     @contextmanager
     def about_connections(self) -> Iterator[None]:
-        """The errors recorded in the block matter only once the bot is connected."""
+        """What is recorded in the block matters only once the bot is connected."""
         earlier = set(self._found)
         try:
             yield
         finally:
-            self._of_connections |= set(self.of("error")) - earlier
+            self._of_connections |= self._found.keys() - earlier
 
-    def excuse_connections(self) -> None:
-        """Turn those errors into warnings, for work that opens no channel and no store."""
+    def excuse_connections(self, level: Level = "warning") -> None:
+        """Give those problems a lower level, for work that opens no channel and no store."""
         excused = self._of_connections
-        self._found = {
-            replace(p, level="warning") if p in excused else p: None for p in self._found
-        }
+        self._found = {replace(p, level=level) if p in excused else p: None for p in self._found}
 
     def parse(
         self, schema: type[Schema], data: object, where: Where | None, lenient: bool = False

@@ -4,7 +4,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -21,6 +21,7 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_COMPRESSION = 20
 _HEADER_BYTES = 30 + 46  # before a file, and in the directory
 _END_BYTES = 22
+_GZIP = b"\x1f\x8b"
 
 
 class Manifest(msgspec.Struct):
@@ -69,6 +70,12 @@ class Archive:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[Archive]:
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(2) == _GZIP:
+            raise BotError(
+                f"{path} is a gzip archive, such as a model that Rasa has trained, which bothost "
+                "cannot run. Train the same project with 'bothost train', and use that model."
+            )
     try:
         with zipfile.ZipFile(path) as zip_file:
             archive = Archive(zip_file, path.stat().st_size)

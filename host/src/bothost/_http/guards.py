@@ -6,7 +6,7 @@ import ipaddress
 from aiohttp import HttpVersion10, web
 
 from bothost.channel import ALLOWED_ORIGINS, origin_allowed
-from bothost.errors import Forbidden, Unauthorized
+from bothost.errors import Forbidden
 
 _PRIVATE_SUFFIXES = (".localhost", ".internal")
 _PROXY_HEADERS = (
@@ -26,11 +26,10 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost"
 
 
-def check_token(token: str, request: web.Request) -> None:
+def has_token(token: str, request: web.Request) -> bool:
     bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
     given = request.query.get("token", bearer).encode(errors="replace")
-    if not hmac.compare_digest(given, token.encode()):
-        raise Unauthorized("The token is missing or wrong. Send it as ?token= or as a Bearer.")
+    return hmac.compare_digest(given, token.encode())
 
 
 def check_local(request: web.Request) -> None:

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from bothost._http.connections import BACKLOG, Acceptor, Connection
-from bothost._http.guards import check_host, check_local, check_origin, check_token, is_loopback
+from bothost._http.guards import check_host, check_local, check_origin, has_token, is_loopback
 from bothost._runtime.bot import RunningBot
 from bothost.channel import (
     ALLOWED_ORIGINS,
@@ -25,7 +25,7 @@ from bothost.channel import (
     origin_allowed,
     refusal_response,
 )
-from bothost.errors import BotError, Refusal
+from bothost.errors import BotError, Refusal, Unauthorized
 from bothost.parts import Context, Spec
 
 DRAIN_SECONDS = 30.0
@@ -44,9 +44,15 @@ class Exposure:
     auth_token: str | None = None
     cors: tuple[str, ...] = ()
     """The web origins whose pages may use the channels."""
+    check_caller: Callable[[Api, web.Request], None] | None = None
+    """A command wrapper's own guard, for calls to the API that lack the token."""
 
     def __post_init__(self) -> None:
-        if self.enable_api and not self.auth_token and not is_loopback(self.host):
+        if (
+            self.enable_api
+            and not (self.auth_token or self.check_caller)
+            and not is_loopback(self.host)
+        ):
             raise BotError(
                 f"On {self.host}, the API would show all conversations to anyone. Add --auth-token."
             )
@@ -150,6 +156,8 @@ def _build_app(bot: RunningBot, exposure: Exposure, endpoints: list[Endpoint]) -
         for route in set(app.router.routes()) - mounted.keys():
             is_open = route.resource is not None and route.resource.canonical in endpoint.open_paths
             mounted[route] = endpoint, [] if is_open else _guards(exposure, endpoint)
+    if not any(resource.canonical == "/" for resource in app.router.resources()):
+        app.router.add_get("/", health)  # load balancers ask for it
     if exposure.cors:
         _allow_origins(app)
     return app
@@ -185,9 +193,20 @@ def _loads(context: Context, kind: str, name: str) -> bool:
     return True
 
 
+def _check_caller(exposure: Exposure, api: Api, request: web.Request) -> None:
+    if exposure.auth_token and has_token(exposure.auth_token, request):
+        return
+    if exposure.check_caller:
+        exposure.check_caller(api, request)
+    elif exposure.auth_token:
+        raise Unauthorized("The token is missing or wrong. Send it as ?token= or as a Bearer.")
+    else:
+        check_local(request)
+
+
 def _guards(exposure: Exposure, endpoint: Endpoint) -> list[Guard]:
     if isinstance(endpoint, Api):
-        return [partial(check_token, exposure.auth_token) if exposure.auth_token else check_local]
+        return [partial(_check_caller, exposure, endpoint)]
     if is_loopback(exposure.host):
         return [partial(check_host, exposure.port), check_origin]
     return [check_origin]  # its own names are not known

@@ -77,13 +77,11 @@ def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
     for _, where, message in _unread(project, project.bot_file, bot_keys):
         problems.error(where, message)
     for key, where, message in _unread(project, project.endpoints, endpoint_keys):
-        if key in _SERVERS:
-            with problems.about_connections():
-                problems.error(where, message)
-        elif key not in bot_keys and bundled_plugins("keys", key):
+        if key not in _SERVERS | bot_keys and bundled_plugins("keys", key):
             problems.error(where, message)
-        else:
-            problems.warning(where, message)
+            continue
+        with problems.about_connections():
+            (problems.error if key in _SERVERS else problems.warning)(where, message)
 
 
 def _unread(

@@ -50,6 +50,8 @@ class RunningBot(Bot):
         self.outbox = StoredOutbox(store, limits)
         self._conversations = Conversations(model, store, limits, self.outbox)
         self.observers = self._conversations.observers
+        if logger.isEnabledFor(logging.DEBUG):
+            self.observers.append(_log_turn)
         self.subscribers = {}
         self.refusals = Counter()
         self._timers = Timers(self)
@@ -223,3 +225,14 @@ async def _start(part: Part) -> None:
         await part.start()
     finally:
         telling.cancel()
+
+
+def _log_turn(turn: Turn) -> None:
+    """Names only: texts and values may be private."""
+    steps = [
+        f"{event['event']} {name}"
+        for event in turn.new_events
+        if (name := event.get("name") or event.get("parse_data", {}).get("intent", {}).get("name"))
+    ]
+    about = {"conversation_id": turn.conversation_id}
+    logger.debug("%r: %s", turn.conversation_id, ", ".join(steps), extra=about)

@@ -36,6 +36,16 @@ class _Commands(click.Group):
             self.add_command(self.registry.load("commands", cmd_name), cmd_name)
         return self.commands.get(cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in self.registry.names("command_wrappers") and not ctx.resilient_parsing:
+            try:
+                return args[0], self.registry.load("command_wrappers", args[0]), args[1:]
+            except BotError as error:
+                click.echo(f"Warning: {error}", err=True)
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         set_up_process()
         try:

@@ -44,22 +44,29 @@ def init(folder: Path, template: str | None) -> None:
 
 @click.command()
 @takes_bot
-def validate(project: "Project") -> None:
+@click.option("--offline", is_flag=True, help="Leave out the store, channels and action server.")
+@click.option("--fail-on-warnings", is_flag=True, help="Count warnings as mistakes.")
+def validate(project: "Project", offline: bool, fail_on_warnings: bool) -> None:
     """Report all of a bot's mistakes, without training it."""
     from bothost._http.server import connect_channels
     from bothost._runtime.model import BuiltModel
     from bothost.app import connect_store
 
     problems = project.problems
-    model = BuiltModel.load(project) if project.source.model else BuiltModel.plan(project)
+    if offline:
+        problems.excuse_connections("note")
+    model = BuiltModel.load(project) if project.source.model else BuiltModel.plan(project, offline)
     if not project.source.model and not problems.of("error"):
         model.trainer(project).check()
-    connect_store(model.context)
-    connect_channels(model.context, with_defaults=False)
+    if not offline:
+        connect_store(model.context)
+        connect_channels(model.context, with_defaults=False)
     for note in problems.of("note"):
         click.echo(f"Note: {note}")
     show_warnings(project, limit=None)
     problems.raise_errors()
+    if fail_on_warnings and problems.of("warning"):
+        raise BotError("The bot has warnings, and --fail-on-warnings is set.")
     click.echo("No mistakes found.")
 
 

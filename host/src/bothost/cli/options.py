@@ -1,11 +1,14 @@
 """What all commands that take a bot share. Plugins' commands use it too."""
 
 import functools
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from bothost.errors import BotError
 
 if TYPE_CHECKING:
     from bothost.project import Project
@@ -49,6 +52,19 @@ def takes_bot(command: Callable[..., None]) -> Callable[..., None]:
     for add_parameter in reversed(_LOCATORS.values()):
         decorated = add_parameter(decorated)
     return decorated
+
+
+def set_up_logs(level: str | None, file: Path | None) -> None:
+    """Other libraries keep their levels, since their details may hold tokens and passwords."""
+    if level or file:
+        logging.getLogger("bothost").setLevel((level or "info").upper())
+    if file:
+        try:
+            handler = logging.FileHandler(file, encoding="utf-8")
+        except OSError as error:
+            raise BotError(f"The log cannot be written to {file}: {error.strerror}.") from error
+        handler.setFormatter(logging.root.handlers[0].formatter)
+        logging.root.addHandler(handler)
 
 
 def report(line: str) -> None:

@@ -1,6 +1,8 @@
 """The commands that run a bot: serve, shell."""
 
 from contextlib import chdir
+from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,14 +23,24 @@ if TYPE_CHECKING:
 @click.option("--workers", default=1, type=click.IntRange(1), help="How many processes serve.")
 @click.option("--reload", is_flag=True, help="Retrain when the bot's files change.")
 @click.option("--json-logs", is_flag=True, help="Log one JSON object a line.")
-def serve(project: "Project", workers: int, reload: bool, json_logs: bool, **exposure: Any) -> None:
+@click.option(
+    "--log-level", type=click.Choice(["debug", "info", "warning"]), help="debug logs each turn."
+)
+@click.option(
+    "--log-file", type=click.Path(resolve_path=True, path_type=Path), help="Log to this file too."
+)
+@click.option("--channel", metavar="NAME", help="Serve only this channel.")
+def serve(project: "Project", **options: Any) -> None:
     """Serve a bot over HTTP, training it first if need be."""
     from bothost._http.server import Exposure
     from bothost.cli import serving
 
-    exposure["cors"] = tuple(origin.rstrip("/") for origin in exposure["cors"])
+    options["cors"] = tuple(origin.rstrip("/") for origin in options["cors"])
+    exposure = Exposure(
+        **{f.name: options.pop(f.name) for f in fields(Exposure) if f.name in options}
+    )
     with chdir(project.root):  # a bot's own code opens its files by relative paths
-        serving.serve(project, serving.Serving(Exposure(**exposure), workers, reload, json_logs))
+        serving.serve(project, serving.Serving(exposure, **options))
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """Behind `bothost serve`: check the bot, then serve it until a signal comes."""
 
 import asyncio
+import logging
 import multiprocessing
 import signal
 import socket
@@ -9,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.synchronize import Event
+from pathlib import Path
 from typing import Any, cast
 
 import click
@@ -17,7 +19,7 @@ from bothost._http.guards import is_loopback
 from bothost._http.server import Exposure, bind, connect_channels, listening
 from bothost._runtime.bot import RunningBot
 from bothost.app import connect_store, read_project, ready_model, train
-from bothost.cli.options import report, show_warnings
+from bothost.cli.options import report, set_up_logs, show_warnings
 from bothost.cli.process import (
     new_event_loop,
     raise_open_files_limit,
@@ -27,6 +29,7 @@ from bothost.cli.process import (
 from bothost.cli.reloading import reload_on_edits
 from bothost.cli.workers import supervise
 from bothost.errors import BotError
+from bothost.parts import Connections, Spec
 from bothost.project import Project, Source
 from bothost.threads import in_thread
 
@@ -37,12 +40,25 @@ class Serving:
     workers: int = 1
     reload: bool = False
     json_logs: bool = False
+    log_level: str | None = None
+    log_file: Path | None = None
+    channel: str | None = None
+    """The only one to serve."""
+
+    def set_up_process(self) -> None:
+        set_up_process(self.json_logs)
+        set_up_logs(self.log_level, self.log_file)
+
+    def adjust(self, connections: Connections) -> None:
+        connections.workers = self.workers
+        if name := self.channel:
+            connections.channels = {name: connections.channels.get(name) or Spec(name)}
 
 
 def serve(project: Project, serving: Serving) -> None:
-    set_up_process(serving.json_logs)
+    serving.set_up_process()
     raise_open_files_limit()
-    project.connections.workers = serving.workers
+    serving.adjust(project.connections)
     # Built here for their mistakes, which are reported with all others before any training.
     connect_store(project.context())
     connect_channels(project.context(), with_defaults=False)
@@ -64,7 +80,8 @@ def _run(
     exposure = serving.exposure
     stamps = project.stamps() if serving.reload else {}
     bot = RunningBot(ready_model(project, report), connect_store(project.context()))
-    bot.channels = connect_channels(bot.model.context, with_defaults=is_loopback(exposure.host))
+    with_defaults = is_loopback(exposure.host) and not serving.channel
+    bot.channels = connect_channels(bot.model.context, with_defaults)
     project.problems.raise_errors()
     if announce:
         show_warnings(project)
@@ -93,10 +110,10 @@ def _run(
 def _work(
     source: Source, serving: Serving, listener: socket.socket, ready: Event, announce: bool
 ) -> None:
-    set_up_process(serving.json_logs)
+    serving.set_up_process()
     try:
         project = read_project(source)
-        project.connections.workers = serving.workers
+        serving.adjust(project.connections)
         _run(project, serving, listener, ready, announce)
     except BotError as error:
         sys.exit(f"Error: {error}")
@@ -120,4 +137,5 @@ def _show_loaded(bot: RunningBot, serving: Serving, address: str) -> None:
     for label, values in rows.items():
         if values:
             click.echo(f"{label:<9} {', '.join(values)}")
+    logging.getLogger("bothost").info("Serving the model %s at %s", model.id[:8], address)
     click.secho(f"Listening on {address}", bold=True)

@@ -22,7 +22,6 @@ def register_channels() -> Offers:
 @hookimpl
 def register_apis() -> Offers:
     return {
-        "rasa": "bothost_channels.rasa_api:RasaApi",
         "conversations": "bothost_channels.manage.operators:OperatorApi",
         "metrics": "bothost_channels.manage.metrics:MetricsApi",
     }

@@ -185,13 +185,13 @@ async def test_the_domain_comes_as_json_or_yaml(bot):
 
 
 async def test_a_route_that_is_left_out_says_what_to_do(bot):
-    assert "bothost train" in (await bot.call("POST /model/train", status=501))["message"]
+    assert "bothost test" in (await bot.call("POST /model/test/stories", status=501))["message"]
 
 
 async def test_the_openapi_document_has_every_route_and_no_other(bot):
     context, served = bot.bot.model.context, {}
-    [plugin] = [plugin for plugin in context.registry.plugins if plugin.name == "channels"]
-    for name in context.registry.offered_by(plugin, "apis"):
+    plugins = [p for p in context.registry.plugins if p.name in ("channels", "rasa")]
+    for name in [name for p in plugins for name in context.registry.offered_by(p, "apis")]:
         api = context.build("apis", Spec(name))
         for route in api.routes(bot.bot):
             path = re.sub(r":[^}]*", "", route.path)

@@ -14,7 +14,7 @@ from bothost.events import REPLY_PARTS
 from bothost.jsonio import JsonObject, dumps, loads_as
 from bothost.messages import check_text
 from bothost.store import Summary
-from bothost_channels.manage.dialogues import CONVERSATION, known_conversation, or_nothing
+from bothost_channels.manage.conversations import CONVERSATION, known_conversation, or_nothing
 from bothost_channels.requests import number_parameter, text_field
 
 PAGE = 100

@@ -73,7 +73,16 @@ paths:
     delete: &absent
       summary: Not done by a bothost server. The answer says what to do instead.
       responses: {"501": *failure}
-  /model/train: {post: *absent}
+  /model/train:
+    post:
+      summary: Train the bot in the body. The server goes on with its own until PUT /model.
+      parameters: [{name: save_to_default_model_directory, in: query, schema: {type: boolean, default: true}}]
+      requestBody:
+        required: true
+        content:
+          application/x-yaml:
+            schema: {type: object, description: "The keys of config.yml, the domain and the training data."}
+      responses: {"200": {description: The model. The header filename has its name in models/.}, default: *failure}
   /model/test/stories: {post: *absent}
   /model/test/intents: {post: *absent}
   /model/parse:

@@ -1,8 +1,6 @@
 """The routes of Rasa's HTTP API that read or change a conversation."""
 
-import asyncio
-from collections.abc import AsyncIterator, Collection, Iterable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import Collection, Iterable
 
 from aiohttp import web
 
@@ -12,7 +10,12 @@ from bothost.dialogue import ActionFailed
 from bothost.errors import Conflict, NotFound, Refusal
 from bothost.events import Event
 from bothost.hints import did_you_mean
-from bothost_channels.manage.yaml_out import yaml_response
+from bothost_channels.manage.conversations import (
+    CONVERSATION,
+    any_conversation,
+    known_conversation,
+    or_nothing,
+)
 from bothost_channels.requests import (
     choice_parameter,
     flag_parameter,
@@ -21,9 +24,7 @@ from bothost_channels.requests import (
     text_field,
 )
 from bothost_channels.rest import RestChannel, items
-from bothost_channels.streams import Failed
-
-CONVERSATION = r"/conversations/{id:[\s\S]+}"  # a dot would not match a newline
+from bothost_rasa.api.yaml_out import yaml_response
 
 
 class Dialogues:
@@ -66,7 +67,7 @@ class Dialogues:
         include, with_effects = _include(request), flag_parameter(request, "execute_side_effects")
         if not (posted := await self._events_in(request)):
             raise Refusal("The request holds no event.")
-        async with _conversation(self._bot, request) as turn, or_nothing(turn):
+        async with any_conversation(self._bot, request) as turn, or_nothing(turn):
             delivers = with_effects and await self._choose_output(request, turn)
             if not (turn.version or any(e["event"] == "session_started" for e in posted[:2])):
                 await turn.model.tracker.open(turn)
@@ -114,7 +115,7 @@ class Dialogues:
     async def _trigger_intent(self, request: web.Request) -> web.Response:
         include, body = _include(request), await read_object(request)
         name = text_field(body, "name")
-        async with _conversation(self._bot, request) as turn:
+        async with any_conversation(self._bot, request) as turn:
             _check_name("intent", name, turn.model.context.domain.intents)
             delivers = await self._choose_output(request, turn)
             await turn.respond(turn.model.tracker.trigger(turn, name, body.get("entities")))
@@ -177,31 +178,6 @@ class Dialogues:
             self._bot.push(turn)
         messages = [item for reply in turn.replies for item in items(reply, turn.conversation_id)]
         return json_response({"tracker": tracker, "messages": messages})
-
-
-def _conversation(bot: Bot, request: web.Request) -> AbstractAsyncContextManager[Turn]:
-    """If several channels have a conversation with this id, `output_channel` says which."""
-    return bot.conversation(request.match_info["id"], request.query.get("output_channel"))
-
-
-@asynccontextmanager
-async def known_conversation(bot: Bot, request: web.Request) -> AsyncIterator[Turn]:
-    async with _conversation(bot, request) as turn:
-        if not turn.version:
-            raise NotFound("There is no such conversation.")
-        yield turn
-
-
-@asynccontextmanager
-async def or_nothing(turn: Turn) -> AsyncIterator[None]:
-    """No user waits for this work, so a failure is the caller's to hear, and nothing is stored."""
-    try:
-        async with asyncio.timeout(turn.model.context.connections.limits.turn_seconds):
-            yield
-    except TimeoutError:
-        raise Failed(f"{turn.working} took longer than 'limits: turn_seconds'.") from None
-    except ActionFailed as failure:
-        raise Failed(f"{failure.name} failed. See the log.") from None
 
 
 async def _prediction(turn: Turn, include: str) -> web.Response:

@@ -8,6 +8,7 @@ from bothost.jsonio import JsonObject
 from bothost.threads import in_thread
 from bothost.turn import Model
 from bothost_channels.manage.workers import family
+from bothost_rasa.archives import find_model
 
 CHANGED = "channels.model_changed"
 WORKER_STARTED = "channels.worker_started"
@@ -32,8 +33,13 @@ class Models:
 
     async def _open(self, file: str) -> Model:
         current = self._bot.model
+        root, state_folder = current.context.root, current.context.state_folder
         try:
-            return await in_thread(lambda: current.successor(current.context.root / file))
+            return await in_thread(
+                lambda: current.successor(
+                    find_model(root / file, root, state_folder) or root / file
+                )
+            )
         except (BotError, ValueError) as error:
             raise Refusal(f"The previous model stays. {error}") from None
 

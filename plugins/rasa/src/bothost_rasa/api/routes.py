@@ -16,14 +16,14 @@ from bothost.documents import read_yaml
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost.messages import check_text
-from bothost_channels.manage.dialogues import Dialogues
-from bothost_channels.manage.models import Models
-from bothost_channels.manage.yaml_out import yaml_response
 from bothost_channels.requests import text_field
+from bothost_rasa.api.dialogues import Dialogues
+from bothost_rasa.api.models import Models
+from bothost_rasa.api.training import Training
+from bothost_rasa.api.yaml_out import yaml_response
 
 _REASONS = {401: "NotAuthenticated", 403: "NotAuthorized", 500: "ConversationError"}
 _LEFT_OUT = {
-    ("POST", "/model/train"): "Run 'bothost train', then send its archive's path to PUT /model.",
     ("POST", "/model/test/stories"): "Run 'bothost test' in the bot's folder.",
     ("POST", "/model/test/intents"): "Run 'bothost test' in the bot's folder.",
     ("DELETE", "/model"): "It always has a model. Replace that with PUT /model.",
@@ -38,6 +38,7 @@ class RasaApi(Api):
     async def start(self) -> None:
         self._bot = self.context.bot
         self._models = Models(self._bot)
+        self._training = Training(self._bot)
         self._own_version = version("bothost")
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
@@ -47,6 +48,7 @@ class RasaApi(Api):
             web.get("/status", self._status),
             web.get("/domain", self._domain),
             web.put("/model", self._replace_model),
+            web.post("/model/train", self._train),
             web.post("/model/parse", self._parse),
             *Dialogues(bot).routes(),
             *(web.route(method, path, self._explain_absence) for method, path in _LEFT_OUT),
@@ -65,7 +67,11 @@ class RasaApi(Api):
         model = self._bot.model
         file = model.path and model.path.name
         return json_response(
-            {"model_file": file, "model_id": model.id, "num_active_training_jobs": 0}
+            {
+                "model_file": file,
+                "model_id": model.id,
+                "num_active_training_jobs": self._training.jobs,
+            }
         )
 
     async def _domain(self, request: web.Request) -> web.Response:
@@ -81,6 +87,9 @@ class RasaApi(Api):
                 raise Refusal(f"bothost does not support '{key}'. Give a local 'model_file'.")
         await self._models.replace(text_field(body, "model_file"))
         return web.Response(status=204)
+
+    async def _train(self, request: web.Request) -> web.Response:
+        return await self._training.handle(request)
 
     async def _parse(self, request: web.Request) -> web.Response:
         if "emulation_mode" in request.query:

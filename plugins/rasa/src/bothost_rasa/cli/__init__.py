@@ -1,0 +1,1 @@
+"""Rasa's command lines, run by bothost's commands."""
