@@ -69,10 +69,10 @@ ERRORS = [
     ("endpoints.yml:1", "event_broker: {type: pika}", "'event_broker'"),
     ("endpoints.yml:1", "models: {url: x}", "'models'"),
     ("endpoints.yml:2", "lock_store:\n  type: my.Lock", "'my.Lock'"),
-    ("endpoints.yml:1", "tracker_store: {db: x}", "needs a type"),
     ("bot.yml:1", "max_actions: 0", "max_actions"),
 ]
 WARNINGS = [
+    ("endpoints.yml:1", "tracker_store: {db: x}", "needs a type"),
     ("data/r.yml:5", rule("- intent: gret"), "Did you mean 'greet'?"),
     ("data/r.yml:5", rule("- slot_was_set: [s: 1]"), "The slot 's' is not defined"),
     ("data/r.yml:3", "rules:\n- rule: r\n  steps: [action: a_form]", "never applies"),
