@@ -47,6 +47,13 @@ class Answering(Policy):
         return Proposal("utter_mine" if view.state.latest_action == LISTEN else LISTEN, 0.1)
 
 
+class AnsweringOnce(Policy):
+    tier = Tier.FALLBACK
+
+    async def propose(self, view):
+        return Proposal("utter_mine") if view.state.latest_action == LISTEN else None
+
+
 class Abstaining(Policy):
     tier = Tier.FALLBACK
 
@@ -54,9 +61,8 @@ class Abstaining(Policy):
         return None
 
 
-PLUGIN = SimpleNamespace(
-    register_policies=hookimpl(lambda: {"Answering": Answering, "Abstaining": Abstaining})
-)
+POLICIES = {policy.__name__: policy for policy in (Answering, AnsweringOnce, Abstaining)}
+PLUGIN = SimpleNamespace(register_policies=hookimpl(lambda: POLICIES))
 
 
 @asynccontextmanager
@@ -83,10 +89,34 @@ async def test_a_policy_that_abstains_changes_nothing(name):
 
 
 @pytest.mark.parametrize("name", BOTS)
-async def test_a_third_partys_fallback_goes_before_the_built_in_ones(name):
-    async with started(name, "Answering") as bot:
+@pytest.mark.parametrize("policy", ["Answering", "AnsweringOnce"])
+async def test_a_third_partys_fallback_takes_the_place_of_the_built_in_ones(name, policy):
+    async with started(name, policy) as bot:
         assert await unclear(bot) == ["Mine."]
         assert await bot.say("/greet") == ["Hi."]
+
+
+STORY = """
+intents: [greet]
+responses: {utter_hi: Hi., utter_more: More., utter_default: "Eh?", utter_hours: Noon.}
+stories:
+- {story: greet, steps: [intent: greet, action: utter_hi, action: utter_more]}
+- {story: hours, steps: [intent: greet, action: utter_hi, action: utter_more, intent: greet,
+                         action: utter_hours, action: utter_more]}
+agent: {actions: {utter_hours: {description: Tell the hours.}}}
+"""
+
+
+@pytest.mark.parametrize("action", ["BotUtter", "utter_hours"])
+@pytest.mark.parametrize("rule", ["", UNCLEAR_RULE % "action_default_fallback"])
+async def test_a_fallback_leaves_the_agents_earlier_turn_alone(action, rule):
+    answer = {"action": action, "text": "Noon."}
+    async with ScriptedLlm(answer, respond=lambda _: Answer(status=400)) as llm:
+        rules = rule and f"rules:\n{rule}"
+        async with open_bot({"bot.yml": llm.config + STORY + rules}) as bot:
+            assert await unclear(bot, "When do you open?") == ["Noon."]
+            assert await unclear(bot) == ["Eh?"]
+            assert (await bot.state()).latest_message["text"] == "When do you open?"
 
 
 @pytest.mark.parametrize("name", ["silent", "knowledge", "agent"])

@@ -101,8 +101,11 @@ class RunningTurn(Turn):
         # A rule or a story that only repeats an interruption is no reason to stop asking.
         repeated = held and held[0].action
         for policy in self.model.policies:
-            proposal = policy.tier in tiers and await self._ask(policy, self._interceptor.propose)
-            if not proposal:
+            if policy.tier not in tiers:
+                continue
+            if policy.tier is Tier.FALLBACK and not self._may_fall_back(policy):
+                continue
+            if not (proposal := await self._ask(policy, self._interceptor.propose)):
                 continue
             if policy.tier is Tier.LEARNED and proposal.confidence < self.model.learned_threshold:
                 continue
@@ -116,6 +119,18 @@ class RunningTurn(Turn):
             ):
                 return proposal, policy.name
         return held
+
+    def _may_fall_back(self, policy: Policy) -> bool:
+        """A message gets one policy's fallback, and none once it has been taken back."""
+        others = [p.name for p in self.model.policies if p.tier is policy.tier and p is not policy]
+        for event in reversed(self.new_events):
+            if events.is_user(event):
+                break
+            if event["event"] == "rewind" or (
+                events.is_action(event) and event.get("policy") in others
+            ):
+                return False
+        return True
 
     async def _ask(
         self, policy: Policy, question: Callable[[Policy, View], Awaitable[Proposal | None]]
@@ -163,6 +178,14 @@ class RunningTurn(Turn):
             self.spend("understand", started)
 
     async def perform(self, name: str) -> Sequence[Event]:
+        enqueued = len(self.enqueued)
+        try:
+            return await self._run(name)
+        except BaseException:
+            del self.enqueued[enqueued:]  # its items go the way of its events
+            raise
+
+    async def _run(self, name: str) -> Sequence[Event]:
         self.working = name
         try:
             if name not in self.model.actions:
