@@ -11,7 +11,8 @@ from bothost import Action, Channel, events, hookimpl
 from bothost._runtime import outbox
 from bothost.app import ready_model
 from bothost.client import HttpError
-from bothost.errors import StoreUnavailable
+from bothost.dialogue import ActionRejected
+from bothost.errors import BotError, StoreUnavailable
 from bothost.outbox import Destination, Rejected
 from bothost.testing import MemoryStore, open_bot
 
@@ -71,6 +72,12 @@ def world():
 
         async def run(self, turn):
             turn.enqueue("warehouse", turn.message.metadata)
+            if turn.message.metadata["n"] == "hang":
+                await asyncio.Event().wait()
+            if error := {"fail": ValueError, "reject": ActionRejected}.get(
+                turn.message.metadata["n"]
+            ):
+                raise error
             return [events.bot("Ordered.")]
 
     class Sms(Channel):
@@ -83,8 +90,11 @@ def world():
     )
 
     @asynccontextmanager
-    async def bot(store=None):
-        async with open_bot({"bot.yml": BOT}, extra={"t": plugin}, store=store) as bot, bot.serve():
+    async def bot(store=None, text=BOT):
+        async with (
+            open_bot({"bot.yml": text}, extra={"t": plugin}, store=store) as bot,
+            bot.serve(),
+        ):
             yield bot
 
     return SimpleNamespace(warehouse=warehouse, broker=broker, phone=phone, bot=bot)
@@ -197,3 +207,20 @@ async def test_a_models_destinations_outlast_a_swap(world):
         await order(bot, 1)
         assert await world.warehouse.first(2) == [0, 1]
     assert len(world.broker.got) == 2
+
+
+@pytest.mark.parametrize("outcome", ["fail", "reject", "hang"])
+async def test_an_action_that_does_not_finish_sends_nothing(world, outcome):
+    async with world.bot(text=BOT + "limits: {turn_seconds: 0.5}") as bot:
+        assert "Ordered." not in await bot.say(
+            "/order", "ann", metadata={"n": outcome}, channel="sms"
+        )
+        await order(bot, 1)
+        assert await world.warehouse.first(1) == [1]
+
+
+async def test_two_parts_cannot_share_a_destination(world):
+    twice = "{action_order: {type: action_order}, again: {type: action_order}}"
+    with pytest.raises(BotError, match="2 parts have a destination called 'warehouse'"):
+        async with world.bot(text=BOT.replace("[action_order]", twice)):
+            pass

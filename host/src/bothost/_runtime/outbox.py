@@ -8,6 +8,7 @@ how the work of a process that died is taken over.
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -50,6 +51,12 @@ class StoredOutbox(Outbox):
     @asynccontextmanager
     async def serving(self, destinations: list[Destination]) -> AsyncIterator[None]:
         """Send to these while the block lasts. Leaving it gives what is due some time to go."""
+        for name, count in Counter(destination.name for destination in destinations).items():
+            if count > 1:  # one part would be sent the others' items
+                raise BotError(
+                    f"{count} parts have a destination called '{name}'. "
+                    "Give each its own, such as the part's `self.name`."
+                )
         for destination in destinations:
             if destination.name not in self._senders:
                 self._senders[destination.name] = _Sender(destination.name, self._store)
