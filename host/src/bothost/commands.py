@@ -54,8 +54,9 @@ class Chitchat(_Command, frozen=True, tag="chitchat"):
     pass
 
 
-class Search(_Command, frozen=True, tag="knowledge"):
-    pass
+class Search(_Command, frozen=True, tag="knowledge", omit_defaults=True):
+    query: str | None = None
+    """The question, worded so that it can be understood without the conversation."""
 
 
 class HumanHandoff(_Command, frozen=True, tag="human handoff"):

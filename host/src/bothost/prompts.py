@@ -78,9 +78,14 @@ def _sandbox(lenient: bool) -> "Environment":
 
     undefined = ChainableUndefined if lenient else StrictUndefined
     sandbox = ImmutableSandboxedEnvironment(undefined=undefined, keep_trailing_newline=True)
-    sandbox.filters["to_json_escaped_string"] = lambda value: escape(dumps(str(value)).decode())
+    sandbox.filters["to_json_escaped_string"] = _json_string
     sandbox.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     return sandbox
+
+
+def _json_string(value: object) -> str:
+    """Values come to a template escaped, and must not be so twice."""
+    return escape(dumps(unescape(str(value))).decode())
 
 
 @lru_cache(maxsize=4096)

@@ -114,7 +114,8 @@ class BuiltModel:
             stack.push_async_callback(self.context.close_http)
             for base in self.context.services("knowledge").values():
                 stack.push_async_callback(base.stop)
-                await base.sync()
+                if base.syncs_in_training:
+                    await base.sync()
 
     @property
     def parts(self) -> list[Part]:

@@ -60,6 +60,9 @@ class Passage:
 
 
 class Knowledge(BotPart, ABC):
+    syncs_in_training = True
+    """If not, `bothost train` leaves the index to the bot's start."""
+
     @abstractmethod
     async def sync(self, progress: Progress | None = None) -> None:
         """Bring the index up to date with the sources. It needs no running bot."""

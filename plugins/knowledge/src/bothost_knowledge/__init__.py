@@ -47,7 +47,10 @@ def register_policies() -> Offers:
 
 @hookimpl
 def register_actions() -> Offers:
-    return {"knowledge_answer": "bothost_knowledge.answers.action:Answer"}
+    return {
+        "knowledge_answer": "bothost_knowledge.answers.action:Answer",
+        "knowledge_search": "bothost_knowledge.answers.search:Search",
+    }
 
 
 @hookimpl

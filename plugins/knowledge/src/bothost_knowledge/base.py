@@ -43,6 +43,7 @@ class Documents(Knowledge):
         self._chunker = Chunker(settings.chunk_size, context.blueprint.language.lower()[:2])
         self._sources = Sources(settings.sources, self._chunker, context)
         self._sources.check()
+        self.syncs_in_training = settings.index_in_training
         self.embedder = _embedder_of(context)
         path = context.state_folder / "knowledge" / quote(self.name, safe="").replace(".", "%2E")
         self._index = IndexFolder(path, settings.chroma, self.embedder)

@@ -1,29 +1,32 @@
 """The `knowledge` section of `bot.yml`."""
 
+from functools import cached_property
 from typing import Any
 
 from bothost.documents import DocumentError, Section, Where, as_written, locate
 from bothost.parts import Spec
 from bothost.project import Layout
+from bothost_knowledge import enterprise_search
 
 POLICY = "KnowledgePolicy"
 ANSWER = "knowledge_answer"
 UNKNOWN_ACTION = "action_knowledge_unknown"
-_OF_THE_ANSWER = ("llm", "instructions", "passages", "automatic", "interrupt_forms")
+SEARCH_ACTION = "action_search_knowledge"
+_OF_THE_ANSWER = ("llm", "instructions", "passages", "citations", "automatic", "interrupt_forms")
 
 
 class KnowledgeLayout(Layout):
     sections = frozenset({"knowledge"})
-    after = frozenset({"rasa", "agent", "task", "workflow"})
+    after = frozenset({"rasa", "agent", "task", "workflow", "model_groups", "flows"})
 
     def read_connections(self) -> None:
-        for name, entry in self._bases().items():
+        for name, entry in self._bases.items():
             settings = entry.without({"type", "description", *_OF_THE_ANSWER})
             spec = Spec(str(entry.get("type") or "documents"), settings, self._place(name))
             self.project.connections.services.setdefault("knowledge", {})[name] = spec
 
     def read(self) -> None:
-        for name, entry in self._bases().items():
+        for name, entry in self._bases.items():
             settings = entry.only(_OF_THE_ANSWER)
             settings["knowledge"] = name
             description = as_written(entry, "description") or (
@@ -35,14 +38,30 @@ class KnowledgeLayout(Layout):
     def complete(self) -> None:
         """The policy comes last: an LLM selector or a workflow chooses for itself."""
         blueprint = self.project.blueprint
-        if not self._bases():
+        for spec in [s for s in blueprint.policies if enterprise_search.is_policy(s.type)]:
+            blueprint.policies.remove(spec)
+            given = enterprise_search.answer_settings(self.project, spec.settings, spec.where)
+            for name in self._bases:
+                settings = blueprint.actions[f"action_answer_{name}"].settings
+                settings.update({**given, **settings})
+        if self._bases and any(policy.type == "FlowPolicy" for policy in blueprint.policies):
+            blueprint.actions[SEARCH_ACTION] = Spec("knowledge_search")
+        if not self.project.bot_file.get("knowledge"):
             return
         blueprint.actions[UNKNOWN_ACTION] = Spec(ANSWER)
         if all(policy.type != POLICY for policy in blueprint.policies):
             blueprint.policies.append(Spec(POLICY))
 
+    @cached_property
+    def _rasa_policy(self) -> tuple[Section, Where | None] | None:
+        return enterprise_search.find_policy(self.project)
+
+    @cached_property
     def _bases(self) -> dict[Any, Section]:
         section = self.project.bot_file.get("knowledge") or Section()
+        if not section and self._rasa_policy:
+            base = enterprise_search.read_base(self.project, *self._rasa_policy)
+            return {enterprise_search.BASE: base} if base else {}
         example = "such as 'handbook: {sources: [docs/]}'."
         if not isinstance(section, Section):
             where = locate(self.project.bot_file, "knowledge")
@@ -54,4 +73,5 @@ class KnowledgeLayout(Layout):
         return {name: entry or Section() for name, entry in section.items()}
 
     def _place(self, name: object) -> Where | None:
-        return locate(self.project.bot_file, "knowledge", name)
+        written = locate(self.project.bot_file, "knowledge", name)
+        return written or (self._rasa_policy[1] if self._rasa_policy else None)

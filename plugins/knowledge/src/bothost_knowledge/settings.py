@@ -44,6 +44,7 @@ class DocumentsSettings(Settings):
     mode: SearchMode = "mixed"
     min_relevance: float = Field(default=0.33, ge=0, le=1)
     max_tokens: PositiveInt | None = None
+    index_in_training: bool = True
     chroma: ServerSettings | None = None
     reranker: RerankerSettings | None = None
 

@@ -1,11 +1,9 @@
 """The policy that answers from knowledge when no rule or story has an answer."""
 
-import asyncio
-
 from bothost import Policy, Proposal, Tier, View, stack
 from bothost.events import LISTEN
 from bothost_knowledge.answers import forms
-from bothost_knowledge.answers.action import Answer
+from bothost_knowledge.answers.action import Answer, best_evidence
 from bothost_knowledge.answers.evidence import message_text, queries
 from bothost_knowledge.layout import UNKNOWN_ACTION
 
@@ -45,12 +43,9 @@ class KnowledgePolicy(Policy):
 
     async def _best_of(self, answers: list[Answer], view: View) -> Proposal | None:
         model = next((answer.model for answer in answers if answer.model), None)
-        asked = await queries(view, model)
-        results = await asyncio.gather(*(answer.gather(view, asked) for answer in answers))
-        found = [(e, a) for e, a in zip(results, answers, strict=True) if e]
-        if not found:
+        if not (found := await best_evidence(answers, view, await queries(view, model))):
             return None
-        best, answer = max(found, key=lambda pair: pair[0].relevance)
+        best, answer = found
         reason = f"{best.passages[0].citation} fits."
         notes = [best.event(), stack.side_question(answer.name)]
         return Proposal(answer.name, best.relevance, reason, hidden=True, events=notes)

@@ -1,0 +1,65 @@
+"""Read Rasa's `EnterpriseSearchPolicy` as a knowledge base, and the settings of its answers."""
+
+from typing import Any
+
+from bothost.documents import Section, Where, locate
+from bothost.parts import LenientSettings
+from bothost.project import Project
+from bothost.prompts import read_template
+
+POLICY = "EnterpriseSearchPolicy"
+BASE = "docs"
+
+
+class _Store(LenientSettings):
+    type: str = "faiss"
+    source: str = "docs"
+
+
+class _Keys(LenientSettings):
+    vector_store: _Store = _Store.model_construct()
+    llm: Any = None
+    use_generative_llm: bool = True
+    citation_enabled: bool = False
+    prompt_template: str | None = None
+    prompt: str | None = None
+
+
+def find_policy(project: Project) -> tuple[Section, Where | None] | None:
+    """From the files, since a base is a connection, and is needed with `--model` too."""
+    path = project.find("config", project.source.config)
+    policies = project.bot_file.get("policies") or (path and project.read(path).get("policies"))
+    for index, item in enumerate(policies if isinstance(policies, list) else ()):
+        if is_policy(item.get("name") if isinstance(item, Section) else item):
+            return item if isinstance(item, Section) else Section(), locate(policies, index)
+    return None
+
+
+def is_policy(name: object) -> bool:
+    return str(name).rpartition(".")[2] == POLICY
+
+
+def read_base(project: Project, policy: Section, where: Where | None) -> Section | None:
+    if not (keys := project.problems.parse(_Keys, policy, where)):
+        return None
+    if keys.vector_store.type != "faiss":
+        project.problems.warning(
+            where,
+            f"The vector store '{keys.vector_store.type}' is not supported, so searches find "
+            "nothing. Name its documents under 'knowledge' in bot.yml.",
+        )
+        return None
+    base = Section()
+    base.update(sources=[keys.vector_store.source], index_in_training="embeddings" not in policy)
+    return base
+
+
+def answer_settings(project: Project, policy: Any, where: Where | None) -> dict[str, Any]:
+    """`policy` is from the blueprint, where `llm` has become a model's name."""
+    keys = project.problems.parse(_Keys, policy, where) or _Keys()
+    file = keys.prompt_template or keys.prompt
+    return {
+        "llm": keys.use_generative_llm and (keys.llm or True),
+        "citations": keys.citation_enabled,
+        "template": read_template(project.root, file) if file else None,
+    }
