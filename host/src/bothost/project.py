@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +10,10 @@ from typing import ClassVar
 
 from bothost.bot import BotContext
 from bothost.documents import Section, is_code, keep_text, read_yaml
-from bothost.parts import STATE_FOLDER, Blueprint, Connections, Registry
+from bothost.errors import BotError
+from bothost.parts import STATE_FOLDER, Blueprint, Connections, Registry, Spec
 from bothost.problems import Problems
+from bothost.services.chat import ChatModel
 from bothost.training_data import NluData, Rule, Story
 
 _WATCHED_SUFFIXES = (".yml", ".yaml", ".json")
@@ -90,6 +93,15 @@ class Project(ABC):
     @cached_property
     def _root_files(self) -> list[Path]:
         return [path for path in self.root.glob("*.[yY]*") if path.is_file()]
+
+    def chat_models(self) -> list[Spec]:
+        """For a layout, which has built nothing. An unknown type is reported when it is built."""
+        found = []
+        for spec in self.connections.services.get("models", {}).values():
+            with suppress(BotError):
+                if issubclass(self.registry.load("models", spec.type), ChatModel):
+                    found.append(spec)
+        return found
 
     def stamps(self) -> dict[Path, tuple[int, int]]:
         """The time and size of each file, which differ once the bot has been edited."""

@@ -1,12 +1,15 @@
 """Flows: tasks that ask, branch and repair themselves, in Rasa's CALM format."""
 
 from bothost import Offers, hookimpl
-from bothost_flows.names import POLICY
+from bothost_flows.names import LLM_GENERATORS, POLICY
 
 
 @hookimpl
 def register_layouts() -> Offers:
-    return {"flows": "bothost_flows.layout:FlowsLayout"}
+    return {
+        "flows": "bothost_flows.layout:FlowsLayout",
+        "flow_llm": "bothost_flows.llm.layout:LlmLayout",
+    }
 
 
 @hookimpl
@@ -20,9 +23,14 @@ def register_components() -> Offers:
         "NLUCommandAdapter": "bothost_flows.nlu:NluCommandAdapter",
         "IntentBasedRouter": "bothost_flows.nlu:IntentBasedRouter",
         "AnswerReader": "bothost_flows.answers:AnswerReader",
+        **dict.fromkeys(LLM_GENERATORS, "bothost_flows.llm.generator:LlmCommandGenerator"),
     }
 
 
 @hookimpl
 def register_actions() -> Offers:
-    return {"flow_default": "bothost_flows.actions:DefaultAction"}
+    return {
+        "flow_default": "bothost_flows.actions:DefaultAction",
+        "flow_free_reply": "bothost_flows.llm.chitchat:FreeReply",
+        "flow_picked_reply": "bothost_flows.llm.chitchat:PickedReply",
+    }

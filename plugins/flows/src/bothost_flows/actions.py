@@ -12,6 +12,8 @@ from bothost_flows.progress import Progress
 from bothost_flows.steps import announce_return
 
 RECENT_EVENTS = 200
+SEARCH_KNOWLEDGE = "action_search_knowledge"
+"""The knowledge plugin adds it."""
 
 
 class DefaultAction(Action):
@@ -104,11 +106,26 @@ async def _reset_routing(progress: Progress, turn: Turn) -> None:
         progress.set(names.ROUTE_SLOT, None)
 
 
-def _say(response: str) -> Callable[[Progress, Turn], Awaitable[None]]:
-    async def say(progress: Progress, turn: Turn) -> None:
-        progress.add(*utter(turn, response))
+async def _search(progress: Progress, turn: Turn) -> None:
+    if SEARCH_KNOWLEDGE not in turn.model.actions:
+        progress.add(*utter(turn, "utter_no_knowledge_base"))
+        return
+    progress.add(*(found := await turn.perform(SEARCH_KNOWLEDGE)))
+    if not any(map(events.is_bot, found)):
+        _give_up(progress, turn, "no_relevant_answer", "utter_no_relevant_answer_found")
 
-    return say
+
+async def _chitchat(progress: Progress, turn: Turn) -> None:
+    _give_up(progress, turn, "chitchat", "utter_cannot_handle")
+
+
+def _give_up(progress: Progress, turn: Turn, reason: str, response: str) -> None:
+    """A project's `pattern_cannot_handle` may itself lead here, and must not go round."""
+    started = (e["flow"] for e in turn.new_events if e["event"] == names.STARTED)
+    if progress.frames and "pattern_cannot_handle" not in started:
+        progress.push("pattern_cannot_handle", reason=f"cannot_handle_{reason}")
+    else:
+        progress.add(*utter(turn, response))
 
 
 ACTIONS: dict[str, Callable[[Progress, Turn], Awaitable[None]]] = {
@@ -122,8 +139,8 @@ ACTIONS: dict[str, Callable[[Progress, Turn], Awaitable[None]]] = {
     "action_cancel_interrupted_flows": _cancel_others,
     "action_clean_stack": _cancel_others,
     "action_reset_routing": _reset_routing,
-    "action_trigger_search": _say("utter_no_knowledge_base"),
-    "action_trigger_chitchat": _say("utter_cannot_handle"),
+    "action_trigger_search": _search,
+    "action_trigger_chitchat": _chitchat,
     "action_clarify_flows": _nothing,
     "action_hangup": _nothing,
 }

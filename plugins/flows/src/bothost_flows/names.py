@@ -8,6 +8,12 @@ RESUME = "action_resume_flow"
 CANCEL = "action_cancel_flow"
 CORRECT = "action_correct_flow_slot"
 
+FREE_REPLY = "utter_free_chitchat_response"
+LLM_GENERATORS = tuple(
+    f"{kind}LLMCommandGenerator"
+    for kind in ("", "SingleStep", "MultiStep", "Compact", "SearchReady")
+)
+
 ROUTE_SLOT = "route_session_to_calm"
 
 STARTED, COMPLETED, CANCELLED = "flows.started", "flows.completed", "flows.cancelled"

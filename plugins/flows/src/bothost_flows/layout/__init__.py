@@ -28,11 +28,6 @@ _NEVER_RUN = {
     "pattern_external_agent_processing": "Sub-agents are not supported",
     "pattern_collect_information": "A 'collect' step asks by itself",
 }
-_UNSUPPORTED_PARTS = (
-    *("LLMCommandGenerator", "SingleStepLLMCommandGenerator", "MultiStepLLMCommandGenerator"),
-    *("CompactLLMCommandGenerator", "SearchReadyLLMCommandGenerator", "LLMBasedRouter"),
-    *("EnterpriseSearchPolicy", "IntentlessPolicy"),
-)
 
 
 class FlowsLayout(Layout):
@@ -143,14 +138,7 @@ class FlowsLayout(Layout):
         self._add_parts()
 
     def _add_parts(self) -> None:
-        project, blueprint = self.project, self.project.blueprint
-        offered = {*project.registry.names("components"), *project.registry.names("policies")}
-        for specs in (blueprint.pipeline, blueprint.policies):
-            for spec in [s for s in specs if s.type in _UNSUPPORTED_PARTS]:
-                if spec.type not in offered:
-                    project.problems.warning(spec.where, f"{spec.type} is not supported.")
-                    specs.remove(spec)
-
+        blueprint = self.project.blueprint
         given = next((s for s in blueprint.policies if s.type == names.POLICY), Spec(names.POLICY))
         flows = {name: written.flow for name, written in self._written.items()}
         compiled = to_builtins({"flows": flows, "validations": self._validations})

@@ -34,11 +34,11 @@ flows:
 
   pattern_chitchat:
     steps:
-      - link: pattern_cannot_handle
+      - action: action_trigger_chitchat
 
   pattern_search:
     steps:
-      - action: utter_no_knowledge_base
+      - action: action_trigger_search
 
   pattern_cannot_handle:
     steps:

@@ -1,6 +1,5 @@
 """An agent: COTA's `agent.yml`, or the same keys under `agent` in `bot.yml`."""
 
-from contextlib import suppress
 from functools import cached_property
 
 from bothost import BotError
@@ -81,16 +80,8 @@ class AgentLayout(Layout):
         described = sum(bool(spec.description) for spec in project.blueprint.actions.values())
         if services.get("knowledge") and described <= len(services["knowledge"]):
             return False
-        models = services.get("models", {}).values()
         # A Rasa project's model groups have their own jobs.
-        return any(spec.type != "group" and self._is_chat_model(spec) for spec in models)
-
-    def _is_chat_model(self, spec: Spec) -> bool:
-        from bothost.services import ChatModel
-
-        with suppress(BotError):  # it is reported when the model is built
-            return issubclass(self.project.registry.load("models", spec.type), ChatModel)
-        return False
+        return any(spec.type != "group" for spec in project.chat_models())
 
     def _add_policies(
         self, selector: Section, outputs: dict[str, list[str]], dialogue: DialogueKeys

@@ -9,10 +9,12 @@ from bothost.jsonio import JsonObject
 from bothost.parts import Spec
 from bothost.project import Layout
 from bothost_llm.layout.providers import normalised, server_settings
-from bothost_llm.layout.shapes import section_at
+from bothost_llm.layout.shapes import placed, section_at
 
 ANY_GROUP = "*"
 """The entry of `llms` that stands for each chat group that has no entry of its own."""
+DEFAULT_MODEL = "gpt-4o"
+"""A Rasa project that needs a model, and names none, expects one of OpenAI's."""
 
 
 class ModelGroupsLayout(Layout):
@@ -37,6 +39,12 @@ class ModelGroupsLayout(Layout):
         for name, (entries, router, where) in groups.items():
             is_chat = "embed" not in (uses.get(name) or _model_name(entries[0]))
             self._add(name, entries, router, where, is_chat)
+        models = project.connections.services.get("models", {})
+        if ANY_GROUP in models:  # even one that the project names and does not define
+            models |= {n: models[ANY_GROUP] for n in uses if uses[n] == "llm" and n not in models}
+        generates = any("LLMCommandGenerator" in str(part) for part in _parts(config))
+        if (generates or (config and nlg)) and not project.chat_models():
+            self._add(DEFAULT_MODEL, [placed(config, model=DEFAULT_MODEL)], Section(), None, True)
         if nlg:
             self._add_rephraser(nlg)
 

@@ -1,0 +1,1 @@
+"""What a chat model does for flows: commands and small talk."""
