@@ -22,12 +22,12 @@ def import_from(context: Context, module: str) -> ModuleType:
             sys.meta_path.append(finder)
     sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
     importlib.invalidate_caches()
-    if package in sys.modules and package not in sys.stdlib_module_names:
-        loaded = sys.modules[package]
-        origin = loaded.__file__ or next(iter(loaded.__path__), "")
+    if is_in_folder(root, module) and package not in sys.stdlib_module_names:
+        loaded = [name for name in list(sys.modules) if name.partition(".")[0] == package]
+        files = {getattr(sys.modules[name], "__file__", None) or "" for name in loaded} - {""}
         # Bots that share a process tend to share the name `actions` too.
-        if is_in_folder(root, module) and not Path(origin).is_relative_to(root):
-            for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+        if not (files and all(Path(file).is_relative_to(root) for file in files)):
+            for name in loaded:
                 del sys.modules[name]
     try:
         return importlib.import_module(module)

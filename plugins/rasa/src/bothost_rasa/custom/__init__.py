@@ -1,0 +1,1 @@
+"""Run the channels and components that a project has written for Rasa."""
