@@ -1,12 +1,11 @@
 """An `InputChannel` as one of bothost's channels."""
 
 import asyncio
-import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from aiohttp import web
 from pydantic import model_validator
@@ -27,8 +26,6 @@ from bothost_rasa.provided.rest import RestInput
 MAX_KEPT_OUTPUTS = 10_000
 SEND_SECONDS = 5.0
 """How long `on_new_message` waits for the outbox to send its replies."""
-
-logger = logging.getLogger("bothost")
 
 
 class ChannelSettings(Settings):
@@ -137,7 +134,11 @@ class CustomChannel(Channel):
             await self._answer_directly(incoming, output)
         except Refusal as refusal:
             self.context.bot.refusals[refusal.status] += 1
-            raise
+            if not is_stream(output):
+                raise
+            # The stream has begun, and most handlers would never end it after an exception.
+            failure = {"error": str(refusal), "status": refusal.status}
+            await run_on(self._thread.loop, cast(Any, output).messages.put(failure))
 
     def _incoming(self, message: UserMessage) -> Incoming:
         given = [message.sender_id, message.text, message.metadata or {}, message.parse_data]
@@ -145,7 +146,7 @@ class CustomChannel(Channel):
         if not isinstance(text, str):
             raise Refusal("The message has no text.")
         if not isinstance(metadata, dict):
-            raise Refusal("The metadata should be a JSON object.")
+            metadata = {"value": metadata}
         return Incoming(str(sender), text, self.name, metadata, message.message_id, parse_data)
 
     async def _answer_directly(self, incoming: Incoming, output: OutputChannel) -> None:

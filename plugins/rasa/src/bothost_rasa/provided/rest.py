@@ -84,11 +84,7 @@ class RestInput(InputChannel):
             turn.add_done_callback(lambda _: queue.put_nowait(_END))  # after a failure too
             while (item := await queue.get()) != _END:
                 await stream.write(json.dumps(item) + "\n")
-            try:
-                await turn
-            except Refusal as refusal:
-                failure = {"error": str(refusal), "status": refusal.status}
-                await stream.write(json.dumps(failure) + "\n")
+            await turn
 
         return write_lines
 
