@@ -337,6 +337,18 @@ async def test_socket_io(name, transports):
     await client.disconnect()
 
 
+async def test_a_sockets_turn_is_finished_before_the_server_stops():
+    client, heard = socketio.AsyncClient(reconnection=False), asyncio.Queue()
+    client.on("bot_uttered", heard.put)
+    async with served(SUBCLASSES, "addons.own.OwnSocket:") as (bot, http):
+        await client.connect(http.address)
+        await client.call("session_request", {"session_id": "ann"})
+        await client.emit("user_uttered", {"session_id": "ann", "message": "/slow"})
+        assert await take(heard, 1) == [{"text": "Hello"}]
+    assert "action_slow" in await bot.actions("ann")
+    await client.disconnect()
+
+
 @pytest.mark.parametrize(
     ("code", "credentials", "message"),
     [

@@ -61,7 +61,12 @@ policies:
   package: bothost-policies
   folders: ./host ./plugins/policies
   policies: [AugmentedMemoizationPolicy, MemoizationPolicy, RulePolicy, TEDPolicy, UnexpecTEDIntentPolicy]
-rasa: {package: bothost-rasa, folders: ./host ./plugins/rasa}
+rasa:
+  package: bothost-rasa
+  folders: ./host ./plugins/channels ./plugins/rasa
+  channels: [module.Class]
+  components: [module.Class]
+  keys: [module.Class]
 scaffold:
   package: bothost-scaffold
   folders: ./host ./plugins/scaffold

@@ -11,7 +11,7 @@ from aiohttp import web
 from pydantic import model_validator
 
 from bothost import Bot, BotError, Channel, Incoming, Reply, Settings, Turn
-from bothost.errors import Refusal
+from bothost.errors import Refusal, StoreUnavailable
 from bothost.jsonio import JsonObject
 from bothost.outbox import Destination, Rejected
 from bothost.store import Item
@@ -60,6 +60,8 @@ class CustomChannel(Channel):
         """By sender, the one that came with the latest message. The oldest are first."""
         self._waiting: dict[tuple[str, str], _Waiting] = {}
         self._lasting: set[Exchange] = set()
+        self._turns: set[asyncio.Task[None]] = set()
+        self._is_stopped = False
 
     async def start(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -72,12 +74,15 @@ class CustomChannel(Channel):
         self.trusts_payloads = like_bundled if trusts is None else trusts
 
     async def stop(self) -> None:
+        self._is_stopped = True
+        await self._finish_turns()
         await run_on(self._thread.loop, self._app.lifespan.shutdown())
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         return [web.route("*", path, partial(self._serve, path)) for path in self._app.by_path]
 
     async def hang_up(self) -> None:
+        await self._finish_turns()
         for exchange in self._lasting:
             exchange.hang_up()
 
@@ -120,7 +125,19 @@ class CustomChannel(Channel):
             self._lasting.discard(exchange)
 
     async def _on_new_message(self, message: UserMessage) -> None:
-        await asyncio.shield(run_on(self._loop, self._handle(message)))
+        await run_on(self._loop, self._run_turn(message))
+
+    async def _run_turn(self, message: UserMessage) -> None:
+        """It runs to its end, though its request may be over: a socket's always is."""
+        if self._is_stopped:
+            raise StoreUnavailable("The bot is stopping.")
+        turn = asyncio.create_task(self._handle(message))
+        self._turns.add(turn)
+        turn.add_done_callback(self._turns.discard)
+        await asyncio.shield(turn)
+
+    async def _finish_turns(self) -> None:
+        await asyncio.gather(*self._turns, return_exceptions=True)
 
     async def _handle(self, message: UserMessage) -> None:
         output = message.output_channel
