@@ -22,15 +22,16 @@ core_dst:
 flows:
   package: bothost-flows
   folders: ./host ./plugins/core_dst ./plugins/flows
-  actions: [flow_default]
-  components: [AnswerReader, IntentBasedRouter, NLUCommandAdapter]
-  layouts: [flows]
+  actions: [flow_default, flow_free_reply, flow_picked_reply]
+  components: [AnswerReader, CompactLLMCommandGenerator, IntentBasedRouter, LLMCommandGenerator, MultiStepLLMCommandGenerator,
+    NLUCommandAdapter, SearchReadyLLMCommandGenerator, SingleStepLLMCommandGenerator]
+  layouts: [flow_llm, flows]
   policies: [FlowPolicy]
   keys: [flows]
 knowledge:
   package: bothost-knowledge
   folders: ./host ./plugins/knowledge
-  actions: [knowledge_answer]
+  actions: [knowledge_answer, knowledge_search]
   commands: [knowledge]
   knowledge: [documents]
   layouts: [knowledge]
