@@ -1,15 +1,22 @@
 """The base classes of Rasa's tokenizers."""
 
-import re
 from typing import Any
+
+import regex
 
 from bothost.jsonio import JsonObject
 from bothost_rasa.provided.constants import TEXT, TEXT_TOKENS
 from bothost_rasa.provided.graph import GraphComponent
 from bothost_rasa.provided.messages import Message, TrainingData
 
-# Punctuation stays inside a word, as in 10.5 and a@b.org.
-_WORD = re.compile(r"[\w#@&](?:\S*[\w#@&])?")
+# Punctuation stays inside numbers and addresses (10'000.00, a.b@c.org), and a sign before a digit.
+_WORD = regex.compile(
+    r"""(?: (?<!\S) [^\w\s\#@&] (?=[0-9]) )?
+    [\w\#@&]++
+    (?: (?: [.~:/?\[\]()!$*+,;=-]++ | (?<=[0-9]) [^\w\s\#@&]++ | [^\w\s\#@&]++ (?=[0-9]) )
+        [\w\#@&]++ )*+""",
+    regex.VERBOSE,
+)
 
 
 class Token:
@@ -46,7 +53,7 @@ class Tokenizer(GraphComponent):
         self.intent_tokenization_flag = config.get("intent_tokenization_flag", False)
         self.intent_split_symbol = config.get("intent_split_symbol", "_")
         pattern = config.get("token_pattern")
-        self.token_pattern_regex = re.compile(pattern) if pattern else None
+        self.token_pattern_regex = regex.compile(pattern) if pattern else None
 
     @classmethod
     def create(cls, config: JsonObject, *_: Any, **__: Any) -> Any:
