@@ -24,6 +24,7 @@ def sections(options: argparse.Namespace) -> dict[str, list[list[object]]]:
         "serving": [["serving.py", bench, "--seconds", 10, *peer("--rasa", options.rasa)]],
         "understanding": [["nlu.py", data / "nlu"]],
         "channels": [["channels.py", bench, "--seconds", 4], ["open_chats.py"]],
+        "flows": [["flows.py"]],
         "stores": [["store.py"]],
         "projects": [["projects.py", samples / "rasa"]],
         "agents": [["agents.py", "--bot", samples / "cota" / "weather", *cota]],

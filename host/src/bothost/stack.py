@@ -4,6 +4,7 @@ The loop on top gets each message first. If it rejects the message, the policies
 """
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -140,11 +141,16 @@ def finish(state: StackState, name: str) -> list[Event]:
 
 
 def cancel(state: StackState, domain: Domain, name: str) -> list[Event]:
-    """End a frame, and empty the slots that it was filling."""
+    """End a frame, and empty the slots that it was filling.
+
+    Flows that it was a step of end too, or they would go on as if it had been done.
+    """
     slots = _slots_of(name, domain)
     if name == state.active_loop and name in domain.forms:
         slots = [*slots, REQUESTED_SLOT]
-    return [*(events.slot(slot, None) for slot in slots), *finish(state, name)]
+    beneath = [*takewhile(lambda frame: frame.name != name, state.stack)]
+    flows = [pop(f.name) for f in takewhile(lambda frame: frame.kind == FLOW, reversed(beneath))]
+    return [*(events.slot(slot, None) for slot in slots), *finish(state, name), *flows]
 
 
 def _uncover(state: StackState) -> Event:

@@ -1,5 +1,7 @@
 """What each command does, alone and beside others."""
 
+import random
+
 import pytest
 
 BANK = """
@@ -80,7 +82,7 @@ async def test_a_correction_retraces_the_steps(bank):
     assert await bank.do("amount=-1") == ["That is too little.", "Send 50 to Bo?"]
     assert await bank.do("amount=50") == ["Send 50 to Bo?"]
     assert await bank.do("payee=") == ["To whom?"]
-    assert await bank.do("payee=Cy") == ["Send 50 to Cy?"]
+    assert await bank.do("payee=Cy") == ["OK, I have changed that to Cy.", "Send 50 to Cy?"]
     assert await bank.do("sure=true") == ["Sent 50 to Cy (None).", MORE]
 
 
@@ -171,3 +173,28 @@ async def test_a_clarification_offers_what_can_be_started(bank):
     offered = [e for e in await bank.handle.events() if e["event"] == "bot"][-1]["data"]["buttons"]
     assert await bank.say(offered[1]["payload"]) == ["Which name?"]
     assert await bank.do(unclear, "payee=Bo") == ["Added Bo.", MORE]
+
+
+async def test_no_run_of_commands_breaks_a_conversation(bank):
+    commands = [
+        *(f"start {flow}" for flow in ("pay", "add_payee", "balance", "audit")),
+        *("payee=Al", "payee=Bo", "payee=", "amount=5", "amount=500", "amount=-1", "amount=x"),
+        *("reason=rent", "sure=true", "sure=false", "sure=", "cancel flow", "go back", "repeat"),
+        *("skip question", "chitchat", "knowledge", "human handoff", "error", "clarify"),
+    ]
+    for seed in range(12):
+        choose, who, last = random.Random(seed), str(seed), ""
+        for _ in range(40):
+            given = choose.sample(commands, choose.randint(1, 3))
+            said = await bank.do(*given, conversation_id=who)
+            state = await bank.handle.state(who)
+            assert said or given == ["repeat"] or not last, given
+            assert "core_dst.failure" not in state.notes, given
+            if state.stack:
+                assert state.stack[-1].data["phase"] == "asked" and said[-1].endswith("?"), given
+            else:
+                assert not any(state.slots.values()), given
+            # Only what the user was last shown can be sent.
+            for sent in (text for text in said if text.startswith("Sent ")):
+                assert "repeat" in given or sent.split(" (")[0][4:] == last[4:-1], given
+            last = said[-1] if said else last

@@ -40,7 +40,7 @@ class _Undefined:
 
 class _Empty(_Undefined):
     def __eq__(self, other: object) -> bool:
-        return other is self or (isinstance(other, str | list | dict) and not other)
+        return isinstance(other, str | list | dict | _Undefined) and not other
 
 
 _UNDEFINED = _Undefined()

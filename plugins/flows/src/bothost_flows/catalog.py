@@ -1,15 +1,12 @@
 """What follows from a bot's flows, worked out once so that no turn depends on their number."""
 
 from functools import cache
-from typing import Any
 
 from bothost.commands import FlowInfo, Question
 from bothost.domain import Slot
 from bothost.parts import Context
 from bothost.questions import Check
 from bothost_flows.definitions import Flow, Step, Validation, family
-
-_CHECK_TYPES = {"text": "text", "bool": "boolean", "float": "number"}
 
 
 class Catalog:
@@ -20,6 +17,16 @@ class Catalog:
         self.flows = flows
         self.validations = validations
         self.collected = {s.target for flow in flows.values() for s in flow.of_kind("collect")}
+        self.pattern_triggers = {
+            intent: flow.id
+            for flow in flows.values()
+            if flow.is_pattern
+            for intent in flow.triggers
+        }
+        for intent in ("session_start", "restart"):
+            if f"pattern_{intent}" in flows:
+                self.pattern_triggers[intent] = f"pattern_{intent}"
+        self.unavoidable = cache(self._unavoidable)
         self.question = cache(self._question)
         self.info = cache(self._info)
         self.own_slots = cache(self._own_slots)
@@ -38,6 +45,12 @@ class Catalog:
         about = flow.name, flow.description, flow.examples, flow.triggers
         return FlowInfo(name, *about, questions, flow.always_include_in_prompt)
 
+    def _unavoidable(self, name: str, step_id: str) -> list[Step]:
+        """The questions that lie on every way to a step."""
+        flow = self.flows[name]
+        others = (step for step in flow.of_kind("collect") if step.id != step_id)
+        return [step for step in others if step_id not in flow.reachable(flow.first.id, step.id)]
+
     def _own_slots(self, name: str) -> tuple[str, ...]:
         """Those that are reset when it ends."""
         members = family(self.flows, name, "call")
@@ -49,8 +62,8 @@ class Catalog:
 
 def check_of(slot: Slot, step: Step | None = None) -> Check:
     """The slot's type, and what the step adds to it."""
-    settings: dict[str, Any] = {"choices": slot.values} if slot.values else {}
-    written = step.check if step else {}
-    if slot.type in _CHECK_TYPES and not written.keys() & {"min", "max", "choices"}:
-        settings["type"] = _CHECK_TYPES[slot.type]
-    return Check(**settings | written)
+    implied = Check(type="text") if slot.type == "text" else Check.for_slot(slot)
+    if not (step and step.check):
+        return implied
+    is_typed = step.check.keys() & {"type", "min", "max", "choices"}
+    return Check(**({} if is_typed else implied.model_dump(exclude_none=True)) | step.check)

@@ -55,7 +55,6 @@ class Step(Struct, omit_defaults=True):
     rejections: list[Rejection] = []
     ask_before_filling: bool = False
     force_slot_filling: bool = False
-    optional: bool = False
     digressions: Digressions | None = None
 
 

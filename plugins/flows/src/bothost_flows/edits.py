@@ -25,6 +25,29 @@ def catch_up(progress: Progress) -> bool:
     return is_lost
 
 
+def ask_added_question(progress: Progress) -> None:
+    """Go back to a question that was put in before the one that the user has reached.
+
+    If that would run an action a second time, the flow ends instead.
+    """
+    frame = progress.frames[-1] if progress.frames else None
+    if frame is None or frame.phase != "asked":
+        return
+    flow, passed = progress.flows[frame.flow], {slot for slot, _, _ in frame.trail}
+    for step in progress.catalog.unavoidable(flow.id, frame.step):
+        if step.target in passed or progress.slots[step.target] is not None:
+            continue
+        ahead = (flow.steps.get(name) for name in flow.reachable(step.id, frame.step))
+        between = [s for s in ahead if s and frame.step in flow.reachable(s.id)]
+        responses = progress.catalog.context.domain.responses
+        if any(s.kind in ("action", "call") and s.target not in responses for s in between):
+            progress.cancel(progress.groups()[-1])
+            progress.push("pattern_code_change")
+        else:
+            frame.step, frame.phase = step.id, "ready"
+        return
+
+
 def _reset_abandoned(progress: Progress) -> None:
     """A new session or a handoff ends flows, but keeps the slots."""
     noted = progress.state.notes.get(names.OPEN, {}).get("flows", ())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bothost import events
 from bothost.commands import (
     CancelFlow,
     Chitchat,
@@ -19,6 +20,7 @@ from bothost.commands import (
     Source,
     StartFlow,
 )
+from bothost.masking import HIDDEN
 from bothost_flows import names, questions
 from bothost_flows.catalog import check_of
 from bothost_flows.definitions import Rejection, family
@@ -106,6 +108,8 @@ class Execution:
         progress = self._progress
         self._drop_patterns()
         if not (tasks := progress.tasks()):
+            if self._has_acted:
+                progress.add(events.bot(self._catalog.context.language.message("cancelled")))
             return
         name = tasks[-1][0].flow
         pattern = self._remark("pattern_cancel_flow", canceled_name=progress.title(name))
@@ -164,7 +168,8 @@ class Execution:
                 continue
             is_under_way = bool(group) and group[0].phase != "new"
             was_given = old not in (None, self._catalog.context.domain.slots[slot].initial_value)
-            if value != old and is_under_way and not is_asked and (is_passed or was_given):
+            is_correction = slot in group[-1].corrected if is_asked else is_passed or was_given
+            if value != old and is_under_way and is_correction:
                 corrections[slot] = value
             elif value != old or is_asked:
                 progress.set(slot, value)
@@ -187,11 +192,12 @@ class Execution:
 
     def _may_set(self, command: SetSlot, source: Source, question: Question | None) -> bool:
         slot = self._catalog.context.domain.slots.get(command.name)
-        if slot is None:
+        if slot is None or (slot.secret and HIDDEN in str(command.value)):
             return False
         if question is None:
             # An old button must not leave an answer behind for a flow that starts later.
-            return self._is_offered and command.name not in self._catalog.collected
+            is_the_bots = self._is_offered or source == "nlu"
+            return is_the_bots and command.name not in self._catalog.collected
         if source != "text":
             return True
         if not question.is_open:
@@ -242,11 +248,13 @@ class Execution:
             self._drop_patterns()
             self._has_acted = True
             self._progress.correct(dict.fromkeys(answered(tasks[-1])[-1:]))
+            self._progress.frames[-1].corrected = []  # the new answer needs no remark
 
     def _skip(self) -> None:
         if self._asking and self._question:
-            if self._progress.step_of(self._asking).optional:
-                self._asking.phase, self._has_acted = "done", True
+            if self._question.check.optional:
+                self._progress.set(self._question.slot, "")
+                self._has_acted = True
             else:
                 self._remark("pattern_skip_question")
 

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from bothost import Component, Message
+from bothost import Component, Message, stack
 from bothost.commands import Command, CommandGenerator, CommandRequest, FlowInfo, SetSlot, StartFlow
 from bothost.jsonio import JsonObject
 from bothost.parts import LenientSettings, Settings
@@ -24,6 +24,17 @@ class NluCommandAdapter(CommandGenerator):
                 by_intent.setdefault(intent, []).append(flow)
         return by_intent
 
+    @cached_property
+    def _scoped(self) -> dict[str, list[str]]:
+        """The slots whose mappings name a flow, which need not collect them."""
+        by_flow: dict[str, list[str]] = {}
+        for name, slot in self.context.domain.slots.items():
+            for condition in (
+                c for mapping in slot.mappings for c in mapping.get("conditions", ())
+            ):
+                by_flow.setdefault(condition.get("active_flow"), []).append(name)
+        return by_flow
+
     async def generate(self, request: CommandRequest) -> list[Command]:
         message = request.view.state.latest_message
         intent, confidence = message["intent"].get("name"), message["intent"].get("confidence", 1)
@@ -37,11 +48,20 @@ class NluCommandAdapter(CommandGenerator):
         is_new = bool(started) and started != request.in_progress[-1:]
         is_answer = request.question and not (is_new or request.view.state.is_external)
         asked = request.question.slot if request.question and is_answer else None
+        if flow is None and asked is None:
+            return found
+        frames = [f.data["flow"] for f in request.view.state.stack if f.kind == stack.FLOW]
+        active = [flow.id] if flow else []
+        active += frames[frames.index(flow.id) :] if flow and not is_new else []  # those it calls
+        slots = [
+            *(flow.questions if flow else ()),
+            *(s for f in active for s in self._scoped.get(f, ())),
+        ]
         # The slot that was asked for has the first claim on an entity.
         claimed: set[tuple[object, ...]] = set()
-        for slot in dict.fromkeys([*filter(None, [asked]), *(flow.questions if flow else ())]):
+        for slot in dict.fromkeys([asked, *slots] if asked else slots):
             for mapping in self.context.domain.slots[slot].mappings:
-                if not _applies(mapping, intent, flow.id if flow else None):
+                if not _applies(mapping, intent, active):
                     continue
                 values: list[Any] = []
                 if mapping["type"] == "from_entity":
@@ -59,9 +79,9 @@ class NluCommandAdapter(CommandGenerator):
         return found
 
 
-def _applies(mapping: JsonObject, intent: str | None, flow: str | None) -> bool:
+def _applies(mapping: JsonObject, intent: str | None, active: list[str]) -> bool:
     conditions = mapping.get("conditions")
-    if conditions and not any(c.get("active_flow", "") == flow for c in conditions):
+    if conditions and not any(c.get("active_flow") in active for c in conditions):
         return False
     wanted = as_list(mapping.get("intent"))
     return intent in wanted if wanted else intent not in as_list(mapping.get("not_intent"))

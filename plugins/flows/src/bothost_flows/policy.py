@@ -22,12 +22,14 @@ from bothost.commands import (
 )
 from bothost.events import LISTEN
 from bothost.parts import LenientSettings
+from bothost_core_dst.names import COMMAND_INTENTS
 from bothost_core_dst.payloads import was_offered
+from bothost_core_dst.state import DialogueState
 from bothost_core_dst.tracker import state_of
 from bothost_flows import names, payloads
 from bothost_flows.catalog import Catalog
 from bothost_flows.definitions import Flow, Validation
-from bothost_flows.edits import catch_up
+from bothost_flows.edits import ask_added_question, catch_up
 from bothost_flows.execution import Execution, Sourced
 from bothost_flows.nlu import IntentBasedRouter
 from bothost_flows.progress import Progress, answered
@@ -80,7 +82,6 @@ class FlowPolicy(Policy, CommandProcessor):
 
     async def process(self, turn: Turn) -> None:
         state = state_of(turn)
-        intent = state.message.intent
         if state.paused:
             return
         # A reminder has left the waiting flow for a side question. It may yet start another.
@@ -89,14 +90,12 @@ class FlowPolicy(Policy, CommandProcessor):
             await turn.record(stack.pop(state.stack[-1].name))
         progress = Progress(self.catalog, turn.state)
         has_changed = catch_up(progress)
-        if intent in ("session_start", "restart", "back"):
-            if (pattern := f"pattern_{intent}") in progress.flows:
-                progress.push(pattern)
-                progress.add(events.followup(names.RESUME))  # in place of the built-in action
-            await turn.record(*progress.events())
-            return
+        if pattern := self._triggered_pattern(state):
+            progress.push(pattern)
+            progress.add(events.followup(names.RESUME))  # in place of any built-in action
         waiting = stack.waiting(turn.state)
-        if has_changed or (waiting and waiting.kind not in (stack.FLOW, stack.SIDE_QUESTION)):
+        is_for_another = waiting and waiting.kind not in (stack.FLOW, stack.SIDE_QUESTION)
+        if has_changed or pattern or is_for_another or state.message.intent in COMMAND_INTENTS:
             await turn.record(*progress.events())
             return
         is_ours = not self._router or self._router.route(progress)
@@ -105,38 +104,48 @@ class FlowPolicy(Policy, CommandProcessor):
         aside = [stack.side_question()] if is_waiting and not is_handled else []
         await turn.record(*progress.events(), *aside)
 
+    def _triggered_pattern(self, state: DialogueState) -> str | None:
+        intent = state.message.intent or ""
+        if not (name := self.catalog.pattern_triggers.get(intent)):
+            return None
+        confidence = state.latest_message["intent"].get("confidence", 1)
+        return name if confidence >= self.catalog.flows[name].triggers.get(intent, 0) else None
+
     async def _execute(self, turn: Turn, progress: Progress) -> bool:
         message, question = turn.state.latest_message, pending_question(progress)
-        text, is_offered = message.get("text") or "", False
-        buttons = question.buttons if question else {}
-        found: list[Sourced]
+        text, buttons = message.get("text") or "", question.buttons if question else {}
+        payload, is_offered = payloads.as_pressed(text, buttons), False
+        found: list[Sourced] = []
+        if pressed := payloads.commands_in(payload):
+            is_offered = payload in buttons.values() or await was_offered(turn, payload)
+            if is_offered or turn.trusts_payloads or not isinstance(pressed[0], SetSlot):
+                found = [(command, "payload") for command in pressed]
         if (given := message.get("commands")) is not None:
-            found = [(command, "text") for command in convert(given, list[Command])]
-        elif pressed := payloads.commands_in(text := payloads.as_pressed(text, buttons)):
-            is_offered = text in buttons.values() or await was_offered(turn, text)
-            is_allowed = is_offered or turn.trusts_payloads or not isinstance(pressed[0], SetSlot)
-            found = [(command, "payload") for command in pressed if is_allowed]
+            found = found or [(command, "text") for command in convert(given, list[Command])]
         else:
             tasks = progress.tasks()
             request = CommandRequest(
                 view=turn,
-                text=message.get("text") or "",
+                text=text,
                 can_start=progress.can_start,
                 in_progress=[self.catalog.info(task[0].flow) for task in tasks],
                 question=question,
                 answered=answered(tasks[-1]) if tasks else [],
+                commands=[command for command, _ in found],
             )
-            found = await self._generate(turn, request)
+            found += await self._generate(turn, request)
         listed = [{**to_builtins(command), "source": source} for command, source in found]
         issued: dict[str, Any] = {"event": commands.EVENT, "commands": listed}
         progress.add(issued)
         issued["is_handled"] = is_handled = Execution(progress, found, is_offered).run()
+        if is_handled:
+            ask_added_question(progress)
         return is_handled
 
     async def _generate(self, turn: Turn, request: CommandRequest) -> list[Sourced]:
         found: list[Sourced] = []
         is_typed = not (turn.state.is_external or request.text.startswith("/"))
-        is_understood = has_failed = False
+        is_understood, has_failed = bool(request.commands), False
         for generator in self._generators:
             source: Source = generator.source
             if (is_understood and not generator.is_always_asked) or not (
@@ -158,7 +167,7 @@ class FlowPolicy(Policy, CommandProcessor):
             found += ((command, source) for command in more)
             asked = request.question and request.question.slot
             is_understood |= any(not isinstance(c, SetSlot) or c.name == asked for c in more)
-        return found or ([(Error(), "text")] if has_failed else [])
+        return [(Error(), "text")] if has_failed and not request.commands else found
 
     async def recover(self, turn: Turn) -> bool:
         state = state_of(turn)
@@ -166,9 +175,9 @@ class FlowPolicy(Policy, CommandProcessor):
         if not progress.frames:
             return False
         has_failed_again = any(f.flow == "pattern_internal_error" for f in progress.frames)
-        if state.has_new_message and state.latest_action == LISTEN and not has_failed_again:
+        if state.latest_action == LISTEN and not has_failed_again:
             # Nothing has acted on the message, so the user can simply send it again.
-            await turn.record(events.rewind())
+            await turn.record(*[events.rewind()] * state.has_new_message)
             progress = Progress(self.catalog, turn.state)
             catch_up(progress)
         else:
@@ -210,6 +219,8 @@ class CannotHandlePolicy(Policy):
 
 def _proposal(progress: Progress, view: View, last_resort: bool = False) -> Proposal:
     action = next_action(progress)
+    if action in view.rejected:  # the steps after it would count on it
+        raise BotError(f"The action '{action}' refused to run.")
     frame = progress.frames[-1] if progress.frames else None
     if frame and frame.phase == "asked" and action == LISTEN:
         said = next((e for e in reversed(view.new_events) if e["event"] == "bot"), None)

@@ -34,7 +34,7 @@ class Position(Struct):
     saved: JsonObject = {}
     """The values that interrupted flows had in the slots that this one shares with them."""
     corrected: list[str] = []
-    """Slots that the user has just corrected, which `ask_before_filling` must not empty."""
+    """Slots that the user has corrected, until it is past them again."""
     offer: JsonObject | None = None
     """The `buttons` that go with a `response`."""
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from bothost.commands import Question
 from bothost.jsonio import JsonObject
+from bothost.masking import HIDDEN
 from bothost.questions import Check, InvalidAnswer
 from bothost_core_dst.conditions import parse_condition
 from bothost_core_dst.shorthand import read_slot_payload, slot_payload
@@ -82,7 +83,7 @@ def screen(progress: Progress, slot: str, value: Any, rejections: list[Rejection
 
 def explain(progress: Progress, slot: str, value: Any, refusal: Refused) -> None:
     is_secret = progress.catalog.context.domain.slots[slot].secret
-    shown = "***" if is_secret else value
+    shown = HIDDEN if is_secret else value
     progress.push("pattern_validate_slot", validate=slot, refusal=refusal.message, value=shown)
 
 

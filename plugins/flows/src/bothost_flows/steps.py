@@ -60,11 +60,11 @@ def _collect(progress: Progress, frame: Position, step: Step) -> str | None:
     slot = step.target
     if frame.phase == "ready" and step.ask_before_filling and slot not in frame.corrected:
         progress.change(slot, None)
-    if slot in frame.corrected:
-        frame.corrected = [other for other in frame.corrected if other != slot]
     if (value := progress.slots[slot]) is None:
         return _ask(progress, frame, step)
-    if frame.phase != "validated":
+    if slot in frame.corrected:
+        frame.corrected = [other for other in frame.corrected if other != slot]
+    if frame.phase != "validated" and not (value == "" and step.check.get("optional")):
         try:
             # The choices may not have been known yet when the user gave the value.
             if step.choices_slot or step.check:
@@ -109,7 +109,8 @@ def _leave(progress: Progress, frame: Position, step: Step) -> None:
         return
     _finish(progress, frame)
     flow = progress.flows[frame.flow]
-    if frame.called or flow.is_pattern:
+    # An answer from documents is a task done, unlike the other patterns.
+    if frame.called or (flow.is_pattern and (flow.id != "pattern_search" or progress.frames)):
         return
     if progress.frames:
         announce_return(progress)

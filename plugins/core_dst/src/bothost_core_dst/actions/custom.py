@@ -110,7 +110,8 @@ class CustomAction(Action):
 def events_of(turn: Turn, answer: Answer) -> list[Event]:
     """An action's messages and then its events, all checked."""
     said = [event for response in answer.responses or [] if (event := _message(turn, response))]
-    accepted = [wire.accept_event(event) for event in [*said, *(answer.events or [])]]
+    pause = [{"event": "pause"}] * any(event["metadata"].get("handoff") for event in said)
+    accepted = [wire.accept_event(event) for event in [*said, *(answer.events or []), *pause]]
     for event in accepted:
         if event["event"] == "slot" and event["name"] not in turn.model.context.domain.slots:
             logger.warning("An action set the slot %r, which the domain lacks.", event["name"])

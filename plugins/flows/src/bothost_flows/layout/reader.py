@@ -74,7 +74,6 @@ class _CollectKeys(_DigressionKeys):
     ask_before_filling: bool = False
     reset_after_flow_ends: bool = True
     force_slot_filling: bool = False
-    optional: bool = False
     secret: bool = False
     silence_timeout: Any = None
     dtmf: Any = None
@@ -198,7 +197,7 @@ class StepReader:
     def _collect(self, step: Step, item: Section, where: Where | None) -> None:
         keys = self._problems.parse(_CollectKeys, item, where) or _CollectKeys()
         step.description = (keys.description or "").strip()
-        step.ask_before_filling, step.optional = keys.ask_before_filling, keys.optional
+        step.ask_before_filling = keys.ask_before_filling
         step.force_slot_filling = keys.force_slot_filling
         step.digressions = keys.digressions()
         step.rejections = self.rejections(item)

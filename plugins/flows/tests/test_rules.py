@@ -1,0 +1,60 @@
+"""Flows beside rules, forms and reminders."""
+
+BOT = """
+intents: [hours, survey, book, EXTERNAL_ping]
+slots: {score: text}
+forms: {survey_form: [score]}
+responses: {utter_hours: Noon to ten., utter_ask_score: "Score?", utter_ping: Ping.}
+policies: [name: RulePolicy]
+rules:
+  - {rule: hours, steps: [intent: hours, action: utter_hours]}
+  - {rule: ping, steps: [intent: EXTERNAL_ping, action: utter_ping]}
+  - {rule: survey, steps: [intent: survey, action: survey_form, active_loop: survey_form]}
+flows:
+  book:
+    description: Book
+    nlu_trigger: [intent: book]
+    run_pattern_completed: false
+    steps:
+      - {collect: name, ask: "Name?"}
+      - action: survey_form
+      - say: Booked for {name}, {score}.
+      - action: action_reset_routing
+"""
+ROUTER = """
+pipeline:
+  - name: IntentBasedRouter
+    nlu_entry: {sticky: [EXTERNAL_ping], non_sticky: [hours]}
+"""
+
+
+async def test_a_rule_answers_and_the_flow_asks_again(chat):
+    bot = await chat(BOT)
+    assert await bot.say("/hours") == ["Noon to ten."]
+    await bot.say("/book")
+    assert await bot.say("/hours") == ["Noon to ten.", "Name?"]
+    async with bot.handle.bot.conversation("user") as turn:
+        await turn.respond(turn.model.tracker.trigger(turn, "EXTERNAL_ping", None))
+        assert [reply.text for reply in turn.replies] == ["Ping.", "Name?"]
+    assert await bot.say("Al") == ["Score?"]
+    assert await bot.say("good") == ["Booked for Al, good."]
+
+
+async def test_cancelling_a_form_ends_the_flow_that_it_is_a_step_of(chat):
+    bot = await chat(BOT)
+    await bot.say("/book")
+    await bot.say("Al")
+    assert await bot.say("cancel") == ["Cancelled."]
+    assert await bot.say("/book") == ["Name?"]
+
+
+async def test_the_router_sticks_to_its_choice(chat):
+    bot = await chat(BOT + ROUTER)
+    assert await bot.say("/hours") == ["Noon to ten."]
+    assert await bot.say("/book") == ["Name?"]
+    assert (await bot.slots())["route_session_to_calm"] is True
+    await bot.say("Al")
+    await bot.say("good")
+    assert "route_session_to_calm" not in await bot.slots()
+    await bot.say("/EXTERNAL_ping")
+    assert "Name?" not in await bot.say("/book")
