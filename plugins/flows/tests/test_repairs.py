@@ -81,7 +81,7 @@ async def test_a_correction_retraces_the_steps(bank):
     assert await bank.do("amount=50") == ["OK, I have changed that to 50.", "Send 50 to Bo?"]
     assert await bank.do("amount=-1") == ["That is too little.", "Send 50 to Bo?"]
     assert await bank.do("amount=50") == ["Send 50 to Bo?"]
-    assert await bank.do("payee=") == ["To whom?"]
+    assert await bank.do("payee=") == ["OK, I have changed that.", "To whom?"]
     assert await bank.do("payee=Cy") == ["OK, I have changed that to Cy.", "Send 50 to Cy?"]
     assert await bank.do("sure=true") == ["Sent 50 to Cy (None).", MORE]
 

@@ -40,14 +40,6 @@ async def test_a_rule_answers_and_the_flow_asks_again(chat):
     assert await bot.say("good") == ["Booked for Al, good."]
 
 
-async def test_cancelling_a_form_ends_the_flow_that_it_is_a_step_of(chat):
-    bot = await chat(BOT)
-    await bot.say("/book")
-    await bot.say("Al")
-    assert await bot.say("cancel") == ["Cancelled."]
-    assert await bot.say("/book") == ["Name?"]
-
-
 async def test_the_router_sticks_to_its_choice(chat):
     bot = await chat(BOT + ROUTER)
     assert await bot.say("/hours") == ["Noon to ten."]

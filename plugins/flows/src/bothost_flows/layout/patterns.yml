@@ -11,9 +11,7 @@ flows:
   pattern_correction:
     steps:
       - action: action_correct_flow_slot
-      - if: not context.is_reset_only
-        then:
-          - action: utter_corrected_previous_input
+      - action: utter_corrected_previous_input
 
   pattern_cancel_flow:
     steps:
