@@ -70,7 +70,7 @@ class Problems:
         finally:
             self._of_connections |= self._found.keys() - earlier
 
-    def excuse_connections(self, level: Level = "warning") -> None:
+    def downgrade_connection_errors(self, level: Level = "warning") -> None:
         """Give those problems a lower level, for work that opens no channel and no store."""
         excused = self._of_connections
         self._found = {replace(p, level=level) if p in excused else p: None for p in self._found}

@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics
 
 from bothost.training_data import Example
-from bothost_workbench.testing.cross_validation import deal
+from bothost_workbench.testing.cross_validation import assign_folds
 from bothost_workbench.testing.scores import Choice, classification
 
 EXAMPLES = """nlu:
@@ -79,8 +79,8 @@ def test_folds_are_stratified_and_do_not_depend_on_order(seed):
     folds = chance.randint(2, 6)
     sizes = {intent: chance.randint(2, 30) for intent in "abcde"}
     examples = [Example(f"{name}{n}", name) for name, size in sizes.items() for n in range(size)]
-    fold_of = deal(examples, folds)
-    assert fold_of == deal(chance.sample(examples, len(examples)), folds)
+    fold_of = assign_folds(examples, folds)
+    assert fold_of == assign_folds(chance.sample(examples, len(examples)), folds)
     for intent in ["", *sizes]:
         counts = Counter(fold for text, fold in fold_of.items() if text.startswith(intent))
         assert max(counts.values()) - min(counts[fold] for fold in range(folds)) <= 1

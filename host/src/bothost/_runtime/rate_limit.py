@@ -13,14 +13,14 @@ class RateLimit:
 
     def __init__(self, per_minute: int) -> None:
         self._per_minute = per_minute
-        self._rested_at: OrderedDict[str, float] = OrderedDict()
+        self._refilled_at: OrderedDict[str, float] = OrderedDict()
 
     def admit(self, sender: str) -> None:
         now = time.monotonic()
-        rested_at = max(self._rested_at.get(sender, now), now) + 60 / self._per_minute
-        if rested_at - now > 60.001:
+        refilled_at = max(self._refilled_at.get(sender, now), now) + 60 / self._per_minute
+        if refilled_at - now > 60.001:
             raise Overloaded(f"The limit is {self._per_minute} messages a minute. Wait a moment.")
-        self._rested_at[sender] = rested_at
-        self._rested_at.move_to_end(sender)
-        if len(self._rested_at) > REMEMBERED_SENDERS:
-            self._rested_at.popitem(last=False)
+        self._refilled_at[sender] = refilled_at
+        self._refilled_at.move_to_end(sender)
+        if len(self._refilled_at) > REMEMBERED_SENDERS:
+            self._refilled_at.popitem(last=False)

@@ -54,7 +54,7 @@ def validate(project: "Project", offline: bool, fail_on_warnings: bool) -> None:
 
     problems = project.problems
     if offline:
-        problems.excuse_connections("note")
+        problems.downgrade_connection_errors("note")
     model = BuiltModel.load(project) if project.source.model else BuiltModel.plan(project, offline)
     if not project.source.model and not problems.of("error"):
         model.trainer(project).check()
@@ -86,7 +86,7 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
     if project.source.model and not graph:
         raise BotError("With --model nothing is trained. Leave it out, and copy the model after.")
     started = time.perf_counter()
-    project.problems.excuse_connections()
+    project.problems.downgrade_connection_errors()
     model = (
         BuiltModel.load(project)
         if project.source.model

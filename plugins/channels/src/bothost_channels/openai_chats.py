@@ -17,7 +17,7 @@ from bothost.jsonio import JsonObject, dumps
 from bothost.store import Match
 from bothost_channels.api_keys import KeyHolder, digest
 from bothost_channels.openai_copies import adopt, shared_log
-from bothost_channels.openai_wire import SPEAKERS, Question, Said
+from bothost_channels.openai_wire import SPEAKERS, ChatMessage, Question
 
 ANSWER = "channels.answer"
 """The last event of each turn, which a resend is answered from."""
@@ -64,7 +64,7 @@ class Chat:
             places = await self._places()
             if len(places) == 1:
                 return await self._go_on(places[0], take_turn, asked)
-            if answer := await self._answer_to_twin(asked):
+            if answer := await self._answer_to_duplicate(asked):
                 return answer
             return await self._take_in_copy(places, take_turn, asked)
         finally:
@@ -91,7 +91,7 @@ class Chat:
             return answer
         return await self._take_in_copy([place], take_turn, asked, step)
 
-    async def _answer_to_twin(self, asked: str) -> Event | None:
+    async def _answer_to_duplicate(self, asked: str) -> Event | None:
         """The answer to the same request, if there is good reason to take this for its resend."""
         if self._is_opening and not self._is_retry:
             return None
@@ -140,7 +140,7 @@ class Chat:
         answer: JsonObject = {"event": ANSWER, **await take_turn(turn), **_about_slots(turn)}
         answer["starts_loop"] = turn.state.active_loop not in (None, loop)
         answer["leads_to"] = self._key(
-            self._question.last, Said("assistant", answer["content"], [])
+            self._question.last, ChatMessage("assistant", answer["content"], [])
         )
         turn.remarks.append(answer)
         turn.keys += [*keys, answer["leads_to"]]
@@ -159,7 +159,7 @@ class Chat:
         later = await turn.events(place.version)
         return any(e["event"] == "user" and e.get("input_channel") == turn.channel for e in later)
 
-    def _key(self, *later: Said) -> str:
+    def _key(self, *later: ChatMessage) -> str:
         transcript = self._transcript.copy()
         transcript.update(_encode(later))
         return digest(transcript.hexdigest(), self._scope)
@@ -183,5 +183,5 @@ def _is_recent(answer: Event) -> bool:
     return bool(time.time() - answer["timestamp"] < RESEND_SECONDS)
 
 
-def _encode(messages: Iterable[Said]) -> bytes:
+def _encode(messages: Iterable[ChatMessage]) -> bytes:
     return b"".join(dumps((m.role, m.text.strip(), m.images)) for m in messages)

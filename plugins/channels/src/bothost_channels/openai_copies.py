@@ -7,7 +7,7 @@ from bothost import Bot, Turn, events
 from bothost.events import Event
 from bothost.services.chat import USAGE
 from bothost.store import Match
-from bothost_channels.openai_wire import SPEAKERS, Said
+from bothost_channels.openai_wire import SPEAKERS, ChatMessage
 
 ADOPTED_MESSAGES = 100
 
@@ -30,7 +30,7 @@ async def shared_log(bot: Bot, places: list[Match]) -> list[Event]:
     return [{**event, **free} if event["event"] == USAGE else event for event in log]
 
 
-async def adopt(turn: Turn, earlier: list[Said]) -> None:
+async def adopt(turn: Turn, earlier: list[ChatMessage]) -> None:
     """Open a new conversation with a client's earlier messages. Nothing acts on them."""
     said = [
         events.user(message.text, {}) if message.role == "user" else events.bot(message.text)

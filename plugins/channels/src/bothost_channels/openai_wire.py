@@ -23,7 +23,7 @@ SPEAKERS = ("user", "assistant")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
 
-class Said(Struct):
+class ChatMessage(Struct):
     role: str
     text: str
     images: list[str]
@@ -34,8 +34,8 @@ class Said(Struct):
 class Question:
     """A chat completions request."""
 
-    earlier: list[Said]
-    last: Said
+    earlier: list[ChatMessage]
+    last: ChatMessage
     stream: bool
     include_usage: bool
 
@@ -53,12 +53,12 @@ class Question:
         return cls(earlier, last, bool(stream), bool(include_usage))
 
 
-def _said(message: Any) -> Said:
+def _said(message: Any) -> ChatMessage:
     if not isinstance(message, dict) or message.get("role") not in _ROLES:
         raise Refusal(f"Each message should be an object whose 'role' is one of {_ROLES}.")
     content = message.get("content") or ""
     if isinstance(content, str):
-        return Said(message["role"], content, [])
+        return ChatMessage(message["role"], content, [])
     texts, images = [], []
     for part in content if isinstance(content, list) else [None]:
         match part:
@@ -68,7 +68,7 @@ def _said(message: Any) -> Said:
                 images.append(url)
             case _:
                 raise Refusal("A message's 'content' should be text, or text and image_url parts.")
-    return Said(message["role"], "\n".join(texts), images)
+    return ChatMessage(message["role"], "\n".join(texts), images)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class _Step(Struct, array_like=True):
     story: str
 
 
-class _Memory(Struct):
+class _StoryAutomaton(Struct):
     """The stories as an automaton that is read backwards, so their paths need not be listed."""
 
     situations: list[Situation]
@@ -51,11 +51,13 @@ class MemoizationPolicy(Policy):
         ]
         horizon = self.settings.max_history or _longest_path(decisions)
         return {
-            "memory.json": dumps(_Memory([*numbers], steps, RuleOnly.find(data.stories), horizon))
+            "memory.json": dumps(
+                _StoryAutomaton([*numbers], steps, RuleOnly.find(data.stories), horizon)
+            )
         }
 
     def load(self, files: Files) -> None:
-        memory = loads_as(_Memory, files["memory.json"])
+        memory = loads_as(_StoryAutomaton, files["memory.json"])
         self.horizon = memory.horizon
         self._steps = memory.steps
         self._rule_only = memory.rule_only

@@ -6,7 +6,7 @@ from itertools import islice
 from bothost.events import LISTEN
 from bothost.problems import Problems
 from bothost.training_data import Decision, Pattern, Situation, StoryGraph
-from bothost_policies.rule_table import Detour, Entry, RuleTable
+from bothost_policies.rule_table import Entry, LoopUnhappyPath, RuleTable
 
 PATHS_CHECKED = 64
 """Of the paths through `or` steps and checkpoints that lead to one step of a story."""
@@ -105,13 +105,13 @@ def _loop_decides(decision: Decision) -> bool:
     return loop is not None and loop in (decision.action, decision.situation.action)
 
 
-def _detours(decisions: list[Decision]) -> Iterator[Detour]:
+def _detours(decisions: list[Decision]) -> Iterator[LoopUnhappyPath]:
     for decision in decisions:
         now = decision.situation
         if now.loop and now.action != LISTEN and decision.action != now.loop:
             for parent in decision.parents:
                 previous = decisions[parent].situation.action
-                yield Detour(
+                yield LoopUnhappyPath(
                     None if previous == "..." else previous, decision.pattern or Pattern(now)
                 )
 

@@ -26,7 +26,7 @@ class Entry(Struct, eq=False, dict=True):
         return self.patterns[0].given.text is not None, sum(p.weight for p in self.patterns)
 
 
-class Detour(Struct, frozen=True):
+class LoopUnhappyPath(Struct, frozen=True):
     """A place inside a loop at which a story or a rule goes on without the loop."""
 
     previous_action: str | None
@@ -34,7 +34,7 @@ class Detour(Struct, frozen=True):
 
 
 class RuleTable:
-    def __init__(self, entries: list[Entry], detours: list[Detour]) -> None:
+    def __init__(self, entries: list[Entry], detours: list[LoopUnhappyPath]) -> None:
         self.entries = sorted(entries, key=lambda entry: entry.precedence, reverse=True)
         self.detours = detours
         self.depth = max([2, *(len(entry.patterns) for entry in entries)])
@@ -50,7 +50,7 @@ class RuleTable:
             ending: max(2, *(len(entry.patterns) for entry in candidates))
             for ending, candidates in self._by_ending.items()
         }
-        self._detours: dict[str | None, list[Detour]] = {}
+        self._detours: dict[str | None, list[LoopUnhappyPath]] = {}
         for detour in detours:
             self._detours.setdefault(detour.pattern.given.action, []).append(detour)
 

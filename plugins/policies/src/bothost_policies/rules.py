@@ -12,7 +12,7 @@ from bothost.training_data import Pattern
 from bothost_policies.end_to_end import as_intent
 from bothost_policies.fallback import CoreFallback, FallbackSettings
 from bothost_policies.rule_compiler import RuleCompiler
-from bothost_policies.rule_table import Detour, Entry, RuleTable
+from bothost_policies.rule_table import Entry, LoopUnhappyPath, RuleTable
 from bothost_policies.story_view import RESUME_LOOP
 
 NLU_FALLBACK = "nlu_fallback"
@@ -28,7 +28,7 @@ class _Compiled(Struct):
     patterns: list[Pattern]
     entries: list[tuple[list[int], str, str, bool]]
     """The fields of each `Entry`. A rule's steps share patterns, so those are given by number."""
-    detours: list[Detour]
+    detours: list[LoopUnhappyPath]
     story_texts: list[tuple[str | None, str]] = field(name="told_in_words")
     """The end-to-end texts of stories, each with the action before it."""
 

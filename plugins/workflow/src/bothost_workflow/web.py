@@ -32,7 +32,7 @@ class Request:
     """The workflow's author, or the bot's owner, chose the host."""
 
 
-class _Private(OSError):
+class _PrivateAddress(OSError):
     pass
 
 
@@ -94,7 +94,7 @@ class Web:
         except TimeoutError:
             raise BotError(f"{url.host} did not answer within {request.seconds:g} s.") from None
         except Unreachable as error:
-            if not isinstance(error.reason, _Private):
+            if not isinstance(error.reason, _PrivateAddress):
                 raise
             advice = "To allow it, list it under the workflow's 'allow_hosts'."
             raise BotError(f"{url.host} is a private address. {advice}") from None
@@ -110,7 +110,7 @@ class Web:
         family, kind, protocol, _, (address, *_) = target
         if is_public(address) or any(ip_address(address) in n for n in self._allowed_networks):
             return socket.socket(family, kind, protocol)
-        raise _Private("a private address")
+        raise _PrivateAddress("a private address")
 
 
 def _follow(asked: URL, response: Response, request: Request) -> tuple[URL, Request]:

@@ -24,7 +24,7 @@ def _seen(state: State, horizon: int = 1) -> Any:
 
 
 class _DialogueContract(BotContract):
-    async def moments(self, bot: BotHandle) -> AsyncIterator[Turn]:
+    async def scratch_turns(self, bot: BotHandle) -> AsyncIterator[Turn]:
         """A scratch turn after each message and each action of a real conversation."""
         for text in (*self.messages, *ODD_TEXTS):
             await bot.say(text)
@@ -41,7 +41,7 @@ class TrackerContract(_DialogueContract):
 
     async def test_a_state_never_changes(self) -> None:
         async with self.open_bot() as bot:
-            states = [(turn.state, _seen(turn.state)) async for turn in self.moments(bot)]
+            states = [(turn.state, _seen(turn.state)) async for turn in self.scratch_turns(bot)]
         assert [_seen(state) for state, _ in states] == [seen for _, seen in states]
 
     async def test_the_log_alone_gives_the_state(self) -> None:
@@ -55,7 +55,7 @@ class TrackerContract(_DialogueContract):
     async def test_a_snapshot_carries_on_like_the_whole_log(self) -> None:
         async with self.open_bot() as bot:
             tracker = bot.bot.model.tracker
-            stops = [(turn.state, len(turn.new_events)) async for turn in self.moments(bot)]
+            stops = [(turn.state, len(turn.new_events)) async for turn in self.scratch_turns(bot)]
             log = await bot.events()
             end = _seen(fold(tracker, tracker.initial(), log), tracker.horizon)
             for state, position in stops:
@@ -119,7 +119,7 @@ class PolicyContract(_DialogueContract):
     async def test_it_proposes_the_bots_actions_or_abstains(self) -> None:
         async with self.open_bot() as bot:
             policy = bot.bot.model.policies[0]
-            proposals = [await policy.propose(turn) async for turn in self.moments(bot)]
+            proposals = [await policy.propose(turn) async for turn in self.scratch_turns(bot)]
             assert any(proposals), "it abstained throughout `messages`"
             for proposal in filter(None, proposals):
                 assert proposal.action in bot.bot.model.actions
@@ -129,7 +129,7 @@ class PolicyContract(_DialogueContract):
     async def test_proposing_changes_nothing(self) -> None:
         async with self.open_bot() as bot:
             policy = bot.bot.model.policies[0]
-            async for turn in self.moments(bot):
+            async for turn in self.scratch_turns(bot):
                 before = _seen(turn.state), len(turn.new_events), set(turn.rejected)
                 await policy.propose(turn)
                 assert (_seen(turn.state), len(turn.new_events), turn.rejected) == before
@@ -137,7 +137,7 @@ class PolicyContract(_DialogueContract):
     async def test_it_keeps_no_conversation_in_memory(self) -> None:
         """Any process may take the next turn, so the view is all that it may go by."""
         async with self.open_bot() as bot, self.open_bot() as other:
-            async for turn in self.moments(bot):
+            async for turn in self.scratch_turns(bot):
                 if turn.state.latest_action == events.LISTEN:
                     one, two = [await b.bot.model.policies[0].propose(turn) for b in (bot, other)]
                     assert (one and one.action) == (two and two.action)
@@ -154,7 +154,7 @@ class ActionContract(_DialogueContract):
         ran = False
         async with self.open_bot() as bot:
             action = bot.bot.model.actions[self.name or self.part]
-            async for turn in self.moments(bot):
+            async for turn in self.scratch_turns(bot):
                 before = _seen(turn.state), len(turn.new_events)
                 with suppress(ActionRejected):
                     returned = await action.run(turn)

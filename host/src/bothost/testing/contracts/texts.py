@@ -33,14 +33,14 @@ class ComponentContract(BotContract):
                     assert 0 <= entity.get("start", 0) <= entity.get("end", 0) <= len(text)
 
     async def test_a_batch_is_understood_as_each_text_alone(self) -> None:
-        def essentials(parsed: Mapping[str, Any]) -> object:
+        def intent_and_entities(parsed: Mapping[str, Any]) -> object:
             return parsed["intent"]["name"], [(e["entity"], e["value"]) for e in parsed["entities"]]
 
         texts = [*self.messages, "", *reversed(self.messages)]
         async with self.open_bot() as bot:
             together = await asyncio.gather(*map(bot.parse, texts))
-            assert [*map(essentials, together)] == [
-                essentials(await bot.parse(text)) for text in texts
+            assert [*map(intent_and_entities, together)] == [
+                intent_and_entities(await bot.parse(text)) for text in texts
             ]
 
     async def test_training_repeats_itself_and_writes_no_pickle(self) -> None:

@@ -28,7 +28,7 @@ class Connection(ABC):
         """End the connection once what is queued has been written."""
 
 
-class Outbox(Connection):
+class BufferedConnection(Connection):
     """A connection whose handler writes what `take` returns."""
 
     def __init__(self, user: str, request: web.Request) -> None:

@@ -9,7 +9,7 @@ from bothost import Bot
 from bothost.channel import json_response, read_object
 from bothost.errors import Overloaded, Refusal
 from bothost.jsonio import JsonObject, dumps
-from bothost_channels.live.connections import Outbox
+from bothost_channels.live.connections import BufferedConnection
 from bothost_channels.live.cota import CotaChannel, control, failure, required_id
 from bothost_channels.streams import refusal_fields
 
@@ -34,7 +34,7 @@ class SseChannel(CotaChannel):
         return None
 
     async def _stream(self, request: web.Request) -> web.StreamResponse:
-        outbox = Outbox(required_id(dict(request.query), "sender_id"), request)
+        outbox = BufferedConnection(required_id(dict(request.query), "sender_id"), request)
         with self.rooms.holding(outbox):
             outbox.send(dumps(control("login", sender_id=outbox.user)))
             return await outbox.stream_events(lambda: dumps(control("ping")))

@@ -11,7 +11,7 @@ from bothost.channel import MAX_BODY_BYTES
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.messages import MAX_ID_LENGTH
-from bothost_channels.live.connections import PING_SECONDS, Outbox
+from bothost_channels.live.connections import PING_SECONDS, BufferedConnection
 from bothost_channels.live.cota import CotaChannel, control, failure, required_id
 
 NO_SENDER_ID = 4001
@@ -25,7 +25,7 @@ class WebSocketChannel(CotaChannel):
         socket = web.WebSocketResponse(
             heartbeat=PING_SECONDS, max_msg_size=MAX_BODY_BYTES, compress=False
         )
-        outbox = Outbox(request.query.get("sender_id", ""), request)
+        outbox = BufferedConnection(request.query.get("sender_id", ""), request)
         with self.rooms.holding(outbox):
             await socket.prepare(request)
             if not 0 < len(outbox.user) <= MAX_ID_LENGTH:
@@ -45,7 +45,7 @@ class WebSocketChannel(CotaChannel):
             await writer
         return socket
 
-    def _receive(self, outbox: Outbox, content: str | bytes) -> None:
+    def _receive(self, outbox: BufferedConnection, content: str | bytes) -> None:
         body: JsonObject = {}
         try:
             if not isinstance(decoded := loads_untrusted(content), dict):
@@ -58,7 +58,7 @@ class WebSocketChannel(CotaChannel):
         if answer:
             outbox.send(dumps(answer))
 
-    def _act(self, outbox: Outbox, body: JsonObject) -> JsonObject | None:
+    def _act(self, outbox: BufferedConnection, body: JsonObject) -> JsonObject | None:
         match body.get("type"):
             case "ping":
                 return control("pong")
@@ -75,7 +75,7 @@ class WebSocketChannel(CotaChannel):
         return None
 
 
-async def _write(outbox: Outbox, socket: web.WebSocketResponse) -> None:
+async def _write(outbox: BufferedConnection, socket: web.WebSocketResponse) -> None:
     with suppress(ConnectionError):
         while frames := await outbox.take():
             for frame in frames:

@@ -57,7 +57,7 @@ class _Message(Struct):
     thread_ts: str | None = None
 
 
-class _Spoken(Struct):
+class _MessageEvent(Struct):
     type: str
     user: str
     channel: str
@@ -73,7 +73,7 @@ class _Authorization(Struct):
 
 
 class _Envelope(Struct):
-    event: _Spoken
+    event: _MessageEvent
     authorizations: list[_Authorization] = []
     authed_users: list[str] = []
 

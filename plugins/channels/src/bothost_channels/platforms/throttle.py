@@ -11,12 +11,12 @@ class Throttle:
     def __init__(self, seconds_apart: float, burst: int = 1) -> None:
         self._apart = seconds_apart
         self._credit = seconds_apart * burst
-        self._rested_at: OrderedDict[object, float] = OrderedDict()
+        self._refilled_at: OrderedDict[object, float] = OrderedDict()
 
     async def wait(self, key: object = None) -> None:
-        now, rested_at = time.monotonic(), self._rested_at
-        while rested_at and next(iter(rested_at.values())) < now:
-            rested_at.popitem(last=False)
-        rested_at[key] = max(rested_at.pop(key, now), now) + self._apart
-        if (delay := rested_at[key] - now - self._credit) > 0:
+        now, refilled_at = time.monotonic(), self._refilled_at
+        while refilled_at and next(iter(refilled_at.values())) < now:
+            refilled_at.popitem(last=False)
+        refilled_at[key] = max(refilled_at.pop(key, now), now) + self._apart
+        if (delay := refilled_at[key] - now - self._credit) > 0:
             await asyncio.sleep(delay)

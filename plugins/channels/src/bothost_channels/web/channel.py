@@ -11,7 +11,7 @@ from bothost.channel import json_response, read_object
 from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject
 from bothost.messages import check_text
-from bothost_channels.live.connections import Outbox
+from bothost_channels.live.connections import BufferedConnection
 from bothost_channels.live.rooms import Rooms
 from bothost_channels.requests import id_field, text_field
 from bothost_channels.streams import EventStream, Relay, refusal_fields
@@ -121,7 +121,7 @@ class WebChannel(Channel):
 
     async def _news(self, request: web.Request) -> web.StreamResponse:
         conversation_id = _conversation_id(request)
-        outbox = Outbox(conversation_id, request)
+        outbox = BufferedConnection(conversation_id, request)
         with self._rooms.holding(outbox):
             self._rooms.join(outbox, conversation_id)
             outbox.send(b'{"type":"changed"}')

@@ -23,7 +23,7 @@ def nlu_shell(project: "Project") -> None:
     from bothost.app import ready_model
     from bothost.jsonio import dumps, loads
 
-    project.problems.excuse_connections()
+    project.problems.downgrade_connection_errors()
     project.connections.services.pop("action_servers", None)
     with chdir(project.root), asyncio.Runner() as runner:
         model = ready_model(project, report)

@@ -46,7 +46,7 @@ class Database(ABC):
         """Try to remove deleted rows from the files, and say whether nothing is left to do."""
         return True
 
-    def blames_data(self, error: sa.exc.DBAPIError) -> bool:
+    def is_data_error(self, error: sa.exc.DBAPIError) -> bool:
         """Whether the values were at fault, rather than the database."""
         return isinstance(error, sa.exc.DataError | sa.exc.IntegrityError)
 

@@ -25,9 +25,9 @@ class MySql(Server):
         url = url.set(drivername="mysql+pymysql", username=url.username or "root", query=query)
         super().__init__(url, login_db)
 
-    def blames_data(self, error: sa.exc.DBAPIError) -> bool:
+    def is_data_error(self, error: sa.exc.DBAPIError) -> bool:
         code = error.orig.args[:1] if error.orig else ()
-        return code == (_PACKET_TOO_LARGE,) or super().blames_data(error)
+        return code == (_PACKET_TOO_LARGE,) or super().is_data_error(error)
 
     def _engine_options(self) -> dict[str, Any]:
         # A lax server would cut a long value short, or pick an engine without transactions.

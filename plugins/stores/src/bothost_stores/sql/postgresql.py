@@ -40,8 +40,8 @@ class PostgreSql(Server):
         query = {**timeouts, **url.query}
         super().__init__(url.set(drivername="postgresql+psycopg", query=query), login_db)
 
-    def blames_data(self, error: sa.exc.DBAPIError) -> bool:
-        return getattr(error.orig, "sqlstate", None) == _TOO_LARGE or super().blames_data(error)
+    def is_data_error(self, error: sa.exc.DBAPIError) -> bool:
+        return getattr(error.orig, "sqlstate", None) == _TOO_LARGE or super().is_data_error(error)
 
     def engine(self, *, autocommit: bool) -> sa.Engine:
         engine = super().engine(autocommit=autocommit)

@@ -64,7 +64,7 @@ class DatabaseThread(Generic[T]):
 
     def _is_outage(self, error: Exception) -> bool:
         if isinstance(error, sa.exc.DBAPIError):
-            return not self._database.blames_data(error)
+            return not self._database.is_data_error(error)
         return isinstance(error, OSError)
 
     def _isolating_faults(self, requests: list[T]) -> list[Any]:

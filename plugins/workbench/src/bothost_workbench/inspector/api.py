@@ -24,7 +24,7 @@ from bothost_workbench.inspector.archive import Archive
 from bothost_workbench.inspector.graphs import graphs
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.session import Session
-from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.teaching.workspace import Workspace
 from bothost_workbench.tracing.cards import stored_cards
 
 OPEN_CHATS = 20
@@ -46,17 +46,17 @@ async def inspector(
 ) -> AsyncIterator[str]:
     """Serve the page, and yield its address. Every route needs the token that is in it."""
     token = secrets.token_urlsafe(24)
-    async with Studio.open(project, model) as studio:
-        api = _Inspector(studio, source)
-        async with serve_apis(studio.bot, [api], host, port, token) as address:
+    async with Workspace.open(project, model) as workspace:
+        api = _Inspector(workspace, source)
+        async with serve_apis(workspace.bot, [api], host, port, token) as address:
             yield f"{address}/?token={token}"
 
 
 class _Inspector(Api):
-    def __init__(self, studio: Studio, source: Conversations) -> None:
-        super().__init__("inspector", Settings(), studio.model.context, None)
-        self._studio = studio
-        self._archive = Archive(studio, source)
+    def __init__(self, workspace: Workspace, source: Conversations) -> None:
+        super().__init__("inspector", Settings(), workspace.model.context, None)
+        self._workspace = workspace
+        self._archive = Archive(workspace, source)
         self._sessions: OrderedDict[str, Session] = OrderedDict()
         self._one_at_a_time = asyncio.Lock()
         static = files("bothost_workbench.inspector") / "static"
@@ -101,31 +101,31 @@ class _Inspector(Api):
             raise Refusal(str(error)) from error
 
     async def _bot(self, verb: str, call: _Call) -> Any:
-        studio, archive = self._studio, self._archive
+        workspace, archive = self._workspace, self._archive
         match verb:
             case "names":
                 return {
-                    "bot": studio.model.context.blueprint.name,
-                    "intents": studio.labels.intents,
-                    "entities": studio.labels.entities,
-                    "actions": sorted(studio.model.actions),
+                    "bot": workspace.model.context.blueprint.name,
+                    "intents": workspace.labels.intents,
+                    "entities": workspace.labels.entities,
+                    "actions": sorted(workspace.model.actions),
                 }
             case "graphs":
-                await studio.refresh()
-                return list(graphs(studio.project, studio.model))
+                await workspace.refresh()
+                return list(graphs(workspace.project, workspace.model))
             case "conversations":
                 return await archive.search(call.text, call.flag)
             case "conversation":
                 log = (await archive.find(call.id)).events
-                return mask_for(studio.model, log)(stored_cards(log))
+                return mask_for(workspace.model, log)(stored_cards(log))
             case "test":
-                return {"file": await studio.save_test(await archive.find(call.id))}
+                return {"file": await workspace.save_test(await archive.find(call.id))}
             case "unsure":
                 return await archive.unsure()
             case "label":
-                return await studio.teach([studio.labels.check(call.intent, call.text)])
+                return await workspace.teach([workspace.labels.check(call.intent, call.text)])
             case "take-back":
-                await studio.take_back()
+                await workspace.take_back()
                 return {}
         raise NotFound("There is no such call.")
 
@@ -153,7 +153,7 @@ class _Inspector(Api):
     def _session(self, session_id: str) -> Session:
         if session_id and session_id not in self._sessions:
             raise NotFound("This chat has ended. Start a new one.")
-        session = self._sessions.pop(session_id, None) or Session(self._studio)
+        session = self._sessions.pop(session_id, None) or Session(self._workspace)
         self._sessions[session.id] = session
         if len(self._sessions) > OPEN_CHATS:
             self._sessions.popitem(last=False)

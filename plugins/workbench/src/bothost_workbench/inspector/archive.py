@@ -9,7 +9,7 @@ from bothost_core_dst.names import NLU_FALLBACK
 from bothost_workbench.history.recording import Exchange, Recording, Wanted, exchanges, is_external
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.masking import mask_for
-from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.teaching.workspace import Workspace
 from bothost_workbench.tracing.cards import flags, understanding
 
 SEARCHED = 20_000
@@ -20,8 +20,8 @@ MAX_EXAMPLE_LENGTH = 500
 
 
 class Archive:
-    def __init__(self, studio: Studio, source: Conversations) -> None:
-        self._studio = studio
+    def __init__(self, workspace: Workspace, source: Conversations) -> None:
+        self._workspace = workspace
         self._source = source
 
     async def search(self, query: str, flag: str) -> JsonObject:
@@ -45,19 +45,19 @@ class Archive:
 
     async def unsure(self) -> list[JsonObject]:
         """Messages to label, the most frequent first."""
-        studio = self._studio
-        taught = {_key(example.text) for example in studio.project.nlu.examples}
+        workspace = self._workspace
+        taught = {_key(example.text) for example in workspace.project.nlu.examples}
         if not taught:  # a bot without intents is sure of nothing, and need not be
             return []
         found: dict[str, JsonObject] = {}
         async for recording in self._latest(REVIEWED):
-            mask = mask_for(studio.model, recording.events)
+            mask = mask_for(workspace.model, recording.events)
             for exchange in filter(self._is_unsure, exchanges(recording.events)):
                 text = exchange.message["text"]
                 if _key(text) not in taught and mask(text) == text:
                     entry = found.setdefault(_key(text), {"parsed": exchange.parsed, "count": 0})
                     entry.update(count=entry["count"] + 1, text=text)
-        labels = studio.labels
+        labels = workspace.labels
         return [
             {
                 "text": entry["text"],
@@ -83,7 +83,7 @@ class Archive:
     def _row(self, recording: Recording, query: str) -> JsonObject | None:
         log = recording.events
         said = [event for event in log if event["event"] in ("user", "bot")]
-        texts = mask_for(self._studio.model, log)([event.get("text") or "" for event in said])
+        texts = mask_for(self._workspace.model, log)([event.get("text") or "" for event in said])
         hit = next((text for text in texts if query in text.casefold()), None)
         if not texts or (hit is None and query not in recording.conversation_id.casefold()):
             return None
@@ -102,7 +102,7 @@ class Archive:
         if intent.get("name") != NLU_FALLBACK and (intent.get("confidence") or 0) >= UNSURE_BELOW:
             return False
         # What a form took as its answer, such as a name, needs no intent.
-        forms = self._studio.model.context.domain.forms
+        forms = self._workspace.model.context.domain.forms
         answers_form = any(
             step.ran
             and step.name in forms

@@ -91,16 +91,16 @@ def _are_alternatives(
 ) -> bool:
     """Whether chance alone decides between them: they have the same condition and channel."""
 
-    def occasions(content: JsonObject) -> list[object]:
+    def conditions_of(content: JsonObject) -> list[object]:
         return [
             (variation.get("condition"), variation.get("channel"))
             for variation in variations
             if equal(_parts(fill(variation, slots)), content)
         ]
 
-    if not (current := occasions(new)):  # it was filled from more than the slots
+    if not (current := conditions_of(new)):  # it was filled from more than the slots
         return len(variations) > 1
-    return any(occasion in current for occasion in occasions(old))
+    return any(condition in current for condition in conditions_of(old))
 
 
 def _content(event: Event) -> JsonObject:

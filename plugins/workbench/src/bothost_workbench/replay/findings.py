@@ -7,7 +7,7 @@ from typing import Any
 
 from bothost.jsonio import JsonObject, dumps, loads
 from bothost_workbench.masking import Mask
-from bothost_workbench.replay.player import Played
+from bothost_workbench.replay.player import PlayedTurn
 
 
 class Findings:
@@ -26,7 +26,7 @@ class Findings:
     def different_turns(self) -> int:
         return self.causes.total()
 
-    def add(self, conversation_id: str, number: int, played: Played, mask: Mask) -> None:
+    def add(self, conversation_id: str, number: int, played: PlayedTurn, mask: Mask) -> None:
         first = played.differences[0]
         self.causes[first.what, first.cause] += 1
         turn = {

@@ -18,7 +18,7 @@ from bothost_workbench.testing.parses import parse_all
 
 
 @dataclass
-class Played:
+class PlayedTurn:
     exchange: Exchange
     before: State
     after: State
@@ -45,7 +45,7 @@ class Player:
         parses = zip(texts, await parse_all(self.model, texts), strict=True)
         self._parsed_ahead = {text: parsed for text, parsed in parses if isinstance(parsed, dict)}
 
-    async def play(self, recording: Recording) -> AsyncIterator[Played]:
+    async def play(self, recording: Recording) -> AsyncIterator[PlayedTurn]:
         log, past = recording.events, self.model.scratch_turn(recording.conversation_id)
         for exchange in exchanges(log):
             await past.record(*log[len(past.new_events) : exchange.start])
@@ -55,7 +55,7 @@ class Player:
             await past.record(*exchange.events)
             yield await self._play_turn(exchange, start, past.state)
 
-    async def _play_turn(self, exchange: Exchange, start: Turn, after: State) -> Played:
+    async def _play_turn(self, exchange: Exchange, start: Turn, after: State) -> PlayedTurn:
         turn = await start.fork()
         turn.actions_run, turn.rejected = [], set()
         found: list[Difference] = []
@@ -78,7 +78,9 @@ class Player:
             found += comparison.action_differences(exchange, turn, None)
             found += comparison.slot_differences(after, turn.state)
             found += await comparison.reply_differences(exchange, start, turn)
-        return Played(exchange, start.state, after, found, self._playback.given, turn.new_events)
+        return PlayedTurn(
+            exchange, start.state, after, found, self._playback.given, turn.new_events
+        )
 
     def _text_to_parse(self, message: Event) -> str | None:
         if self._recorded_parses or is_external(message) or message.get("text") is None:

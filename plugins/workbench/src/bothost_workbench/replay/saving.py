@@ -16,7 +16,7 @@ from bothost_workbench.history.recording import (
     notable_actions,
 )
 from bothost_workbench.masking import mask_for
-from bothost_workbench.replay.player import Played, Player
+from bothost_workbench.replay.player import PlayedTurn, Player
 from bothost_workbench.testing.stubs import SELF_CONTAINED
 from bothost_workbench.yaml_files import unused_path, write_yaml
 
@@ -50,7 +50,7 @@ async def save_as_test(player: Player, recording: Recording) -> Path:
     return path
 
 
-def _step(played: Played, model: Model) -> JsonObject:
+def _step(played: PlayedTurn, model: Model) -> JsonObject:
     exchange, domain = played.exchange, model.context.domain
     message, intent = exchange.message, exchange.parsed["intent"].get("name")
     text = message.get("text")

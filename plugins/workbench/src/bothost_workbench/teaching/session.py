@@ -14,9 +14,9 @@ from bothost.jsonio import JsonObject
 from bothost_workbench.history.recording import REJECTED, Recording
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.labels import Label, check_name
-from bothost_workbench.teaching.notebook import Notebook
 from bothost_workbench.teaching.stories import TEACHER, story_steps
-from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.teaching.taught_file import TaughtFile
+from bothost_workbench.teaching.workspace import Workspace
 from bothost_workbench.tracing.cards import card, understanding
 from bothost_workbench.tracing.tracer import choose_and_explain, tracing
 
@@ -25,7 +25,7 @@ UNDOS = 200
 
 
 @dataclass
-class _Round:
+class _TaughtTurn:
     """One turn, finished or not."""
 
     message: Incoming
@@ -44,13 +44,13 @@ class _Round:
 
 
 class Session:
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.id = f"inspector-{uuid.uuid4().hex[:12]}"
-        self._studio = studio
-        self._rounds: list[_Round] = []
-        self._earlier: deque[list[_Round]] = deque(maxlen=UNDOS)
+        self._workspace = workspace
+        self._rounds: list[_TaughtTurn] = []
+        self._earlier: deque[list[_TaughtTurn]] = deque(maxlen=UNDOS)
         self._saved: object = None
-        self._notebook: Notebook | None = None
+        self._taught_file: TaughtFile | None = None
 
     @property
     def log(self) -> list[Event]:
@@ -68,15 +68,15 @@ class Session:
         elif self._rounds and (choice := self._rounds[-1].unconfirmed_action):
             question = {"kind": "action", "action": choice[0].action, **self._rounds[-1].traces[-1]}
         shown = {"cards": cards, "question": question, "can_undo": bool(self._earlier)}
-        saved = self._saved if self._notebook in self._studio.saves else None
+        saved = self._saved if self._taught_file in self._workspace.saves else None
         unsaved = self._corrections() not in (saved, ([], []))
-        masked: JsonObject = mask_for(self._studio.model, self.log)(shown)
+        masked: JsonObject = mask_for(self._workspace.model, self.log)(shown)
         return {**masked, "id": self.id, "unsaved": unsaved}
 
     async def say(self, text: str, stepping: bool) -> None:
         self._check_is_finished()
-        round_ = _Round(Incoming(self.id, text, CHANNEL, message_id=uuid.uuid4().hex))
-        await self._studio.refresh()
+        round_ = _TaughtTurn(Incoming(self.id, text, CHANNEL, message_id=uuid.uuid4().hex))
+        await self._workspace.refresh()
 
         async def work(turn: Turn) -> None:
             if stepping:
@@ -93,9 +93,9 @@ class Session:
         """What is given corrects what was understood."""
         if not (self._rounds and (parsed := self._rounds[-1].unconfirmed_parse)):
             raise Refusal("No message is waiting to be confirmed.")
-        round_, labels = deepcopy(self._rounds[-1]), self._studio.labels
+        round_, labels = deepcopy(self._rounds[-1]), self._workspace.labels
         understood = understanding(parsed)["intent"] or "", self._annotated()
-        if annotated == mask_for(self._studio.model, self.log)(understood[1]):
+        if annotated == mask_for(self._workspace.model, self.log)(understood[1]):
             annotated = None
         if (given := (intent or understood[0], annotated or understood[1])) != understood:
             round_.label = labels.check(*given)
@@ -109,7 +109,7 @@ class Session:
             raise Refusal("No action is waiting to be confirmed.")
         round_, (proposal, policy) = deepcopy(self._rounds[-1]), choice
         if name and name != proposal.action:
-            check_name("action", name, self._studio.model.actions)
+            check_name("action", name, self._workspace.model.actions)
             proposal, policy = Proposal(name), TEACHER
 
         async def work(turn: Turn) -> None:
@@ -133,11 +133,11 @@ class Session:
         labels, positions = corrections = self._corrections()
         if corrections == ([], []):
             raise Refusal("Nothing has been corrected.")
-        log, mask = self.log, mask_for(self._studio.model, self.log)
+        log, mask = self.log, mask_for(self._workspace.model, self.log)
         stories = [mask(await self._story_through(position)) for position in positions]
         examples = [label for label in labels if mask(label.text) == label.text]
-        outcome = await self._studio.teach(examples, [story for story in stories if story])
-        self._saved, self._notebook = corrections, self._studio.saves[-1]
+        outcome = await self._workspace.teach(examples, [story for story in stories if story])
+        self._saved, self._taught_file = corrections, self._workspace.saves[-1]
         if len(examples) < len(labels):
             outcome["notes"].append("A message that holds a secret was not saved.")
         outcome["notes"] += [note async for note in self._disagreements(log)]
@@ -145,7 +145,7 @@ class Session:
 
     async def save_test(self) -> str:
         self._check_is_finished()
-        return await self._studio.save_test(Recording(self.id, self.log))
+        return await self._workspace.save_test(Recording(self.id, self.log))
 
     async def _disagreements(self, log: list[Event]) -> AsyncIterator[str]:
         """Go through the conversation with the new model."""
@@ -186,16 +186,19 @@ class Session:
     def _annotated(self) -> str:
         round_ = self._rounds[-1]
         entities = (round_.unconfirmed_parse or {}).get("entities", [])
-        return self._studio.labels.annotate(round_.message.text, entities)
+        return self._workspace.labels.annotate(round_.message.text, entities)
 
     async def _turn_after(self, log: list[Event]) -> Turn:
-        past = self._studio.model.scratch_turn(self.id)
+        past = self._workspace.model.scratch_turn(self.id)
         past.channel = past.output_name = CHANNEL
         await past.record(*log)
         return past.following()
 
     async def _advance(
-        self, before: list[_Round], round_: _Round, work: Callable[[Turn], Awaitable[None]]
+        self,
+        before: list[_TaughtTurn],
+        round_: _TaughtTurn,
+        work: Callable[[Turn], Awaitable[None]],
     ) -> None:
         """Take the round's turn up where it was left, under the loop's limits and recovery."""
         turn = await self._turn_after([event for earlier in before for event in earlier.events])
@@ -215,13 +218,13 @@ class Session:
         self._earlier.append(self._rounds)
         self._rounds = [*before, round_]
 
-    async def _hear(self, round_: _Round, turn: Turn, parsed: JsonObject | None) -> None:
+    async def _hear(self, round_: _TaughtTurn, turn: Turn, parsed: JsonObject | None) -> None:
         with tracing(round_.traces[0]):
             await turn.model.tracker.receive(turn, replace(round_.message, parse_data=parsed))
         await self._propose(round_, turn)
 
     async def _act(
-        self, round_: _Round, turn: Turn, proposal: Proposal, policy: str | None
+        self, round_: _TaughtTurn, turn: Turn, proposal: Proposal, policy: str | None
     ) -> None:
         round_.unconfirmed_action, started = None, time.perf_counter()
         if _interrupts(proposal):  # the loop's rejection is a step too
@@ -231,7 +234,7 @@ class Session:
         turn.spend("act", started)
         await self._propose(round_, turn)
 
-    async def _propose(self, round_: _Round, turn: Turn) -> None:
+    async def _propose(self, round_: _TaughtTurn, turn: Turn) -> None:
         if not turn.model.tracker.is_over(turn):
             trace: JsonObject = {}
             round_.traces.append(trace)

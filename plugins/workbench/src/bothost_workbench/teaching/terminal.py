@@ -12,7 +12,7 @@ from bothost.turn import Model
 from bothost_workbench.reports.terminal import printable
 from bothost_workbench.results import spell
 from bothost_workbench.teaching.session import Session
-from bothost_workbench.teaching.studio import Studio
+from bothost_workbench.teaching.workspace import Workspace
 
 HELP = """\
 Type a message. Then press Enter to confirm each decision, or type a correction:
@@ -25,7 +25,9 @@ def teach_in_terminal(project: Project, model: Model) -> None:
     # The loop runs only between lines, so that reading one can block and be interrupted.
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
-        lesson = _Lesson(runner.run(stack.enter_async_context(Studio.open(project, model))))
+        lesson = _TerminalSession(
+            runner.run(stack.enter_async_context(Workspace.open(project, model)))
+        )
         click.echo(HELP)
         try:
             while not lesson.is_over:
@@ -38,18 +40,18 @@ def teach_in_terminal(project: Project, model: Model) -> None:
             runner.run(stack.aclose())
 
 
-class _Lesson:
-    def __init__(self, studio: Studio) -> None:
+class _TerminalSession:
+    def __init__(self, workspace: Workspace) -> None:
         self.is_over = False
-        self._studio = studio
-        self._session = Session(studio)
+        self._workspace = workspace
+        self._session = Session(workspace)
         self._shown: list[str] = []
         self._is_warned = False
 
     def ask(self) -> str:
         """Print what is new, and return the prompt."""
         view = self._session.view()
-        lines = [line for card in view["cards"] for line in _happenings(card)]
+        lines = [line for card in view["cards"] for line in _summary_lines(card)]
         for line in lines:
             if line in self._shown:
                 self._shown.remove(line)
@@ -76,7 +78,7 @@ class _Lesson:
             if line is None and view["unsaved"]:
                 click.echo("The corrections were not saved.", err=True)
         elif line == ":new":
-            self._session = Session(self._studio)
+            self._session = Session(self._workspace)
         elif line == ":undo":
             session.undo()
         elif line == ":test":
@@ -100,7 +102,7 @@ class _Lesson:
         await self._session.confirm_intent(numbered.get(intent, intent), annotated)
 
 
-def _happenings(card: JsonObject) -> list[str]:
+def _summary_lines(card: JsonObject) -> list[str]:
     lines = []
     for step in card["steps"]:
         if step["status"] != "ran":

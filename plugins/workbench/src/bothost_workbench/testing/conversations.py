@@ -21,14 +21,14 @@ from bothost_workbench.testing.stubs import StubbedError, Stubber
 async def run_conversations(bot: Bot, scripts: list[Script], real_actions: bool) -> Suite:
     stubber = Stubber(bot.model, real_actions)
     logger = logging.getLogger("bothost")
-    logger.addFilter(_is_unforeseen)
+    logger.addFilter(_is_unexpected)
     try:
         return Suite.of([await _run(bot, script, stubber) for script in scripts])
     finally:
-        logger.removeFilter(_is_unforeseen)
+        logger.removeFilter(_is_unexpected)
 
 
-def _is_unforeseen(record: logging.LogRecord) -> bool:
+def _is_unexpected(record: logging.LogRecord) -> bool:
     """A failure that a stub was asked for is no news. It is logged while it is being handled."""
     return not isinstance(sys.exception(), StubbedError)
 

@@ -23,7 +23,7 @@ def cross_validate(project: Project, folds: int, report: Report) -> list[Parsed]
     if project.source.model:
         raise BotError("Cross-validation trains models of its own. Leave out --model.")
     examples = project.nlu.examples
-    fold_of = deal(examples, folds)
+    fold_of = assign_folds(examples, folds)
     if not fold_of:
         raise BotError("Cross-validation needs an intent with two examples or more. Add some.")
     if untested := sum(example.text not in fold_of for example in examples):
@@ -51,7 +51,7 @@ def cross_validate(project: Project, folds: int, report: Report) -> list[Parsed]
     return results
 
 
-def deal(examples: list[Example], folds: int) -> dict[str, int]:
+def assign_folds(examples: list[Example], folds: int) -> dict[str, int]:
     """The fold of each text. A label's only text gets none, since it could never be learnt."""
     texts: dict[str, set[str]] = {}
     for example in examples:

@@ -62,17 +62,17 @@ def _reply_differences(step: Step, replies: list[Reply]) -> Iterator[Difference]
     if "bot" in step.model_fields_set:
         for index, (wanted, reply) in enumerate(zip_longest(step.bot, replies)):
             if not (wanted and reply and _fits(wanted, reply)):
-                expected = _wish(wanted) if wanted else "no more replies"
+                expected = _describe_expected(wanted) if wanted else "no more replies"
                 got = _seen_as(wanted, reply) if reply else "no reply"
                 yield Difference(("bot", index), f"reply {index + 1}", expected, got)
     for index, wanted in enumerate(step.bot_includes):
         if not any(_fits(wanted, reply) for reply in replies):
             got = ", ".join(_seen_as(wanted, reply) for reply in replies) or "no reply"
-            yield Difference(("bot_includes", index), "some reply", _wish(wanted), got)
+            yield Difference(("bot_includes", index), "some reply", _describe_expected(wanted), got)
     for index, unwanted in enumerate(step.bot_excludes):
         for reply in replies:
             if _fits(unwanted, reply):
-                expected, got = f"not {_wish(unwanted)}", _seen_as(unwanted, reply)
+                expected, got = f"not {_describe_expected(unwanted)}", _seen_as(unwanted, reply)
                 yield Difference(("bot_excludes", index), "every reply", expected, got)
 
 
@@ -99,7 +99,7 @@ def _fits(wanted: ExpectedReply, reply: Reply) -> bool:
     )
 
 
-def _wish(wanted: ExpectedReply) -> str:
+def _describe_expected(wanted: ExpectedReply) -> str:
     return _spell_parts(wanted.model_dump(exclude_unset=True))
 
 

@@ -29,7 +29,7 @@ class Options:
 
 def run_tests(project: Project, options: Options, report: Report = lambda line: None) -> Results:
     """Mistakes in the bot or in its tests raise `BotError`, and so does having no tests."""
-    project.problems.excuse_connections()
+    project.problems.downgrade_connection_errors()
     project.problems.raise_errors()
     blueprint = blueprint_of(project)
     results = Results(blueprint.name)

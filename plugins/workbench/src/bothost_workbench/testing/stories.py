@@ -25,13 +25,13 @@ async def run_stories(bot: Bot, stories: list[Story], with_nlu: bool) -> Suite:
     for number, story in enumerate(spell_out(stories, player, tracker.initial(), problems)):
         started = time.perf_counter()
         turn = bot.model.scratch_turn(f"story-{number}")
-        play = _Play(turn, player, with_nlu, tracker.settings.max_actions)
+        play = _StoryRun(turn, player, with_nlu, tracker.settings.max_actions)
         lines = [line for step in story.steps if (line := await play.take(step))]
         cases.append(Case.of(story.name, story.where, lines, time.perf_counter() - started))
     return Suite.of(cases)
 
 
-class _Play:
+class _StoryRun:
     def __init__(self, turn: Turn, player: Player, with_nlu: bool, max_actions: int) -> None:
         self._turn = turn
         self._player = player
@@ -64,7 +64,7 @@ class _Play:
         told = {"text": step.text, "intent": {"name": step.intent, "confidence": 1.0}}
         if step.text and self._with_nlu:
             parsed = await self._turn.understand(step.text)
-            line.mismatches = _misunderstandings(step, parsed)
+            line.mismatches = _nlu_mismatches(step, parsed)
             told["response_selector"] = parsed.get("response_selector")
         self._turn.actions_run.clear()
         await self._turn.record(events.user(step.text, message["parse_data"] | told), *slots)
@@ -126,7 +126,7 @@ class _Play:
         return f"{chooser}{proposal.reason}".strip()
 
 
-def _misunderstandings(step: UserStep, parsed: JsonObject) -> list[Mismatch]:
+def _nlu_mismatches(step: UserStep, parsed: JsonObject) -> list[Mismatch]:
     found, where = [], place(step.where)
     expected = full_intent(step.intent, step.response_key)
     if step.intent and (got := intent_like(expected, parsed)) != expected:

@@ -21,10 +21,10 @@ from bothost_workbench.tracing.cards import verdicts
 from bothost_workbench.tracing.workflows import watch_workflows
 
 _TRACE: ContextVar[JsonObject | None] = ContextVar("workbench_trace", default=None)
-_ONLY_CURIOUS = ContextVar("workbench_only_curious", default=False)
+_DISPLAY_ONLY = ContextVar("workbench_only_curious", default=False)
 
 
-class _TooCostly(Exception):
+class _NotAsked(Exception):
     """Raised in place of an answer that would be paid for and only shown."""
 
 
@@ -56,12 +56,12 @@ async def choose_and_explain(turn: Turn, trace: JsonObject) -> tuple[Proposal, s
     chosen, winner = await turn.choose()
     turn.spend("choose", started)
     asked = {entry["policy"] for entry in trace.get("proposals", [])}
-    token = _ONLY_CURIOUS.set(True)
+    token = _DISPLAY_ONLY.set(True)
     for policy in turn.model.parts_of(Policy):
         if policy.name not in asked:
             with suppress(Exception):  # the turn does not depend on it
                 await _TRACER.propose(policy, turn)
-    _ONLY_CURIOUS.reset(token)
+    _DISPLAY_ONLY.reset(token)
     heard = {entry["policy"]: entry for entry in trace.get("proposals", [])}
     rows = [] if winner else [_row("tracker", chosen)]
     rows += (
@@ -80,8 +80,8 @@ def _row(policy: str, proposal: Proposal | None) -> JsonObject:
 
 class _Tracer(Interceptor):
     async def propose(self, policy: Policy, view: View) -> Proposal | None:
-        if _ONLY_CURIOUS.get() and policy.tier >= Tier.GENERATIVE:
-            raise _TooCostly
+        if _DISPLAY_ONLY.get() and policy.tier >= Tier.GENERATIVE:
+            raise _NotAsked
         proposal = await policy.propose(view)
         note("proposals", _row(policy.name, proposal))
         return proposal
@@ -105,8 +105,8 @@ class _Tracer(Interceptor):
     async def chat(
         self, model: ChatModel, real: Chat, request: ChatRequest, on_delta: OnDelta | None
     ) -> ChatAnswer:
-        if _ONLY_CURIOUS.get():
-            raise _TooCostly
+        if _DISPLAY_ONLY.get():
+            raise _NotAsked
         call: JsonObject = {"model": model.name, "messages": list(request.messages)}
         note("prompts", call)
         started = time.perf_counter()

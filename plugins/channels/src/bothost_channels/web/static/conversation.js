@@ -83,7 +83,7 @@ export class Conversation {
       this.#streamed = [];
       this.#log.replaceChildren(...this.#unsent.values());
     }
-    const differs = ({ message }, index) => gist(message) !== gist(messages[index] ?? {});
+    const differs = ({ message }, index) => identity(message) !== identity(messages[index] ?? {});
     const first = this.#streamed.findIndex(differs);
     const same = first < 0 ? this.#streamed.length : first;
     for (const { node } of this.#streamed.slice(same)) node.remove();
@@ -99,7 +99,7 @@ export class Conversation {
   }
 }
 
-const gist = (message) => message.id ?? JSON.stringify(message);
+const identity = (message) => message.id ?? JSON.stringify(message);
 
 // A reply that is still being written. It is drawn at most once a frame.
 class Draft {

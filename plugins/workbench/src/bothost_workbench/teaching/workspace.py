@@ -1,4 +1,4 @@
-"""A bot at its author's desk: watched, cut off from its store and channels, quick to retrain."""
+"""A bot for teaching and inspection: traced, with no store or channels, and quick to retrain."""
 
 import asyncio
 import time
@@ -18,23 +18,23 @@ from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.replay.player import Player
 from bothost_workbench.replay.saving import save_as_test
 from bothost_workbench.teaching.labels import Label, Labels
-from bothost_workbench.teaching.notebook import Notebook
+from bothost_workbench.teaching.taught_file import TaughtFile
 from bothost_workbench.testing.parses import intent_like
 from bothost_workbench.tracing.tracer import instrument
 
 
-class Studio:
-    """Do one thing with it at a time."""
+class Workspace:
+    """Not safe for concurrent use."""
 
     def __init__(self, project: Project, bot: Bot) -> None:
         self.bot = bot
-        self.saves: list[Notebook] = []
+        self.saves: list[TaughtFile] = []
         self._stamps = project.stamps()
         self._adopt(project)
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, project: Project, model: Model) -> AsyncIterator["Studio"]:
+    async def open(cls, project: Project, model: Model) -> AsyncIterator["Workspace"]:
         async with rehearsing(model) as bot:
             yield cls(project, bot)
 
@@ -57,20 +57,20 @@ class Studio:
     ) -> JsonObject:
         """Save, retrain, and say what has still not been learnt. What cannot train is not kept."""
         started = time.perf_counter()
-        notebook = await asyncio.to_thread(Notebook, self.project)
-        await asyncio.to_thread(notebook.add, labels, list(stories))
+        taught_file = await asyncio.to_thread(TaughtFile, self.project)
+        await asyncio.to_thread(taught_file.add, labels, list(stories))
         try:
             await self.refresh()
         except BotError as error:
-            await asyncio.to_thread(notebook.take_back)
+            await asyncio.to_thread(taught_file.take_back)
             raise Refusal(f"Nothing was saved. {error}") from error
-        self.saves.append(notebook)
+        self.saves.append(taught_file)
         seconds, notes = time.perf_counter() - started, []
         for label in labels:
             parsed = await self.model.parse(label.text)
             if (got := intent_like(label.intent, parsed)) != label.intent:
                 notes.append(f"'{label.text}' is still understood as {got or 'nothing'}.")
-        return {"file": self._name(notebook.path), "seconds": seconds, "notes": notes}
+        return {"file": self._name(taught_file.path), "seconds": seconds, "notes": notes}
 
     async def take_back(self) -> None:
         """Undo the last `teach`."""

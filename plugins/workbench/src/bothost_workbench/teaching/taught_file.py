@@ -15,7 +15,7 @@ from bothost_workbench.yaml_files import write_yaml
 HEADING = "# Written by bothost's teaching, which rewrites it. Remove this line to make it yours.\n"
 
 
-class Notebook:
+class TaughtFile:
     def __init__(self, project: Project) -> None:
         source = project.source
         folders = [path for path in source.data if path.is_dir()]
