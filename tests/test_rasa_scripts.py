@@ -17,6 +17,7 @@ PROJECT = {
     "domain.yml": "intents: [greet]\nactions: [action_greet]",
     "data/rules.yml": "rules: [{rule: greet, steps: [intent: greet, action: action_greet]}]",
     "actions/actions.py": """
+from rasa.shared.utils.io import read_file
 from rasa_sdk import Action
 
 class Greet(Action):
@@ -24,8 +25,9 @@ class Greet(Action):
         return "action_greet"
 
     def run(self, dispatcher, tracker, domain):
-        dispatcher.utter_message("Hello")
+        dispatcher.utter_message(read_file("greeting.txt"))
 """,
+    "greeting.txt": "Hello",
     "actions/__init__.py": "",
 }
 

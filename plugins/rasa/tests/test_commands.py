@@ -83,6 +83,13 @@ def test_a_bot_in_a_folder_named_nlu_is_still_trained(bothost, tmp_path):
     assert (tmp_path / "nlu/.bothost/model.zip").is_file()
 
 
+def test_train_nlu_does_not_fail_over_the_stories(bothost, tmp_path):
+    write_files(tmp_path, {"data/stories.yml": STORY % "action_lost"})
+    bothost("train", 1)
+    bothost("train nlu")
+    assert json.loads(bothost("shell nlu", input="hi\n").stdout)["intent"]["name"] == "greet"
+
+
 def test_shell_nlu_prints_the_parse(bothost):
     assert json.loads(bothost("shell nlu", input="bye\n").stdout)["intent"]["name"] == "bye"
 

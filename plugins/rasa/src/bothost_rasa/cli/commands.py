@@ -1,5 +1,6 @@
 """Each takes Rasa's spelling of a command as well as bothost's, and runs bothost's."""
 
+import re
 import runpy
 import shutil
 import sys
@@ -76,9 +77,14 @@ def train(words: list[str]) -> None:
     given, rest = flags.read(words)
     call = _prepare(native, rest, given)
     path: Path = call.params["path"]
-    if part:
-        report("NLU and dialogue are trained together, into one model")
-    _invoke(call)
+    try:
+        _invoke(call)
+    except BotError:
+        if part != "nlu" or call.params["data"] or not (files := _nlu_files(_root(call) / "data")):
+            raise
+        report("The whole bot cannot be trained, so its stories and rules are left out")
+        call.params["data"] = files
+        _invoke(call)
     if (given.out or given.fixed_model_name) and not call.params["graph"]:
         folder = given.out or _root(call) / DEFAULT_FOLDER
         _copy(_state_folder(path) / "model.zip", folder / file_name(given.fixed_model_name))
@@ -193,6 +199,11 @@ def _root(call: click.Context) -> Path:
 
 def _has(call: click.Context, *stems: str) -> bool:
     return any(any(_root(call).glob(f"{stem}.y*ml")) for stem in stems)
+
+
+def _nlu_files(folder: Path) -> tuple[Path, ...]:
+    files = sorted(path for path in folder.rglob("*.y*ml") if path.is_file())
+    return tuple(f for f in files if re.search(rb"(?m)^\W*(nlu|responses):", f.read_bytes()))
 
 
 def _state_folder(path: Path) -> Path:
