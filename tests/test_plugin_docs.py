@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
+from pkgutil import iter_modules, resolve_name
 
 import pytest
 
@@ -103,6 +103,13 @@ def test_the_overviews_tests_pass_and_a_failure_reads_as_printed(tmp_path):
 def test_the_reference_has_every_hook_and_no_other():
     hooks = {f"register_{kind}" for kind in [*PluginRegistry().kinds, "hookspecs"]}
     assert set(re.findall(r"(?m)^\| `(register_\w+)` \|", text_of("hooks.md"))) == hooks
+
+
+def test_the_overview_has_every_public_module_and_no_other():
+    section = text_of("plugins.md").partition("## Public modules")[2].partition("\n## ")[0]
+    listed = re.findall(r"`(\w+)[\w.]*`", "".join(re.findall(r"(?m)^\|.*", section)))
+    found = (module.name for module in iter_modules([ROOT / "host/src/bothost"]))
+    assert set(listed) == {name for name in found if not name.startswith("_")}
 
 
 def test_the_overview_has_every_contract_suite():
