@@ -250,7 +250,7 @@ CODE = """
 FAULTS = []
 
 def fetch(call):
-    call.set_slot("items", [{"id": 7, "name": "Lamp"}, "Desk, oak (2%)"])
+    call.set_slot("items", [{"id": 7, "name": "Lamp"}, "Desk, {item} (2%)"])
 
 def pay(call):
     if call.metadata.get("fail") == len(FAULTS):
@@ -266,11 +266,11 @@ async def returns(chat):
     return await chat({"bot.yml": RETURNS, "shop_code.py": CODE})
 
 
-@pytest.mark.parametrize(("button", "value"), [(0, "7"), (1, "Desk, oak (2%)")])
+@pytest.mark.parametrize(("button", "value"), [(0, "7"), (1, "Desk, {item} (2%)")])
 async def test_choices_come_from_a_slot(returns, button, value):
     [question] = await returns.handle.send("/StartFlow(refund)")
-    assert [b["title"] for b in question.buttons] == ["Lamp", "Desk, oak (2%)"]
-    assert (await returns.do("item=Sofa"))[0] == "This should be one of Lamp, Desk, oak (2%)."
+    assert [b["title"] for b in question.buttons] == ["Lamp", "Desk, {item} (2%)"]
+    assert (await returns.do("item=Sofa"))[0] == "This should be one of Lamp, Desk, {item} (2%)."
     assert (await returns.say(question.buttons[button]["payload"]))[0] == f"Paid {value}."
 
 

@@ -20,6 +20,10 @@ flows:
       - action: survey_form
       - say: Booked for {name}, {score}.
       - action: action_reset_routing
+  alert:
+    description: Sent by the back end
+    nlu_trigger: [intent: EXTERNAL_alert]
+    steps: [say: Your parcel is here.]
 """
 ROUTER = """
 pipeline:
@@ -38,6 +42,16 @@ async def test_a_rule_answers_and_the_flow_asks_again(chat):
         assert [reply.text for reply in turn.replies] == ["Ping.", "Name?"]
     assert await bot.say("Al") == ["Score?"]
     assert await bot.say("good") == ["Booked for Al, good."]
+
+
+async def test_only_its_intent_starts_a_flow_that_is_meant_for_the_system(chat):
+    bot = await chat(BOT)
+    assert "Your parcel is here." not in await bot.say("/StartFlow(alert)")
+    await bot.say("/book")
+    async with bot.handle.bot.conversation("user") as turn:
+        await turn.respond(turn.model.tracker.trigger(turn, "EXTERNAL_alert", None))
+        said = [reply.text for reply in turn.replies]
+    assert said == ["Your parcel is here.", 'Let\'s get back to "book".', "Name?"]
 
 
 async def test_the_router_sticks_to_its_choice(chat):

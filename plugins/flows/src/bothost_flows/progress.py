@@ -100,7 +100,12 @@ class Progress:
 
     def can_start(self, name: str) -> bool:
         flow = self.flows.get(name)
-        return flow is not None and not flow.is_pattern and self.holds(flow.guard)
+        if flow is None or flow.is_pattern:
+            return False
+        is_reserved = flow.triggers and all(i.startswith("EXTERNAL_") for i in flow.triggers)
+        if is_reserved and self.state.latest_message["intent"].get("name") not in flow.triggers:
+            return False
+        return self.holds(flow.guard)
 
     def step_of(self, frame: Position) -> Step:
         return self.flows[frame.flow].steps[frame.step]

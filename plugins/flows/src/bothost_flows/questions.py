@@ -69,7 +69,9 @@ def read(progress: Progress, check: Check, value: Any) -> Any:
     try:
         return check.read(value, progress.catalog.context.language)
     except InvalidAnswer as reason:
-        raise Refused(check.message or str(reason)[:1].upper() + str(reason)[1:]) from None
+        # It may list choices that came from a service, and is about to be filled in.
+        text = str(reason).replace("{", "{{").replace("}", "}}")
+        raise Refused(check.message or text[:1].upper() + text[1:]) from None
 
 
 def screen(progress: Progress, slot: str, value: Any, rejections: list[Rejection]) -> None:

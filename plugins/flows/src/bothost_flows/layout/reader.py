@@ -100,7 +100,8 @@ class Written:
 
 def read_flow(project: Project, entry: Entry) -> Written | None:
     problems, name = project.problems, entry.name
-    keys = problems.parse(_FlowKeys, entry.body, entry.where)
+    body = entry.body.without() if isinstance(entry.body, Section) else entry.body
+    keys = problems.parse(_FlowKeys, body, entry.where)
     if keys is None:
         return None
     warn_of_unknown_keys(entry.body, [*_FlowKeys.model_fields, "if"], problems)
@@ -195,7 +196,7 @@ class StepReader:
         return f"{name}{self._uses[name]}"
 
     def _collect(self, step: Step, item: Section, where: Where | None) -> None:
-        keys = self._problems.parse(_CollectKeys, item, where) or _CollectKeys()
+        keys = self._problems.parse(_CollectKeys, item.without(), where) or _CollectKeys()
         step.description = (keys.description or "").strip()
         step.ask_before_filling = keys.ask_before_filling
         step.force_slot_filling = keys.force_slot_filling
