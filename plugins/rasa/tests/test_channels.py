@@ -10,7 +10,7 @@ from aiohttp import ClientSession, web
 from aiohttp.test_utils import RawTestServer
 
 from bothost import BotError, events
-from bothost.testing import open_bot
+from bothost.testing import MemoryStore, open_bot
 
 BOT = """
 intents: [hello, slow, order]
@@ -160,9 +160,13 @@ MENU = ["Which?", "1: Tea (/order)", "Image: tea.png"]
 
 
 @asynccontextmanager
-async def served(code, credentials, **options):
+async def served(code, credentials, store=None, **options):
     files = {"bot.yml": BOT, "slow.py": SLOW, "addons/own.py": code, "credentials.yml": credentials}
-    async with open_bot(files) as bot, bot.serve(**options) as url, ClientSession(url) as http:
+    async with (
+        open_bot(files, store=store) as bot,
+        bot.serve(**options) as url,
+        ClientSession(url) as http,
+    ):
         http.address = url
         yield bot, http
 
@@ -235,10 +239,11 @@ async def test_it_has_the_guards_of_any_channel():
 
 
 @pytest.mark.parametrize(("setting", "drink"), [("", None), ("{trusts_payloads: true}", "tea")])
-async def test_typed_values_count_only_if_the_owner_says_so(setting, drink):
+async def test_typed_values_count_only_if_the_owner_says_so(setting, drink, caplog):
     async with served(KIOSK, f"addons.own.Kiosk: {setting}") as (bot, http):
         await http.post("/webhooks/kiosk/webhook", json={"text": '/order{"drink": "tea"}'})
         assert (await bot.state("default")).slots["drink"] == drink
+        assert ("trusts_payloads: true" in caplog.text) == (not drink)
 
 
 async def test_a_handler_that_blocks_holds_up_no_other_channel():
@@ -260,6 +265,25 @@ async def test_replies_and_pushes_wait_for_a_platform_that_is_down(name):
         await push(bot, "ann", "Still there?")
         texts = ["Hello from the kiosk", *MENU, "Still there?"]
         assert await take(accepted, 5) == [["ann", text] for text in texts]
+
+
+async def test_replies_that_wait_are_sent_after_a_restart():
+    store = MemoryStore()
+    async with platform(503) as (url, accepted):
+        credentials = f"addons.own.Pusher: {{url: '{url}'}}"
+        async with served(PUSHER, credentials, store) as (_, http):
+            await http.post("/push", json={"text": "/hello"})
+        assert accepted.empty()
+        async with served(PUSHER, credentials, store):
+            assert [text for _, text in await take(accepted, 4)][1:] == MENU
+
+
+async def test_a_failure_is_logged_without_the_token(caplog):
+    code = PUSHER.replace("await self.endpoint.request", "raise ValueError('/bot1:abcdef')  # ")
+    async with served(code, "addons.own.Pusher: {url: u, access_token: '1:abcdef'}") as (_, http):
+        await http.post("/push", json={"text": "/hello"})
+    assert "ValueError: /bot***" in caplog.text
+    assert "abcdef" not in caplog.text
 
 
 async def test_a_reply_that_the_platform_refuses_holds_up_no_other(caplog):

@@ -8,9 +8,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from bothost import BotError
 from bothost.app import load_model, read_project, train
+from bothost.cli import main
 from bothost.project import Source
 from bothost.testing import open_bot, write_files
 
@@ -204,6 +206,14 @@ def test_it_is_trained_again_when_its_code_changes(tmp_path):
     write_files(tmp_path, {"own/words.py": "SPELLINGS = {'unknown': 'order'}"})
     assert trained(tmp_path) == ["own.parts.ByLongestWord"]
     assert parse(tmp_path, "x")["intent"]["name"] == "order"
+
+
+@pytest.mark.parametrize("command", ["validate", "train"])
+def test_its_code_opens_files_from_the_bots_folder(tmp_path, command):
+    write_files(tmp_path, files(LEARNING, f"open('own/words.py').close(){PARTS}"))
+    result = CliRunner().invoke(main, [command, str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    assert Path.cwd() != tmp_path
 
 
 def test_a_model_from_elsewhere_needs_the_same_key(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import json
 import shlex
 import shutil
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,7 @@ def validate(project: "Project", offline: bool, fail_on_warnings: bool) -> None:
     from bothost._runtime.model import BuiltModel
     from bothost.app import connect_store
 
+    click.get_current_context().with_resource(chdir(project.root))
     problems = project.problems
     if offline:
         problems.downgrade_connection_errors("note")
@@ -85,6 +86,7 @@ def train(project: "Project", force: bool, graph: str | None) -> None:
 
     if project.source.model and not graph:
         raise BotError("With --model nothing is trained. Leave it out, and copy the model after.")
+    click.get_current_context().with_resource(chdir(project.root))
     started = time.perf_counter()
     project.problems.downgrade_connection_errors()
     model = (

@@ -1,6 +1,8 @@
 """An `InputChannel` as one of bothost's channels."""
 
 import asyncio
+import logging
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,7 +14,10 @@ from pydantic import model_validator
 
 from bothost import Bot, BotError, Channel, Incoming, Reply, Settings, Turn
 from bothost.errors import Refusal, StoreUnavailable
+from bothost.events import is_user
 from bothost.jsonio import JsonObject
+from bothost.masking import Mask
+from bothost.messages import Listener
 from bothost.outbox import Destination, Rejected
 from bothost.store import Item
 from bothost_rasa.custom.asgi import Exchange
@@ -21,11 +26,17 @@ from bothost_rasa.custom.loop_thread import channel_thread, run_on
 from bothost_rasa.custom.replies import Relay, is_stream, is_temporary, only_collects, send_reply
 from bothost_rasa.custom.sanic_app import SanicApp
 from bothost_rasa.provided.channels import InputChannel, OutputChannel, UserMessage
+from bothost_rasa.provided.constants import DEFAULT_NLU_FALLBACK_INTENT_NAME
 from bothost_rasa.provided.rest import RestInput
 
 MAX_KEPT_OUTPUTS = 10_000
 SEND_SECONDS = 5.0
 """How long `on_new_message` waits for the outbox to send its replies."""
+
+_SECRET_KEY = re.compile("token|secret|password|key", re.IGNORECASE)
+_PAYLOAD = re.compile(r"/[^\s{]+\{")
+
+logger = logging.getLogger("bothost")
 
 
 class ChannelSettings(Settings):
@@ -62,10 +73,12 @@ class CustomChannel(Channel):
         self._lasting: set[Exchange] = set()
         self._turns: set[asyncio.Task[None]] = set()
         self._is_stopped = False
+        given = (self.settings.credentials or {}).items()
+        self._mask = Mask([value for key, value in given if _SECRET_KEY.search(key)], parts=False)
 
     async def start(self) -> None:
         self._loop = asyncio.get_running_loop()
-        with reporting(self.context.root, f"'{self.path}' could not start"):
+        with reporting(self.context.root, f"'{self.path}' could not start", self._mask):
             await asyncio.wrap_future(self._thread.call(self._create))
             await run_on(self._thread.loop, self._app.lifespan.startup())
         self.holds_sockets = bool(self._app.socket_paths)
@@ -170,7 +183,9 @@ class CustomChannel(Channel):
         relay, replies = Relay(output, incoming.conversation_id), []
         try:
             listener = None if only_collects(output) else relay
-            replies = await self.context.bot.handle(incoming, listener)
+            async with self.context.bot.admit(incoming.conversation_id) as turn:
+                answer = await self._answer(turn, incoming, listener)
+            replies = answer  # only now are they committed
         finally:
             await relay.finish(replies)
 
@@ -179,13 +194,24 @@ class CustomChannel(Channel):
         waiting = self._waiting.setdefault(key, _Waiting(output))
         try:
             async with bot.admit(incoming.conversation_id) as turn:
-                await bot.answer(turn, incoming)
+                await self._answer(turn, incoming)
                 bot.push(turn)
             if turn.replies:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(waiting.is_done.wait(), SEND_SECONDS)
         finally:
             self._waiting.pop(key, None)
+
+    async def _answer(
+        self, turn: Turn, incoming: Incoming, listener: Listener | None = None
+    ) -> list[Reply]:
+        replies = await self.context.bot.answer(turn, incoming, listener)
+        if _PAYLOAD.match(incoming.text) and not self.trusts_payloads:
+            intents = [e["parse_data"].get("intent") for e in turn.new_events if is_user(e)]
+            if intents and (intents[0] or {}).get("name") == DEFAULT_NLU_FALLBACK_INTENT_NAME:
+                advice = "If programs write them, add 'trusts_payloads: true' to its credentials."
+                logger.warning("%s got a payload that no button offered. %s", self.path, advice)
+        return replies
 
     def _keep(self, sender: str, output: OutputChannel) -> None:
         self._outputs.pop(sender, None)
@@ -221,7 +247,7 @@ class CustomChannel(Channel):
 
     async def _send_reply(self, output: OutputChannel, recipient: str, reply: Reply) -> None:
         try:
-            with reporting(self.context.root, type(output).__name__):
+            with reporting(self.context.root, type(output).__name__, self._mask):
                 await send_reply(output, recipient, reply)
         except BotError as error:
             if is_temporary(error.__cause__):

@@ -5,7 +5,7 @@ import hashlib
 import json
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.util import resolve_name
 from pathlib import Path
@@ -33,7 +33,8 @@ def load_class(context: Context, path: str, base: type) -> Any:
     try:
         module = import_from(context, module_name)
     except BotError as error:
-        raise _failure(context.root, f"'{path}' cannot be imported", error.__cause__) from error
+        cause = _describe(context.root, f"'{path}' cannot be imported", error.__cause__)
+        raise BotError(cause) from error
     classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
     if name not in classes:
         hint = did_you_mean(name, classes, PORTING)
@@ -72,12 +73,12 @@ def file_hash(file: Path) -> str:
 
 
 @contextmanager
-def reporting(root: Path, what: str) -> Iterator[None]:
+def reporting(root: Path, what: str, mask: Callable[[str], str] = str) -> Iterator[None]:
     """Turn what a project's code raises into one message."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        raise _failure(root, what, error) from error
+        raise BotError(mask(_describe(root, what, error))) from error
 
 
 def as_json(value: Any) -> Any:
@@ -91,14 +92,14 @@ def as_json(value: Any) -> Any:
     return loads_untrusted(json.dumps(value, default=convert))
 
 
-def _failure(root: Path, what: str, error: Any) -> BotError:
+def _describe(root: Path, what: str, error: Any) -> str:
     if isinstance(error, NotProvided):
-        return BotError(str(error).removeprefix(f"{root}/"))
+        return str(error).removeprefix(f"{root}/")
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if frame.filename.startswith(str(root))]
     own = [frame for frame in own if "site-packages" not in frame.filename]
     place = f" ({Path(own[-1].filename).relative_to(root)}, line {own[-1].lineno})" if own else ""
-    return BotError(f"{what}: {type(error).__name__}: {error}{place}")
+    return f"{what}: {type(error).__name__}: {error}{place}"
 
 
 def _imports(file: Path, package: str) -> Iterator[str]:

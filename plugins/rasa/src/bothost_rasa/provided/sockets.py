@@ -9,6 +9,7 @@ from typing import Any
 from sanic import Blueprint
 from socketio import AsyncServer  # type: ignore[import-untyped]
 
+from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost_rasa.provided.channels import (
     InputChannel,
@@ -132,9 +133,12 @@ class SocketIOInput(InputChannel):
             given = data.get(self.metadata_key)
             metadata = json.loads(given) if isinstance(given, str) else given
             output = SocketIOOutput(sio, self.bot_message_evt)
-            await on_new_message(
-                UserMessage(data.get("message"), output, sender, None, self.name(), None, metadata)
-            )
+            message = UserMessage(data.get("message"), output, sender, metadata=metadata)
+            message.input_channel = self.name()
+            try:
+                await on_new_message(message)
+            except Refusal as refusal:
+                logger.warning("A message on %s was refused: %s", self.name(), refusal)
 
         sio.on("connect", connect, self.namespace)
         sio.on("session_request", open_session, self.namespace)
