@@ -1,5 +1,7 @@
 """Steps, slots, responses and patterns, as a Rasa Pro project writes them."""
 
+from pathlib import Path
+
 import pytest
 
 ACTIONS = """
@@ -302,3 +304,15 @@ async def test_a_request_for_a_person_uses_the_bots_handoff(chat):
     await bot.do("start first")
     assert await bot.do("human handoff") == ["Hold on."]
     assert (await bot.handle.state()).paused
+
+
+async def test_the_example_of_the_docs(chat):
+    page = (Path(__file__).parents[3] / "docs" / "flows.md").read_text()
+    bot = await chat(page.split("```yaml\n")[1].split("```")[0])
+    assert await bot.do("start book_table") == ["For how many guests?"]
+    assert await bot.say("4") == ["Under which name?"]
+    assert await bot.say("Ann") == ["A table for 4, under Ann?"]
+    assert (await bot.say("yes"))[0] == "Booked. See you soon, Ann!"
+    assert await bot.do("start book_table", "guests=30") == [
+        "For a party of that size, a colleague will help you."
+    ]
