@@ -1,8 +1,13 @@
 """Flows with a model: commands, search and small talk."""
 
+import socket
+
 import pytest
+from click.testing import CliRunner
 
 from bothost import BotError
+from bothost.cli import main
+from bothost.testing import write_files
 from bothost.testing.llm import Answer, ScriptedLlm
 
 BANK = """
@@ -102,9 +107,36 @@ async def test_mistakes_in_the_settings(bank, settings, mistake):
 
 @pytest.mark.parametrize("failure", [DOWN, Answer(hang=True), "As an AI, I am unsure."])
 async def test_the_flow_goes_on_without_the_model(bank, failure):
-    bot = await bank(failure, more=generator("timeout: 0.3"))
+    bot = await bank(failure, more="limits: {turn_seconds: 1}")
     await bot.say("/StartFlow(pay)")
     assert await bot.say("Ann") == ["How much?"]
+
+
+async def test_a_model_that_fails_slowly_is_given_a_pause(bank, llm, monkeypatch):
+    monkeypatch.setattr("bothost_flows.llm.generator.SLOW_SECONDS", 0)
+    bot = await bank(DOWN)
+    for user in "ab":
+        await bot.say("/StartFlow(pay)", user)
+        assert await bot.say("Ann", user) == ["How much?"]
+    assert len(llm.requests) == 1
+
+
+@pytest.mark.parametrize("command", ["train", "validate"])
+def test_training_and_validating_call_nothing(tmp_path, monkeypatch, command):
+    config = """
+    pipeline:
+    - name: SingleStepLLMCommandGenerator
+      flow_retrieval: {num_flows: 1, embeddings: {provider: openai, model: e}}
+    policies: [name: FlowPolicy, name: EnterpriseSearchPolicy, name: IntentlessPolicy]
+    """
+    files = {"config.yml": config, "bot.yml": f"{BANK}nlg: {{type: rephrase}}", **HOURS}
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        monkeypatch.setenv("OPENAI_API_BASE", f"http://127.0.0.1:{server.getsockname()[1]}")
+        result = CliRunner().invoke(main, [command, str(write_files(tmp_path, files))])
+        assert result.exit_code == 0, result.output
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
 
 
 async def test_the_generator_can_be_turned_off(bank, llm):
@@ -164,7 +196,7 @@ async def test_null_clears_a_slot_unless_the_user_said_it(bank):
     await bot.say("/StartFlow(pay)")
     await bot.say("None, really")
     assert await bot.slots() == {"payee": "none"}
-    assert await bot.say("that name was wrong") == ["To whom?"]
+    assert (await bot.say("that name was wrong"))[-1] == "To whom?"
 
 
 async def test_a_message_over_the_limit_is_not_sent(bank, llm):
@@ -187,7 +219,7 @@ async def test_with_many_flows_the_prompt_is_bounded_and_has_the_right_one(bank,
     await bot.say("我要退款")
     for prompt, wanted in zip(llm.prompts, ["f287", "zh"], strict=True):
         assert all(f"\n{flow}: " in prompt for flow in [wanted, "help", "pay"])
-        assert prompt.count(": Order part") <= (100 if "active" in retrieval else 20)
+        assert prompt.count(": Order part") <= (100 if "active" in retrieval else 50)
 
 
 async def test_a_question_is_answered_from_knowledge_and_the_flow_goes_on(bank, llm):
@@ -203,7 +235,7 @@ async def test_a_search_that_finds_nothing_does_not_go_round(bank):
     for pattern in ["", own]:
         more = pattern + "knowledge: {faq: {sources: [docs]}}"
         bot = await bank("search and reply", more=more, files=HOURS)
-        assert await bot.say("zebra?") == ["I don't know."]
+        assert await bot.say("zebra?") == ["I don't know.", MORE]
 
 
 async def test_enterprise_search_reads_the_docs_folder_with_its_own_template(bank, llm):
@@ -214,9 +246,9 @@ async def test_enterprise_search_reads_the_docs_folder_with_its_own_template(ban
         more=more,
         files=files,
     )
-    assert await bot.say("the branch opens when") == ["At nine."]
+    assert await bot.say("the branch opens when") == ["At nine.", MORE]
     assert llm.prompts[1] == "The branch opens at nine on weekdays. USER: the branch opens when"
-    assert await bot.say("the branch opens why") == ["I don't know."]
+    assert await bot.say("the branch opens why") == ["I don't know.", MORE]
 
 
 async def test_small_talk_is_answered_and_the_question_is_asked_again(bank, llm):

@@ -32,5 +32,5 @@ def register_actions() -> Offers:
     return {
         "flow_default": "bothost_flows.actions:DefaultAction",
         "flow_free_reply": "bothost_flows.llm.chitchat:FreeReply",
-        "flow_picked_reply": "bothost_flows.llm.chitchat:PickedReply",
+        "IntentlessPolicy": "bothost_flows.llm.chitchat:PickedReply",
     }

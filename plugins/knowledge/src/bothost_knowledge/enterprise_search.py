@@ -49,8 +49,10 @@ def read_base(project: Project, policy: Section, where: Where | None) -> Section
             "nothing. Name its documents under 'knowledge' in bot.yml.",
         )
         return None
+    models = project.connections.services.get("models", {}).values()
+    is_local = all(spec.type != "openai-embeddings" for spec in models)  # training calls nothing
     base = Section()
-    base.update(sources=[keys.vector_store.source], index_in_training="embeddings" not in policy)
+    base.update(sources=[keys.vector_store.source], index_in_training=is_local)
     return base
 
 

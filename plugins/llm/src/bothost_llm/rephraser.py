@@ -25,6 +25,7 @@ from bothost.prompts import (
 from bothost.secret_slots import masked
 from bothost.services.chat import ChatRequest, chat_model
 from bothost.services.nlg import Nlg
+from bothost_core_dst.names import LANGUAGE_SLOT
 
 MESSAGE_TOKENS = 300
 PROMPT = """\
@@ -107,7 +108,9 @@ class Rephraser(Nlg):
             ),
             current_input=transcript(said[last:], RASA_SPEAKERS),
             suggested_response=escape(text),
-            language=self.context.blueprint.language,
+            language=escape(
+                str(turn.state.slots.get(LANGUAGE_SLOT) or self.context.blueprint.language)
+            ),
         )
         answer = await self._model.chat(
             ChatRequest([{"role": "user", "content": content}], turn=turn)

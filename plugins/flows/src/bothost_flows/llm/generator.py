@@ -1,15 +1,16 @@
 """The command generator that asks a chat model, under all of Rasa's names for one."""
 
 import asyncio
+import time
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
 from bothost import BotError
-from bothost.answers import Field, read_answer, read_repair
+from bothost.answers import Field, read_answer
 from bothost.commands import (
     CannotHandle,
     Chitchat,
@@ -39,13 +40,16 @@ MAX_CHARACTERS = 4000
 """A longer message is left to the generators that need no model."""
 FLOW_TOKENS = 12_000
 FLOWS_WITHOUT_RETRIEVAL = 100
+SLOW_SECONDS = 5
+PAUSE_SECONDS = 20
+"""After a failure that was slow in coming, so that not every turn waits for one."""
 _NOTHING = ("null", "none", "undefined", "unknown", "")
 _LOCAL_ENCODER = "onnx"
 
 
 class FlowRetrieval(LenientSettings):
     active: bool = True
-    num_flows: PositiveInt = 20
+    num_flows: PositiveInt = 50
     embeddings: str | bool = True
 
 
@@ -55,7 +59,6 @@ class UserInput(LenientSettings):
 
 class GeneratorSettings(LenientSettings):
     llm: str | None = None
-    timeout: PositiveFloat = 30
     user_input: UserInput = UserInput.model_construct()
     flow_retrieval: FlowRetrieval = FlowRetrieval.model_construct()
     template: str | None = None
@@ -72,6 +75,7 @@ class LlmCommandGenerator(CommandGenerator):
         self._limit = retrieval.num_flows if retrieval.active else FLOWS_WITHOUT_RETRIEVAL
         self._embedder = self._find_embedder()
         self._index: FlowIndex | None = None
+        self._retry_at = 0.0
         self.is_always_asked = settings.template is not None
         if settings.template is None:
             files = {"system": "rules.jinja2", "user": "situation.jinja2"}
@@ -109,14 +113,15 @@ class LlmCommandGenerator(CommandGenerator):
         asked = _field(question) if question else None
         if 0 <= self.settings.user_input.max_characters < len(text):
             return [Error("user_input_too_long")]
-        if asked and asked.name in context.secret_slots:
-            return [read_repair(text, context.language, asked) or SetSlot(asked.name, text)]
-        if not text.strip() or len(text) > MAX_CHARACTERS:
+        is_secret = asked and asked.name in context.secret_slots
+        if is_secret or not text.strip() or len(text) > MAX_CHARACTERS:
             return []
         may_be_plain = asked and not self.is_always_asked
         if sure := may_be_plain and await read_answer(text, context, asked, exact=True):
             return [sure]
-        commands = await self.read(request, await self._ask(request))
+        if not (written := parse_commands(await self._ask(request))):
+            return []
+        commands = await self._resolved(request, written)
         # As in a bot with no flows, a rule that knows the message comes before any model.
         intent = request.view.state.latest_message["intent"].get("name")
         is_idle_talk = all(isinstance(command, Chitchat | Search) for command in commands)
@@ -125,14 +130,18 @@ class LlmCommandGenerator(CommandGenerator):
         return commands or [CannotHandle()]
 
     async def _ask(self, request: CommandRequest) -> str:
+        if (began := time.monotonic()) < self._retry_at:
+            raise BotError("The model has just failed, and is given a pause.")
         said = await conversation(request.view)
         values = prompt_values(request, said, await self._flows_for(request, said), self.context)
         messages = [{"role": r, "content": p.render(**values)} for r, p in self._prompts.items()]
-        try:
-            async with asyncio.timeout(self.settings.timeout):
+        try:  # the rest of the turn's time is for going on without the model
+            async with asyncio.timeout(self.context.connections.limits.turn_seconds * 3 / 4):
                 return (await self._model.chat(ChatRequest(messages, turn=request.view))).text
-        except TimeoutError:
-            raise BotError(f"The model took over {self.settings.timeout:g} s.") from None
+        except (BotError, TimeoutError) as error:
+            if time.monotonic() - began > SLOW_SECONDS:
+                self._retry_at = time.monotonic() + PAUSE_SECONDS
+            raise BotError(str(error) or "The model took too long.") from None
 
     async def _flows_for(self, request: CommandRequest, said: list[JsonObject]) -> list[FlowInfo]:
         """Those in progress, and those that the user may start and is likeliest to mean."""
@@ -158,10 +167,8 @@ class LlmCommandGenerator(CommandGenerator):
                 shown[flow.id] = flow
         return [*(shown | {flow.id: flow for flow in request.in_progress}).values()]
 
-    async def read(self, request: CommandRequest, answer: str) -> list[Command]:
-        """The commands in a model's answer, without the flows and slots that it has made up."""
-        if not (written := parse_commands(answer)):
-            raise BotError("The model's answer has no command.")
+    async def _resolved(self, request: CommandRequest, written: list[Command]) -> list[Command]:
+        """Without the flows and slots that the model has made up."""
         flows = {**self.flows, **{flow.id: flow for flow in request.in_progress}}
         started = _known([c.flow for c in written if isinstance(c, StartFlow)], flows)
         in_reach = [*request.in_progress, *(flows[name] for name in started)]

@@ -29,7 +29,7 @@ class LlmLayout(Layout):
             return
         if policy := _take(blueprint.policies, "IntentlessPolicy"):
             settings = merged(self._with_template(policy), {"responses": self._spare_responses()})
-            self._replace(_TRIGGER_CHITCHAT, Spec("flow_picked_reply", settings, policy.where))
+            self._replace(_TRIGGER_CHITCHAT, Spec(policy.type, settings, policy.where))
         pipeline = blueprint.pipeline
         listed = [spec for spec in pipeline if spec.type in names.LLM_GENERATORS]
         for extra in listed[1:]:

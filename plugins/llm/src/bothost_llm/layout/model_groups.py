@@ -72,7 +72,9 @@ class ModelGroupsLayout(Layout):
             models.setdefault(name, models[ANY_GROUP])
         if name in models:
             return
-        shared = {"retry_attempts": router["num_retries"]} if "num_retries" in router else {}
+        # With a fallback at hand, a model is not waited for long.
+        shared = {"timeout": 15, "retry_attempts": 0} if is_chat and entries[1:] else {}
+        shared |= {"retry_attempts": router["num_retries"]} if "num_retries" in router else {}
         usable: list[JsonObject] = []
         for model in map(normalised, entries):
             if model["provider"] == "huggingface_local" and not is_chat and not usable:
