@@ -29,7 +29,7 @@ def read_config(project: Project, config_file: Section, is_rasa_project: bool) -
         message = f"bothost cannot run the recipe '{recipe}'. Use default.v1, with a 'pipeline'."
         project.problems.error(locate(config, "recipe"), message)
         return
-    warn_of_unknown_keys(config_file, ["version", *CONFIG_KEYS], project.problems)
+    warn_of_unknown_keys(config_file, ["version", "model_groups", *CONFIG_KEYS], project.problems)
     if (name := _text(project, config, "assistant_id")) not in ("", "placeholder_default"):
         blueprint.name = name
     language = _text(project, config, "language") or blueprint.language
