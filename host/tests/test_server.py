@@ -1,7 +1,9 @@
 """The server guards any channel, and outlasts clients that misbehave."""
 
 import asyncio
+import gc
 import socket
+import tracemalloc
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -164,3 +166,19 @@ async def test_malformed_http_is_refused_and_not_logged(caplog):
             async with sent(url, request) as reader:
                 assert b" 400 " in await reader.readline()
     assert caplog.text == ""
+
+
+async def test_a_refused_request_is_freed_without_the_collector():
+    """Many texts take much memory, but count as one allocation towards the next collection."""
+    body = {"message": "hi", "metadata": {"images": ["ab"] * 40_000}}
+    async with served() as url, aiohttp.ClientSession(url) as http:
+        gc.disable()
+        tracemalloc.start()
+        try:
+            for _ in range(5):
+                assert (await http.post("/webhooks/rest/webhook", json=body)).status == 413
+            held, _ = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+    assert held < 5_000_000

@@ -141,9 +141,12 @@ def _build_app(bot: RunningBot, exposure: Exposure, endpoints: list[Endpoint]) -
                 check(request)
             return await handler(request)
         except (Refusal, web.RequestPayloadError) as error:
-            refusal = error if isinstance(error, Refusal) else Refusal(_BAD_BODY)
-            bot.refusals[refusal.status] += 1
-            return endpoint.refuse(refusal) if endpoint else refusal_response(refusal)
+            # Kept in a variable here, it would form a cycle that holds on to the request's body.
+            return refuse(error if isinstance(error, Refusal) else Refusal(_BAD_BODY), endpoint)
+
+    def refuse(refusal: Refusal, endpoint: Endpoint | None) -> web.StreamResponse:
+        bot.refusals[refusal.status] += 1
+        return endpoint.refuse(refusal) if endpoint else refusal_response(refusal)
 
     app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[guard])
     app[ALLOWED_ORIGINS], app[REFUSALS] = exposure.cors, bot.refusals
