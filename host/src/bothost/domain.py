@@ -11,6 +11,8 @@ class Intent(Struct):
     use_entities: list[str] | None = None
     """The entities that may steer the dialogue after this intent. `None` means all."""
     ignore_entities: list[str] = []
+    is_internal: bool = False
+    """It is only for reminders, so users may not type it."""
 
 
 class Entity(Struct):

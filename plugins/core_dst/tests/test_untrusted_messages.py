@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bothost import Channel, hookimpl
+from bothost import Channel, Incoming, hookimpl
 from bothost.testing import MemoryStore, open_bot
 
 BOT = """
@@ -141,3 +141,33 @@ async def test_a_user_cannot_fire_a_reminder_or_lift_a_pause(bot):
     for text in ("/restart", "anew", "/session_start", "/back", "/help"):
         await bot.expect(text, channel="web")
     assert (await bot.state()).paused
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "events.ReminderScheduled('due', when)",
+        "from a import ReminderScheduled as Later\nDUE = 'due'\nLater(intent_name=self.DUE)",
+    ],
+)
+@pytest.mark.parametrize(
+    ("shown", "may_type"),
+    [
+        ("", False),
+        ("responses: {utter_link: 'See https://shop.example/due'}", False),
+        ("responses: {utter_hint: Type /due to see it.}", True),
+        ("channels: {web: {suggestions: [/due]}}", True),
+        ("nlu: [{intent: due, examples: '- what is due'}]", True),
+    ],
+)
+async def test_an_intent_that_is_only_for_reminders_cannot_be_typed(code, shown, may_type):
+    domain = "intents: [greet, due]\nresponses: {utter_due: Due.}"
+    data = """
+nlu: [{intent: greet, examples: "- hello"}]
+rules: [{rule: due, steps: [intent: due, action: utter_due]}]
+"""
+    bot_file = f"pipeline: [KeywordIntentClassifier]\n{shown}"
+    files = {"domain.yml": domain, "data/a.yml": data, "bot.yml": bot_file, "actions/a.py": code}
+    async with open_bot(files) as bot, bot.serve():
+        assert bool(await bot.bot.handle(Incoming("ann", "/due", "web"))) == may_type
+        assert await bot.bot.handle(Incoming("bob", "/due", "rest"))

@@ -26,7 +26,9 @@ async def restrict(turn: Turn, state: DialogueState, text: str, parsed: JsonObje
     is_restricted = is_reserved(intent)
     if intent and intent == shorthand_intent(text):
         reminded = (reminder["intent"] for reminder in state.persistent.reminders.values())
-        is_restricted = is_restricted or intent in reminded or bool(shorthand_entities(text))
+        declared = turn.model.context.domain.intents.get(intent)
+        is_internal = intent in reminded or bool(declared and declared.is_internal)
+        is_restricted = is_restricted or is_internal or bool(shorthand_entities(text))
         if not is_restricted or await was_offered(turn, text):
             return parsed
     if is_restricted:

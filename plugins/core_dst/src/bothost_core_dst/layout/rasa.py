@@ -23,6 +23,7 @@ from bothost_core_dst.layout.json_nlu import read_json_nlu
 from bothost_core_dst.layout.missing_files import report_missing_files
 from bothost_core_dst.layout.nlu import NluReader
 from bothost_core_dst.layout.references import References
+from bothost_core_dst.layout.reminder_intents import reminder_intents
 from bothost_core_dst.layout.responses import read_response
 from bothost_core_dst.layout.shapes import MIGRATE, Entry, as_list
 from bothost_core_dst.layout.slots import expand_slot, implied_mappings, read_slot
@@ -95,6 +96,9 @@ class RasaLayout(Layout):
     def complete(self) -> None:
         blueprint = self.project.blueprint
         domain = blueprint.domain
+        reminded = reminder_intents(self.project) if domain.intents else set()
+        for name in reminded.intersection(domain.intents).difference(names.BUILT_IN_INTENTS):
+            domain.intents[name].is_internal = True
         for name in names.BUILT_IN_INTENTS:
             domain.intents.setdefault(name, Intent())
         text_slots = [names.REQUESTED_SLOT] if domain.forms else []
