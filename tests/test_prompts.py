@@ -43,6 +43,7 @@ steps:
   - {extract: "What?", fields: {item: An item}}
   - {search: refund, id: found}
   - {chat: Answer., input: Well?, quotes: "{{found.quotes}}", history: 0}
+  - {chat: "Status: open\\nCustomer: {{start.text}}", input: "Asked: {{start.text}}", history: 0}
 """
 BOTS = {
     "agent": {"bot.yml": AGENT},
@@ -87,6 +88,14 @@ async def test_no_text_passes_for_a_line_of_its_own(files):
     for line in (line for prompt in prompts for line in prompt.splitlines()):
         assert not line.strip().startswith(FORGED)
         assert line == "</passages>" or not any(markup in line for markup in MARKUP)
+
+
+async def test_a_workflow_keeps_the_lines_of_a_value_that_stands_alone():
+    flow = 'steps: [chat: "Translate:\\n{{start.text}}\\nTitle: {{start.text}}"]'
+    files = {"bot.yml": "workflows: {flow: {file: flow.yml}}", "flow.yml": flow}
+    async with ScriptedLlm("Hm.") as llm, open_bot({**files, "endpoints.yml": llm.config}) as bot:
+        await bot.say("a\nb")
+    assert llm.requests[0]["messages"][0]["content"] == "Translate:\na\nb\nTitle: a\\nb"
 
 
 async def test_a_message_that_is_sent_whole_keeps_its_lines_and_opens_no_other():

@@ -16,6 +16,7 @@ from bothost.bot import BotPart
 from bothost.documents import Where
 from bothost.events import Event
 from bothost.hints import did_you_mean
+from bothost.jsonio import dumps
 from bothost.messages import MAX_TEXT_LENGTH
 from bothost.parts import LenientSettings
 from bothost.project import Source
@@ -158,9 +159,19 @@ class RunTask(Action):
                 break
             if member is None:
                 break
-            news = _news_for(member.title, log) or self.settings.description
+            news = self._news_for(member.title, log) or self.settings.description
             log += await member.answer(news, f"task-{cast['id']}-{member.name}", turn)
         return [cast, *log[start:]]
+
+    def _news_for(self, agent: str, log: Sequence[Event]) -> str:
+        """What the others have said since this agent last spoke, and who said it."""
+        since = takewhile(lambda event: _speaker(event) != agent, reversed(log))
+        news = [event for event in since if event["text"]][::-1]
+        if [event["event"] for event in news] == ["user"]:
+            text: str = news[0]["text"]
+            if not any(f"{title}:".casefold() in text.casefold() for title in self._members):
+                return text
+        return "\n".join(f"{_speaker(e)}:{dumps(e['text']).decode()}" for e in news)
 
     async def _plan(self, log: list[Event], turn: Turn) -> Member | None:
         def read(text: str) -> Member | None:
@@ -214,9 +225,3 @@ def _in_order(plans: list[Step]) -> list[Step]:
 
 def _speaker(event: Event) -> str:
     return str(event["metadata"].get("agent")) if event["event"] == "bot" else "default_user"
-
-
-def _news_for(agent: str, log: Sequence[Event]) -> str:
-    """What the others have said since this agent last spoke."""
-    news = takewhile(lambda event: _speaker(event) != agent, reversed(log))
-    return "\n\n".join(reversed([event["text"] for event in news if event["text"]]))

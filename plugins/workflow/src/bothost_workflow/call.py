@@ -6,12 +6,13 @@ from typing import Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
+from bothost.prompts import escape
 from bothost_workflow.graph import Node
-from bothost_workflow.placeholders import Lookup, fill
+from bothost_workflow.placeholders import PLACEHOLDER, Lookup, fill
 from bothost_workflow.reply import ReplyBuilder, Segment
 from bothost_workflow.run import Budget
 from bothost_workflow.scope import Scope
-from bothost_workflow.values import UNSET, as_text
+from bothost_workflow.values import UNSET, as_text, check_size
 
 
 class Pause(Exception):
@@ -95,6 +96,17 @@ class Call:
         template = self.template(key)
         return self.text(key) if template is None else fill(template, self.lookup(extra))
 
+    def prompt(self, key: str) -> str:
+        """An input's text for a model. A value that shares its line cannot begin another."""
+        if (template := self.template(key)) is None or self.node.inputs[key].references:
+            return self.text(key)
+        lines, size = [], 0
+        for line in template.split("\n"):
+            render = as_text if PLACEHOLDER.fullmatch(line.strip()) else _as_one_line
+            lines.append(fill(line, self.scope.lookup, render))
+            check_size(size := size + len(lines[-1]))
+        return "\n".join(lines)
+
     def say(self, text: str) -> None:
         """Add to the reply."""
         with self.streaming("fastAnswer") as segment:
@@ -111,3 +123,7 @@ class Call:
     def give_to_model(self, result: Any) -> None:
         """Say what a model that called this node as a tool should be told."""
         self.flow.tool_result = result
+
+
+def _as_one_line(value: Any) -> str:
+    return escape(as_text(value))

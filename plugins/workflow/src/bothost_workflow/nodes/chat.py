@@ -48,8 +48,8 @@ def history_of(call: Call) -> list[JsonObject]:
 
 async def conversation(call: Call) -> list[JsonObject]:
     """The messages for a node that has the model settings."""
-    question = call.text("userChatInput")
-    system = [call.text("systemPrompt"), call.text("limitPrompt")]
+    question = call.prompt("userChatInput")
+    system = [call.prompt("systemPrompt"), call.prompt("limitPrompt")]
     if isinstance(quotes := call.get("quoteQA"), list):
         prompt = _quote_prompt(call, objects(quotes), question)
         raw = call.template("quotePrompt") or ""

@@ -5,7 +5,7 @@ from typing import Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
-from bothost.prompts import transcript
+from bothost.prompts import escape, transcript
 from bothost.services import ChatRequest
 from bothost.services.chat import json_object_in
 from bothost_workflow.call import Call
@@ -104,6 +104,7 @@ async def _ask(
 ) -> str:
     """The history is quoted, not replayed, so that the model does not simply carry on chatting."""
     past = transcript(as_messages(history_of(call)))
+    facts["Background"] = escape(facts["Background"])  # it may quote the user
     sections = [
         f"{name}:\n{fact}" for name, fact in {**facts, "Conversation": past}.items() if fact
     ]
