@@ -2,11 +2,15 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
-from aiohttp import ClientSession
+from aiohttp import ClientSession, web
+from aiohttp.test_utils import TestServer
 
+from bothost import hookimpl
 from bothost._runtime import conversations
+from bothost.services.retrieval import Knowledge
 from bothost.testing import MemoryStore, open_bot
 from bothost.testing.llm import ScriptedLlm
 
@@ -206,3 +210,59 @@ knowledge: {{help: {{sources: [help.md]}}}}
                 await bot.say(text)
     assert "What are the fees of ***?" in sent
     assert not leaks(json.dumps([sent, llm.requests]))
+
+
+async def test_long_answers_push_no_value_out():
+    async with (
+        ScriptedLlm(respond=reply) as llm,
+        open_bot({"bot.yml": llm.config + BANK, "actions.py": ACTIONS}) as bot,
+    ):
+        for text in ("/pay", REFUSED, "x" * 19_000, "y" * 19_000, CARD, f"Why not {REFUSED}?"):
+            await bot.say(text)
+    assert "Why not ***?" in llm.prompts[-1]
+
+
+async def test_a_duckling_server_is_sent_no_secret():
+    sent = []
+
+    async def parse(request):
+        sent.append((await request.post())["text"])
+        return web.json_response([])
+
+    app = web.Application()
+    app.router.add_post("/parse", parse)
+    async with TestServer(app) as server:
+        bot_file = f"""
+pipeline: [{{name: DucklingEntityExtractor, url: "{server.make_url("")}", dimensions: [number]}}]
+intents: [pay]
+entities: [number]
+slots: {{pin: {{type: any, secret: true, mappings: [{{type: from_entity, entity: number}}]}}}}
+forms: {{payment: [pin]}}
+responses: {{utter_ask_pin: "PIN?"}}
+rules: [{{rule: start, steps: [intent: pay, action: payment, active_loop: payment]}}]
+"""
+        async with open_bot({"bot.yml": bot_file}) as bot:
+            for text in ("Hello", "/pay", "It is 7391", "Was 7391 right?"):
+                await bot.say(text)
+            assert any(event.get("value") == 7391 for event in await bot.events())
+    assert sent == ["Hello"]
+
+
+async def test_a_plugins_knowledge_base_is_sent_no_secret():
+    queries = []
+
+    class Remote(Knowledge):
+        async def sync(self, progress=None):
+            pass
+
+        async def search(self, query, limit=5, **options):
+            queries.append(query)
+            return []
+
+    plugin = SimpleNamespace(register_knowledge=hookimpl(lambda: {"remote": Remote}))
+    bot_file = BANK.replace("agent: {}", "knowledge: {help: {type: remote}}")
+    files = {"bot.yml": bot_file, "actions.py": ACTIONS}
+    async with open_bot(files, extra={"remote": plugin}) as bot:
+        for text in ("/pay", f"Is {REFUSED} a card?", CARD, f"What are the fees of {CARD}?"):
+            await bot.say(text)
+    assert "What are the fees of ***?" in queries and not leaks(str(queries))

@@ -1,7 +1,7 @@
 """Keep what users gave for `secret` slots away from models and logs.
 
 A turn collects the values. While it runs they are in force: `masked` hides them, and so does each
-`ChatRequest` and log record that is made in its task, or in a task or thread that it starts.
+call of a chat model and each log record in its task, or in a task or thread that it starts.
 """
 
 import logging
@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from itertools import accumulate
 from traceback import format_exception
 from typing import Any
 from weakref import WeakSet
@@ -24,7 +25,7 @@ from bothost.parts import Context
 from bothost.stack import REQUESTED_SLOT
 
 MAX_CHARACTERS = 32_000
-"""Of the values that slots no longer hold, the newest are remembered, up to this size."""
+"""Of the values that slots no longer hold, this much of the newest and the shortest is kept."""
 _NOT_TYPED = ("/", "EXTERNAL: ")
 _EQUALS = r"""["']? ?[:=] ?["']?"""
 _SHORT_VALUE = r"""(?:\w\w?|\d\d?\.0|[Tt]rue|[Ff]alse)(?=["',}]|$)"""
@@ -85,12 +86,11 @@ class Secrets:
             self.add(*map(state.slots.get, self.slots))
 
     def remembered(self) -> list[str]:
-        kept, size = [], 0
-        for value in reversed(self._values):
-            if (size := size + len(value)) > MAX_CHARACTERS:
-                break
-            kept.append(value)
-        return kept[::-1]
+        """The shortest too, so that long answers do not push a card's number out."""
+        if not (newest := [*reversed(self._values)]):
+            return []
+        kept = {*_within_limit(newest), *_within_limit(sorted(newest, key=len))}
+        return [value for value in self._values if value in kept]
 
     @property
     def mask(self) -> Mask:
@@ -164,6 +164,10 @@ def _mask_log_records() -> None:
         return record
 
     logging.setLogRecordFactory(make_masked_record)
+
+
+def _within_limit(values: list[str]) -> list[str]:
+    return values[: sum(size <= MAX_CHARACTERS for size in accumulate(map(len, values)))]
 
 
 def _traceback(error: BaseException) -> str:

@@ -1,5 +1,6 @@
 """Build parts from their specs."""
 
+import asyncio
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.interceptor import Interceptor
 from bothost.parts import Context, LenientSpec, Spec
+from bothost.secret_slots import has_secrets, masked
 from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest, OnDelta
 from bothost.services.retrieval import Knowledge, Passage
 
@@ -32,9 +34,12 @@ class PartBuilder(BotContext):
         """The same object, since other parts ask for its class."""
 
         async def chat(request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
+            if has_secrets():  # a prompt may hold whole files, and other turns should not wait
+                request = await asyncio.to_thread(request.without_secrets)
             return await self.interceptor.chat(service, real, request, on_delta)
 
         async def search(query: str, *more: Any, **options: Any) -> list[Passage]:
+            query = query if service.masks_secrets else masked(query)
             call = partial(real, query, *more, **options)
             return await self.interceptor.search(service, call, query)
 

@@ -16,7 +16,7 @@ from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.parts import Context
-from bothost.secret_slots import has_secrets, masked
+from bothost.secret_slots import masked
 
 T = TypeVar("T")
 OnDelta = Callable[[str], None]
@@ -35,7 +35,7 @@ class ChatFailed(BotError):
 
 @dataclass(frozen=True)
 class ChatRequest:
-    """In a turn, the values of secret slots are masked in its messages as it is made."""
+    """In a turn, the values of secret slots are masked before a bot's model is given it."""
 
     messages: list[JsonObject]
     """In OpenAI's chat format."""
@@ -47,9 +47,8 @@ class ChatRequest:
     turn: View | None = None
     """The turn to charge the tokens to."""
 
-    def __post_init__(self) -> None:
-        if has_secrets():
-            object.__setattr__(self, "messages", [*map(_without_secrets, self.messages)])
+    def without_secrets(self) -> "ChatRequest":
+        return replace(self, messages=_without_secrets(self.messages))
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,9 @@ class Passage:
 
 
 class Knowledge(BotPart, ABC):
+    masks_secrets = False
+    """If true, `search` gets the values of secret slots, and passes on only what is `masked`."""
+
     syncs_in_training = True
     """If not, `bothost train` leaves the index to the bot's start."""
 

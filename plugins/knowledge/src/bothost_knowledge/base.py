@@ -37,6 +37,7 @@ logger = logging.getLogger("bothost")
 
 class Documents(Knowledge):
     settings: DocumentsSettings
+    masks_secrets = True  # its own index can tell a question from an answer that is secret
 
     def prepare(self) -> None:
         context, settings = self.context, self.settings

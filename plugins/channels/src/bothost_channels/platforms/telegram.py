@@ -18,6 +18,7 @@ from bothost.channel import read_json
 from bothost.client import HttpError, backoff
 from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject
+from bothost.masking import Mask
 from bothost.outbox import Rejected, retry_while_busy
 from bothost.targets import Address
 from bothost.webhooks import MAX_IMAGE_BYTES, ApiCall, WebhookChannel
@@ -175,7 +176,7 @@ class TelegramChannel(WebhookChannel):
                 raise response.error(f"answered: {response.text}")
             return answer.result
         except HttpError as error:
-            cause = str(error).replace(self.settings.access_token, "***")
+            cause = Mask([self.settings.access_token, self._secret]).text(str(error))
             asked = wire.retry_after(response.content) or error.retry_after
             raise HttpError(cause, error.temporary, error.status, asked) from None
 

@@ -85,11 +85,10 @@ class DucklingEntityExtractor(Component):
             self.context.problems.warning(self.where, gap)
 
     async def process(self, messages: list[Message]) -> None:
-        texts = [message.text for message in messages]
         if self._url and time.monotonic() >= self._retry_at:
-            results = await asyncio.gather(*(self._ask(self._url, text) for text in texts))
+            results = await asyncio.gather(*(self._ask(self._url, m) for m in messages))
         else:
-            results = await asyncio.to_thread(list, map(self._read, texts))
+            results = await asyncio.to_thread(list, (self._read(m.text) for m in messages))
         wanted = self.settings.dimensions
         for message, matches in zip(messages, results, strict=True):
             add_entities(message, (_entity(m) for m in matches if not wanted or m["dim"] in wanted))
@@ -103,8 +102,10 @@ class DucklingEntityExtractor(Component):
         form["dims"] = msgspec.json.encode(self.settings.dimensions).decode()
         return {key: value for key, value in form.items() if value is not None}
 
-    async def _ask(self, url: str, text: str) -> list[JsonObject]:
-        started = time.monotonic()
+    async def _ask(self, url: str, message: Message) -> list[JsonObject]:
+        text, started = message.text, time.monotonic()
+        if message.has_secret:
+            return await asyncio.to_thread(self._read, text)
         try:
             reply = await self.context.client.request(
                 "POST", url, data=self._form(text), seconds=self.settings.timeout

@@ -15,6 +15,7 @@ import time
 from contextlib import closing
 from functools import partial
 from io import RawIOBase
+from pathlib import Path
 
 _HEADER_SIZES = {2: 12, 5: 12, 10: 8, 13: 8}
 """By a b-tree page's first byte. In other pages, that begins a page number."""
@@ -28,7 +29,7 @@ def scrub(path: str) -> bool:
     """Say whether it is done. Writers wait only while pages are zeroed, not for the search."""
     connect = partial(sqlite3.connect, path, isolation_level=None)
     with (
-        open(path, "r+b", buffering=0) as file,
+        Path(path).open("r+b", buffering=0) as file,
         closing(connect()) as reader,
         closing(connect()) as writer,
     ):
@@ -78,7 +79,7 @@ def _copy_the_log(connection: sqlite3.Connection) -> bool:
 
 
 def _logged_pages(path: str, size: int) -> set[int]:
-    with open(path, "rb") as log:
+    with Path(path).open("rb") as log:
         log.seek(_LOG_HEADER)
         frames = iter(partial(log.read, _FRAME_HEADER + size), b"")
         return {int.from_bytes(frame[:4]) for frame in frames} - {0}
