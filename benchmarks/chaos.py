@@ -1,6 +1,6 @@
-"""Kill bothost processes, PostgreSQL and Redis under load, then audit every turn. It needs Linux.
+"""Kill bothost processes, their store and Redis under load, then audit every turn. It needs Linux.
 
-python benchmarks/chaos.py [TURNS]
+python benchmarks/chaos.py [TURNS [postgresql | mongodb | mongodb-replica-set]]
 
 It takes a few minutes for the default of 100,000 turns.
 """
@@ -18,11 +18,21 @@ from harness import BOTHOST, free_port, markdown
 
 from bothost.app import connect_store, read_project
 from bothost.project import Source
-from bothost_stores.testing import ThrowawayPostgreSql, ThrowawayRedis
+from bothost_stores.testing import (
+    ThrowawayMongoDb,
+    ThrowawayMongoReplicaSet,
+    ThrowawayPostgreSql,
+    ThrowawayRedis,
+)
 
 TURNS_IN_A_ROUND = 5_000
-"""Each round kills one bothost process and crashes PostgreSQL. Every fourth crashes Redis too."""
+"""Each round kills one bothost process and crashes the store. Every fourth crashes Redis too."""
 CLIENTS = 32
+STORES = {
+    "postgresql": ThrowawayPostgreSql,
+    "mongodb": ThrowawayMongoDb,
+    "mongodb-replica-set": ThrowawayMongoReplicaSet,
+}
 
 
 class Host:
@@ -75,11 +85,12 @@ async def audit(folder: Path, load: Load) -> dict[str, int]:
     return faults
 
 
-async def chaos(scratch: Path, turns: int) -> None:
+async def chaos(scratch: Path, turns: int, kind: str = "postgresql") -> None:
     async with AsyncExitStack() as stack:
-        postgresql = stack.enter_context(ThrowawayPostgreSql())
-        locks = stack.enter_context(ThrowawayRedis("--appendonly", "no"))
-        folder = make_bot(scratch, postgresql, locks)
+        store, locks = stack.enter_context(STORES[kind]()), None
+        if kind == "postgresql":  # MongoDB's own locks are put to the test
+            locks = stack.enter_context(ThrowawayRedis("--appendonly", "no"))
+        folder = make_bot(scratch, store, locks)
         hosts = [await stack.enter_async_context(Host(folder)) for _ in range(2)]
         load = Load([host.port for host in hosts], CLIENTS, clients_in_a_conversation=2)
         injected = Counter()
@@ -88,7 +99,8 @@ async def chaos(scratch: Path, turns: int) -> None:
             victims = [
                 victim
                 for number in range(max(1, turns // TURNS_IN_A_ROUND))
-                for victim in [hosts[number % 2], postgresql, *([] if number % 4 else [locks])]
+                for victim in [hosts[number % 2], store, None if number % 4 else locks]
+                if victim
             ]
             for victim in victims:
                 # Counted from the last restart, so that each fault meets turns under way.
@@ -120,4 +132,5 @@ async def chaos(scratch: Path, turns: int) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        asyncio.run(chaos(Path(temporary), int(sys.argv[1]) if sys.argv[1:] else 100_000))
+        turns = int(sys.argv[1]) if sys.argv[1:] else 100_000
+        asyncio.run(chaos(Path(temporary), turns, *sys.argv[2:]))

@@ -7,25 +7,6 @@ from bothost._loading.plugins import PluginRegistry
 from bothost._loading.project import open_project
 from bothost.parts import Spec
 from bothost.project import Source
-from bothost_stores.testing import ThrowawayMariaDb, ThrowawayPostgreSql, ThrowawayRedis, throwaway
-
-
-@pytest.fixture(scope="session")
-def postgresql():
-    with throwaway(ThrowawayPostgreSql, "--fsync=off", "--extra_float_digits=0") as server:
-        yield server
-
-
-@pytest.fixture(scope="session")
-def mysql():
-    with throwaway(ThrowawayMariaDb) as server:
-        yield server
-
-
-@pytest.fixture(scope="session")
-def redis():
-    with throwaway(ThrowawayRedis) as server:
-        yield server
 
 
 @pytest.fixture(scope="session")

@@ -34,7 +34,7 @@ def only(kinds):
     return pytest.mark.parametrize("kind", kinds, indirect=True)
 
 
-@pytest.fixture(params=["sqlite", *SERVERS])
+@pytest.fixture(params=["sqlite", *SERVERS, "mongod"])
 def kind(request):
     return request.param
 
@@ -48,6 +48,8 @@ def server(request, kind):
 def settings(kind, server):
     if kind == "redis":
         return {"type": "redis", "url": server.url, "key_prefix": uuid.uuid4().hex}
+    if kind == "mongod":
+        return {"type": "mongod", "url": server.url}
     return {"url": server.url} if server else {}
 
 
@@ -78,6 +80,10 @@ class TestMySql(TestPostgreSql):
 
 class TestRedis(TestPostgreSql):
     part = server = "redis"
+
+
+class TestMongoDb(TestPostgreSql):
+    part = server = "mongod"
 
 
 @only(DATABASES)
@@ -220,7 +226,7 @@ async def test_a_lease_is_renewed_during_a_long_turn(tmp_path, opened, settings,
                 pass
 
 
-@only(DATABASES)
+@only([*DATABASES, "mongod"])
 async def test_a_deletion_amid_commits_leaves_no_torn_log(tmp_path, opened, settings, name):
     async with opened(tmp_path, **settings) as one, opened(tmp_path, **settings) as two:
 

@@ -124,6 +124,8 @@ class PluginRegistry:
         plugin, target = claims[0].plugin, claims[0].offer.target
         try:
             return self._resolve(target) if isinstance(target, str) else target
+        except BotError:  # the module says what it lacks, such as a driver
+            raise
         except (Exception, SystemExit) as error:
             plugin.failure = _describe(error)
             raise BotError(

@@ -1,6 +1,9 @@
 """What is said when a store cannot do what it is asked."""
 
+import asyncio
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 from bothost import BotError
@@ -34,6 +37,18 @@ class Outage:
         if self._cause is not None:
             self._cause = None
             logger.warning("%s works again.", self._subject)
+
+
+@contextmanager
+def cancellable() -> Iterator[None]:
+    """Around a call of an asynchronous driver, which can swallow a cancellation."""
+    task = asyncio.current_task()
+    cancellations = task.cancelling() if task else 0
+    try:
+        yield
+    finally:
+        if task and task.cancelling() > cancellations:
+            raise asyncio.CancelledError
 
 
 def require_driver(product: str, module: str, requirement: str) -> None:

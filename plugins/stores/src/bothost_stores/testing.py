@@ -129,6 +129,32 @@ class ThrowawayRedis(ThrowawayServer):
         return [*address.split(), "--appendonly", "yes", "--appendfsync", "always", "--save", ""]
 
 
+class ThrowawayMongoDb(ThrowawayServer):
+    program = "mongod"
+    url_pattern = "mongodb://127.0.0.1:{port}"
+    ready_line = "Waiting for connections"
+
+    def _arguments(self) -> list[str]:
+        address = f"--bind_ip 127.0.0.1 --port {self.port} --nounixsocket"
+        return [*address.split(), "--dbpath", ".", "--wiredTigerCacheSizeGB", "0.25"]
+
+
+class ThrowawayMongoReplicaSet(ThrowawayMongoDb):
+    """Of one member."""
+
+    def _arguments(self) -> list[str]:
+        return [*super()._arguments(), "--replSet", "test"]
+
+    def __enter__(self) -> Self:
+        from pymongo import MongoClient
+
+        super().__enter__()
+        members = [{"_id": 0, "host": f"127.0.0.1:{self.port}"}]
+        with MongoClient[Any](self.url, directConnection=True) as client:
+            client.admin.command("replSetInitiate", {"_id": "test", "members": members})
+        return self
+
+
 def throwaway(kind: type[ThrowawayServer], *options: str) -> ThrowawayServer:
     """For a test, which skips if the server is not installed, or fails in CI."""
     import pytest

@@ -77,8 +77,10 @@ def _store_type(store: Section) -> str | None:
     """As it is written, or else as a whole URL implies."""
     if written := store.get("type"):
         kind = re.sub(r"^(?:rasa\.core\.tracker_store\.)?(\w+)TrackerStore$", r"\1", str(written))
-        return kind if "." in kind else kind.lower()
+        return kind if "." in kind else {"mongo": "mongod"}.get(kind.lower(), kind.lower())
     url = expand_variables(str(store.get("url")), locate(store, "url"))
+    if url.startswith(("mongodb://", "mongodb+srv://")):
+        return "mongod"
     if "://" in url:
         return "redis" if url.lower().startswith(("redis", "unix")) else "sql"
     return None

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from bothost import BotError
 from bothost_stores.batches import Batches
-from bothost_stores.outage import TIMEOUT_SECONDS, Outage, require_driver
+from bothost_stores.outage import TIMEOUT_SECONDS, Outage, cancellable, require_driver
 from bothost_stores.settings import RedisSettings
 
 _Call = tuple[str, tuple[str | bytes | float, ...]]
@@ -53,15 +53,11 @@ class RedisServer:
 
     @contextmanager
     def calling(self) -> Iterator[None]:
-        task = asyncio.current_task()
-        cancellations = task.cancelling() if task else 0
         try:
-            yield
+            with cancellable():
+                yield
         except self._errors as error:
             raise self.outage.report(str(error) or type(error).__name__) from None
-        finally:
-            if task and task.cancelling() > cancellations:  # the driver can swallow one
-                raise asyncio.CancelledError
 
     def run(self, script: str, *arguments: str | bytes | float) -> asyncio.Future[Any]:
         """Run Lua, all at once, with the prefix of the keys as `KEYS[1]`."""

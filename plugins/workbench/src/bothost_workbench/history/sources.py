@@ -26,6 +26,10 @@ def find_source(source: str, project: Project) -> Conversations:
     """Nothing is read yet. A relative path keeps its meaning if the working folder changes."""
     if source == OWN_STORE:
         return partial(_from_own_store, project)
+    if source.startswith(("mongodb://", "mongodb+srv://")):
+        from bothost_workbench.history.mongodb import read_collection
+
+        return lambda wanted: _in_batches(read_collection(source, wanted))
     if "://" in source:
         return _database(source)
     path = Path(source).absolute()
