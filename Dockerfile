@@ -2,7 +2,7 @@
 FROM python:3.11-slim
 
 RUN --mount=target=/source,rw \
-    pip install --no-cache-dir -c /source/constraints.txt "/source[mysql,postgresql,redis]"
+    pip install --no-cache-dir -c /source/constraints.txt "/source[kafka,mongodb,mysql,postgresql,rabbitmq,redis]"
 
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --create-home --uid 1000 bothost \

@@ -66,7 +66,6 @@ ERRORS = [
     ("config.yml:2", "policies:\n- name: rasa.core.Invented", "'rasa.core.Invented'"),
     ("config.yml:2", "importers:\n- name: my.Importer", "'my.Importer'"),
     ("endpoints.yml:1", "nlg: {url: x}", "'nlg'"),
-    ("endpoints.yml:1", "event_broker: {type: pika}", "'event_broker'"),
     ("endpoints.yml:1", "models: {url: x}", "'models'"),
     ("endpoints.yml:2", "lock_store:\n  type: my.Lock", "'my.Lock'"),
     ("bot.yml:1", "max_actions: 0", "max_actions"),

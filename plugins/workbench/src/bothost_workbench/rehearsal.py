@@ -12,8 +12,8 @@ from bothost.turn import Model
 
 
 def for_rehearsal(project: Project, *without: str) -> Project:
-    """Its parts are told to keep nothing, and it has no services of the kinds in `without`."""
-    connections = project.connections
+    """Its parts are told to keep nothing, and it has no brokers or services in `without`."""
+    connections, without = project.connections, (*without, "brokers")
     services = {kind: specs for kind, specs in connections.services.items() if kind not in without}
     connections = structs.replace(connections, is_rehearsal=True, services=services)
     return replace(project, connections=connections)
