@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from bothost.parts import Spec
 from bothost.testing import open_bot
 from bothost.testing.memory import MemoryStore
 
@@ -49,3 +50,12 @@ async def test_a_new_session_does_not_inherit_half_a_flow():
         await bot.say("Al")
         await asyncio.sleep(0.35)
         assert await bot.say("/StartFlow(join)") == ["name?"]
+
+
+async def test_a_long_conversation_goes_on_from_its_snapshot(tmp_path):
+    store = Spec("sql", {"url": f"sqlite:///{tmp_path}/conversations.db"})
+    async with open_bot(bot_with(NAME, CITY, DONE), store=store) as bot:
+        for text in ["/StartFlow(join)", "Al", *["/GoBack()", "Bo"] * 15]:
+            await bot.say(text)
+    async with open_bot(bot_with(NAME, CITY, DONE), store=store) as bot:
+        assert await bot.say("Rome") == ["Bo in Rome"]

@@ -316,3 +316,37 @@ async def test_the_example_of_the_docs(chat):
     assert await bot.do("start book_table", "guests=30") == [
         "For a party of that size, a colleague will help you."
     ]
+
+
+async def test_the_opening_pattern_goes_on_after_it_starts_a_session(chat):
+    opening = "  pattern_session_start: {steps: [action: action_session_start, say: Hi.]}"
+    bot = await chat(TWO.replace(", KEY", "") + opening)
+    await bot.do("start first")
+    assert (await bot.say("/session_start"), await bot.stack()) == (["Hi."], [])
+    assert await bot.do("start second") == ["B?"]
+
+
+async def test_correcting_a_shared_slot_leaves_the_interrupted_flow_alone(chat):
+    steps = "[{collect: a, ask: 'A?'}, say: 'Got {a}.', {collect: b, ask: 'B?'}]"
+    bot = await chat(f"flows: {{one: &f {{description: x, steps: {steps}}}, two: *f}}")
+    await bot.do("start one", "a=1")
+    await bot.do("start two")
+    assert await bot.do("a=2") == ["OK, I have changed that to 2.", "Got 2.", "B?"]
+    assert await bot.do("b=3") == ['Let\'s get back to "one".', "B?"]
+    assert await bot.slots() == {"a": "1"}
+
+
+async def test_a_secret_is_not_said_back(chat):
+    bot = await chat("""
+flows:
+  unlock:
+    description: Unlock
+    steps:
+      - {collect: pin, ask: "PIN?", secret: true, pattern: '[0-9]+', message: "Not {value}."}
+      - {collect: card, ask: "Card?"}
+""")
+    await bot.do("start unlock")
+    assert await bot.do("pin=hunter2") == ["Not ***.", "PIN?"]
+    await bot.do("pin=1234")
+    assert await bot.do("pin=***") == await bot.do("cannot handle")
+    assert await bot.do("pin=4321") == ["OK, I have changed that.", "Card?"]

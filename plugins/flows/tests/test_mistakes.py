@@ -42,6 +42,7 @@ MISTAKES = [
     ("error", 6, "- call: helper", "Sub-agents are not supported"),
     ("error", 6, "- {call: a, exit_if: [slots.amount]}", "Sub-agents are not supported"),
     ("error", 6, "- {call: a, mcp_server: b}", "MCP tools are not supported"),
+    ("warning", 6, "- action: action_restart\n- action: utter_ok", "no step after it runs"),
     ("warning", 6, "- action: action_hangup", "Voice is not supported"),
     ("warning", 6, "  ask_before_filing: true", "Did you mean 'ask_before_filling'?"),
     ("warning", 6, "- say: Sent {amont}", "Did you mean 'amount'?"),

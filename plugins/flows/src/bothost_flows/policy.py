@@ -22,7 +22,7 @@ from bothost.commands import (
 )
 from bothost.events import LISTEN
 from bothost.parts import LenientSettings
-from bothost_core_dst.names import COMMAND_INTENTS
+from bothost_core_dst.names import COMMAND_INTENTS, SESSION_START
 from bothost_core_dst.payloads import was_offered
 from bothost_core_dst.state import DialogueState
 from bothost_core_dst.tracker import state_of
@@ -91,11 +91,12 @@ class FlowPolicy(Policy, CommandProcessor):
         progress = Progress(self.catalog, turn.state)
         has_changed = catch_up(progress)
         if pattern := self._triggered_pattern(state):
-            progress.push(pattern)
-            progress.add(events.followup(names.RESUME))  # in place of any built-in action
+            await turn.record(*progress.events())
+            await self._start_pattern(turn, pattern)
+            return
         waiting = stack.waiting(turn.state)
         is_for_another = waiting and waiting.kind not in (stack.FLOW, stack.SIDE_QUESTION)
-        if has_changed or pattern or is_for_another or state.message.intent in COMMAND_INTENTS:
+        if has_changed or is_for_another or state.message.intent in COMMAND_INTENTS:
             await turn.record(*progress.events())
             return
         is_ours = not self._router or self._router.route(progress)
@@ -110,6 +111,20 @@ class FlowPolicy(Policy, CommandProcessor):
             return None
         confidence = state.latest_message["intent"].get("confidence", 1)
         return name if confidence >= self.catalog.flows[name].triggers.get(intent, 0) else None
+
+    async def _start_pattern(self, turn: Turn, name: str) -> None:
+        # As an ordinary step, a new session would end the pattern with all else.
+        begins_session = self.catalog.flows[name].first.target == SESSION_START
+        if begins_session:
+            await turn.execute(Proposal(SESSION_START), self.name)
+            turn.actions_run.clear()
+        progress = Progress(self.catalog, turn.state)
+        frame = progress.push(name)
+        if begins_session:
+            progress.announce(names.STARTED, frame)
+            frame.phase = "done"
+        # The followup takes the place of the intent's built-in action.
+        await turn.record(*progress.events(), events.followup(names.RESUME))
 
     async def _execute(self, turn: Turn, progress: Progress) -> bool:
         message, question = turn.state.latest_message, pending_question(progress)

@@ -1,7 +1,7 @@
 """A working copy of the flows on the stack and of the slots, and the events that it comes to."""
 
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -168,9 +168,14 @@ class Progress:
                 self.change(slot, saved[slot])
 
     def correct(self, values: Mapping[str, Any]) -> None:
-        """Set slots, and take each flow that has passed one of them back to the earliest."""
-        for task in self.tasks():
-            if found := earliest(task, values):
+        """Set slots, and take the flows that have passed them back to the earliest."""
+        unclaimed = set(values)
+        for task in reversed(self.tasks()):
+            # An interrupted flow gets its own value of a shared slot back.
+            own = unclaimed.intersection(self.catalog.info(task[0].flow).questions)
+            found = earliest(task, unclaimed)
+            unclaimed -= own
+            if found:
                 depth, at = found
                 frame = task[depth]
                 self.remove(task[depth + 1 :])
@@ -186,7 +191,7 @@ class Progress:
             self.set(slot, value)
 
 
-def earliest(task: list[Position], slots: Mapping[str, Any]) -> tuple[int, int] | None:
+def earliest(task: list[Position], slots: Container[str]) -> tuple[int, int] | None:
     """The frame and the place in its trail at which one of these slots was first collected."""
     for depth, frame in enumerate(task):
         for at, (slot, _, kind) in enumerate(frame.trail):

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from bothost.project import Layout
+from bothost_core_dst.layout.files import FLOWS
 from bothost_flows.names import POLICY
 
 if TYPE_CHECKING:
@@ -10,13 +11,13 @@ if TYPE_CHECKING:
 
 
 class FlowsLayout(Layout):
-    sections = frozenset({"flows"})
+    sections = frozenset({FLOWS})
     after = frozenset({"rasa"})
     _assembly: "Assembly | None" = None
 
     def read(self) -> None:
         project = self.project
-        has_flows = any(d.get("flows") for d in [*project.documents, project.bot_file])
+        has_flows = any(d.get(FLOWS) for d in [*project.documents, project.bot_file])
         if has_flows or any(spec.type == POLICY for spec in project.blueprint.policies):
             # Only now, so that a bot with no flows does not wait for it.
             from bothost_flows.layout.assembly import Assembly

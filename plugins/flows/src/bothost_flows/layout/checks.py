@@ -6,6 +6,7 @@ from bothost.documents import Where, locate
 from bothost.hints import did_you_mean
 from bothost.project import Project
 from bothost_core_dst.layout.references import check_condition
+from bothost_core_dst.names import SESSION_START
 from bothost_core_dst.responses import placeholders
 from bothost_flows.definitions import Flow, Step, family
 from bothost_flows.layout.reader import Written
@@ -65,6 +66,12 @@ class Checks:
             self._require(kind, target, self._actions, where)
             if target == "action_hangup":
                 self._problems.warning(where, "Voice is not supported, so this does nothing.")
+            opens = (
+                written.flow.is_pattern and step is written.flow.first and target == SESSION_START
+            )
+            is_last = all(branch.target == END for branch in step.next)
+            if target in (SESSION_START, "action_restart") and not (opens or is_last):
+                self._problems.warning(where, "This ends every flow, so no step after it runs.")
         elif step.kind == "collect" and self._require("slot", target, self._domain.slots, where):
             self._check_question(written, step, where)
         elif step.kind == "call" and target not in self._flow_names:
