@@ -52,8 +52,9 @@ async def main(scratch: Path) -> None:
         "file": {"type": "file"},
         "SQLite": {"type": "sql"},
         "Kafka's mock, in this process": {"type": "kafka", "url": f"{server.host}:{server.port}"},
-        **{"RabbitMQ": {"url": url, "queues": "benchmark"} for url in sys.argv[1:2]},
     }
+    if sys.argv[1:]:
+        brokers["RabbitMQ"] = {"url": sys.argv[1], "queues": "benchmark"}
     rows = []
     for name, broker in brokers.items():
         works = broker not in (None, down)

@@ -85,7 +85,11 @@ class MongoStore(SharedStore):
 
     async def commit(self, commit: Commit) -> None:
         records, version = _event_records(commit), commit.expected_version + len(commit.events)
-        fields: Document = dict(version=version, channel=commit.channel, updated=commit.updated)
+        fields: Document = {
+            "version": version,
+            "channel": commit.channel,
+            "updated": commit.updated,
+        }
         if commit.snapshot is not None:
             fields |= {"snapshot": dumps(commit.snapshot), "snapshot_version": version}
         update = literals(fields) | changed_jobs(commit.cancel, commit.schedule)
