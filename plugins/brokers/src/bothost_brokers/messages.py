@@ -23,7 +23,9 @@ async def payloads_of(turn: Turn) -> list[JsonObject]:
     """For the outbox. Events named `<plugin>.<what>` are that plugin's own business."""
     origin = {"model_id": turn.model.id, "assistant_id": turn.model.context.blueprint.name}
     events = [_masked(event, turn) for event in turn.new_events if "." not in event["event"]]
-    events = [{**event, "metadata": origin | (event.get("metadata") or {})} for event in events]
+    for event in events:
+        if isinstance(metadata := event.get("metadata") or {}, dict):
+            event["metadata"] = origin | metadata
     return [{"events": events}] if events else []
 
 
@@ -35,10 +37,10 @@ def messages_in(item: Item) -> list[Message]:
     ]
 
 
-def _masked(event: Event, turn: Turn) -> Event:
+def _masked(event: Event, turn: Turn) -> JsonObject:
     secrets = turn.secrets
     if not secrets.slots:
-        return event
+        return dict(event)
     masked = {key: v if key in _NEVER_SECRET else secrets.hide(v) for key, v in event.items()}
     if event["event"] == "slot" and event["name"] in secrets.slots:
         masked |= {key: HIDDEN for key in ("value", "given") if event.get(key) is not None}
