@@ -21,12 +21,17 @@ from bothost.services.values import ReadValues, Value, ValueKind
 
 CANCEL, SKIP = "/cancel", "-"
 SPARE_WORDS = 2
-"""How many unknown words may surround a value, as in "three people"."""
+"""Unknown words beside a value, as in "three people". None may come just before it: "under 5"."""
 SIMILAR = 0.6
 """How much a text must resemble an earlier answer to count as its correction."""
 
 _CLAUSE_END = re.compile(r"[,.;:!?](?!\w)|[，。；：！？、\n]|,(?=\D)| [-–—] ")
 _WHOLE = re.compile(r"(?<![\d.,-])\d{1,15}(?![.,]?\d)")
+_CHINESE = re.compile("[一-鿿]")
+_CUT_OFF = re.compile(r"[-−]\Z")
+"""The sign of "-$5", which a value reader leaves out."""
+_SPOKEN_EMAIL = rf"(?<!^[A-Za-z] ){EMAIL.pattern}"
+"""In "a b@example.org", the space is a slip."""
 _DIGIT = re.compile(r"\d")
 _FILLER = frozenset({"filler", "polite", "yes"})
 _MARKERS = frozenset({"correction", "second_thought"})
@@ -86,6 +91,19 @@ def read_repair(text: str, language: Language, asked: Field | None = None) -> Co
     return None if name is None or (is_story and name in ("cancel", "skip")) else _REPAIRS[name]
 
 
+def agrees(text: str, language: Language, question: str = "") -> bool:
+    """Whether it is a yes that adds nothing, though it may repeat words of the question."""
+    if language.means(text, "yes"):
+        return True
+    clauses = _clauses(text, language)
+    phrases = [phrase for clause in clauses for phrase in clause]
+    if not _has(phrases[:1], "yes") or "?" in text or "？" in text or _has(phrases, "doubt"):
+        return False
+    added = (p for p in phrases if not p.lists & {"yes", "after_yes", "polite"})
+    asked = iter(words_of(question))  # in their order, since "from B to A" is no repetition
+    return all(word in asked for p in added for word in words_of(text[p.start : p.end]))
+
+
 async def read_answer(
     text: str,
     context: Context,
@@ -101,8 +119,11 @@ async def read_answer(
     text, language = text.strip(), context.language
     if repair := read_repair(text, language, asked):
         return repair
-    if asked and not asked.check.is_free_text and _accepts(asked.check, text, language):
-        return SetSlot(asked.name, asked.check.read(text, language))
+    # With no spaces in it, a Chinese sentence about an e-mail address passes for one.
+    is_sentence = asked and asked.check.type == "email" and _CHINESE.search(text)
+    if asked and not (asked.check.is_free_text or is_sentence):
+        with suppress(InvalidAnswer):
+            return SetSlot(asked.name, asked.check.read(text, language))
     return await _Reply(text, context, asked, earlier).command(0 if exact else SPARE_WORDS)
 
 
@@ -157,23 +178,28 @@ class _Reply:
         if len({str(value.value) for value in found}) != 1:
             return None
         others = [p for p in self._about(wanted) if not any(_covers(v, p) for v in found)]
-        unknown = [self.text[p.start : p.end] for p in others if not p.lists & (_FILLER | _MARKERS)]
-        spare = spare if wanted.check.choices is None else 0  # "Friday is bad"
-        is_sure = len(unknown) <= spare and not _DIGIT.search("".join(unknown))
-        return found[0].value if is_sure and not self._is_doubtful(others) else None
+        unknown = [p for p in others if not p.lists & (_FILLER | _MARKERS)]
+        before = [p for p in self.phrases if p.end <= found[0].start][-1:]
+        is_unsure = (
+            len(unknown) > (spare if wanted.check.choices is None else 0)  # "Friday is bad"
+            or any(p in before or _DIGIT.search(self.text, p.start, p.end) for p in unknown)
+            or _CUT_OFF.search(self.text, 0, found[0].start)
+            or self._is_doubtful(others)
+        )
+        return None if is_unsure else found[0].value
 
     def _yes_or_no(self, wanted: Field) -> Any:
         """The choice that a yes or a no stands for, such as "Yes, return it"."""
-        means = self.language.means
-        for lists in (["yes"], ["no", "cancel"]) if wanted is self.asked else ():
-            fitting = [
-                choice
-                for word, choice in _choices(wanted.check)
-                if means(self.text, lists[0]) and means(_CLAUSE_END.split(word)[0], *lists)
-            ]
-            if len(set(map(str, fitting))) == 1:
-                return fitting[0]
-        return None
+        language, check = self.language, wanted.check
+        is_yes = agrees(self.text, language)
+        if wanted is not self.asked or not (is_yes or language.means(self.text, "no")):
+            return None
+        if check.type == "boolean":
+            return is_yes
+        lists = ["yes"] if is_yes else ["no", "cancel"]
+        opening = ((_CLAUSE_END.split(word)[0], choice) for word, choice in _choices(check))
+        fitting = [choice for words, choice in opening if language.means(words, *lists)]
+        return fitting[0] if len(set(map(str, fitting))) == 1 else None
 
     async def _values(self, check: Check) -> list[Value]:
         if check.choices is not None:
@@ -188,10 +214,11 @@ class _Reply:
                 return found
         if kind := _VALUE_KINDS.get(check.type):
             return await self._read_values(kind)
-        pattern = EMAIL if check.type == "email" else rf"(?<![A-Za-z\d])(?:{check.pattern})"
+        pattern = _SPOKEN_EMAIL if check.type == "email" else rf"(?<![A-Za-z\d])(?:{check.pattern})"
+        text = _CHINESE.sub(" ", self.text) if check.type == "email" else self.text
         with suppress(TimeoutError, regex.error):
             if check.type == "email" or check.pattern:
-                matches = regex.finditer(pattern, self.text, timeout=PATTERN_SECONDS)
+                matches = regex.finditer(pattern, text, timeout=PATTERN_SECONDS)
                 # Any word would fit a pattern of letters.
                 return [Value(*m.span(), m[0]) for m in matches if regex.search(r"[\d@]", m[0])]
         return []

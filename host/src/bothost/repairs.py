@@ -1,12 +1,17 @@
 """What a repair does to a frame of the dialogue stack, whatever its kind."""
 
 from bothost import events, stack
-from bothost.commands import CancelFlow, Command, HumanHandoff, SkipQuestion
+from bothost.commands import CancelFlow, Command, GoBack, HumanHandoff, SkipQuestion
 from bothost.events import LISTEN, Event
 from bothost.language import Language
 from bothost.turn import Turn
 
 HANDOFF_ACTIONS = ("action_handoff", "utter_handoff")
+_REFUSALS: dict[type, str] = {
+    SkipQuestion: "cannot_skip",
+    GoBack: "cannot_go_back",
+    HumanHandoff: "no_handoff",
+}
 
 
 def handoff_action(turn: Turn) -> str | None:
@@ -36,7 +41,6 @@ async def ending(turn: Turn, name: str, command: Command | None) -> list[Event]:
 
 
 def refusal(command: Command | None, language: Language) -> str | None:
-    """What to say before asking again, when a skip or a handoff is not possible."""
-    if isinstance(command, SkipQuestion):
-        return language.message("cannot_skip")
-    return language.message("no_handoff") if isinstance(command, HumanHandoff) else None
+    """What to say before asking again, when a repair is not possible."""
+    key = _REFUSALS.get(type(command))
+    return language.message(key) if key else None

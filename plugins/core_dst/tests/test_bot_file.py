@@ -42,8 +42,8 @@ def form_bot(check):
     ("check", "refused", "accepted", "stored"),
     [
         ({"type": "email"}, ["a@b", "a b@c.de", "@c.de"], " zoë@mail.example ", "zoë@mail.example"),
-        ({"type": "integer", "min": 1, "max": 9}, ["0", "10", "2.5", "two", "inf"], "3", 3),
-        ({"min": 0}, ["-1", "nan", "1,5"], "2.5", 2.5),
+        ({"type": "integer", "min": 1, "max": 9}, ["0", "10", "2.5", "many", "inf"], "3", 3),
+        ({"min": 0}, ["-1", "nan", "1-5"], "2.5", 2.5),
         ({"pattern": r"[A-Z]\d"}, ["A12", "a1"], "B7", "B7"),
         ({"pattern": "(a|aa)+"}, ["a" * 200 + "!"], "aa", "aa"),
         ({"choices": ["Tea", 2]}, ["coffee"], "tea", "Tea"),

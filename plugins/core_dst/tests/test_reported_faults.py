@@ -60,3 +60,92 @@ async def test_a_new_session_gets_the_metadata_of_the_message_that_began_it(text
         await bot.expect("/greet", "Hello Ada.", metadata={"customer": "Ada"})
         await bot.send(text, metadata={"customer": "Bo"})
         await bot.expect("/greet", "Hello Bo.")
+
+
+TRIP = {
+    "config.yml": "pipeline: []",
+    "domain.yml": """
+intents: [travel, inform, greet]
+entities: [city]
+slots:
+  origin: {type: text, influence_conversation: false, mappings: [{type: from_entity, entity: city}]}
+  target: {type: text, influence_conversation: false, mappings: [{type: from_entity, entity: city}]}
+forms: {trip_form: {required_slots: [origin, target]}}
+responses:
+  utter_ask_origin: [{text: "From where?"}]
+  utter_ask_target: [{text: "To where?"}]
+  utter_trip: [{text: "{origin} to {target}."}]
+""",
+    "data/rules.yml": """
+rules:
+- {rule: start, steps: [intent: travel, action: trip_form, active_loop: trip_form]}
+- {rule: end, condition: [active_loop: trip_form],
+   steps: [action: trip_form, active_loop: null, action: utter_trip]}
+""",
+}
+PARDON = "responses: {utter_default: 'Pardon?'}\n"
+
+
+async def test_one_entity_does_not_fill_two_slots():
+    texts = '/travel{"city": "Bath"}', '/inform{"city": "Bath"}', '/inform{"city": "Hull"}'
+    async with open_bot(TRIP) as bot:
+        replies = [await bot.say(text) for text in texts]
+    assert replies == [["From where?"], ["To where?"], ["Bath to Hull."]]
+
+
+@pytest.mark.parametrize(
+    ("bot_file", "replies"),
+    [
+        ("", ["From where?"]),
+        (PARDON, ["Pardon?"]),  # as recorded on Rasa
+        (PARDON + "forms: {trip_form: {repairs: true}}", ["Pardon?", "From where?"]),
+    ],
+)
+async def test_a_form_asks_again_after_the_fallback(bot_file, replies):
+    async with open_bot(TRIP | {"bot.yml": bot_file}) as bot:
+        await bot.say("/travel")
+        assert await bot.say("/greet") == replies
+        assert await bot.say('/inform{"city": "Bath"}') == ["To where?"]
+
+
+async def test_a_from_text_mapping_that_takes_every_message_is_reported():
+    domain = TRIP["domain.yml"].replace("from_entity, entity: city", "from_text")
+    async with open_bot(TRIP | {"domain.yml": domain}) as bot:
+        warnings = str(bot.project.problems.of("warning"))
+    assert "Every message fills 'origin'" in warnings and "'conditions'" in warnings
+
+
+GUESSING = """
+intents: [weather, affirm]
+entities: [city]
+slots: {city: text}
+responses: {utter_weather: "Sunny in {city}.", utter_ask_rephrase: Say it another way.}
+rules:
+- {rule: weather, steps: [intent: weather, action: utter_weather]}
+- rule: fallback
+  steps: [intent: nlu_fallback, action: action_two_stage_fallback,
+          active_loop: action_two_stage_fallback]
+"""
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        ("/weather", "Sunny in Hull."),
+        ('/weather{"city": "York"}', "Sunny in York."),
+        ("yes, that's right", "Sunny in Hull."),
+        ("no", "Say it another way."),
+    ],
+)
+async def test_a_confirmed_guess_keeps_its_entities(answer, reply):
+    ranking = [{"name": "nlu_fallback", "confidence": 0.9}, {"name": "weather", "confidence": 0.5}]
+    entities = [{"entity": "city", "value": "Hull"}]
+    unclear = {
+        "text": "Hull",
+        "intent": ranking[0],
+        "intent_ranking": ranking,
+        "entities": entities,
+    }
+    async with open_bot({"bot.yml": GUESSING}) as bot:
+        assert await bot.say("Hull", parse_data=unclear) == ["Did you mean 'weather'?"]
+        assert await bot.say(answer) == [reply]

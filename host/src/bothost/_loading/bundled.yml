@@ -1,4 +1,9 @@
 # Written by tests/test_bundled.py. `keys` are those of bot.yml.
+brokers:
+  package: bothost-brokers
+  folders: ./host ./plugins/brokers
+  layouts: [brokers]
+  keys: [event_broker]
 channels:
   package: bothost-channels
   folders: ./host ./plugins/channels
@@ -22,7 +27,7 @@ core_dst:
 flows:
   package: bothost-flows
   folders: ./host ./plugins/core_dst ./plugins/flows
-  actions: [flow_default, flow_free_reply, flow_picked_reply]
+  actions: [IntentlessPolicy, flow_default, flow_free_reply]
   components: [AnswerReader, CompactLLMCommandGenerator, IntentBasedRouter, LLMCommandGenerator, MultiStepLLMCommandGenerator,
     NLUCommandAdapter, SearchReadyLLMCommandGenerator, SingleStepLLMCommandGenerator]
   layouts: [flow_llm, flows]
@@ -75,7 +80,7 @@ scaffold:
 stores:
   package: bothost-stores
   folders: ./host ./plugins/stores
-  stores: [redis, sql]
+  stores: [mongod, redis, sql]
 workbench:
   package: bothost-workbench
   folders: ./host ./plugins/core_dst ./plugins/stores ./plugins/workbench

@@ -16,7 +16,7 @@ ALWAYS_UNDERSTOOD = ("en", "zh")
 _LABELS = {"yes": ("yes", "confirm_yes"), "no": ("no", "confirm_no")}
 """What a button says counts as its answer, also when it is typed."""
 _SPOKEN = (
-    *("yes", "no", "cancel", "skip", "back", "human", "contact", "also_an_answer"),
+    *("yes", "after_yes", "no", "cancel", "skip", "back", "human", "contact", "also_an_answer"),
     *("correction", "second_thought", "doubt", "filler", "polite"),
 )
 """The lists that `phrases` finds."""

@@ -2,8 +2,9 @@
 words:
   yes: [ja, j, jawohl, jep, klar, genau, gern, gerne, richtig, stimmt, einverstanden, in ordnung,
     bestätigen, mach das, natürlich, korrekt, das stimmt, stimmt so, das ist richtig, das passt,
-    passt, alles richtig, perfekt]
-  no: [nein, nee, nö, lieber nicht, auf keinen fall]
+    passt, alles richtig, perfekt, annehmen]
+  after_yes: [das, ist, so, alles, es, und, gut, jetzt, weiter]
+  no: [nein, nee, nö, lieber nicht, auf keinen fall, ablehnen]
   cancel: [abbrechen, abbruch, stopp, vergiss es, doch nicht, lass es, beenden]
   skip: [überspringen, ueberspringen, auslassen]
   true: [wahr, an, ein]
@@ -46,6 +47,7 @@ messages:
 
   invalid_answer: Diese Antwort kann ich leider nicht verwenden.
   cannot_skip: Ohne diese Angabe geht es nicht weiter.
+  cannot_go_back: Es gibt keine frühere Frage.
   corrected: Gut, ich habe das in {value} geändert.
   no_handoff: Leider kann ich hier nicht mit einer Person verbinden.
   choose: "Bitte wählen Sie:"

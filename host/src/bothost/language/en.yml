@@ -4,9 +4,12 @@ words:
     absolutely, definitely, certainly, exactly, correct, confirmed, i confirm, i agree, agreed,
     alright, all right, that's right, that is right, that's correct, that is correct, that's it,
     that's fine, that is fine, it is, i do, all correct, all good, sounds good, sounds right,
-    looks good, looks right, perfect, great, go for it, let's do it, please do, proceed, send it]
+    looks good, looks right, perfect, great, go for it, let's do it, please do, proceed, send it,
+    accept, i accept, agree, sure thing]
+  after_yes: [it, that, that's, this, is, it's, the, to, and, all, everything, there, now, right,
+    right now, good, fine, i, i'm, am, you, can, go, send, ship, book, place, submit, so, very much]
   no: [no, n, nope, deny, don't, nah, no way, not now, not yet, not really, better not, i don't,
-    do not, don't do it, that's wrong, that's not right]
+    do not, don't do it, that's wrong, that's not right, decline, reject, of course not]
   cancel: [cancel, stop, never mind, forget it, cancel it, cancel that, cancel this, nevermind,
     abort, quit, exit, forget about it, forget that, call it off, i changed my mind,
     i've changed my mind, i don't want it, i don't want this, i don't want to do this,
@@ -29,12 +32,12 @@ words:
   second_thought: [actually, sorry, oops, wait, hang on, hold on, on second thought]
   doubt: [not, no, never, don't, doesn't, didn't, isn't, wasn't, can't, cannot, won't, except, but,
     or, than, wrong, one moment, one sec, one second, one minute, one question, one more, no one]
-  filler: [how about, what about,
-    i, i'd, i'll, i'm, we, you, me, us, my, it, it's, its, this, that, that's, the, a, an,
-    one, is, was, be, to, on, at, for, with, of, about, around, and, then, so, oh, um, well, hmm,
-    just, now, right now, really, all, everything, whole thing, anymore, any more, can, could,
-    would, will, want, wanna, need, like, let, let's, get, give, take, have, use, do, go with, real,
-    live, think, guess, maybe, say, fine, good, works, prefer, choose, pick, go for, number]
+  filler: [how about, what about, i, i'd, i'll, i'm, we, you, me, us, my, it, it's, its, this, that,
+    that's, the, a, an, one, is, was, be, to, on, at, for, with, of, about, around, and, then, so,
+    oh, um, well, hmm, just, now, right now, really, all, everything, whole thing, anymore,
+    any more, can, could, would, will, want, wanna, need, like, let, let's, get, give, take, have,
+    use, do, go with, real, live, think, guess, maybe, say, fine, good, works, prefer, choose, pick,
+    go for, number, option, cost, costs, paid, roughly, approximately, only, there, are, in]
   question_start: [how much, how many, how long, how often,
     how's, how is, how are, how do, how does, how can,
     what's, what is, what are, what do, what does, what can,
@@ -70,6 +73,7 @@ messages:
 
   invalid_answer: Sorry, I can't use that answer.
   cannot_skip: I need this answer to go on.
+  cannot_go_back: There is no earlier question to go back to.
   corrected: OK, I have changed that to {value}.
   no_handoff: Sorry, I can't put you through to a person here.
   choose: "Please choose:"

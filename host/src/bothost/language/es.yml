@@ -1,8 +1,9 @@
 # Spanish
 words:
   yes: [sí, claro, claro que sí, vale, dale, de acuerdo, correcto, por supuesto, adelante, confirmo,
-    confirmar, hazlo, así es, eso es, es correcto, está bien, exacto, perfecto]
-  no: [no, mejor no, para nada, de ninguna manera]
+    confirmar, hazlo, así es, eso es, es correcto, está bien, exacto, perfecto, acepto, aceptar]
+  after_yes: [eso, es, está, todo, así, y, bien, ahora]
+  no: [no, mejor no, para nada, de ninguna manera, rechazar]
   cancel: [cancelar, cancela, cancélalo, olvídalo, déjalo, no importa, ya no quiero, salir]
   skip: [omitir, saltar]
   true: [verdadero, activado]
@@ -43,6 +44,7 @@ messages:
 
   invalid_answer: Lo siento, esa respuesta no es válida.
   cannot_skip: Necesito esta respuesta para continuar.
+  cannot_go_back: No hay una pregunta anterior.
   corrected: De acuerdo, lo he cambiado a {value}.
   no_handoff: Lo siento, aquí no puedo pasarle con una persona.
   choose: "Elija una opción:"

@@ -1,8 +1,10 @@
 # French. The space before a colon or a question mark, and inside quotes, is a no-break one.
 words:
   yes: [oui, ouais, d'accord, bien sûr, volontiers, tout à fait, c'est ça, je confirme, confirmer,
-    allez-y, vas-y, c'est bon, c'est bien ça, c'est exact, c'est correct, exactement, parfait]
-  no: [non, pas du tout, surtout pas]
+    allez-y, vas-y, c'est bon, c'est bien ça, c'est exact, c'est correct, exactement, parfait,
+    j'accepte, accepter]
+  after_yes: [ça, c'est, tout, est, et, bien, bon, maintenant]
+  no: [non, pas du tout, surtout pas, refuser]
   cancel: [annuler, annule, annulez, arrêter, arrête, laisse tomber, laissez tomber, oublie ça,
     oubliez ça, tant pis, quitter]
   skip: [passer, je passe, ignorer]
@@ -45,6 +47,7 @@ messages:
 
   invalid_answer: Désolé, cette réponse n'est pas valide.
   cannot_skip: J'ai besoin de cette réponse pour continuer.
+  cannot_go_back: Il n'y a pas de question précédente.
   corrected: D'accord, j'ai remplacé par {value}.
   no_handoff: Désolé, je ne peux pas vous passer un conseiller ici.
   choose: "Faites votre choix :"

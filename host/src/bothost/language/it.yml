@@ -1,8 +1,9 @@
 # Italian
 words:
   yes: [sì, certo, certamente, va bene, d'accordo, esatto, confermo, conferma, procedi, vai pure,
-    giusto, è giusto, corretto, è corretto, proprio così, perfetto]
-  no: [no, meglio di no, assolutamente no]
+    giusto, è giusto, corretto, è corretto, proprio così, perfetto, accetto, accetta]
+  after_yes: [è, tutto, così, e, bene, pure, ora]
+  no: [no, meglio di no, assolutamente no, rifiuta]
   cancel: [annulla, annullare, interrompi, lascia stare, lascia perdere, non importa, fa niente,
     esci]
   skip: [salta, saltare]
@@ -44,6 +45,7 @@ messages:
 
   invalid_answer: Mi dispiace, questa risposta non è valida.
   cannot_skip: Mi serve questa risposta per continuare.
+  cannot_go_back: Non c'è una domanda precedente.
   corrected: Va bene, l'ho cambiato in {value}.
   no_handoff: Mi dispiace, qui non posso passare a un operatore.
   choose: "Scegli un'opzione:"

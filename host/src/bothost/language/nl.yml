@@ -1,8 +1,10 @@
 # Dutch
 words:
   yes: [ja, j, jazeker, jawel, zeker, graag, prima, oké, akkoord, klopt, is goed, doe maar,
-    bevestigen, dat klopt, dat is goed, dat is juist, precies, natuurlijk, helemaal goed]
-  no: [nee, neen, liever niet, niet doen]
+    bevestigen, dat klopt, dat is goed, dat is juist, precies, natuurlijk, helemaal goed,
+    accepteren]
+  after_yes: [dat, het, is, alles, zo, en, goed, helemaal, nu]
+  no: [nee, neen, liever niet, niet doen, weigeren]
   cancel: [annuleren, annuleer, stoppen, afbreken, laat maar, laat maar zitten, vergeet het,
     toch niet]
   skip: [overslaan, sla over]
@@ -45,6 +47,7 @@ messages:
 
   invalid_answer: Dat antwoord kan ik helaas niet gebruiken.
   cannot_skip: Ik heb dit antwoord nodig om verder te gaan.
+  cannot_go_back: Er is geen vorige vraag.
   corrected: Goed, ik heb dat gewijzigd in {value}.
   no_handoff: Sorry, ik kan hier niet doorverbinden met een medewerker.
   choose: "Maak een keuze:"

@@ -1,8 +1,10 @@
 # Portuguese
 words:
   yes: [sim, claro, certo, isso, isso mesmo, pode, pode ser, está bem, com certeza, de acordo,
-    confirmo, confirmar, está certo, está correto, correto, é isso, exato, perfeito]
-  no: [não, melhor não, de jeito nenhum, de modo algum]
+    confirmo, confirmar, está certo, está correto, correto, é isso, exato, perfeito, aceito,
+    aceitar]
+  after_yes: [é, está, tudo, assim, e, bem, mesmo, agora]
+  no: [não, melhor não, de jeito nenhum, de modo algum, recusar]
   cancel: [cancelar, cancela, cancele, parar, esquece, deixa pra lá, não importa, desisto, sair]
   skip: [pular, saltar, ignorar]
   true: [verdadeiro, ligado]
@@ -44,6 +46,7 @@ messages:
 
   invalid_answer: Desculpe, essa resposta não é válida.
   cannot_skip: Preciso desta resposta para continuar.
+  cannot_go_back: Não há uma pergunta anterior.
   corrected: Certo, alterei para {value}.
   no_handoff: Desculpe, aqui não consigo transferir para um atendente.
   choose: "Escolha uma opção:"

@@ -5,6 +5,7 @@ from bothost import stack
 SESSION_START = "action_session_start"
 DEFAULT_FALLBACK = "action_default_fallback"
 TWO_STAGE_FALLBACK = "action_two_stage_fallback"
+ASK_AFFIRMATION = "action_default_ask_affirmation"
 EXTRACT_SLOTS = "action_extract_slots"
 VALIDATE_SLOT_MAPPINGS = "action_validate_slot_mappings"
 BUILT_IN_ACTIONS = (
@@ -12,7 +13,7 @@ BUILT_IN_ACTIONS = (
     "action_restart",
     "action_back",
     "action_deactivate_loop",
-    "action_default_ask_affirmation",
+    ASK_AFFIRMATION,
     "action_default_ask_rephrase",
     "action_unlikely_intent",
     SESSION_START,

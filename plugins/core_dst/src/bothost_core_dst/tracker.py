@@ -22,7 +22,7 @@ from bothost.jsonio import JsonObject, dumps
 from bothost.store import Job
 from bothost.training_data import Rule, Story, StoryGraph
 from bothost.turn import Tracker
-from bothost_core_dst import names, payloads, reminders, snapshots, wire
+from bothost_core_dst import clarification, names, payloads, reminders, snapshots, wire
 from bothost_core_dst.fold import Fold
 from bothost_core_dst.mappings import SlotMappings
 from bothost_core_dst.responses import utter
@@ -156,6 +156,8 @@ class DialogueTracker(Tracker):
         parsed = message.parse_data or await turn.understand(message.text)
         if not (turn.trusts_payloads or message.parse_data):
             parsed = await payloads.restrict(turn, state_of(turn), message.text, parsed)
+        if turn.state.active_loop == names.TWO_STAGE_FALLBACK:
+            parsed = clarification.read_answer(turn, message.text, parsed)
         message_id = message.message_id or _ids.randbytes(16).hex()
         about = {"message_id": message_id, "metadata": message.metadata}
         event = events.user(

@@ -5,6 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from bothost import Action, Turn, events
 from bothost.events import LISTEN, Event
 from bothost_core_dst import names
+from bothost_core_dst.actions.forms import FormAction
+from bothost_core_dst.clarification import guessed_intent
+from bothost_core_dst.names import ASK_AFFIRMATION
 from bothost_core_dst.responses import utter
 from bothost_core_dst.tracker import state_of, tracker_of
 
@@ -27,7 +30,11 @@ async def _back(turn: Turn) -> list[Event]:
 
 
 async def _default_fallback(turn: Turn) -> list[Event]:
-    return [*utter(turn, "utter_default"), events.rewind()]
+    """A form then asks again. Rasa's forms do not, unless the user would hear nothing at all."""
+    said, form = utter(turn, "utter_default"), turn.model.actions.get(turn.state.active_loop or "")
+    if isinstance(form, FormAction) and (form.settings.repairs or not said):
+        return [*said, events.rewind(), events.followup(form.name)]
+    return [*said, events.rewind()]
 
 
 async def _deactivate_loop(turn: Turn) -> list[Event]:
@@ -51,17 +58,14 @@ async def _ask_rephrase(turn: Turn) -> list[Event]:
 
 
 async def _ask_affirmation(turn: Turn) -> list[Event]:
-    intent = state_of(turn).message.intent
-    ranking = turn.state.latest_message.get("intent_ranking") or []
-    if intent == names.NLU_FALLBACK and len(ranking) > 1:
-        intent = ranking[1]["name"]
+    intent = guessed_intent(turn.state.latest_message)
     say = turn.model.context.language.message
     buttons = [
         {"title": say("yes"), "payload": f"/{intent}"},
         {"title": say("no"), "payload": f"/{names.OUT_OF_SCOPE}"},
     ]
     question = say("did_you_mean", intent=intent)
-    return [events.bot(question, buttons=buttons, utter_action=_ASK_AFFIRMATION)]
+    return [events.bot(question, buttons=buttons, utter_action=ASK_AFFIRMATION)]
 
 
 async def _two_stage_fallback(turn: Turn) -> list[Event]:
@@ -77,7 +81,7 @@ async def _two_stage_fallback(turn: Turn) -> list[Event]:
         return [*start, events.active_loop(None), *await turn.perform(names.DEFAULT_FALLBACK)]
     if state.message.intent in (unclear, denied):
         should_confirm = is_new or state.message.intent == unclear
-        return [*start, *await turn.perform(_ASK_AFFIRMATION if should_confirm else _ASK_REPHRASE)]
+        return [*start, *await turn.perform(ASK_AFFIRMATION if should_confirm else _ASK_REPHRASE)]
     # The clear message takes the place of the unclear one that began the loop.
     parsed = state.latest_message
     certain = {**parsed, "intent": {**parsed["intent"], "confidence": 1.0}}
@@ -90,7 +94,6 @@ async def _two_stage_fallback(turn: Turn) -> list[Event]:
     return [*start, events.active_loop(None), events.rewind(), events.action(LISTEN), clarified]
 
 
-_ASK_AFFIRMATION = "action_default_ask_affirmation"
 _ASK_REPHRASE = "action_default_ask_rephrase"
 _ACTIONS: dict[str, Callable[[Turn], Awaitable[list[Event]]]] = {
     LISTEN: _nothing,
@@ -98,7 +101,7 @@ _ACTIONS: dict[str, Callable[[Turn], Awaitable[list[Event]]]] = {
     "action_restart": _restart,
     "action_back": _back,
     "action_deactivate_loop": _deactivate_loop,
-    _ASK_AFFIRMATION: _ask_affirmation,
+    ASK_AFFIRMATION: _ask_affirmation,
     _ASK_REPHRASE: _ask_rephrase,
     names.DEFAULT_FALLBACK: _default_fallback,
     names.EXTRACT_SLOTS: _extract_slots,

@@ -1,24 +1,33 @@
 """A form: a loop that asks for its required slots until each holds a valid value."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
-from pydantic import Field
+import pydantic
 
-from bothost import Action, Settings, Turn, events, stack
-from bothost.dialogue import ActionRejected
+from bothost import Action, Settings, Turn, events, repairs, stack
+from bothost.answers import Field, read_answer
+from bothost.commands import Command, GoBack, SetSlot, SkipQuestion
+from bothost.dialogue import ActionRejected, State
 from bothost.documents import locate
 from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.questions import Check, InvalidAnswer
 from bothost_core_dst import slot_checks
-from bothost_core_dst.mappings import overrule
-from bothost_core_dst.names import EXTRACT_SLOTS, REQUESTED_SLOT, questions
+from bothost_core_dst.mappings import entity_values, overrule
+from bothost_core_dst.names import EXTRACT_SLOTS, NLU_FALLBACK, REQUESTED_SLOT, questions
 from bothost_core_dst.tracker import state_of
+
+SURE_INTENT = 0.9
+"""Below this, a message that a rule would answer may as well be meant for the form."""
 
 
 class FormSettings(Settings):
-    checks: dict[str, Check] = Field(default={}, alias="validate")
+    checks: dict[str, Check] = pydantic.Field(default={}, alias="validate")
+    repairs: bool = False
+    """Whether it understands cancel, go back, corrections and values in words. Rasa's do not."""
 
 
 class FormAction(Action):
@@ -27,6 +36,11 @@ class FormAction(Action):
     def prepare(self) -> None:
         domain = self.context.domain
         self.required_slots = domain.forms[self.name].required_slots
+        # A validator of the bot's own expects the text as it was typed.
+        is_validated = f"validate_{self.name}" in self.context.blueprint.actions
+        typed = () if is_validated else domain.slots.keys() & self.required_slots
+        self._checks = {name: Check.for_slot(domain.slots[name]) for name in typed}
+        self._checks |= self.settings.checks
         written = self.context.blueprint.actions[self.name].settings
         for name, check in self.settings.checks.items():
             where = locate(written, "validate", name) or self.where
@@ -41,10 +55,71 @@ class FormAction(Action):
         if turn.state.active_loop != self.name:
             done = await self._activate(turn)
         elif stack.has_answer(turn.state, self.name):
+            if command := await self.understand(turn.state):
+                return await self.obey(turn, command)
             done = await self._take_answer(turn)
         else:
             done = await self._validate(turn, {})
         return await self._go_on(turn, done)
+
+    async def understand(self, state: State, exact: bool = False) -> Command | None:
+        """What the last message means for the form, where that is more than its mappings found."""
+        requested = state.slots.get(REQUESTED_SLOT)
+        if not self.settings.repairs or state.is_external or not requested:
+            return None
+        message, mapped = state.latest_message, state.message_slots
+        text, intent = message.get("text") or "", message["intent"]
+        is_sure = (intent.get("confidence") or 0) >= SURE_INTENT
+        is_taken = not mapped.keys().isdisjoint([*self.required_slots, requested])
+        if not is_taken and intent.get("name") not in (None, NLU_FALLBACK):
+            ignored = self.context.domain.forms[self.name].ignored_intents
+            if is_sure or intent["name"] in ignored:
+                return None  # it is for the bot's rules
+        earlier = self.answered({**state.slots, **state.previous_slots}, requested)
+        command = await read_answer(text, self.context, self._field(requested), earlier, exact)
+        if isinstance(command, SetSlot) and command.name == requested:
+            return command if self._takes_text(state, requested) else None
+        return command
+
+    def answered(self, slots: Mapping[str, Any], but: str | None = None) -> list[Field]:
+        """The slots that a message may correct."""
+        names = (n for n in self.required_slots if n != but and n not in self.context.secret_slots)
+        return [self._field(name, slots[name]) for name in names if slots.get(name) is not None]
+
+    async def obey(self, turn: Turn, command: Command) -> list[Event]:
+        state, language = turn.state, self.context.language
+        requested, text = state.slots[REQUESTED_SLOT], state.latest_message.get("text")
+        # The message was not the value that a `from_text` mapping took it for.
+        taken = [name for name, value in state.message_slots.items() if value == text]
+        undone = [events.slot(name, state.previous_slots[name]) for name in taken]
+        turn = await turn.fork(*undone)
+        if ended := await repairs.ending(turn, self.name, command):
+            return [*undone, *ended]
+        before = list(takewhile(lambda name: name != requested, self.required_slots))
+        values: dict[str, Any] = {}
+        remark = None
+        match command:
+            case SetSlot(name, value):
+                values = {name: value}
+            case GoBack() if before:
+                values = {before[-1]: None}
+            case SkipQuestion() if self._field(requested).check.optional:
+                values = {requested: ""}
+            case _:
+                remark = repairs.refusal(command, language)
+        # Entities of the same message are still to be validated.
+        entities = (state.message_slots.keys() & self.required_slots).difference(taken)
+        done = await self.take(turn, {n: state.message_slots[n] for n in entities} | values)
+        if isinstance(command, SetSlot) and command.name != requested:
+            kept = _last_value(done, "slot", command.name)
+            remark = None if kept is None else language.message("corrected", value=kept)
+        return [*undone, *([events.bot(remark)] if remark else ()), *done]
+
+    def _takes_text(self, state: State, slot: str) -> bool:
+        return bool(state.message_slots.get(slot) == state.latest_message.get("text"))
+
+    def _field(self, name: str, value: Any = None) -> Field:
+        return Field(name, self._checks.get(name) or Check(), value)
 
     async def take(self, turn: Turn, values: Mapping[str, Any]) -> list[Event]:
         """Run with values from another source than the slots' mappings. `None` empties a slot."""
@@ -68,11 +143,23 @@ class FormAction(Action):
         activation = events.active_loop(self.name)
         turn = await turn.fork(activation)
         extracted = [e for e in await turn.perform(EXTRACT_SLOTS) if e["event"] == "slot"]
-        extracted = overrule(extracted, given)
+        extracted = overrule(extracted, overrule(self._unshared(turn.state), given))
         turn = await turn.fork(*extracted)
         slots = {**turn.state.slots, **turn.state.message_slots}
         filled = {name: slots[name] for name in self.required_slots if slots.get(name) is not None}
         return [activation, *overrule(extracted, await self._validate(turn, filled))]
+
+    def _unshared(self, state: State) -> list[Event]:
+        """Take back an entity that has filled several of its slots: it cannot be meant for all."""
+        slots, found = self.context.domain.slots, state.message_slots
+        takers = defaultdict(list)
+        for name in (name for name in self.required_slots if name in found):
+            for mapping in slots[name].mappings:
+                wanted = mapping.get("entity"), mapping.get("role"), mapping.get("group")
+                if found[name] in entity_values(state.latest_message["entities"], wanted):
+                    takers[wanted].append(name)
+        shared = (name for names in takers.values() if len({*names}) > 1 for name in names)
+        return [events.slot(name, state.previous_slots[name]) for name in shared]
 
     async def _take_answer(self, turn: Turn) -> list[Event]:
         state = state_of(turn)

@@ -79,10 +79,11 @@ def read_entity(entry: Entry, problems: Problems) -> Entity:
 
 
 def expand_form(entry: Entry) -> Entry:
-    """A form may be just the list of its slots."""
-    if not isinstance(entry.body, list):
+    """A form may be just the list of its slots. One that `bot.yml` defines has repairs."""
+    body = {"required_slots": entry.body} if isinstance(entry.body, list) else entry.body
+    if not (isinstance(body, dict) and "required_slots" in body):
         return entry
-    return entry._replace(body={"required_slots": entry.body})
+    return entry._replace(body=merged({"repairs": True}, body))
 
 
 def read_form(entry: Entry, problems: Problems) -> tuple[Form, Section]:

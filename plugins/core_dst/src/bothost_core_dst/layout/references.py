@@ -134,8 +134,21 @@ class References:
                 if slot in self._domain.slots and not is_asked:
                     message = f"'{name}' has no question for '{slot}'. Add 'utter_ask_{slot}'."
                     report(place, message)
+            self._check_text_mappings(form.required_slots)
             for intent in form.ignored_intents:
                 self._warn("intent", intent, locate(body, "ignored_intents"))
+
+    def _check_text_mappings(self, required: list[str]) -> None:
+        places = {entry.name: entry.where for entry in self._defined.get("slots", ())}
+        for name in filter(self._domain.slots.__contains__, required):
+            for mapping in self._domain.slots[name].mappings:
+                is_limited = mapping.get("conditions") or mapping.get("intent")
+                if mapping["type"] == "from_text" and not is_limited:
+                    self._problems.warning(
+                        places.get(name),
+                        f"Every message fills '{name}', so no form asks for it. Give its from_text"
+                        " mapping 'conditions', with 'active_loop' and 'requested_slot'.",
+                    )
 
     def _check_responses(self) -> None:
         for name, spec in self._actions.items():

@@ -1,6 +1,7 @@
 """The policy that answers from knowledge when no rule or story has an answer."""
 
 from bothost import Policy, Proposal, Tier, View, stack
+from bothost.answers import read_repair
 from bothost.events import LISTEN
 from bothost_knowledge.answers import forms
 from bothost_knowledge.answers.action import Answer, best_evidence
@@ -34,10 +35,13 @@ class KnowledgePolicy(Policy):
         language = self.context.language
         if not (self._interrupting and await forms.takes_a_question(view, language)):
             return None
+        form = self._actions[str(view.state.active_loop)]
+        if form.settings.get("repairs") and read_repair(message_text(view), language):
+            return None  # "Can I talk to a person?"
         if answer := await self._best_of(self._interrupting, view):
             return answer
         # A form that a model fills can tell for itself.
-        is_plain = self._actions[str(view.state.active_loop)].type == "form"
+        is_plain = form.type == "form"
         is_question = is_plain and await forms.cannot_be_the_answer(view, language)
         return _unknown() if is_question else None
 
