@@ -9,6 +9,7 @@ _NODES = {
     "basic:edit_text": "textEditor",
     "basic:update_variables": "variableUpdate",
     "basic:feedback": "customFeedback",
+    "basic:hand_off": "handoff",
     "conditions:if_else": "ifElseNode",
     "chat:chat": "chatNode",
     "text_tasks:classify": "classifyQuestion",

@@ -7,7 +7,9 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from bothost import Action, BotError, Settings, Turn, events, stack
+from bothost import Action, BotError, Settings, Turn, events, repairs, stack
+from bothost.answers import CANCEL, SKIP, read_answer
+from bothost.commands import Command, GoBack, HumanHandoff, SetSlot, SkipQuestion
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost_workflow import history
@@ -15,15 +17,16 @@ from bothost_workflow.checks import Checks
 from bothost_workflow.credentials import masked_reports
 from bothost_workflow.dispatch import new_flow
 from bothost_workflow.formats import read_export
+from bothost_workflow.formats.common import keyed
 from bothost_workflow.graph import Graph
 from bothost_workflow.layout import SURROUNDINGS
 from bothost_workflow.names import RESULT
-from bothost_workflow.questions import CANCEL, Question, form_question
+from bothost_workflow.questions import Question, form_question, parameters_of
 from bothost_workflow.run import Budget, Halt, Run
 from bothost_workflow.scope import Scope
 from bothost_workflow.surroundings import Surroundings, SurroundingsSettings
 from bothost_workflow.values import UNSET, as_list, as_text, plain, storable, to_json
-from bothost_workflow.variables import Variables
+from bothost_workflow.variables import Variables, asked_of
 
 DEFAULT_STEPS = 500
 APOLOGY = "utter_internal_error"
@@ -66,6 +69,10 @@ class WorkflowAction(Action):
         self._takes_files = any(
             output.key == "userFiles" for n in self.graph.entries for output in n.outputs.values()
         )
+        forms = (keyed(node.literal("userInputForms")) for node in self.graph.nodes.values())
+        self.parameters = parameters_of(
+            [*asked_of(self.graph), *(f for form in forms for f in form)]
+        )
         self._memory_note = f"workflow.memory.{self.name}"
         Checks(self.surroundings, self.graph, self.children, settings.file, settings.slots).report()
 
@@ -80,15 +87,14 @@ class WorkflowAction(Action):
         frame = stack.find(turn.state, self.name)
         if not (frame and turn.state.active_loop == self.name and "question" in frame.data):
             return await self._advance(scope, variables, {})
-        paused = frame.data
-        question = Question(paused["question"], self.context.language, paused.get("answers", {}))
-        if not stack.has_answer(turn.state, self.name):
-            said = [question.ask(turn.channel)]
-        elif not (said := self._take_answer(scope, question)):
-            return [_ANSWERED, *await self._advance(scope, variables, paused)]
-        variables.fill({}, {}, {})  # a turn that runs no node still reports the variables
-        run.variables = variables.reported()
-        return said
+        if stack.has_answer(turn.state, self.name):
+            done = [_ANSWERED, *await self._take_answer(scope, variables, frame.data)]
+        else:
+            done = [self._question(frame.data).ask(turn.channel)]
+        if not scope.variables:  # a turn that runs no node still reports the variables
+            variables.fill({}, {}, {})
+            run.variables = variables.reported()
+        return done
 
     def _read(self, export: Any) -> Graph:
         graph = read_export(export, self.surroundings.settings.inputs)
@@ -112,20 +118,55 @@ class WorkflowAction(Action):
             files += _DOCUMENT_LINK.findall(text)
         return text, list(map(as_text, files))
 
-    def _take_answer(self, scope: Scope, question: Question) -> list[Event]:
-        """Take the message as the whole answer, or else return what to say to it."""
+    async def _take_answer(
+        self, scope: Scope, variables: Variables, paused: JsonObject
+    ) -> list[Event]:
+        """Go on if the message completes the answer. If not, say why and ask again."""
         run, text, language = scope.run, scope.query, self.context.language
-        is_cancelled = text.strip().lower() == CANCEL
-        if not is_cancelled:
-            run.answer = question.read(text, scope.files)
-            if run.answer is not UNSET:
-                return []
-        # A word such as "stop" may be one of the options, so it is tried as an answer first.
-        if is_cancelled or (question.refusals and language.means(text, "cancel")):
-            said = events.bot(language.message("cancelled"), workflow={})
-            return [_ANSWERED, said, *self._end(run.turn, is_early=True)]
-        answers = stack.update(self.name, answers=plain(question.answers))
-        return [_ANSWERED, question.ask(run.turn.channel), answers]
+        question, previous = self._question(paused), paused.get("previous")
+        command = await self._understand(scope, question, previous)
+        if ended := await repairs.ending(run.turn, self.name, command):
+            return [_aside(event) for event in ended]
+        remark = repairs.refusal(command, language) if isinstance(command, HumanHandoff) else None
+        is_whole = False
+        match command:
+            case GoBack() if question.go_back():
+                pass
+            case GoBack() if previous:
+                paused, question = previous, self._question(previous)
+                question.go_back()
+            case GoBack():
+                remark = repairs.refusal(command, language)
+            case SetSlot(name, value) if name != question.asked.name:
+                if previous and name not in question.answers:
+                    paused, question = previous, self._question(previous)
+                question.correct(name, value)
+                if name in question.answers:
+                    remark = language.message("corrected", value=as_text(value))
+                run.answer, is_whole = question.answers, question.is_complete
+            case _ if not remark:
+                text = as_text(command.value) if isinstance(command, SetSlot) else text
+                is_skip = isinstance(command, SkipQuestion)
+                run.answer = question.read(SKIP if is_skip else text, scope.files)
+                is_whole = run.answer is not UNSET
+        said = [_aside(events.bot(remark))] if remark else []
+        answered = {**paused, "answers": plain(question.answers)}
+        if is_whole:
+            return [*said, *await self._advance(scope, variables, answered)]
+        changed = answered if paused is previous else {"answers": answered["answers"]}
+        return [*said, question.ask(run.turn.channel), stack.update(self.name, **changed)]
+
+    async def _understand(
+        self, scope: Scope, question: Question, previous: JsonObject | None
+    ) -> Command | None:
+        text = scope.query.strip()
+        if text.startswith("{") or (question.is_secret and text.lower() != CANCEL):
+            return None
+        earlier = self._question(previous).answered() if previous else []
+        return await read_answer(text, self.context, question.asked, earlier + question.answered())
+
+    def _question(self, paused: JsonObject) -> Question:
+        return Question(paused["question"], self.context.language, paused.get("answers", {}))
 
     async def _advance(self, scope: Scope, variables: Variables, paused: JsonObject) -> list[Event]:
         """Run the nodes to the end, or to the next pause."""
@@ -139,13 +180,18 @@ class WorkflowAction(Action):
         if paused:
             scope.restore(paused["scope"])
         opening_answers = run.answer if paused and paused["flow"] is None else {}
+        arguments = dict(paused.get("arguments") or self.arguments(run.turn))
+        opening = Question(form_question("", asked_of(self.graph)), self.context.language)
+        opening.prefill(arguments)
+        opening_answers = opening.answers | opening_answers
         variables.fill(self._given(run, variables), paused.get("undeclared", {}), opening_answers)
         memory = run.turn.state.notes.get(self._memory_note, {}).get("values", {})
         run.memory = dict(memory)
+        question: Question | None
         if not (paused or run.caller) and (missing := variables.missing()):
-            question, saved = form_question("", missing), None
+            question, saved = Question(form_question("", missing), self.context.language), None
         else:
-            question, saved = await self._execute_flow(scope, paused.get("flow"))
+            question, saved = await self._execute_flow(scope, paused.get("flow"), arguments)
         run.variables = variables.reported()
         for observe in self.observers:
             observe(run)
@@ -155,11 +201,15 @@ class WorkflowAction(Action):
             done.append({"event": self._memory_note, "values": plain(run.memory), "lasting": True})
         if run.caller or run.feedback:
             done.append(_result(run, variables))
+        if run.hands_off:
+            return [*done, *self._end(run.turn, is_early=True), {"event": "pause"}]
         if question is None:
             return [*done, *self._end(run.turn, is_early=bool(run.errors))]
-        state = plain({"question": question, "flow": saved, "undeclared": variables.undeclared()})
-        state |= {"scope": scope.save(), "answers": {}}
-        done.append(Question(state["question"], self.context.language).ask(run.turn.channel))
+        state = {"question": question.question, "answers": question.answers, "flow": saved}
+        state = plain(state | {"undeclared": variables.undeclared(), "arguments": arguments})
+        previous = {**paused, "previous": None} if paused and not run.has_effects else None
+        state |= {"scope": scope.save(), "previous": previous}
+        done.append(self._question(state).ask(run.turn.channel))
         if paused:
             return [*done, stack.update(self.name, **state)]
         earlier = [stack.pop(self.name)] if stack.find(run.turn.state, self.name) else []
@@ -173,8 +223,10 @@ class WorkflowAction(Action):
         is_whole_bot = self.settings.is_whole_bot
         return variables.public(sent) if is_whole_bot and isinstance(sent, dict) else {}
 
-    async def _execute_flow(self, scope: Scope, saved: JsonObject | None) -> tuple[Any, Any]:
-        """Return the question and the saved flow, if it pauses."""
+    async def _execute_flow(
+        self, scope: Scope, saved: JsonObject | None, arguments: JsonObject
+    ) -> tuple[Question | None, JsonObject | None]:
+        """Return the question and the saved flow, if it pauses for more than the arguments give."""
         run, flow = scope.run, new_flow(scope, Budget(self._steps))
         try:
             await flow.execute(self.graph.entries, saved)
@@ -183,10 +235,17 @@ class WorkflowAction(Action):
             run.errors = [str(halt), *flow.errors]
             run.error_reply = self.context.language.message(halt.key, **halt.values)
             return None, None
-        run.errors = flow.errors
+        run.errors = run.errors + flow.errors
         if self.settings.is_whole_bot and scope.result and not run.reply.text:
             run.reply.say(to_json(scope.result))
-        return (flow.pause[1].question, flow.save()) if flow.pause else (None, None)
+        if not flow.pause:
+            return None, None
+        question = Question(flow.pause[1].question, self.context.language)
+        question.prefill(arguments)
+        if not (question.answers and question.is_complete):
+            return question, flow.save()
+        run.answer = question.answers
+        return await self._execute_flow(scope, flow.save(), arguments)
 
     def _replies(self, run: Run) -> list[Event]:
         said: list[Event] = [events.bot(plain(text))] if (text := run.reply.text).strip() else []
@@ -204,6 +263,12 @@ class WorkflowAction(Action):
             return ending
         covered = [name for name in stack.loops(state) if name != self.name]
         return [*ending, events.followup(covered[-1] if covered else LISTEN)]
+
+
+def _aside(event: Event) -> Event:
+    """What the bot says about a question is no part of the workflow's own history."""
+    is_said = events.is_bot(event)
+    return {**event, "metadata": {**event["metadata"], "workflow": {}}} if is_said else event
 
 
 def _result(run: Run, variables: Variables) -> Event:

@@ -20,6 +20,11 @@ from bothost_workflow.values import UNSET
 NODES_AT_ONCE = 10
 MAX_DEPTH = 20
 STEPS_BETWEEN_YIELDS = 200
+_REPEATABLE = {
+    *("workflowStart", "answerNode", "textEditor", "ifElseNode", "emptyNode", "code", "readFiles"),
+    *("chatNode", "classifyQuestion", "contentExtract", "datasetSearchNode"),
+    *("userSelect", "formInput"),
+}
 
 logger = logging.getLogger("bothost")
 
@@ -115,6 +120,7 @@ class Flow(FlowState, ABC):
             await asyncio.sleep(0)
         if run.before_node:
             run.before_node()
+        run.has_effects = run.has_effects or not _is_repeatable(node)
         call = Call(self, node, resumed)
         report = _Report(call) if run.caller or run.is_debug else None
         try:
@@ -143,6 +149,10 @@ async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _is_repeatable(node: Node) -> bool:
+    return node.type in _REPEATABLE or node.literal("system_httpMethod") == "GET"
 
 
 def _log_failure(call: Call, error: Exception) -> BotError:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bothost import events
+from bothost.answers import CANCEL, SKIP, Field
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.language import Language
@@ -22,10 +23,10 @@ from bothost_workflow.values import (
     plain,
 )
 
-CANCEL = "/cancel"
-SKIP = "-"
 WEB_CHAT = "web"
 """The channel that draws a whole form."""
+_NOT_SPOKEN_OF = ("password", "fileSelect", "multipleSelect")
+"""The fields that only their own question can fill."""
 
 
 def form_question(description: str, fields: list[JsonObject]) -> JsonObject:
@@ -36,6 +37,17 @@ def label_of(form_field: JsonObject) -> str:
     return str(form_field.get("label") or form_field["key"])
 
 
+def parameters_of(fields: list[JsonObject]) -> dict[str, str]:
+    """The fields that a model may fill from the conversation. A switch may stand for consent."""
+    described = {}
+    for entry in fields:
+        if entry.get("type") not in (*_NOT_SPOKEN_OF, "switch"):
+            listed = (as_text(o["value"]) for o in _options(entry) if "template" not in o)
+            kind = "a number" if _is_number(entry) else " or ".join(listed)
+            described[entry["key"]] = label_of(entry) + (f" ({kind})" if kind else "")
+    return described
+
+
 @dataclass
 class Question:
     """A form is answered with one JSON object, or else field by field."""
@@ -44,6 +56,43 @@ class Question:
     language: Language
     answers: JsonObject = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)
+
+    @property
+    def asked(self) -> Field:
+        if entry := self._next_field():
+            return _as_field(entry, None)
+        return Field("", _choice_check(keyed(self.question["params"].get("userSelectOptions"))))
+
+    @property
+    def is_secret(self) -> bool:
+        return (self._next_field() or {}).get("type") == "password"
+
+    @property
+    def is_complete(self) -> bool:
+        return self.question["type"] == "userInput" and not self._next_field()
+
+    def answered(self) -> list[Field]:
+        entries = (entry for entry in self._fields if entry.get("type") not in _NOT_SPOKEN_OF)
+        return [_as_field(e, self.answers[e["key"]]) for e in entries if e["key"] in self.answers]
+
+    def go_back(self) -> bool:
+        """Forget the last answer, if there is one."""
+        keys = [entry["key"] for entry in self._fields if entry["key"] in self.answers]
+        self.answers = {key: self.answers[key] for key in keys[:-1]}
+        return bool(keys)
+
+    def correct(self, key: str, value: Any) -> None:
+        """`None` asks for the field again."""
+        self.answers = {other: given for other, given in self.answers.items() if other != key}
+        if value is not None:
+            self._take(next(entry for entry in self._fields if entry["key"] == key), value)
+
+    def prefill(self, arguments: JsonObject) -> None:
+        """Use up the arguments for its fields. One that does not fit is simply asked for."""
+        for key in parameters_of(self._fields).keys() & arguments.keys():
+            if not is_empty(value := arguments.pop(key)):
+                self.correct(key, value)
+        self.refusals.clear()
 
     def read(self, text: str, files: list[str]) -> Any:
         """The whole answer: an option, or a form's values. `UNSET` if more must be asked."""
@@ -111,11 +160,28 @@ class Question:
             value = entry.get("defaultValue") if given is UNSET else given
             self.answers[entry["key"]] = _read_field(entry, value, self.language)
         except InvalidAnswer as error:
-            if isinstance(given, str) and self.language.means(given, "skip"):
-                self._take(entry, UNSET)
-                return
             label = label_of(entry).rstrip("?？:：")
             self.refusals.append(self.language.message("field_error", field=label, error=error))
+
+
+def _as_field(entry: JsonObject, answer: Any) -> Field:
+    if _is_number(entry):
+        check = Check(type="number")
+    elif _is_switch(entry):
+        check = Check(type="boolean")
+    elif options := _options(entry):
+        check = _choice_check(options, by_position=answer is None)
+    else:
+        check = Check()
+    return Field(entry["key"], check, answer, label_of(entry))
+
+
+def _is_number(entry: JsonObject) -> bool:
+    return entry.get("type") == "numberInput" or entry.get("valueType") == "number"
+
+
+def _is_switch(entry: JsonObject) -> bool:
+    return entry.get("type") == "switch" or entry.get("valueType") == "boolean"
 
 
 def _prompt(entry: JsonObject, language: Language) -> str:
@@ -134,13 +200,13 @@ def _options(entry: JsonObject) -> list[JsonObject]:
     return [option for option in listed if not is_empty(option.get("value"))]
 
 
-def _choice_check(options: list[JsonObject]) -> Check:
+def _choice_check(options: list[JsonObject], by_position: bool = True) -> Check:
     """An option is chosen by its value, its label or its position. Gives the value as text."""
     values = [as_text(option.get("value")) for option in options]
     synonyms: dict[str, str] = {}
     labels = [as_text(option.get("label") or option.get("value")) for option in options]
     positions = [str(position) for position in range(1, len(options) + 1)]
-    for word, value in zip(labels + positions, values * 2, strict=True):
+    for word, value in zip(labels + positions * by_position, values * 2, strict=False):
         synonyms.setdefault(word, value)
     return Check(choices=values, synonyms=synonyms)
 
@@ -151,11 +217,11 @@ def _read_field(entry: JsonObject, value: Any, language: Language) -> Any:
         if entry.get("required"):
             raise InvalidAnswer(language.message("required"))
         return "" if value_type == "string" or kind in ("input", "textarea", "select") else None
-    if kind == "numberInput" or value_type == "number":
+    if _is_number(entry):
         limits = {key: _limit(entry, key) for key in ("min", "max")}
         check = Check.model_construct(None, type="number", **limits)
         return plain(check.read(as_text(value), language))
-    if kind == "switch" or value_type == "boolean":
+    if _is_switch(entry):
         return Check(type="boolean").read(as_text(value), language)
     if options := _options(entry):
         return _selection(value, options, kind == "multipleSelect", language)
@@ -173,7 +239,10 @@ def _limit(entry: JsonObject, key: str) -> float | None:
 
 def _selection(value: Any, options: list[JsonObject], several: bool, language: Language) -> Any:
     check = _choice_check(options)
-    values = {as_text(option["value"]): option["value"] for option in reversed(options)}
+    values = {
+        as_text(option["value"]): option.get("item", option["value"])
+        for option in reversed(options)
+    }
     if several and not isinstance(value, str):
         return [values[check.read(as_text(given), language)] for given in as_list(value)]
     try:

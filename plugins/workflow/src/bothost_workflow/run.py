@@ -81,6 +81,9 @@ class Run:
         self.reply = ReplyBuilder(self._send)
         self.answer: Any = None
         """The user's checked answer to the pause that this run resumes."""
+        self.has_effects = False
+        """Whether a node has run that must not run twice, so that the user cannot go back."""
+        self.hands_off = False
         self.memory: JsonObject = {}
         """What nodes remember from turn to turn, by node."""
         self.reports: list[JsonObject] = []

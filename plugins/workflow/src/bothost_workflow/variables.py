@@ -3,10 +3,16 @@
 from bothost import events
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost_workflow.graph import Graph
 from bothost_workflow.scope import Scope
 from bothost_workflow.values import UNSET, is_empty, plain
 
 _NOT_ASKED = ("custom", "internal")
+
+
+def asked_of(graph: Graph) -> list[JsonObject]:
+    """The variables and parameters that a user may be asked for."""
+    return [e for e in [*graph.variables, *graph.parameters] if e.get("type") not in _NOT_ASKED]
 
 
 class Variables:

@@ -14,13 +14,15 @@ from bothost_workflow.placeholders import PLACEHOLDER
 from bothost_workflow.values import as_list, as_text, to_json
 
 MESSAGE = "{{start.text}}"
+LISTED = "listed"
+"""The one branch of a choice whose options have no steps of their own."""
 _PATH = re.compile(r"[\w-]+(\.[\w-]+){2,}")
 _TEXT_KEYS = [
     *("say", "text", "chat", "classify", "extract", "search", "choose", "form", "call", "goto"),
-    *("id", "input", "model", "in", "query", "headers", "outputs"),
+    *("handoff", "id", "input", "model", "in", "query", "headers", "outputs"),
 ]
 _FIELD_KEYS = [
-    *("label", "description", "type", "options", "required"),
+    *("label", "description", "type", "options", "option_label", "required"),
     *("defaultValue", "min", "max", "maxLength", "maxFiles"),
 ]
 _FIELD_TYPES = {
@@ -78,8 +80,13 @@ _KINDS = {
     "js": _Kind("code", "", defaults={"codeType": "js"}, special=("with",)),
     "python": _Kind("code", "", defaults={"codeType": "py"}, special=("with",)),
     "choose": _Kind(
-        "userSelect", "description", {}, {"choice": "selectResult"}, special=("options",)
+        "userSelect",
+        "description",
+        {},
+        {"choice": "selectResult"},
+        special=("options", "option_label"),
     ),
+    "handoff": _Kind("handoff", "text"),
     "form": _Kind("formInput", "description", special=("fields",)),
     "if": _Kind("ifElseNode", "", special=("then", "else")),
     "set": _Kind("variableUpdate", ""),
@@ -140,7 +147,11 @@ def mapping(step: Any, key: str) -> dict[Any, Any]:
 
 
 def _add_step_inputs(word: str, step: Any, inputs: JsonObject, outputs: JsonObject) -> None:
-    choices = [{"key": k, "value": k} for k in mapping(step, "options")]
+    if word == "choose" and isinstance(step.get("options"), list | str):
+        keep_text(step, "options")
+        choices = [{"key": LISTED, **_option(each, step)} for each in as_list(step["options"])]
+    else:
+        choices = [{"key": k, **_option(k, step)} for k in mapping(step, "options")]
     if word in ("choose", "classify") and not choices:
         raise BotError(f"'{word}' needs 'options', each with the steps that follow it.")
     fields = mapping(step, "fields")
@@ -235,6 +246,13 @@ def _update(name: str, raw: Any) -> JsonObject:
     return {"variable": _reference(name), "value": ["", value], "renderType": "input"}
 
 
+def _option(written: Any, owner: Any) -> JsonObject:
+    """One with a placeholder is filled when it is shown. A list then gives an option an item."""
+    if not (isinstance(written, str) and PLACEHOLDER.search(written)):
+        return {"value": written}
+    return {"value": written, "template": _text(written), "shown_by": owner.get("option_label")}
+
+
 def _field(key: str, raw: Any) -> JsonObject:
     raw = raw if isinstance(raw, dict) else {"label": raw}
     refuse_others(raw, _FIELD_KEYS, None)
@@ -242,9 +260,9 @@ def _field(key: str, raw: Any) -> JsonObject:
     keep_text(raw, "min", "max", "maxLength", "maxFiles", when=lambda text: False)
     is_text = raw.get("type") != "number"
     keep_text(raw, "options", "defaultValue", when=lambda text: is_text and is_lossy(text))
-    entry = dict(raw)
+    entry = {name: value for name, value in raw.items() if name != "option_label"}
     if choices := entry.pop("options", None):
-        entry = {"type": "select", "list": [{"value": c} for c in as_list(choices)], **entry}
+        entry = {"type": "select", "list": [_option(c, raw) for c in as_list(choices)], **entry}
     if (kind := str(entry.get("type", "text"))) not in _FIELD_TYPES:
         raise BotError(f"A field has no type '{kind}'. {did_you_mean(kind, _FIELD_TYPES)}")
     return {"key": key, "required": True, **entry, "type": _FIELD_TYPES[kind]}

@@ -7,6 +7,7 @@ from bothost.documents import DocumentError, Section, Where, is_code, keep_text,
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.formats.step_nodes import (
+    LISTED,
     Reference,
     kind_of,
     mapping,
@@ -101,9 +102,13 @@ class _Compiler:
     def _branches(self, word: str, step: Any, node: JsonObject) -> list[Outlet]:
         node_id = node["nodeId"]
         onward = [(node_id, "-right")]
+        if word == "handoff":
+            return []
         forks: list[tuple[Any, Any, str]]
         if word == "if":
             forks = [(step, "then", "-IF"), (step, "else", "-ELSE")]
+        elif word == "choose" and not isinstance(step["options"], dict):
+            return [(node_id, f"-{LISTED}")]
         elif word in ("choose", "classify"):
             forks = [(step["options"], key, f"-{key}") for key in mapping(step, "options")]
         elif word == "parallel":

@@ -82,3 +82,9 @@ def _from_literal(call: Call, update: JsonObject, old: Any) -> Any:
         except ZeroDivisionError:
             return old
     return coerce(value, value_type)
+
+
+async def hand_off(call: Call) -> None:
+    """Say the text, and leave the conversation to a person once the run has ended."""
+    call.say(call.text("text"))
+    call.run.hands_off = True
