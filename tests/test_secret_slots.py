@@ -153,12 +153,9 @@ async def test_an_llm_form_takes_the_answer_itself(pin):
 
 
 async def test_an_llm_form_can_be_cancelled_at_its_secret():
-    script = (
-        {"action": "Transfer", "slots": {}, "text": "PIN?"},
-        {"action": "CancelForm", "text": "OK."},
-    )
-    async with ScriptedLlm(*script) as llm, open_bot({"bot.yml": llm.config + TRANSFER}) as bot:
-        assert [await bot.say(text) for text in ("Send money", "cancel")] == [["PIN?"], ["OK."]]
+    chosen = {"action": "Transfer", "slots": {}, "text": "PIN?"}
+    async with ScriptedLlm(chosen) as llm, open_bot({"bot.yml": llm.config + TRANSFER}) as bot:
+        assert [await bot.say("Send money"), await bot.say("cancel")] == [["PIN?"], ["Cancelled."]]
 
 
 async def test_a_workflow_hides_a_value_before_its_slot_is_set():

@@ -62,11 +62,11 @@ async def test_a_streamed_question_does_not_overtake_the_reason_for_it(agent):
     assert narrator.text == "Too many.\n\nGuests?"
 
 
-async def test_three_turns_take_four_calls_and_nothing_carries_over(agent):
-    script = form("Book", "Day?"), form("Book", "Guests?", day="Mon"), form("Book", guests="2")
+async def test_three_turns_take_three_calls_and_nothing_carries_over(agent):
+    script = form("Book", "Day?"), form("Book", "Guests?", day="Mon")
     async with agent(BOOKING, *script, reply("Done."), form("Book", "Day?")) as (bot, llm):
         said = [await bot.say(text) for text in ("A table", "Monday", "Two")]
-        assert (said, len(llm.requests)) == ([["Day?"], ["Guests?"], ["Done."]], 4)
+        assert (said, len(llm.requests)) == ([["Day?"], ["Guests?"], ["Done."]], 3)
         assert 'Book({"day": "Mon", "guests": 2}):Booked.' in llm.prompts[-1]
         assert await bot.say("Another") == ["Day?"]
 
@@ -76,7 +76,7 @@ async def test_a_correction_and_a_refused_value(agent):
     async with agent(BOOKING, *script, form("Book", day=None, guests=8), reply("Ok.")) as (bot, _):
         await bot.say("A table on Monday")
         assert await bot.say("No, Tuesday, for 20") == ["Too many.", "How many?"]
-        await bot.say("8")
+        await bot.say("Seven adults and a child")
         assert await results(bot) == [("Book", {"day": "Tue", "guests": 8})]
 
 
@@ -88,7 +88,7 @@ async def test_a_form_that_is_still_asking_is_not_shown_as_done(agent):
 
 async def test_a_form_resumes_after_a_side_question_and_after_another_form(agent):
     script = [form("Book", "Guests?", day="Mon"), reply("We have parking.")]
-    script += [form("Weather", day="Sun"), reply("Sunny."), form("Book", guests=2), reply("Ok.")]
+    script += [form("Weather", day="Sun"), reply("Sunny."), reply("Ok.")]
     async with agent(BOOKING, *script) as (bot, _):
         await bot.say("A table on Monday")
         assert await bot.say("Can I park?") == ["We have parking.", "Guests?"]
@@ -108,7 +108,7 @@ async def test_cancelling_ends_the_form_and_empties_it(agent):
 
 
 async def test_a_failure_after_the_executer_does_not_run_it_again(agent):
-    script = form("Book", "Guests?", day="Mon"), form("Book", guests=2), Answer(status=400)
+    script = form("Book", "Guests?", day="Mon"), Answer(status=400)
     async with agent(BOOKING, *script, reply("It is booked.")) as (bot, llm):
         await bot.say("A table on Monday")
         assert "Sorry" in (await bot.say("Two"))[0]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bothost import stack
+from bothost.action import pass_arguments
+from bothost.dialogue import State
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.parts import Blueprint
@@ -86,6 +88,17 @@ def confirmation(action: str, question: str, **fields: Any) -> Event:
     return stack.push(
         stack.CONFIRMATION, ASK_CONFIRMATION, action=action, question=question, **fields
     )
+
+
+def pending(state: State) -> JsonObject:
+    """What waits for consent, as `confirmation` wrote it. It is empty if nothing does."""
+    frame = stack.find(state, ASK_CONFIRMATION)
+    return frame.data if frame else {}
+
+
+def with_arguments(chosen: Event) -> list[Event]:
+    """A choice, with its values as any action can read them."""
+    return [pass_arguments(chosen["slots"]), chosen] if chosen.get("slots") else [chosen]
 
 
 def choice(action: str, **fields: Any) -> JsonObject:

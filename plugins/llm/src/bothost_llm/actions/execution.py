@@ -9,6 +9,7 @@ from bothost.prompts import clip
 from bothost_core_dst.actions.time_limit import time_limit
 from bothost_llm.actions.prompting import choice_of
 from bothost_llm.executers import Executer
+from bothost_llm.executers.placeholders import Placeholders
 from bothost_llm.history import confirmation
 from bothost_llm.names import ASK_CONFIRMATION, RESULT
 
@@ -49,6 +50,8 @@ class Execute(Action):
     async def _outcome(self, turn: Turn, slots: JsonObject) -> JsonObject:
         executer: Executer = self.context.services("executers")[self.settings.form]
         try:
+            filled = Placeholders(turn, slots)
+            slots = slots | {name: filled.value(v) for name, v in executer.settings.added.items()}
             async with time_limit(executer.settings.timeout):
                 text, metadata = await executer.execute(loads(dumps(slots)), turn)
             return {"text": clip(text, RESULT_TOKENS), "metadata": loads(dumps(metadata))}

@@ -7,19 +7,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from bothost import Turn
 from bothost.errors import Refusal
-from bothost.jsonio import JsonObject, dumps, loads_untrusted
+from bothost.jsonio import JsonObject, loads_untrusted
 from bothost.masking import Mask, credentials
 from bothost.parts import LenientSettings, Part
+from bothost_llm.executers.placeholders import as_text
 
 MAX_OUTPUT_BYTES = 2**20
 
 
 class ExecuterSettings(LenientSettings):
     timeout: PositiveFloat = 30
+    added: JsonObject = Field(default={}, alias="with", repr=False)
+    """Values that it gets beside the slots, such as who the user is. No model chooses them."""
 
 
 class Outcome(NamedTuple):
@@ -59,7 +62,3 @@ def outcome_of(output: bytes | str) -> Outcome:
             return Outcome(as_text(answer["text"]), answer.get("metadata"))
         return Outcome(as_text(answer))
     return Outcome((output if isinstance(output, str) else output.decode(errors="replace")).strip())
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else dumps(value).decode()

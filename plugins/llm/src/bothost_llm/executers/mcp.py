@@ -11,7 +11,8 @@ from bothost.masking import HIDDEN
 from bothost.prompts import clip, escape
 from bothost.services.chat import ChatRequest, chat_model, json_object_in
 from bothost_llm import mcp_client
-from bothost_llm.executers import Executer, ExecuterSettings, Outcome, as_text
+from bothost_llm.executers import Executer, ExecuterSettings, Outcome
+from bothost_llm.executers.placeholders import as_text
 
 MAX_ROUNDS = 3
 TOOL_RESULT_TOKENS = 4_000

@@ -10,7 +10,8 @@ from typing import Any
 from bothost import BotError, Turn
 from bothost.jsonio import JsonObject
 from bothost.threads import in_thread
-from bothost_llm.executers import Executer, ExecuterSettings, Outcome, as_text
+from bothost_llm.executers import Executer, ExecuterSettings, Outcome
+from bothost_llm.executers.placeholders import as_text
 
 _BASE_MODULE = "cota.actions.plugins.base"
 

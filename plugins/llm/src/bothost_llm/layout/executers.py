@@ -31,7 +31,7 @@ def read_executer(project: Project, name: str, action: Section) -> None:
     if kind == "mock":
         settings = placed(entry, output=outputs_of(action))
     elif kind in _OWN_KEYS:
-        own = {key: entry.get(key) for key in [*_OWN_KEYS[kind], "timeout"]}
+        own = {key: entry.get(key) for key in [*_OWN_KEYS[kind], "timeout", "with"]}
         settings = placed(entry, **own, config=entry)
     elif isinstance(entry.get("llm"), Section):
         settings["llm"] = f"{name}.llm"

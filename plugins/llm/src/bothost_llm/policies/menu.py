@@ -2,10 +2,11 @@
 
 from pydantic import PositiveInt
 
-from bothost import stack
+from bothost import Action, stack
+from bothost.bot import BotContext
 from bothost.dialogue import State
 from bothost.jsonio import JsonObject
-from bothost.parts import Context, LenientSettings
+from bothost.parts import LenientSettings
 from bothost_llm.history import as_json
 from bothost_llm.names import USER
 from bothost_llm.policies.advice import AdviceModels
@@ -39,19 +40,23 @@ class SelectorSettings(LenientSettings):
 
 
 class ActionMenu:
-    def __init__(self, context: Context, settings: SelectorSettings) -> None:
+    def __init__(self, context: BotContext, settings: SelectorSettings) -> None:
         actions = context.blueprint.actions
         self.descriptions = {name: a.description for name, a in actions.items() if a.description}
         self.choices = [name for name in self.descriptions if name != USER]
         self.forms = settings.forms
-        self._entries = {
-            name: f"- `{name}`: {self.descriptions.get(name, '')}\n"
-            f"  - Parameters: `{as_json(self.forms.get(name, {}))}`"
-            for name in [*self.descriptions, *self.forms]
-        }
+        self._context = context
+
+    def parameters(self, name: str) -> dict[str, str]:
+        action = self._context.model.actions.get(name)
+        return self.forms.get(name) or dict(action.parameters if isinstance(action, Action) else {})
 
     def describe(self, names: list[str]) -> str:
-        return "\n\n".join(self._entries[name] for name in names)
+        return "\n\n".join(
+            f"- `{name}`: {self.descriptions.get(name, '')}\n"
+            f"  - Parameters: `{as_json(self.parameters(name))}`"
+            for name in names
+        )
 
     def slot_values(self, form: str, state: State) -> JsonObject:
         frame = stack.find(state, form)
