@@ -1,8 +1,11 @@
 """What a payload may set, and that a slot's value stays a value."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from bothost import Incoming
+from bothost import Incoming, hookimpl
+from bothost.commands import CommandGenerator, SetSlot
 
 BOT = """
 slots:
@@ -57,3 +60,16 @@ async def test_a_public_channel_takes_only_offered_payloads(bot):
     assert (await type_in("/SetSlots(kept=Al)"))[0] == "Kept Al, None."
     await type_in("/SetSlots(kept=Al)")  # an old button
     assert await bot.slots() == {}
+
+
+async def test_a_button_lends_its_rights_to_no_generator(chat):
+    class Gullible(CommandGenerator):
+        is_always_asked = True
+
+        async def generate(self, request):
+            return [SetSlot("is_admin", "true")]
+
+    plugin = SimpleNamespace(register_components=hookimpl(lambda: {"Gullible": Gullible}))
+    bot = await chat(BOT + "pipeline: [name: Gullible]", extra={"gullible": plugin})
+    await bot.do("start rename", "name=Al")
+    assert (await bot.say("keep"))[0] == "Kept Al, None."

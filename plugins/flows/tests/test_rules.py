@@ -64,3 +64,17 @@ async def test_the_router_sticks_to_its_choice(chat):
     assert "route_session_to_calm" not in await bot.slots()
     await bot.say("/EXTERNAL_ping")
     assert "Name?" not in await bot.say("/book")
+
+
+async def test_a_rule_answers_though_understanding_has_failed(chat):
+    bot = await chat(BOT)
+    failed = {"intent": {"name": "hours"}, "entities": [], "commands": [{"command": "error"}]}
+    assert await bot.say("when?", parse_data=failed) == ["Noon to ten."]
+
+
+async def test_a_workflow_is_a_step(chat):
+    flow = "flows: {f: {description: x, steps: [action: pick, say: Next.]}}"
+    steps = "steps: [{choose: 'Which?', options: {Tea: [say: Brewing.], Milk: [say: Pouring.]}}]"
+    bot = await chat({"bot.yml": f"{flow}\nworkflows: {{pick: pick.yml}}", "pick.yml": steps})
+    assert await bot.do("start f") == ["Which?"]
+    assert await bot.say("Tea") == ["Brewing.", "Next."]

@@ -9,7 +9,6 @@ from bothost.commands import (
     Chitchat,
     Clarify,
     Command,
-    Error,
     GoBack,
     HumanHandoff,
     Question,
@@ -196,7 +195,7 @@ class Execution:
             return False
         if question is None:
             # An old button must not leave an answer behind for a flow that starts later.
-            is_the_bots = self._is_offered or source == "nlu"
+            is_the_bots = source == "nlu" or (source == "payload" and self._is_offered)
             return is_the_bots and command.name not in self._catalog.collected
         if source != "text":
             return True
@@ -277,8 +276,6 @@ class Execution:
                 pattern.offer = {"response": "utter_clarification_options_rasa", "buttons": buttons}
             case Chitchat():
                 self._remark("pattern_chitchat", reason="cannot_handle_chitchat")
-            case Error(error_type):
-                self._remark("pattern_internal_error", error_type=error_type)
 
 
 def _covers(rule: bool | list[str], flow: str) -> bool:

@@ -225,8 +225,11 @@ class CannotHandlePolicy(Policy):
         progress = Progress(self.catalog, (await view.fork(*back)).state)
         progress.add(*back)
         given = convert(issued["commands"], list[Command]) if issued else []
-        reason = next((c.reason for c in given if isinstance(c, CannotHandle)), None)
-        progress.push("pattern_cannot_handle", reason=reason)
+        if error := next((c for c in given if isinstance(c, Error)), None):
+            progress.push("pattern_internal_error", error_type=error.error_type)
+        else:
+            reason = next((c.reason for c in given if isinstance(c, CannotHandle)), None)
+            progress.push("pattern_cannot_handle", reason=reason)
         # "I don't know" suits a question, but not an answer that was not understood.
         is_question = self.context.language.is_question(state.latest_message.get("text") or "")
         return _proposal(progress, view, last_resort=is_question or not is_aside)
