@@ -59,6 +59,14 @@ async def test_the_environment_gives_the_key_and_the_address(monkeypatch):
     assert llm.requests[0]["seed"] == 3
 
 
+async def test_a_project_that_names_no_model_gets_the_default(monkeypatch):
+    async with ScriptedLlm("Hi") as llm:
+        monkeypatch.setenv("OPENAI_API_BASE", llm.url)
+        async with open_bot({**RASA, "endpoints.yml": "nlg: {type: rephrase}"}) as bot:
+            assert await ask(bot, "gpt-4o") == "Hi"
+    assert llm.requests[0]["model"] == "gpt-4o"
+
+
 async def test_azure_is_called_by_deployment(monkeypatch):
     async def complete(request):
         said = f"{request.path_qs} {request.headers['api-key']}"

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from difflib import get_close_matches
 
 from pydantic import PositiveFloat
 
@@ -94,5 +95,6 @@ class PickedReply(_Chitchat):
         by_text = {text.casefold(): name for text, name in zip(texts, names, strict=True)}
         by_number = {str(number): name for number, name in enumerate(names, 1)}
         answer = " ".join(answer.strip('"').casefold().split())
-        name = by_text.get(answer) or by_number.get(answer.partition(" ")[0].strip(".*`"))
+        alike = (by_text[text] for text in get_close_matches(answer[:1000], by_text))
+        name = by_number.get(answer.partition(" ")[0].strip(".*`")) or next(alike, None)
         return utter(turn, name or "utter_cannot_handle")

@@ -9,7 +9,7 @@ from bothost.jsonio import JsonObject
 from bothost.parts import Spec
 from bothost.project import Layout
 from bothost_llm.layout.providers import normalised, server_settings
-from bothost_llm.layout.shapes import placed, section_at
+from bothost_llm.layout.shapes import section_at
 
 ANY_GROUP = "*"
 """The entry of `llms` that stands for each chat group that has no entry of its own."""
@@ -44,7 +44,7 @@ class ModelGroupsLayout(Layout):
             models |= {n: models[ANY_GROUP] for n in uses if uses[n] == "llm" and n not in models}
         generates = any("LLMCommandGenerator" in str(part) for part in _parts(config))
         if (generates or (config and nlg)) and not project.chat_models():
-            self._add(DEFAULT_MODEL, [placed(config, model=DEFAULT_MODEL)], Section(), None, True)
+            self._add(DEFAULT_MODEL, [Section()], Section(), None, True)
         if nlg:
             self._add_rephraser(nlg)
 
@@ -77,8 +77,10 @@ class ModelGroupsLayout(Layout):
         shared |= {"retry_attempts": router["num_retries"]} if "num_retries" in router else {}
         usable: list[JsonObject] = []
         for model in map(normalised, entries):
+            if model["provider"] == "openai" and is_chat:
+                model.setdefault("model", DEFAULT_MODEL)
             if model["provider"] == "huggingface_local" and not is_chat and not usable:
-                models[name] = Spec("onnx", {"model": model.get("model")}, where)
+                models[name] = Spec("onnx", {k: model[k] for k in model.keys() & {"model"}}, where)
                 return
             try:
                 usable.append(server_settings({**shared, **model}, is_chat))

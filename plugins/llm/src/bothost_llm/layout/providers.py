@@ -74,6 +74,8 @@ def server_settings(model: JsonObject, is_chat: bool) -> JsonObject:
 
     if not (name := model.get("deployment") or model.get("model")):
         raise BotError("It has no 'model'.")
+    if not isinstance(model.get("headers", {}), dict):
+        raise BotError("Its headers should be 'key: value' lines.")
     kept = [*_SERVER_KEYS, *(_CHAT_KEYS if is_chat else ["dimensions"])]
     settings: dict[str, Any] = {key: model[key] for key in kept if key in model}
     settings["model"] = str(name)
