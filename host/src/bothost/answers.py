@@ -101,7 +101,8 @@ def agrees(text: str, language: Language, question: str = "") -> bool:
         return False
     added = (p for p in phrases if not p.lists & {"yes", "after_yes", "polite"})
     asked = iter(words_of(question))  # in their order, since "from B to A" is no repetition
-    return all(word in asked for p in added for word in words_of(text[p.start : p.end]))
+    words = (word for p in added for word in words_of(text[p.start : p.end]))
+    return all(word in language.words["after_yes"] or word in asked for word in words)
 
 
 async def read_answer(

@@ -88,8 +88,8 @@ async def test_a_correction_keeps_the_other_values(agent, text, script):
 @pytest.mark.parametrize(
     ("text", "script", "replies"),
     [
-        ("never mind, cancel", [], ["Cancelled."]),
-        ("/cancel", [], ["Cancelled."]),
+        ("never mind, cancel", [], ["OK, I won't do that."]),
+        ("/cancel", [], ["OK, I won't do that."]),
         ("I'll fetch it myself", [{"action": "CancelForm", "text": "Fine."}], ["Fine."]),
         ("go back", ["Where to?"], ["Where to?"]),
     ],
@@ -99,6 +99,13 @@ async def test_a_confirmation_can_be_left(agent, text, script, replies):
         await bot.say("Send it")
         assert await bot.say(text) == replies
         assert all(frame.kind == "form" for frame in (await bot.state()).stack)
+
+
+async def test_a_confirmation_that_is_about_cancelling(agent):
+    bot_file = SHOP.replace("Send {order} to {address}?", "Cancel {order}?")
+    async with agent(bot_file, SEND, reply("Gone.")) as (bot, _):
+        assert await bot.say("Drop it") == ["Cancel A1001?"]
+        assert await bot.say("yes, cancel it") == ["Gone."] and await sent(bot)
 
 
 async def test_a_request_for_a_person_at_a_confirmation(agent):

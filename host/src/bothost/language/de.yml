@@ -34,6 +34,7 @@ messages:
   confirm: Soll ich das so ausführen?
   confirm_yes: Ja
   confirm_no: Nein
+  confirm_cancelled: Gut, das mache ich nicht.
   did_you_mean: Meinten Sie „{intent}“?
   cancelled: Abgebrochen.
   internal_error: Entschuldigung, bei mir ist etwas schiefgelaufen. Bitte versuchen Sie es noch einmal.

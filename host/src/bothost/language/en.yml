@@ -60,6 +60,7 @@ messages:
   confirm: Shall I go ahead with this?
   confirm_yes: Yes
   confirm_no: No
+  confirm_cancelled: OK, I won't do that.
   did_you_mean: Did you mean '{intent}'?
   cancelled: Cancelled.
   internal_error: Sorry, something went wrong on my side. Please try again.

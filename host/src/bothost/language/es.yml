@@ -31,6 +31,7 @@ messages:
   confirm: ¿Desea que continúe?
   confirm_yes: Sí
   confirm_no: No
+  confirm_cancelled: De acuerdo, no lo haré.
   did_you_mean: ¿Quiso decir «{intent}»?
   cancelled: Cancelado.
   internal_error: Lo siento, algo ha salido mal. Inténtelo de nuevo, por favor.

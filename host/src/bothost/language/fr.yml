@@ -34,6 +34,7 @@ messages:
   confirm: Voulez-vous que je continue ?
   confirm_yes: Oui
   confirm_no: Non
+  confirm_cancelled: D'accord, je ne le fais pas.
   did_you_mean: Vouliez-vous dire « {intent} » ?
   cancelled: C'est annulé.
   internal_error: Désolé, un problème est survenu de mon côté. Veuillez réessayer.

@@ -32,6 +32,7 @@ messages:
   confirm: Posso procedere?
   confirm_yes: Sì
   confirm_no: No
+  confirm_cancelled: Va bene, non lo faccio.
   did_you_mean: Intendevi «{intent}»?
   cancelled: Operazione annullata.
   internal_error: Mi dispiace, qualcosa è andato storto. Riprova, per favore.

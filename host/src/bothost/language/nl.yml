@@ -34,6 +34,7 @@ messages:
   confirm: Zal ik dit uitvoeren?
   confirm_yes: Ja
   confirm_no: Nee
+  confirm_cancelled: Goed, dat doe ik niet.
   did_you_mean: Bedoelde u ‘{intent}’?
   cancelled: Geannuleerd.
   internal_error: Er is bij mij helaas iets misgegaan. Probeer het nog eens.

@@ -33,6 +33,7 @@ messages:
   confirm: Posso continuar?
   confirm_yes: Sim
   confirm_no: Não
+  confirm_cancelled: Certo, não vou fazer isso.
   did_you_mean: Você quis dizer “{intent}”?
   cancelled: Cancelado.
   internal_error: Desculpe, ocorreu um erro. Tente novamente, por favor.

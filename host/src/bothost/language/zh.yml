@@ -37,6 +37,7 @@ messages:
   confirm: 确认执行吗？
   confirm_yes: 确认
   confirm_no: 取消
+  confirm_cancelled: 好的，不执行了。
   did_you_mean: 您的意思是“{intent}”吗？
   cancelled: 已取消。
   internal_error: 抱歉，系统出了点问题，请重试。

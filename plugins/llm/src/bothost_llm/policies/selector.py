@@ -60,11 +60,12 @@ Answer with one JSON object that has these keys, in this order:
 If a parameter is still missing, a question for the first missing one. Otherwise "". \
 Write in the user's language.
 - "more": true if the last message has another request that this action leaves open. \
-You then choose again. Take first the requests that need no question or consent, \
-and tell their results with {REPLY}.
+You then choose again.
+
+The user cannot see an action's result until {REPLY} tells it. Of several requests, take last \
+the one that will ask the user something, and tell the others' results before it.
 {{% if has_spoken %}}
 The last message has been partly answered. Deal with the rest, and repeat nothing. \
-The user cannot see an action's result until {REPLY} tells it. \
 Choose {WAIT} if nothing is left to do or to tell.
 {{% endif %}}\
 {{% if policies %}}
