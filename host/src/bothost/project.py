@@ -94,6 +94,14 @@ class Project(ABC):
     def _root_files(self) -> list[Path]:
         return [path for path in self.root.glob("*.[yY]*") if path.is_file()]
 
+    @cached_property
+    def config_preview(self) -> Section:
+        """`config.yml`, for the connections that it names. Its mistakes do not stop `--model`."""
+        if path := self.find("config", self.source.config):
+            with suppress(BotError):
+                return read_yaml(path, path.name)
+        return Section()
+
     def chat_models(self) -> list[Spec]:
         """For a layout, which has built nothing. An unknown type is reported when it is built."""
         found = []

@@ -4,6 +4,7 @@ from aiohttp.test_utils import TestServer
 
 from bothost import BotError
 from bothost.app import check_parts, read_project
+from bothost.jsonio import dumps
 from bothost.project import Source
 from bothost.services import ChatRequest
 from bothost.testing import open_bot, write_files
@@ -127,15 +128,25 @@ async def test_a_group_is_remapped_in_the_bot_file(name):
 
 def test_inline_settings_become_models_and_stay_out_of_the_archive(tmp_path):
     local = "api_base: 'http://127.0.0.1:1', api_key: hunter2"
-    config = f"""policies:
-    - {{name: RulePolicy, llm: {{model: m, {local}}}, embeddings: {{model: e, {local}}}}}
-    - {{name: MemoizationPolicy, llm: {{model: m, temperature: 1, {local}}}}}
+    config = f"""
+    pipeline:
+    - name: CompactLLMCommandGenerator
+      llm: {{model: m, {local}}}
+      flow_retrieval: {{embeddings: {{model: e, {local}}}}}
+    policies:
+    - {{name: FlowPolicy, llm: {{its: own}}}}
+    - {{name: IntentlessPolicy, llm: {{model: m, temperature: 1, {local}}}}}
     """
     project = read_project(Source(write_files(tmp_path, {**RASA, "config.yml": config})))
     models = {name: s.type for name, s in project.connections.services["models"].items()}
     assert models == {"m": "group", "e": "openai-embeddings", "m-2": "group"}
-    settings = [policy.settings for policy in project.blueprint.policies]
-    assert settings == [{"llm": "m", "embeddings": "e"}, {"llm": "m-2"}]
+    assert project.blueprint.policies[0].settings["llm"] == {"its": "own"}
+    assert b"hunter2" not in dumps(project.blueprint)
+
+
+def test_a_broken_config_does_not_stop_a_named_model(tmp_path):
+    write_files(tmp_path, {**RASA, "config.yml": "a: b: c"})
+    assert not read_project(Source(tmp_path, model=tmp_path / "model.zip")).problems.of("error")
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,7 @@ class _Keys(LenientSettings):
 
 def find_policy(project: Project) -> tuple[Section, Where | None] | None:
     """From the files, since a base is a connection, and is needed with `--model` too."""
-    path = project.find("config", project.source.config)
-    policies = project.bot_file.get("policies") or (path and project.read(path).get("policies"))
+    policies = project.bot_file.get("policies") or project.config_preview.get("policies")
     for index, item in enumerate(policies if isinstance(policies, list) else ()):
         if is_policy(item.get("name") if isinstance(item, Section) else item):
             return item if isinstance(item, Section) else Section(), locate(policies, index)

@@ -15,6 +15,13 @@ ANY_GROUP = "*"
 """The entry of `llms` that stands for each chat group that has no entry of its own."""
 DEFAULT_MODEL = "gpt-4o"
 """A Rasa project that needs a model, and names none, expects one of OpenAI's."""
+_RASA_PARTS = (
+    "LLMCommandGenerator",
+    "LLMBasedRouter",
+    "EnterpriseSearchPolicy",
+    "IntentlessPolicy",
+)
+"""Another plugin's part may mean something else by `llm`."""
 
 
 class ModelGroupsLayout(Layout):
@@ -24,9 +31,7 @@ class ModelGroupsLayout(Layout):
     endpoint_sections = frozenset({"model_groups", "nlg"})
 
     def read_connections(self) -> None:
-        project = self.project
-        path = project.find("config", project.source.config)
-        config = project.read(path) if path else Section()
+        project, config = self.project, self.project.config_preview
         self._inline: list[Section] = []
         groups = {**_groups(config), **_groups(project.endpoints)}
         uses: dict[str, str] = {}
@@ -42,7 +47,7 @@ class ModelGroupsLayout(Layout):
         models = project.connections.services.get("models", {})
         if ANY_GROUP in models:  # even one that the project names and does not define
             models |= {n: models[ANY_GROUP] for n in uses if uses[n] == "llm" and n not in models}
-        generates = any("LLMCommandGenerator" in str(part) for part in _parts(config))
+        generates = _RASA_PARTS[0] in str(config.get("pipeline"))
         if (generates or (config and nlg)) and not project.chat_models():
             self._add(DEFAULT_MODEL, [Section()], Section(), None, True)
         if nlg:
@@ -50,7 +55,8 @@ class ModelGroupsLayout(Layout):
 
     def complete(self) -> None:
         blueprint = self.project.blueprint
-        parts = [spec.settings for spec in (*blueprint.pipeline, *blueprint.policies)]
+        specs = (*blueprint.pipeline, *blueprint.policies)
+        parts = [spec.settings for spec in specs if spec.type.endswith(_RASA_PARTS)]
         for parent, key in list(_references(parts)):
             parent[key] = self._name(parent[key])
 
@@ -127,7 +133,10 @@ def _groups(document: Section) -> dict[str, tuple[list[Section], Section, Where 
 
 def _parts(config: Section) -> list[Any]:
     lists = (config.get(key) for key in ("pipeline", "policies"))
-    return [part for parts in lists if isinstance(parts, list) for part in parts]
+    listed = (part for parts in lists if isinstance(parts, list) for part in parts)
+    return [
+        p for p in listed if isinstance(p, Section) and str(p.get("name")).endswith(_RASA_PARTS)
+    ]
 
 
 def _references(parts: list[Any]) -> Iterator[tuple[Section, str]]:
