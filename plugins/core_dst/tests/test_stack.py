@@ -180,6 +180,23 @@ async def test_a_plugin_adds_a_kind_of_frame():
         await bot.expect("4", "1 wrong.", "Which item?")
 
 
+async def test_a_frame_that_finishes_needs_no_rule_to_follow_it():
+    plugin = SimpleNamespace(register_actions=hookimpl(lambda: {"quiz": Quiz}))
+    text = """
+intents: [game, greet]
+actions: [quiz]
+responses: {utter_default: Pardon?, utter_greet: Hello.}
+policies: [name: RulePolicy]
+rules:
+- {rule: game, steps: [intent: game, action: quiz]}
+"""
+    async with open_bot({"bot.yml": text + GREET_RULE}, extra={"quiz": plugin}) as bot:
+        await bot.expect("/game", "2 + 2?")
+        assert await trigger(bot, "greet") == ["Hello.", "Again: 2 + 2?"]
+        await bot.expect("4", "0 wrong.")
+        assert not (await bot.state()).stack
+
+
 async def test_a_malformed_stack_event_is_refused():
     async with bot_with() as bot:
         with pytest.raises(Refusal, match="missing required field"):

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, cast
 
-from bothost import events
+from bothost import events, stack
 from bothost._graph.understanding import ComponentFailed
 from bothost._loading.context import PartBuilder
 from bothost.action import Action
@@ -121,14 +121,14 @@ class RunningTurn(Turn):
         return held
 
     def _may_fall_back(self, policy: Policy) -> bool:
-        """A message gets one policy's fallback, and none once it has been taken back."""
+        """Not if the message has been dealt with, since a fallback may take it back."""
         others = [p.name for p in self.model.policies if p.tier is policy.tier and p is not policy]
         for event in reversed(self.new_events):
             if events.is_user(event):
                 break
-            if event["event"] == "rewind" or (
-                events.is_action(event) and event.get("policy") in others
-            ):
+            has_fallen_back = events.is_action(event) and event.get("policy") in others
+            has_finished = event["event"] == stack.POP and event["name"] == self.state.latest_action
+            if has_fallen_back or has_finished or event["event"] == "rewind":
                 return False
         return True
 
