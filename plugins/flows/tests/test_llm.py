@@ -230,6 +230,14 @@ async def test_a_question_is_answered_from_knowledge_and_the_flow_goes_on(bank, 
     assert len(llm.requests) == 2
 
 
+async def test_a_message_that_is_left_to_knowledge_is_not_read_twice(bank, llm):
+    more = "knowledge: {faq: {sources: [docs]}}"
+    bot = await bank("cannot handle", "At nine.", more=more, files=HOURS)
+    await bot.say("/StartFlow(pay)")
+    assert (await bot.say("the branch opens when?"))[0].startswith("At nine.")
+    assert len(llm.requests) == 2
+
+
 async def test_a_search_that_finds_nothing_does_not_go_round(bank):
     own = "  pattern_cannot_handle: {steps: [action: action_trigger_search]}\n"
     for pattern in ["", own]:

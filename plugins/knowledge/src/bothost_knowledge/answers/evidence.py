@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from bothost import BotError, View
+from bothost import BotError, View, commands
 from bothost.events import Event
 from bothost.jsonio import dumps
 from bothost.prompts import chat_messages, clip, escape, recent_events, transcript
@@ -59,6 +59,8 @@ async def queries(view: View, model: ChatModel | None) -> list[str]:
     """To try in order: the message as it would stand alone, then as it was written."""
     if not (text := message_text(view)):
         return []
+    if any(event["event"] == commands.EVENT for event in view.new_events):
+        return [text]  # a bot with flows has spent its one call on understanding
     said = chat_messages(await recent_events(view, HISTORY_TURNS, HISTORY_TOKENS)) if model else []
     if model is None or sum(message["role"] == "user" for message in said) < 2:
         return [text]
