@@ -350,3 +350,12 @@ flows:
     await bot.do("pin=1234")
     assert await bot.do("pin=***") == await bot.do("cannot handle")
     assert await bot.do("pin=4321") == ["OK, I have changed that.", "Card?"]
+
+
+async def test_a_pattern_that_asks_gives_way_to_a_new_request(chat):
+    survey = "  pattern_completed: {steps: [link: pattern_customer_satisfaction]}"
+    bot = await chat(TWO.replace(", KEY", "").replace("false", "true") + survey)
+    assert await bot.do("start second", "b=1") == ["Are you satisfied with my help?"]
+    assert await bot.do("start second") == ["B?"]
+    await bot.do("b=1")
+    assert await bot.say("yes") == ["Thank you for telling me."]

@@ -81,7 +81,7 @@ async def test_a_correction_retraces_the_steps(bank):
     assert await bank.do("amount=50") == ["OK, I have changed that to 50.", "Send 50 to Bo?"]
     assert await bank.do("amount=-1") == ["That is too little.", "Send 50 to Bo?"]
     assert await bank.do("amount=50") == ["Send 50 to Bo?"]
-    assert await bank.do("payee=") == ["OK, I have changed that.", "To whom?"]
+    assert await bank.do("payee=") == ["OK, let's change that.", "To whom?"]
     assert await bank.do("payee=Cy") == ["OK, I have changed that to Cy.", "Send 50 to Cy?"]
     assert await bank.do("sure=true") == ["Sent 50 to Cy (None).", MORE]
 
@@ -93,7 +93,7 @@ async def test_a_yes_beside_a_correction_confirms_nothing(bank):
 
 async def test_going_back_and_skipping(bank):
     await bank.do("start pay")
-    assert await bank.do("go back") == ["To whom?"]
+    assert await bank.do("go back") == ["There is no earlier question to go back to.", "To whom?"]
     assert await bank.do("skip question") == ["I need this answer to go on.", "To whom?"]
     await bank.do("payee=Bo", "amount=500")
     assert await bank.do("go back") == ["How much?"]

@@ -78,3 +78,11 @@ async def test_a_workflow_is_a_step(chat):
     bot = await chat({"bot.yml": f"{flow}\nworkflows: {{pick: pick.yml}}", "pick.yml": steps})
     assert await bot.do("start f") == ["Which?"]
     assert await bot.say("Tea") == ["Brewing.", "Next."]
+
+
+async def test_cancelling_a_form_ends_the_flow_that_it_is_a_step_of(chat):
+    bot = await chat(BOT)
+    await bot.say("/book")
+    await bot.say("Al")
+    assert await bot.say("cancel") == ["Cancelled."]
+    assert await bot.say("/book") == ["Name?"]

@@ -85,3 +85,6 @@ messages:
   rephrase: Das habe ich leider nicht verstanden. Können Sie es anders sagen?
   cannot_help: Dabei kann ich leider nicht helfen.
   handing_over: Ich verbinde Sie mit einem Menschen.
+  change_it: Gut, ändern wir das.
+  are_you_satisfied: Sind Sie mit meiner Hilfe zufrieden?
+  thanks_for_feedback: Danke für Ihre Rückmeldung.

@@ -111,3 +111,6 @@ messages:
   rephrase: Sorry, I didn't understand that. Could you put it another way?
   cannot_help: Sorry, I can't help with that.
   handing_over: I am passing you on to a person.
+  change_it: OK, let's change that.
+  are_you_satisfied: Are you satisfied with my help?
+  thanks_for_feedback: Thank you for telling me.

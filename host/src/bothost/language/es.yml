@@ -82,3 +82,6 @@ messages:
   rephrase: Lo siento, no lo he entendido. ¿Puede decirlo de otra forma?
   cannot_help: Lo siento, no puedo ayudar con eso.
   handing_over: Le paso con una persona.
+  change_it: De acuerdo, vamos a cambiarlo.
+  are_you_satisfied: ¿Le ha servido mi ayuda?
+  thanks_for_feedback: Gracias por su opinión.

@@ -85,3 +85,6 @@ messages:
   rephrase: Désolé, je n'ai pas compris. Pouvez-vous reformuler ?
   cannot_help: Désolé, je ne peux pas vous aider sur ce point.
   handing_over: Je vous mets en relation avec une personne.
+  change_it: D'accord, modifions cela.
+  are_you_satisfied: Mon aide vous a-t-elle convenu ?
+  thanks_for_feedback: Merci de votre avis.

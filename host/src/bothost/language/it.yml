@@ -83,3 +83,6 @@ messages:
   rephrase: Mi dispiace, non ho capito. Può dirlo in un altro modo?
   cannot_help: Mi dispiace, non posso aiutare in questo.
   handing_over: La metto in contatto con una persona.
+  change_it: Va bene, modifichiamolo.
+  are_you_satisfied: Le è stato utile il mio aiuto?
+  thanks_for_feedback: Grazie per il suo parere.

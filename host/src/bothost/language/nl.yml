@@ -85,3 +85,6 @@ messages:
   rephrase: Sorry, dat begreep ik niet. Kunt u het anders zeggen?
   cannot_help: Sorry, daar kan ik niet mee helpen.
   handing_over: Ik verbind u door met een medewerker.
+  change_it: Goed, dat passen we aan.
+  are_you_satisfied: Bent u tevreden met mijn hulp?
+  thanks_for_feedback: Bedankt voor uw reactie.

@@ -84,3 +84,6 @@ messages:
   rephrase: Desculpe, não entendi. Pode dizer de outra forma?
   cannot_help: Desculpe, não posso ajudar com isso.
   handing_over: Vou transferir a conversa para uma pessoa.
+  change_it: Certo, vamos alterar isso.
+  are_you_satisfied: A minha ajuda foi útil?
+  thanks_for_feedback: Obrigado pela sua opinião.

@@ -88,3 +88,6 @@ messages:
   rephrase: 抱歉，我没听明白，可以换个说法吗？
   cannot_help: 抱歉，这件事我帮不上忙。
   handing_over: 正在为您转接人工客服。
+  change_it: 好的，我们来修改。
+  are_you_satisfied: 您对我的服务满意吗？
+  thanks_for_feedback: 感谢您的反馈。

@@ -242,12 +242,16 @@ class Execution:
             progress.correct(values)
 
     def _go_back(self) -> None:
-        """At the first question, that one is asked again."""
-        if tasks := self._progress.tasks():
-            self._drop_patterns()
-            self._has_acted = True
-            self._progress.correct(dict.fromkeys(answered(tasks[-1])[-1:]))
-            self._progress.frames[-1].corrected = []  # the new answer needs no remark
+        progress = self._progress
+        if not (tasks := progress.tasks()):
+            return
+        self._drop_patterns()
+        self._has_acted = True
+        if previous := answered(tasks[-1])[-1:]:
+            progress.correct(dict.fromkeys(previous))
+            progress.frames[-1].corrected = []  # the new answer needs no remark
+        else:
+            progress.add(events.bot(self._catalog.context.language.message("cannot_go_back")))
 
     def _skip(self) -> None:
         if self._asking and self._question:

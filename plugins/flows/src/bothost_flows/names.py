@@ -28,7 +28,7 @@ PATTERNS = tuple(
         *("completed", "continue_interrupted", "correction", "cancel_flow", "clarification"),
         *("skip_question", "chitchat", "search", "cannot_handle", "human_handoff"),
         *("internal_error", "session_start", "restart", "repeat_bot_messages", "validate_slot"),
-        *("code_change", "handle_digressions"),
+        *("code_change", "handle_digressions", "customer_satisfaction"),
     )
 )
 """Only these are patterns. A project may give its own flows the prefix too."""

@@ -8,6 +8,7 @@ SLOTS = {
     "continue_interrupted_flow_confirmation": "bool",
     "interrupted_flow_to_continue": "text",
     "switch_flow_confirmation": "bool",
+    "is_satisfied": "bool",
 }
 # Each response's message, and the key of the pattern's context that fills its {name}.
 _MESSAGES = {
@@ -29,6 +30,8 @@ _MESSAGES = {
     "utter_handing_over": ("handing_over", ""),
     "utter_internal_error_rasa": ("internal_error", ""),
     "utter_inform_code_change": ("start_again", ""),
+    "utter_ask_is_satisfied": ("are_you_satisfied", ""),
+    "utter_thanks_for_feedback": ("thanks_for_feedback", ""),
     "utter_block_digressions": ("finish_first", "interrupting_flow_name"),
     "utter_ask_switch_flow_confirmation": ("switch_to", "interrupting_flow_name"),
 }
@@ -49,9 +52,10 @@ def default_responses(blueprint: Blueprint, translated: list[str]) -> dict[str, 
         return {"text": text} | ({"translation": texts} if texts else {})
 
     responses = {name: [variation(*wording)] for name, wording in _MESSAGES.items()}
-    responses["utter_corrected_previous_input"].append(
-        variation("corrected", "corrected_values") | {"condition": "context.corrected_values"}
-    )
+    responses["utter_corrected_previous_input"] += [
+        variation("corrected", "corrected_values") | {"condition": "context.corrected_values"},
+        variation("change_it", "") | {"condition": "context.is_reset_only"},
+    ]
     responses["utter_handing_over"][0]["handoff"] = True
     defined = blueprint.domain.responses
     return responses | {name: defined[same] for name, same in _SAME_AS.items() if same in defined}

@@ -71,6 +71,12 @@ flows:
     steps:
       - action: utter_inform_code_change
 
+  pattern_customer_satisfaction:
+    steps:
+      - collect: is_satisfied
+        type: boolean
+      - action: utter_thanks_for_feedback
+
   pattern_handle_digressions:
     steps:
       - if: context.is_blocked
