@@ -62,7 +62,7 @@ async def test_a_kill_loses_and_swaps_nothing(publishing, rabbitmq, name, sent, 
     messages = await take_all(rabbitmq, name)
     assert received(message.body for message in messages) == log
     assert len({message.header.properties.message_id for message in messages}) == len(log)
-    assert caplog.text.count("events wait in the store") == 1
+    assert caplog.text.count("events wait in the store") == caplog.text.count("again in") == 1
     assert "Traceback" not in caplog.text
 
 

@@ -167,6 +167,8 @@ class _Sender:
         self.polling = asyncio.create_task(self._poll())
         self._store = store
         self._slots = asyncio.Semaphore(WORKERS_AT_ONCE)
+        self._failure: str | None = None
+        """Why the last send failed, so that an outage is not logged for each conversation."""
         self._cache: dict[str, list[Item]] = {}
         """The whole of short queues, which saves reading them. In any doubt an entry is dropped."""
 
@@ -253,18 +255,21 @@ class _Sender:
             await _attempt(destination, item)
         except Exception as error:
             later = _next_try(destination, item, retry, error)
-            if not (later and retry.tries):
+            cause = str(error) or type(error).__name__
+            if not (later and (retry.tries or cause == self._failure)):
                 logger.log(
                     logging.WARNING if later else logging.ERROR,
                     "The %s %s in %r: %s",
                     self.name,
                     "will try a message again" if later else "drops a message",
                     item.conversation_id,
-                    str(error) or type(error).__name__,
+                    cause,
                     exc_info=_bug_behind(error),
                     extra={"conversation_id": item.conversation_id},
                 )
+            self._failure = cause
             return later
+        self._failure = None
         return None
 
     async def _postpone(self, item: Item, retry: _Retry) -> None:
