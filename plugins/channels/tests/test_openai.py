@@ -11,7 +11,7 @@ from bothost import Reply, events
 from bothost._runtime.bot import RunningBot
 from bothost.errors import Overloaded
 from bothost.testing import MemoryStore, open_bot
-from bothost_channels.openai_wire import Narrator
+from bothost_channels.openai_wire import TextListener
 
 BOT = """
 intents: [order, small, greet, ticket, show]
@@ -268,12 +268,12 @@ async def test_bad_requests_are_refused_with_the_reason():
 )
 def test_streamed_text_is_not_repeated(deltas, replies, expected):
     heard = []
-    narrator = Narrator(heard.append)
+    text_listener = TextListener(heard.append)
     for delta in deltas:
-        narrator.delta(delta)
+        text_listener.delta(delta)
     for text in replies:
-        narrator.reply(Reply(text))
-    assert "".join(heard) == narrator.text == expected
+        text_listener.reply(Reply(text))
+    assert "".join(heard) == text_listener.text == expected
 
 
 async def test_a_chat_that_version_0_1_marked_goes_on():

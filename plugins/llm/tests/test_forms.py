@@ -6,7 +6,7 @@ import pytest
 from bothost import Incoming
 from bothost.testing import open_bot
 from bothost.testing.llm import Answer, ScriptedLlm
-from bothost_channels.openai_wire import Narrator
+from bothost_channels.openai_wire import TextListener
 
 BOOKING = """
 agent:
@@ -56,10 +56,10 @@ async def results(bot):
 
 
 async def test_a_streamed_question_does_not_overtake_the_reason_for_it(agent):
-    narrator = Narrator(lambda text: None)
+    text_listener = TextListener(lambda text: None)
     async with agent(BOOKING, form("Book", day="Mon", guests=12), "Guests?") as (bot, _):
-        await bot.bot.handle(Incoming("user", "12 on Monday", "test"), narrator)
-    assert narrator.text == "Too many.\n\nGuests?"
+        await bot.bot.handle(Incoming("user", "12 on Monday", "test"), text_listener)
+    assert text_listener.text == "Too many.\n\nGuests?"
 
 
 async def test_three_turns_take_three_calls_and_nothing_carries_over(agent):

@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import Any
 
-from bothost._loading.part_classes import maker_of
+from bothost._loading.part_classes import factory_of
 from bothost.bot import BotContext
 from bothost.documents import expand_variables, locate
 from bothost.errors import BotError
@@ -60,8 +60,8 @@ class PartBuilder(BotContext):
             part_class = self.registry.load(kind, spec.type)
             if not isinstance(part_class, type):
                 raise BotError(f"What is offered as '{spec.type}' should be a class.")
-            maker = maker_of(kind, part_class)
-            schema = maker.schema
+            factory = factory_of(kind, part_class)
+            schema = factory.schema
             given = spec.settings or {}
             if is_connection:
                 given = expand_variables(given, spec.where)
@@ -75,7 +75,7 @@ class PartBuilder(BotContext):
                 hint = did_you_mean(key, schema.model_fields, " ")
                 message = f"{spec.type}: the option '{key}' has no effect. {hint}"
                 self.problems.note(locate(spec.settings, key) or spec.where, message)
-            return maker.make(name or spec.type, settings, self, spec.where)
+            return factory.make(name or spec.type, settings, self, spec.where)
         return None
 
 

@@ -28,7 +28,7 @@ _PLAIN_OR_ASYNC = "process"
 _NO_INIT = "Remove it, and set the part up in 'def prepare(self)', where self.settings is ready."
 
 
-class Maker:
+class PartFactory:
     """Makes the parts of a class that has passed the checks."""
 
     def __init__(self, kind: str, part_class: type) -> None:
@@ -95,7 +95,7 @@ class Maker:
         return blocking
 
 
-maker_of = lru_cache(maxsize=256)(Maker)
+factory_of = lru_cache(maxsize=256)(PartFactory)
 
 
 def describe_error(error: BaseException, filename: str | None) -> str:

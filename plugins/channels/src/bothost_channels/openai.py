@@ -17,8 +17,8 @@ from bothost_channels.openai_chats import Chat, Running
 from bothost_channels.openai_wire import (
     DONE,
     Completion,
-    Narrator,
     Question,
+    TextListener,
     buttons_of,
     error_body,
     usage_in,
@@ -71,14 +71,14 @@ class OpenAiChannel(Channel):
             Completion(self.context.blueprint.name),
         )
 
-        async def answer(narrator: Narrator) -> Event:
-            take_turn = partial(self._take_turn, question, narrator)
+        async def answer(text_listener: TextListener) -> Event:
+            take_turn = partial(self._take_turn, question, text_listener)
             if user:
                 return await chat.answer_as(user, take_turn)
             return await chat.answer(take_turn, self._running)
 
         if not question.stream:
-            whole = await answer(Narrator(lambda text: None))
+            whole = await answer(TextListener(lambda text: None))
             return json_response(completion.whole(whole["content"], whole["usage"]))
 
         stream, opening = _Stream(request), {"role": "assistant"}
@@ -88,7 +88,7 @@ class OpenAiChannel(Channel):
             opening.clear()
 
         async def stream_answer() -> None:
-            whole = await answer(Narrator(emit))
+            whole = await answer(TextListener(emit))
             if opening and whole["content"]:  # a resend, which took no turn
                 emit(whole["content"])
             stream.send(completion.chunk(opening, "stop"))
@@ -98,18 +98,20 @@ class OpenAiChannel(Channel):
 
         return await stream.run(stream_answer())
 
-    async def _take_turn(self, question: Question, narrator: Narrator, turn: Turn) -> JsonObject:
+    async def _take_turn(
+        self, question: Question, text_listener: TextListener, turn: Turn
+    ) -> JsonObject:
         last = question.last
         text = _offered(turn).get(last.text.strip().casefold()) or last.text
         metadata = {"images": last.images} if last.images else {}
         message = Incoming(turn.conversation_id, text, self.name, metadata)
         replies = await self.context.bot.answer(
-            turn, message, narrator if question.stream else None
+            turn, message, text_listener if question.stream else None
         )
         for reply in () if question.stream else replies:
-            narrator.reply(reply)
+            text_listener.reply(reply)
         _offer(turn, replies)
-        return {"content": narrator.text, "usage": usage_in([*turn.new_events, *turn.remarks])}
+        return {"content": text_listener.text, "usage": usage_in([*turn.new_events, *turn.remarks])}
 
 
 def _offered(turn: Turn) -> dict[str, str]:

@@ -121,7 +121,7 @@ def buttons_of(reply: Reply) -> list[JsonObject]:
     return [*(reply.buttons or ()), *(reply.quick_replies or ()), *on_cards]
 
 
-class Narrator:
+class TextListener:
     """A `Listener` that makes one growing text of a turn's deltas and replies."""
 
     def __init__(self, emit: Callable[[str], None]) -> None:

@@ -27,7 +27,7 @@ from_source = click.option(
 )
 
 
-class Trouble(click.ClickException):
+class CommandFailed(click.ClickException):
     exit_code = 2
 
 
@@ -39,15 +39,15 @@ def errors_exit_with_2(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**arguments)
         except BotError as error:
-            raise Trouble(str(error)) from error
+            raise CommandFailed(str(error)) from error
         except Exception:
             traceback.print_exc()
-            raise SystemExit(Trouble.exit_code) from None
+            raise SystemExit(CommandFailed.exit_code) from None
 
     return guarded
 
 
-def warner() -> Callable[[str, str], None]:
+def skip_reporter() -> Callable[[str, str], None]:
     """Names the first few conversations that are left out."""
     from bothost_workbench.reports.terminal import printable
 
@@ -80,7 +80,7 @@ def import_(project: "Project", source: str, renames: tuple[str, ...]) -> None:
     if not all("=" in rename for rename in renames):
         raise BotError("Write --channel as OLD=NEW, such as --channel mobile=rest.")
     pairs = dict(rename.split("=", 1) for rename in renames)
-    counts = asyncio.run(importing.import_conversations(project, source, pairs, warner()))
+    counts = asyncio.run(importing.import_conversations(project, source, pairs, skip_reporter()))
     if not counts:
         raise BotError("The source has no conversations.")
     outcomes = (importing.NEW, importing.EXTENDED, importing.UNCHANGED, importing.LEFT_OUT)

@@ -9,7 +9,7 @@ import click
 
 from bothost import BotError
 from bothost.cli.options import report, show_warnings, takes_bot
-from bothost_workbench.history.command import errors_exit_with_2, from_source, warner
+from bothost_workbench.history.command import errors_exit_with_2, from_source, skip_reporter
 from bothost_workbench.reports.files import OUTPUT, write_report
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def replay(
     from bothost_workbench.replay.findings import Findings
     from bothost_workbench.replay.run import Replay
 
-    job = Replay(find_source(source, project), recorded_parses, to_save, report, warner())
+    job = Replay(find_source(source, project), recorded_parses, to_save, report, skip_reporter())
     with closing(Findings(project.blueprint.name)) as findings:
         with redirect_stdout(sys.stderr):  # a bot's own prints must not spoil the JSON
             model = ready_model(for_rehearsal(project, "action_servers"), report)

@@ -8,7 +8,7 @@ from aiohttp import web
 from bothost import Reply
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
-from bothost_channels.openai_wire import DONE, Completion, Narrator
+from bothost_channels.openai_wire import DONE, Completion, TextListener
 from bothost_channels.streams import EventStream
 from bothost_workflow.api.exchange import Outcome, shown
 from bothost_workflow.names import error_body
@@ -23,7 +23,7 @@ class Stream(EventStream):
         self._completion = completion
         self._detail = detail
         self._kind = "answer"
-        self._narrator = Narrator(lambda text: self._chunk({"content": text}, self._kind))
+        self._narrator = TextListener(lambda text: self._chunk({"content": text}, self._kind))
         self._started = time.perf_counter()
         self._has_replied = False
 
