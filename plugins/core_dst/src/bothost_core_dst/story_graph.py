@@ -127,7 +127,7 @@ class Player:
     def _take(self, walk: _Walk, action: str, decision: int, next_position: int) -> _Walk:
         after = self._fold.advance(walk.state, events.action(action))
         trail = _Trail(decision, walk.state, walk.trail)
-        # The fold takes back a form's uneventful turns, and so must the trail.
+        # A form's turns count as one action in the state, so drop their decisions too.
         while trail.taken_in is not after.before and trail.earlier:
             trail = trail.earlier
         return _Walk(walk.block, next_position, after, trail)

@@ -49,7 +49,7 @@ def records_in(events: Iterable[Event]) -> list[Record]:
             chosen = event["action"]
             records.append(Record(kind, SELECTOR, event.get("thought") or ""))
         elif kind == "action":
-            # A form shows its question an action event that has no confidence: it is not done yet.
+            # An event with no confidence is a placeholder for a form that is still running.
             has_run = chosen and chosen == event["name"] and event.get("confidence") is not None
             silent = Record(RESULT, event["name"], "Done.") if has_run else None
             records += [silent] if silent else []

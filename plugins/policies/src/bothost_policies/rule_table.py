@@ -67,7 +67,7 @@ class RuleTable:
         else:
             return None
         if now.loop and entry.action == LISTEN and not entry.patterns[0].given.loop:
-            # A rule that knows nothing of the loop has had its say, so the loop takes over again.
+            # A rule with no condition on the loop has ended, so return to the loop.
             return None if self._is_detour(past) else (entry, now.loop)
         return entry, entry.action
 

@@ -64,7 +64,7 @@ class InProcessActionServer(ActionServer):
                 running = asyncio.run_coroutine_threadsafe(self._run(request), self._loop)
                 return await asyncio.wrap_future(running)
             except asyncio.CancelledError:
-                # It timed out, and may still hold the thread. Until that answers, go round it.
+                # It timed out and may still block the thread, so avoid that until it responds.
                 self._responsive.clear()
                 self._loop.call_soon_threadsafe(self._responsive.set)
                 raise

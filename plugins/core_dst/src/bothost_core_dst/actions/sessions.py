@@ -56,7 +56,7 @@ class EncodedSessions:
         return None
 
     def _keep(self, turn: Turn, session: _Session) -> None:
-        self._take(turn)  # one that a call at the same time has left
+        self._take(turn)  # drop the entry of a concurrent call
         self._sessions[turn.conversation_id] = session
         self._size += session.size
         while self._size > MAX_BYTES:

@@ -55,7 +55,7 @@ class LearnedPolicy(Policy):
 
     async def propose(self, view: View) -> Proposal | None:
         state, trained = view.state, self._trained
-        # The present counts as it is, even in a turn that a rule has begun.
+        # Use the real current situation, even if this turn is hidden from stories.
         seen = [next(state.situations()), *islice(state.story_situations(), 1, WINDOW)]
         past = [self._read(situation) for situation in seen]
         now = past[0]

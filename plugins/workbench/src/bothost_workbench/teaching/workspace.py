@@ -81,7 +81,7 @@ class Workspace:
 
     async def save_test(self, recording: Recording) -> str:
         project = for_rehearsal(self.project, "action_servers")
-        model = await in_thread(lambda: load_model(project))  # a player takes its model over
+        model = await in_thread(lambda: load_model(project))  # a copy, which `Player` intercepts
         async with rehearsing(model):
             return self._name(await save_as_test(Player(model, recorded_parses=True), recording))
 

@@ -95,7 +95,7 @@ class _StoryRun:
         proposal, policy = await turn.choose()
         form = turn.state.active_loop
         if form and proposal.action == form != expected and form in turn.model.context.domain.forms:
-            # The form is not run, so the story's word is taken that it refused the message.
+            # No action runs here, so assume that the form rejected the message.
             turn.rejected.add(form)
             await turn.record(events.rejection(form))
             return await turn.choose()
