@@ -39,12 +39,24 @@ def run(tmp_path):
         ("credentials.yml", "rest: {url: 'http://127.0.0.1:1', cors: ['*']}", "url"),
         ("credentials.yml", "socketio: {session_persistence: , cors: '*'}", "cors"),
         ("domain.yml", "entities: [size: [small, large]]\n" + DOMAIN, "size"),
+        ("domain.yml", DOMAIN.replace("[greet]", "[greet: {triggers: utter_greet}]"), "triggers"),
     ],
 )
 def test_a_key_that_rasa_ignores_is_a_warning(run, file, text, key):
     result = run("validate", {file: text})
     assert result.exit_code == 0, result.output
     assert any(f"{file}:1: " in line and f"'{key}'" in line for line in result.stderr.split("\n"))
+
+
+@pytest.mark.parametrize(("policy", "status"), [("MemoizationPolicy", 0), ("TEDPolicy", 1)])
+def test_a_storys_undefined_response_stops_only_what_it_stops_in_rasa(run, policy, status):
+    files = {
+        "config.yml": f"pipeline: []\npolicies: [name: {policy}]",
+        "data/rules.yml": "stories: [{story: a, steps: [intent: greet, action: utter_lost]}]",
+    }
+    result = run("train", files)
+    assert result.exit_code == status
+    assert "'utter_lost' is not defined" in result.output
 
 
 def test_the_same_key_in_bot_yml_is_a_mistake(run):

@@ -57,9 +57,9 @@ def read_intent(entry: Entry, problems: Problems) -> Intent:
     if entry.body is None:
         return Intent()
     if isinstance(entry.body, dict) and "triggers" in entry.body:
-        message = "'triggers' is from Rasa 1. Write a rule for this intent instead."
-        problems.error(locate(entry.body, "triggers"), message)
-        return Intent()
+        message = "'triggers' is from Rasa 1, and has no effect. Write a rule for this intent."
+        problems.warning(locate(entry.body, "triggers"), message)
+        entry = entry._replace(body=merged(entry.body, without=["triggers"]))
     keys = _parse(_IntentKeys, entry, problems)
     used, ignored = as_list(keys.use_entities or None), keys.ignore_entities or []
     for name in set(used) & set(ignored):

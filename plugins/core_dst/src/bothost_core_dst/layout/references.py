@@ -197,6 +197,8 @@ class References:
 
     def _check_steps(self) -> None:
         openers = {id(rule.steps[0]) for rule in self._project.rules if rule.steps}
+        silent: dict[str, Spec] = {}
+        optional = self._steps_that_need_no_definition()
         for step in self._all_steps():
             match step:
                 case UserStep():
@@ -208,6 +210,9 @@ class References:
                     kind = "response" if step.name.startswith("utter_") else "action"
                     if id(step) in openers and not step.name.startswith("action_"):
                         self._warn(kind, step.name, step.where, ", so this rule never applies")
+                    elif id(step) in optional and not step.name.startswith("action_"):
+                        self._warn(kind, step.name, step.where, ", so says nothing")
+                        silent[step.name] = Spec("response", where=step.where)
                     else:
                         self._require(kind, step.name, step.where)
                 case SlotStep():
@@ -217,6 +222,15 @@ class References:
                 case Checkpoint():
                     for name in step.slots:
                         self._warn("slot", name, step.where)
+        self._actions.update(silent)
+
+    def _steps_that_need_no_definition(self) -> set[int]:
+        """Rasa looks up a story's responses only to train a TED policy."""
+        project = self._project
+        if project.bot_file or any("TED" in policy.type for policy in project.blueprint.policies):
+            return set()
+        steps = (step for story in project.stories for step in story.all_steps())
+        return {id(option) for step in steps for option in options_of(step)}
 
     def _check_checkpoints(self) -> None:
         starts: dict[str, Where | None] = {}

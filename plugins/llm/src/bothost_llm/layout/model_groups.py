@@ -106,7 +106,10 @@ class ModelGroupsLayout(Layout):
     def _add_rephraser(self, nlg: Section) -> None:
         where = locate(self.project.endpoints, "nlg")
         if not (kind := str(nlg.get("type") or "")):
-            raise DocumentError(where, "bothost can use 'nlg' only with 'type: rephrase'.")
+            problems = self.project.problems
+            with problems.about_connections():
+                problems.error(where, "bothost can use 'nlg' only with 'type: rephrase'.")
+            return
         kind = "rephrase" if kind.endswith("ContextualResponseRephraser") else kind
         settings = nlg.without({"type", "model_group"})
         if isinstance(model := nlg.get("llm") or nlg.only({"model_group"}), Section) and model:
