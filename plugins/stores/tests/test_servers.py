@@ -17,8 +17,7 @@ from bothost.limits import Limits
 from bothost.store import Commit, Item, Job
 from bothost.testing import open_bot
 from bothost.testing.contracts import StoreContract
-from bothost_stores import locks
-from bothost_stores.redis import peers
+from bothost_stores import locks, redis_peers
 from bothost_stores.sql import threads
 from bothost_stores.sql.server import Server
 from bothost_stores.testing import ThrowawayRedis, throwaway
@@ -214,7 +213,7 @@ async def test_many_locks_are_held_at_once_and_a_waiter_is_served(tmp_path, open
 
 @only(["redis"])
 async def test_a_lease_is_renewed_during_a_long_turn(tmp_path, opened, settings, monkeypatch):
-    monkeypatch.setattr(peers, "LEASE_SECONDS", 0.5)
+    monkeypatch.setattr(redis_peers, "LEASE_SECONDS", 0.5)
     monkeypatch.setattr(locks, "RENEW_SECONDS", 0.02)
     async with (
         opened(tmp_path, **settings) as one,

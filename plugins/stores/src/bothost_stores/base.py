@@ -12,8 +12,8 @@ from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps, loads
 from bothost.store import Store, Summary
 from bothost_stores.locks import Locks
-from bothost_stores.redis.peers import RedisPeers
-from bothost_stores.redis.server import RedisServer
+from bothost_stores.redis_peers import RedisPeers
+from bothost_stores.redis_server import RedisServer
 from bothost_stores.settings import StoreSettings
 
 LONGEST_SECONDS_BETWEEN_EXPIRIES = 600

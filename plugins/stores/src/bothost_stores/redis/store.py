@@ -16,8 +16,8 @@ from bothost.store import Commit, Item, Job, Match, Stored, Summary
 from bothost_stores.base import Peers, SharedStore
 from bothost_stores.outage import MOVED_ON
 from bothost_stores.redis import scripts
-from bothost_stores.redis.peers import RedisPeers
-from bothost_stores.redis.server import RedisServer
+from bothost_stores.redis_peers import RedisPeers
+from bothost_stores.redis_server import RedisServer
 from bothost_stores.settings import RedisSettings, StoreSettings
 from bothost_stores.upgrade import convert_jobs
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from bothost.errors import StoreUnavailable
 from bothost_stores.locks import ServerLocks
-from bothost_stores.redis.server import RedisServer
+from bothost_stores.redis_server import RedisServer
 
 LEASE_SECONDS = 5.0
 RECONNECT_SECONDS = 0.25
