@@ -84,3 +84,10 @@ def test_no_shape_crashes_the_reader(tmp_path, junk):
     text = "flows:\n" + "".join(f"  f{n}: {flow}\n" for n, flow in enumerate(flows))
     text += f"  pattern_completed: {junk}\nslots: {{b: {{validation: {{rejections: {junk}}}}}}}"
     assert read_project(Source(write_files(tmp_path, {"bot.yml": text}))).problems.of("error")
+
+
+def test_a_voice_channel_is_named_and_left_closed(tmp_path):
+    files = {"bot.yml": HEAD + "        ask: How much?", "credentials.yml": "browser_audio: {}"}
+    project = read_project(Source(write_files(tmp_path, files)))
+    [warning] = project.problems.of("warning")
+    assert "Voice is not supported" in warning.message and not project.connections.channels

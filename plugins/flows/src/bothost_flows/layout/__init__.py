@@ -9,11 +9,25 @@ from bothost_flows.names import POLICY
 if TYPE_CHECKING:
     from bothost_flows.layout.assembly import Assembly
 
+_VOICE_CHANNELS = (
+    *("audiocodes", "audiocodes_stream", "browser_audio", "genesys"),
+    *("jambonz", "jambonz_stream", "twilio_media_streams"),
+)
+
 
 class FlowsLayout(Layout):
     sections = frozenset({FLOWS})
     after = frozenset({"rasa"})
     _assembly: "Assembly | None" = None
+
+    def read_connections(self) -> None:
+        channels, offered = (
+            self.project.connections.channels,
+            self.project.registry.names("channels"),
+        )
+        for name in [n for n in _VOICE_CHANNELS if n in channels and n not in offered]:
+            message = f"Voice is not supported, so the channel '{name}' stays closed."
+            self.project.problems.warning(channels.pop(name).where, message)
 
     def read(self) -> None:
         project = self.project
