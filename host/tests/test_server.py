@@ -4,7 +4,7 @@ import asyncio
 import gc
 import socket
 import tracemalloc
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
 import pytest
@@ -144,12 +144,20 @@ async def test_a_client_that_stops_reading_does_not_hold_up_stopping(impatient, 
 async def test_past_the_limit_of_connections_the_client_and_the_owner_are_told(monkeypatch, caplog):
     monkeypatch.setattr(connections, "max_connections", lambda: 1)
     async with served() as url, aiohttp.ClientSession(url) as first:
-        assert (await first.post("/own", json={})).status == 200
+        stream = await first.get("/stream")
         async with aiohttp.request("POST", url / "own", json={}) as refused:
             assert refused.status == 503
             assert "too many open connections" in (await refused.json())["error"]
         assert "ulimit" in caplog.text
-        assert (await first.post("/own", json={})).status == 200
+        assert await stream.read() == b"late"
+
+
+async def test_clients_that_have_their_answer_leave_room_for_others(monkeypatch):
+    monkeypatch.setattr(connections, "max_connections", lambda: 4)
+    async with served() as url, AsyncExitStack() as idle:
+        for _ in range(8):
+            client = await idle.enter_async_context(aiohttp.ClientSession(url))
+            assert await (await client.post("/own", json={})).json() == {}
 
 
 async def test_malformed_http_is_refused_and_not_logged(caplog):

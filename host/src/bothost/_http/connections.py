@@ -16,6 +16,8 @@ BACKLOG = 1024
 CHECK_SECONDS = 1.0
 IDLE_SECONDS = 75.0
 """Between requests. Load balancers wait 60, and should be the side that closes."""
+KEPT_ALIVE_SHARE = 0.75
+"""Past this share of the limit, a connection closes after its answer, to leave room for others."""
 STALL_SECONDS = 30.0
 STALL_SECONDS_WHEN_STOPPING = 2.0
 SLOWEST_UPLOAD = 10_000
@@ -32,12 +34,12 @@ class RequestTimeout(Refusal):
 
 
 class Connection(web.RequestHandler):
-    def __init__(self, server: web.Server, connections: "set[Connection]") -> None:
+    def __init__(self, server: web.Server, connections: "set[Connection]", limit: int) -> None:
         loop, no_log = asyncio.get_running_loop(), cast(logging.Logger, None)
         super().__init__(server, loop=loop, keepalive_timeout=IDLE_SECONDS, access_log=no_log)
         self.body: StreamReader | None = None
         """Of the latest request."""
-        self._connections = connections
+        self._connections, self._crowded = connections, limit * KEPT_ALIVE_SHARE
         self._body_checks = self._unread_checks = self._unread = 0
         self._socket: asyncio.Transport | None = None  # `transport` is None while it is closing
         connections.add(self)
@@ -52,6 +54,11 @@ class Connection(web.RequestHandler):
 
     def begin(self, request: web.Request) -> None:
         self.body, self._body_checks = request.content, 0
+
+    def finish_response(self, request: web.BaseRequest, resp: Any, start_time: Any) -> Any:
+        if len(self._connections) > self._crowded:
+            resp.force_close()
+        return super().finish_response(request, resp, start_time)
 
     def log_exception(self, *args: Any, **kw: Any) -> None:
         match kw.get("exc_info"):
@@ -118,7 +125,7 @@ class Acceptor:
 
     def _accept(self) -> asyncio.Protocol:
         if len(self._connections) < self._limit:
-            return Connection(cast(web.Server, self._runner.server), self._connections)
+            return Connection(cast(web.Server, self._runner.server), self._connections, self._limit)
         if (now := self._loop.time()) >= self._next_warning:
             self._next_warning = now + SECONDS_BETWEEN_WARNINGS
             logger.warning(
