@@ -129,6 +129,26 @@ async def test_a_file_that_takes_the_place_of_the_database_is_unharmed(tmp_path,
         assert await store.events("ann") == said("restored")
 
 
+@pytest.mark.parametrize("change", ["copy", "VACUUM"])
+async def test_a_backup_that_is_copied_over_the_database_is_noticed(tmp_path, opened, change):
+    async with opened(tmp_path, db="backup.db") as store:
+        await store.commit(Commit("ann", 0, said("restored")))
+    async with opened(tmp_path, db="a.db") as store:
+        await store.commit(Commit("ann", 0, said("x" * 100_000)))
+        await store.delete("ann")
+        await store.commit(Commit("bob", 0, said("hi")))
+        if change == "copy":
+            await asyncio.to_thread(subprocess.run, ["cp", "backup.db", "a.db"], cwd=tmp_path)
+            for attempt in (store.commit(Commit("bob", 1, said("lost"))), store.check()):
+                with pytest.raises(StoreUnavailable):
+                    await attempt
+        else:
+            with closing(sqlite3.connect(store.database.path)) as operator:
+                operator.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+            await store.commit(Commit("bob", 1, said("kept")))
+            await store.check()
+
+
 async def test_the_database_may_be_a_link(tmp_path, opened):
     (tmp_path / ".bothost").mkdir()
     (real := tmp_path / "real.db").touch()

@@ -32,6 +32,7 @@ class Sqlite(Database):
         self.locks_path = path.with_name(f"{path.name}-locks")
         self._presence = Presence(path.with_name(f"{path.name}-users"))
         self._files: dict[Path, os.stat_result] = {}
+        self._is_overwritten = False
         self._checkpointing = threading.Lock()
         self._opened = ExitStack()
 
@@ -57,6 +58,8 @@ class Sqlite(Database):
         self._checkpointer = self._opened.enter_context(closing(self._connect()))
         self._checkpointer.execute(f"PRAGMA busy_timeout = {1000 * _CHECKPOINT_SECONDS:.0f}")
         paths = [self.path, *(Path(f"{self.path.resolve()}{end}") for end in ("-wal", "-shm"))]
+        self._schema_version = self._pragma("schema_version")
+        self._size = self.path.stat().st_size
         self._files = {path: path.stat() for path in paths if path.exists()}
 
     def close(self) -> None:
@@ -74,6 +77,25 @@ class Sqlite(Database):
             # The log belongs in the old file, and would corrupt another that took its place.
             self._empty_the_log()
             raise OSError(f"{path} was removed or replaced. Restart bothost.")
+        if self._files and self.path.stat().st_size != self._size:
+            self._check_size()
+        if self._is_overwritten:
+            advice = "Stop bothost, remove the -wal file, and copy it again."
+            raise OSError(f"{self.path} was overwritten while it was open. {advice}")
+
+    def _check_size(self) -> None:
+        """Only a vacuum shrinks the file. Otherwise, an older backup was copied over it."""
+        with self._checkpointing:
+            if (size := self.path.stat().st_size) < self._size:
+                is_vacuumed = False
+                with suppress(sqlite3.DatabaseError):
+                    old, self._schema_version = self._schema_version, self._pragma("schema_version")
+                    is_vacuumed = self._schema_version > old or bool(self._pragma("auto_vacuum"))
+                self._is_overwritten |= not is_vacuumed
+            self._size = size
+
+    def _pragma(self, name: str) -> int:
+        return int(self._checkpointer.execute(f"PRAGMA {name}").fetchall()[0][0])
 
     def erase_deleted(self) -> bool:
         """`secure_delete` zeroes the rows, but not their copies in the log and in other pages."""
