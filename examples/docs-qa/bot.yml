@@ -1,6 +1,7 @@
 # Answers staff from a handbook, and takes requests for leave. Try:
 #   How many days of vacation do I get?
-#   I want to book time off          (then, in the middle of the form: Can I carry days over?)
+#   I want to book time off          (then, in the middle of it: Can I carry days over?)
+#   Book leave from Monday for three days
 #   What is the capital of Peru?
 knowledge:
   handbook:
@@ -13,41 +14,28 @@ knowledge:
 # llms:
 #   main: {type: openai, model: some-model, apibase: "http://127.0.0.1:8080/v1", key: "${LLM_KEY}"}
 
-pipeline:
-  - name: KeywordIntentClassifier
-    case_sensitive: false
-
-nlu:
-  - intent: book_leave
-    examples: |
-      - book time off
-      - book leave
-      - request leave
-
-slots:
-  first_day: any
-  last_day: any
-
-forms:
-  leave_form:
-    required_slots: [first_day, last_day]
-
-rules:
-  - rule: Start a request for leave
+flows:
+  book_leave:
+    description: Book time off
+    examples: [request leave, I'd like to take a holiday, I need a few days off]
     steps:
-      - intent: book_leave
-      - action: leave_form
-      - active_loop: leave_form
-  - rule: Confirm the request
-    condition:
-      - active_loop: leave_form
-    steps:
-      - action: leave_form
-      - active_loop: null
-      - action: utter_booked
+      - collect: first_day
+        ask: What is your first day off?
+        type: date
+      - collect: days
+        ask: For how many days?
+        type: integer
+        min: 1
+        max: 28
+      - collect: sure
+        ask: Shall I book {days} day(s) from {first_day}?
+        type: boolean
+        ask_before_filling: true
+      - if: slots.sure
+        then:
+          - say: Noted, {days} day(s) from {first_day}.
+        else:
+          - say: I have not booked anything.
 
 responses:
-  utter_ask_first_day: What is your first day off?
-  utter_ask_last_day: And your last?
-  utter_booked: Noted, from {first_day} to {last_day}.
   utter_default: I don't know. I can answer questions about leave, expenses, the office and IT.

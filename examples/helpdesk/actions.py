@@ -16,6 +16,3 @@ def open_ticket(call):
         file.write(json.dumps({"reference": reference, **ticket}) + "\n")
 
     call.respond("utter_ticket_opened", reference=reference)
-    # The address stays, so the next ticket does not ask for it again.
-    call.set_slot("problem", None)
-    call.set_slot("priority", None)

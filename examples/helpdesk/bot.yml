@@ -1,11 +1,10 @@
-# An IT helpdesk. It answers common questions and takes tickets.
-# Its examples are in data/nlu.yml, and its rules in data/rules.yml.
+# An IT helpdesk. A flow takes tickets, and the rules in data/rules.yml answer common questions.
+# What users may say is in data/nlu.yml.
 language: en
 
 pipeline:
   - name: DIETClassifier
     entity_recognition: false
-  - name: RegexEntityExtractor
   - name: ResponseSelector
   - name: FallbackClassifier
     threshold: 0.4
@@ -13,33 +12,33 @@ pipeline:
 policies:
   - name: RulePolicy
 
-slots:
-  # With no mappings, a slot takes the entity of its name, or else the answer to the form's question.
-  email: any
-  priority: any
-  problem:
-    type: any
-    mappings:
-      - type: from_text
-        intent: report_problem
-        conditions:
-          - active_loop: null
-      - type: from_text
-        conditions:
-          - {active_loop: ticket_form, requested_slot: problem}
-
-forms:
-  ticket_form:
-    description: Collect what is needed to open a support ticket.
-    required_slots: [email, problem, priority]
-    ignored_intents: [cancel]
-    validate:
-      email:
+flows:
+  open_ticket:
+    name: open a ticket
+    description: Open a support ticket
+    nlu_trigger: [intent: open_ticket, intent: report_problem]
+    persisted_slots: [email] # so that the next ticket does not ask for it again
+    steps:
+      - collect: email
+        ask: What is your e-mail address?
         type: email
         message: That doesn't look like an e-mail address.
-      priority:
+      - collect: problem
+        ask: What is going wrong?
+      - collect: priority
+        ask: Is the priority low, normal or high?
         choices: [low, normal, high]
+        synonyms: {Low: low, Normal: normal, High: high, not urgent: low, medium: normal, urgent: high}
         message: Please choose low, normal or high.
+      - action: open_ticket
+
+slots:
+  problem:
+    type: text
+    mappings:
+      # "The printer is broken" opens a ticket, and also says what is wrong.
+      - {type: from_text, intent: report_problem}
+      - {type: from_llm, allow_nlu_correction: true}
 
 actions:
   open_ticket:
@@ -61,13 +60,7 @@ responses:
   utter_faq/vpn: Install the VPN client from the software centre, and sign in with your usual account.
   utter_faq/hours: The helpdesk is staffed from 8 am to 6 pm, Monday to Friday.
 
-  utter_ask_email: What is your e-mail address?
-  utter_ask_problem: What is going wrong?
-  utter_ask_priority:
-    - text: Is the priority low, normal or high?
-      buttons:
-        - {title: Low, payload: low}
-        - {title: Normal, payload: normal}
-        - {title: High, payload: high}
   utter_ticket_opened: "Ticket {reference} is open, with {priority} priority. We will write to {email}."
-  utter_cancelled: All right, no ticket.
+  utter_handoff:
+    - text: I am passing you on to a technician.
+      handoff: true

@@ -1,15 +1,35 @@
 # A bicycle shop. One conversation can use all of these:
-#   hello                               a rule, with no model call
-#   I want to book a repair             a validated form, started by a rule
-#   How long is the warranty on frames? knowledge, chosen by the LLM selector
-#   What would you pay for my old bike? a workflow, chosen by the LLM selector
-# Set LLM_URL, LLM_MODEL and LLM_KEY for any OpenAI-compatible server.
-llms:
-  main: {model: "${LLM_MODEL}", apibase: "${LLM_URL}", key: "${LLM_KEY}"}
+#   hello                               a rule
+#   I want to book a repair             a flow
+#   How long is the warranty on frames? knowledge
+#   What would you pay for my old bike? a workflow, as the step of a flow
 
-agent:
-  system:
-    description: You work at the counter of a small bicycle shop.
+# It needs no chat model, but understands more with one.
+# llms:
+#   main: {model: some-model, apibase: "http://127.0.0.1:8080/v1", key: "${LLM_KEY}"}
+
+flows:
+  book_repair:
+    name: book a repair
+    description: Book a repair of the customer's bicycle
+    examples: [book a repair, "can you fix my bike?", my brakes are broken, I have a flat tyre]
+    steps:
+      - collect: email
+        ask: What is your e-mail address?
+        type: email
+        message: That doesn't look like an e-mail address.
+      - collect: day
+        ask: Monday, Wednesday or Friday?
+        choices: [Monday, Wednesday, Friday]
+        message: The workshop is open on Monday, Wednesday and Friday.
+      - say: Bring it in on {day}. We will write to {email} when it is ready.
+
+  sell_bike:
+    name: sell a bike
+    description: Make an offer for the customer's used bicycle
+    examples: ["what would you pay for my old bike?", I want to sell my bike, trade in]
+    steps:
+      - action: trade_in
 
 knowledge:
   shop:
@@ -17,9 +37,10 @@ knowledge:
     sources: [docs/]
 
 workflows:
-  trade_in:
-    file: flows/trade_in.yml
-    description: Make an offer for the customer's used bicycle.
+  trade_in: {file: workflows/trade_in.yml}
+
+slots:
+  offer: any # the workflow sets it
 
 pipeline:
   - name: KeywordIntentClassifier
@@ -30,42 +51,12 @@ nlu:
     examples: |
       - hello
       - good morning
-  - intent: book_repair
-    examples: |
-      - book a repair
-
-slots:
-  email: any
-  day: any
-  offer: any # the workflow sets it, and reads `email`
-
-forms:
-  repair_form:
-    required_slots: [email, day]
-    validate:
-      email: {type: email, message: That doesn't look like an e-mail address.}
-      day: {choices: [Monday, Wednesday, Friday], message: The workshop is closed on that day.}
 
 rules:
   - rule: Greet
     steps:
       - intent: greet
       - action: utter_greet
-  - rule: Start a booking
-    steps:
-      - intent: book_repair
-      - action: repair_form
-      - active_loop: repair_form
-  - rule: Confirm the booking
-    condition:
-      - active_loop: repair_form
-    steps:
-      - action: repair_form
-      - active_loop: null
-      - action: utter_booked
 
 responses:
   utter_greet: Hello! I can book a repair, answer questions, or make an offer for your old bike.
-  utter_ask_email: What is your e-mail address?
-  utter_ask_day: Monday, Wednesday or Friday?
-  utter_booked: Bring it in on {day}. We will write to {email} when it is ready.

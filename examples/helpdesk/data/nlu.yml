@@ -47,18 +47,6 @@ nlu:
       - what can I ask you?
       - are you a bot?
 
-  - intent: cancel
-    examples: |
-      - cancel
-      - stop
-      - never mind
-      - forget it
-      - cancel that
-      - I changed my mind
-      - please stop
-      - I don't want to go on
-      - quit
-
   - intent: open_ticket
     examples: |
       - open a ticket
@@ -67,7 +55,6 @@ nlu:
       - raise a ticket for me
       - I'd like to report a problem
       - can I file a support request?
-      - I need to talk to a technician
       - I have a problem
       - new ticket
       - report an issue
@@ -129,20 +116,6 @@ nlu:
       - when can I reach a person?
       - opening hours
 
-  - intent: inform
-    examples: |
-      - [ada@example.com](email)
-      - [j.smith@example.org](email)
-      - my email is [kim@example.net](email)
-      - it's [lee99@example.com](email)
-      - you can reach me at [sam.oak@example.org](email)
-      - write to [ops@example.com](email) please
-      - low
-      - normal
-      - high
-      - it is urgent
-      - not urgent
-
   - intent: out_of_scope
     examples: |
       - what's the weather like?
@@ -154,7 +127,3 @@ nlu:
       - play some music
       - how much holiday do I have left?
       - what is the meaning of life?
-
-  - regex: email
-    examples: |
-      - [\w.+-]+@[\w-]+(?:\.[\w-]+)+

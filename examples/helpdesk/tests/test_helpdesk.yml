@@ -4,7 +4,6 @@ stubs:
   open_ticket:
     respond: utter_ticket_opened
     variables: {reference: A1B2C3}
-    slots: {problem: null, priority: null}
 
 conversations:
   - conversation: answers a common question
@@ -17,7 +16,6 @@ conversations:
     steps:
       - user: I'd like to open a ticket
         bot: What is your e-mail address?
-        active_loop: ticket_form
       - user: ada at home
         bot:
           - That doesn't look like an e-mail address.
@@ -29,9 +27,9 @@ conversations:
         bot: {buttons: [Low, Normal, High]}
         slots: {problem: the printer is on fire}
       - user: high
-        actions: [ticket_form, open_ticket]
-        bot: Ticket A1B2C3 is open, with high priority. We will write to ada@example.com.
-        active_loop: null
+        bot:
+          - Ticket A1B2C3 is open, with high priority. We will write to ada@example.com.
+          - Is there anything else I can do for you?
 
   - conversation: drops a ticket on request
     slots: {email: ada@example.com}
@@ -39,8 +37,7 @@ conversations:
       - user: open a ticket
         bot: What is going wrong?
       - user: cancel
-        bot: All right, no ticket.
-        active_loop: null
+        bot: OK, I have stopped "open a ticket".
 
   - conversation: does not confirm a ticket that could not be saved
     slots: {email: ada@example.com, problem: no sound}

@@ -18,13 +18,13 @@ async def test_the_helpdesk_takes_a_ticket():
         assert (await bot.say("bob@example"))[0] == "That doesn't look like an e-mail address."
         assert await bot.say("it's bob@example.com") == ["What is going wrong?"]
         await bot.say("the projector has no picture")
-        [answer] = await bot.say("High")
+        answer, _ = await bot.say("High")
         ticket = json.loads((bot.project.root / ".bothost/tickets.jsonl").read_text())
         assert ticket.pop("reference") in answer
         assert list(ticket.values()) == ["bob@example.com", "the projector has no picture", "high"]
 
         assert await bot.say("open a ticket") == ["What is going wrong?"]
-        assert await bot.say("never mind") == ["All right, no ticket."]
+        assert await bot.say("never mind") == ['OK, I have stopped "open a ticket".']
         assert (await bot.say("hello"))[0].startswith("Hello!")
 
 
@@ -33,11 +33,11 @@ async def test_the_template_books_a_table():
         assert bot.project.problems.of("warning") == []
         await bot.say("can I reserve a table")
         await bot.say("3")
-        assert await bot.say("stop") == ["All right, I have dropped that."]
+        assert await bot.say("stop") == ['OK, I have stopped "book a table".']
         assert await bot.say("book a table") == ["For how many guests?"]
         assert (await bot.say("40"))[0] == "Please give a number from 1 to 12."
         await bot.say("4")
-        assert await bot.say("Ada") == ["Thank you, Ada. That is a table for 4."]
+        assert (await bot.say("Ada"))[0] == "Thank you, Ada. That is a table for 4."
 
 
 async def test_the_bot_in_the_manual():

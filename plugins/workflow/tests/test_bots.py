@@ -183,33 +183,21 @@ async def test_the_workflow_example():
         assert await bot.say("Voucher") == ["Your voucher is worth 44.\nReturns so far: 1."]
 
 
-async def test_the_hybrid_example(llm, monkeypatch):
-    for name, value in {"LLM_URL": llm.url, "LLM_MODEL": "scripted", "LLM_KEY": "k"}.items():
-        monkeypatch.setenv(name, value)
-    folder = EXAMPLES / "hybrid"
-    files = {name: (folder / name).read_text() for name in ("docs/shop.md", "flows/trade_in.yml")}
-    embedder = f"llms:\n  vectors: {{type: openai-embeddings, model: e, apibase: '{llm.url}'}}\n"
-    files["bot.yml"] = (folder / "bot.yml").read_text().replace("llms:\n", embedder)
-    async with open_bot(files) as bot:
+async def test_the_hybrid_example():
+    async with open_bot(EXAMPLES / "hybrid") as bot:
         assert (await bot.say("hello"))[0].startswith("Hello!")
-        await bot.say("I want to book a repair")
-        assert "doesn't look like" in (await bot.say("nobody"))[0]
-        await bot.say("ann@example.com")
-        assert (await bot.say("Friday"))[0].startswith("Bring it in on Friday.")
-        assert not llm.requests
+        for day in ("Friday", "Monday"):
+            assert await bot.say("I want to book a repair") == ["What is your e-mail address?"]
+            assert "doesn't look like" in (await bot.say("nobody"))[0]
+            await bot.say("ann@example.com")
+            assert (await bot.say(day))[0].startswith(f"Bring it in on {day}.")
+        assert "ten years" in (await bot.say("How long is the warranty on frames?"))[0]
 
-        llm.script.extend([{"thought": "", "action": "action_answer_shop"}])
-        llm.respond = lambda request: "Ten years [1]."
-        assert "Ten years" in (await bot.say("How long is the warranty on frames?"))[0]
-        assert "frames lasts ten years" in llm.prompts[-1]
-
-        llm.script.append({"thought": "", "action": "trade_in"})
         for text in ("What would you pay for my old bike?", "1000"):
             await bot.say(text)
         assert await bot.say("1") == ["We can offer 480. Do you accept?"]
-        calls = len(llm.requests)
-        assert await bot.say("Accept") == ["Agreed. We will send the papers to ann@example.com."]
-        assert ((await bot.state()).slots["offer"], len(llm.requests)) == (480, calls)
+        assert await bot.say("Accept") == ["Agreed. Ask for the papers at the counter."]
+        assert (await bot.state()).slots["offer"] == 480
 
 
 async def test_the_web_chat_gets_a_whole_form(start):

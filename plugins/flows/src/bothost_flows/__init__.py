@@ -22,6 +22,7 @@ def register_components() -> Offers:
     return {
         "NLUCommandAdapter": "bothost_flows.nlu:NluCommandAdapter",
         "IntentBasedRouter": "bothost_flows.nlu:IntentBasedRouter",
+        "FlowMatcher": "bothost_flows.matcher:FlowMatcher",
         "AnswerReader": "bothost_flows.answers:AnswerReader",
         **dict.fromkeys(LLM_GENERATORS, "bothost_flows.llm.generator:LlmCommandGenerator"),
     }

@@ -1,22 +1,16 @@
-"""The generator that is asked last: it takes a message as the answer, whole."""
+"""The generator that is asked last: it reads a message as an answer or a repair, with no model."""
 
-from bothost.commands import (
-    CancelFlow,
-    Command,
-    CommandGenerator,
-    CommandRequest,
-    SetSlot,
-    SkipQuestion,
-)
+from bothost.answers import Field, read_answer
+from bothost.commands import Command, CommandGenerator, CommandRequest, SetSlot
 
 
 class AnswerReader(CommandGenerator):
     async def generate(self, request: CommandRequest) -> list[Command]:
-        text, language = request.text, self.context.language
-        if request.question is None or request.commands:
+        text, question = request.text, request.question
+        if request.commands:
             return []
-        if language.means(text, "cancel"):
-            return [CancelFlow()]
-        if language.means(text, "skip"):
-            return [SkipQuestion()]
-        return [] if language.is_question(text) else [SetSlot(request.question.slot, text)]
+        asked = question and Field(question.slot, question.check)
+        if command := await read_answer(text, self.context, asked):
+            return [command]
+        is_answer = question and not self.context.language.is_question(text)
+        return [SetSlot(question.slot, text)] if question and is_answer else []

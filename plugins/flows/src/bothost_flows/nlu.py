@@ -71,8 +71,9 @@ class NluCommandAdapter(CommandGenerator):
                 elif mapping["type"] in ("from_intent", "from_trigger_intent"):
                     is_meant = is_new or (slot == asked and mapping["type"] == "from_intent")
                     values = [mapping["value"]] if is_meant else []
-                elif mapping["type"] == "from_text" and slot == asked and not started:
-                    values = [] if request.text.startswith("/") else [request.text]
+                elif mapping["type"] == "from_text" and not request.text.startswith("/"):
+                    is_opening = is_new and mapping.get("intent")
+                    values = [request.text] if is_opening or (slot == asked and not started) else []
                 if values:
                     found.append(SetSlot(slot, values[-1]))
                     break

@@ -145,8 +145,7 @@ class Assembly:
         if "NLUCommandAdapter" not in listed:
             first = next((n for n, name in enumerate(listed) if self._generates(name)), len(listed))
             pipeline.insert(first, Spec("NLUCommandAdapter"))
-        if "AnswerReader" not in listed:
-            pipeline.append(Spec("AnswerReader"))
+        pipeline += [Spec(name) for name in ("FlowMatcher", "AnswerReader") if name not in listed]
 
     def _generates(self, name: str) -> bool:
         registry = self.project.registry

@@ -1,92 +1,53 @@
 # Talk to this bot with `bothost shell`, and check your edits with `bothost validate`.
-# What users may say is in data/nlu.yml.
 language: en
 
-pipeline:
-  - name: DIETClassifier
-  - name: EntitySynonymMapper
-  - name: ResponseSelector
-  - name: FallbackClassifier
-    threshold: 0.4
+# A message starts the flow whose description or examples it resembles.
+# "Cancel", "go back" and corrections work in every flow.
+flows:
+  book_table:
+    name: book a table
+    description: Book a table
+    examples:
+      - can I make a reservation?
+      - do you have a free table?
+      - we would like to come for dinner
+    steps:
+      - collect: guests
+        ask: For how many guests?
+        type: integer
+        min: 1
+        max: 12
+        message: Please give a number from 1 to 12.
+      - collect: name
+        ask: Under which name?
+      - action: book_table
 
-policies:
-  - name: RulePolicy
-  - name: MemoizationPolicy
+  opening_hours:
+    description: Tell the opening hours
+    examples: ["when are you open?", "what time do you close?", "are you open on Monday?"]
+    steps:
+      - say: We are open from noon to 10 pm, Tuesday to Sunday.
 
-responses:
-  utter_greet:
-    - Hello! I can book a table for you, or tell you when we are open.
-  utter_help: I can book a table for you, or tell you when we are open.
-  utter_hours: We are open from noon to 10 pm, Tuesday to Sunday.
-  utter_welcome:
-    - You're welcome!
-    - My pleasure!
-  utter_goodbye: Goodbye!
-  utter_ask_guests: For how many guests?
-  utter_ask_name: Under which name?
-  utter_cancelled: All right, I have dropped that.
-  utter_default: Sorry, I didn't get that. Try "book a table" or "when are you open?"
+  greet:
+    description: Greet the user, and say what the bot can do
+    examples: [hello, hi there, good morning, help, "what can you do?", "are you a bot?"]
+    steps:
+      - say: Hello! I can book a table for you, or tell you when we are open.
 
-slots:
-  guests: any
-  name: any
+  thanks:
+    description: Answer thanks
+    examples: [thanks, thank you very much, cheers]
+    steps:
+      - say: You're welcome!
 
-# A form asks for each of its slots with utter_ask_<slot>.
-forms:
-  booking_form:
-    required_slots: [guests, name]
-    ignored_intents: [cancel]
-    validate:
-      guests: {type: integer, min: 1, max: 12, message: Please give a number from 1 to 12.}
+  goodbye:
+    description: Say goodbye
+    examples: [bye, see you later, good night]
+    steps:
+      - say: Goodbye!
 
 actions:
   book_table: {function: actions.book_table}
-  forget_booking: {function: actions.forget_booking}
 
-rules:
-  - rule: greet
-    steps:
-      - intent: greet
-      - action: utter_greet
-
-  - rule: say what the bot can do
-    steps:
-      - intent: help
-      - action: utter_help
-
-  - rule: give the opening hours
-    steps:
-      - intent: ask_hours
-      - action: utter_hours
-
-  - rule: answer thanks
-    steps:
-      - intent: thanks
-      - action: utter_welcome
-
-  - rule: say goodbye
-    steps:
-      - intent: goodbye
-      - action: utter_goodbye
-
-  - rule: start a booking
-    steps:
-      - intent: book_table
-      - action: booking_form
-      - active_loop: booking_form
-
-  - rule: finish a booking
-    condition:
-      - active_loop: booking_form
-    steps:
-      - action: booking_form
-      - active_loop: null
-      - action: book_table
-
-  - rule: drop a booking
-    steps:
-      - intent: cancel
-      - action: action_deactivate_loop
-      - active_loop: null
-      - action: forget_booking
-      - action: utter_cancelled
+responses:
+  utter_default: Sorry, I didn't get that. Try "book a table" or "when are you open?"

@@ -13,8 +13,6 @@ steps:
     options:
       Accept:
         - set: {offer: "{{value.offer}}"}
-        - if: email isNotEmpty
-          then: [{say: "Agreed. We will send the papers to {{email}}."}]
-          else: [{say: Agreed. Ask for the papers at the counter.}]
+        - say: Agreed. Ask for the papers at the counter.
       Decline:
         - say: No problem.
