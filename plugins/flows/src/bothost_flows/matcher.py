@@ -10,12 +10,14 @@ from bothost_flows.similarity import NgramIndex
 class FlowMatcher(CommandGenerator):
     def prepare(self) -> None:
         self._embedder = self.context.connect("models", Spec("onnx"))
-        self._vectors = None
+        self._vectors: np.ndarray | None = None
 
     async def generate(self, request: CommandRequest) -> list[Command]:
         if request.question or not self.flows:
             return []
-        rows = [(f.id, t) for f in self.flows.values() for t in (f.name, f.description, *f.examples)]
+        rows = [
+            (f.id, t) for f in self.flows.values() for t in (f.name, f.description, *f.examples)
+        ]
         texts = [text for _, text in rows]
         if not request.text.isascii():
             scores, needed = NgramIndex(texts).scores(request.text), 0.2

@@ -43,6 +43,8 @@ class NluCommandAdapter(CommandGenerator):
             for flow in self._triggered.get(intent, ())
             if confidence >= flow.triggers[intent] and request.can_start(flow.id)
         ][:1]
+        if request.question and started == request.in_progress[-1:] and request.text[:1] != "/":
+            started = []  # an answer is about its flow, and so often has that intent
         found: list[Command] = [StartFlow(flow.id) for flow in started]
         flow = next(iter(started or request.in_progress[-1:]), None)
         is_new = bool(started) and started != request.in_progress[-1:]
