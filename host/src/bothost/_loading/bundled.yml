@@ -28,8 +28,8 @@ flows:
   package: bothost-flows
   folders: ./host ./plugins/core_dst ./plugins/flows
   actions: [IntentlessPolicy, flow_default, flow_free_reply]
-  components: [AnswerReader, CompactLLMCommandGenerator, IntentBasedRouter, LLMCommandGenerator, MultiStepLLMCommandGenerator,
-    NLUCommandAdapter, SearchReadyLLMCommandGenerator, SingleStepLLMCommandGenerator]
+  components: [AnswerReader, CompactLLMCommandGenerator, FlowMatcher, IntentBasedRouter, LLMCommandGenerator,
+    MultiStepLLMCommandGenerator, NLUCommandAdapter, SearchReadyLLMCommandGenerator, SingleStepLLMCommandGenerator]
   layouts: [flow_llm, flows]
   policies: [FlowPolicy]
   keys: [flows]
