@@ -149,6 +149,8 @@ class _Reply:
         is_marked = self.opens_with_no or _has(self.phrases, *_MARKERS)
         is_free = asked is not None and asked.check.is_free_text
         is_open = asked is not None and asked.is_open(self.language)
+        if is_open and not is_marked:
+            return None
         named = [each for each in earlier if len(self._about(each)) < len(self.phrases)]
         if asked and len(self._about(asked)) < len(self.phrases):
             named = []
@@ -156,7 +158,7 @@ class _Reply:
         corrected = named or (earlier if is_marked else [])
         for each in [*corrected, *typed] if is_correction or named else [*typed, *corrected]:
             value = await self._typed(each, spare if each is asked else 0)
-            if value is not None and (is_marked or not is_open):
+            if value is not None:
                 return SetSlot(each.name, value)
         for each in corrected if is_marked else ():
             new, old = self._rest(each), str(each.value)

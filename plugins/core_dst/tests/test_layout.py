@@ -139,7 +139,7 @@ def test_what_runs_for_each_action(read):
         "utter_silent": ("response", {}),
         "utter_faq/hours": ("response", {}),
         "utter_faq": ("retrieval", {}),
-        "own_form": ("form", {"validate": {}}),
+        "own_form": ("form", {"repairs": True, "validate": {}}),
         "their_form": ("custom", {}),
         "action_restart": ("custom", {}),
         "action_pay": ("custom", {}),

@@ -52,6 +52,7 @@ async def dispatch(export, habits, edges):
     run = SimpleNamespace(
         total_budget=Budget(999),
         before_node=None,
+        has_effects=True,
         caller=None,
         is_debug=False,
         name="test",

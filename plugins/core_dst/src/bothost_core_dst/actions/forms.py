@@ -22,6 +22,7 @@ from bothost_core_dst.tracker import state_of
 
 SURE_INTENT = 0.9
 """Below this, a message that a rule would answer may as well be meant for the form."""
+_ANY_TEXT = Check.model_construct()
 
 
 class FormSettings(Settings):
@@ -119,7 +120,7 @@ class FormAction(Action):
         return bool(state.message_slots.get(slot) == state.latest_message.get("text"))
 
     def _field(self, name: str, value: Any = None) -> Field:
-        return Field(name, self._checks.get(name) or Check(), value)
+        return Field(name, self._checks.get(name, _ANY_TEXT), value)
 
     async def take(self, turn: Turn, values: Mapping[str, Any]) -> list[Event]:
         """Run with values from another source than the slots' mappings. `None` empties a slot."""
