@@ -136,7 +136,7 @@ class FlowPolicy(Policy, CommandProcessor):
             if is_offered or turn.trusts_payloads or not isinstance(pressed[0], SetSlot):
                 found = [(command, "payload") for command in pressed]
         if (given := message.get("commands")) is not None:
-            found = found or [(command, "text") for command in convert(given, list[Command])]
+            found = found or [(convert(one, Command), one.get("source", "text")) for one in given]
         else:
             tasks = progress.tasks()
             request = CommandRequest(

@@ -86,7 +86,8 @@ class Rephraser(Nlg):
         is_sound = (
             new and {*facts} <= {*_FACT.findall(new)} and (HIDDEN not in new or HIDDEN in text)
         )
-        return {**reply, "text": new} if is_sound else reply
+        metadata = {**reply["metadata"], "written": text}  # which a replay compares
+        return {**reply, "text": new, "metadata": metadata} if is_sound else reply
 
     def _is_secret(self, response: str, text: str) -> bool:
         """A short value is not found in a text, so the response's placeholders count too."""

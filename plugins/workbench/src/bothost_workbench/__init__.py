@@ -10,5 +10,6 @@ def register_commands() -> Offers:
         "replay": "bothost_workbench.replay.command:replay",
         "import": "bothost_workbench.history.command:import_",
         "inspect": "bothost_workbench.inspector.command:inspect",
+        "draw": "bothost_workbench.diagrams:draw",
         "interactive": "bothost_workbench.teaching.command:interactive",
     }

@@ -107,12 +107,17 @@ class Results(Struct):
     passed: bool = False
     stories: Suite | None = None
     conversations: Suite | None = None
+    e2e: Suite | None = None
     nlu: Evaluation | None = None
     cross_validation: Evaluation | None = None
 
     @property
     def suites(self) -> dict[str, Suite]:
-        named = {"Stories": self.stories, "Conversations": self.conversations}
+        named = {
+            "Stories": self.stories,
+            "Conversations": self.conversations,
+            "End to end": self.e2e,
+        }
         return {title: suite for title, suite in named.items() if suite}
 
     @property

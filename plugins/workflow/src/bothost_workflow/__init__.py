@@ -100,8 +100,3 @@ def register_channels() -> Offers:
 @hookimpl
 def register_apis() -> Offers:
     return {"workflow": "bothost_workflow.api.debug:DebugApi"}
-
-
-@hookimpl
-def register_commands() -> Offers:
-    return {"draw": "bothost_workflow.drawing:draw"}

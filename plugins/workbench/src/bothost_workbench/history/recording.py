@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from bothost import BotError
+from bothost import BotError, commands
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost.messages import check_id
@@ -92,6 +92,11 @@ class Exchange:
     @property
     def parsed(self) -> JsonObject:
         return {"intent": {}, "entities": [], **(self.message.get("parse_data") or {})}
+
+    @property
+    def commands(self) -> list[JsonObject] | None:
+        """What the message meant for the flows, if the bot has any."""
+        return next((e["commands"] for e in self.events if e["event"] == commands.EVENT), None)
 
     def steps(self) -> list[Step]:
         """The first is the message itself, with the slots that it filled."""

@@ -117,7 +117,7 @@ class _Inspector(Api):
                 return await archive.search(call.text, call.flag)
             case "conversation":
                 log = (await archive.find(call.id)).events
-                return mask_for(workspace.model, log)(stored_cards(log))
+                return mask_for(workspace.model, log)(stored_cards(log, workspace.model))
             case "test":
                 return {"file": await workspace.save_test(await archive.find(call.id))}
             case "unsure":

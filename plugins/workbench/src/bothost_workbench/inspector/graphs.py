@@ -16,9 +16,10 @@ from bothost.training_data import (
     options_of,
 )
 from bothost.turn import Model
+from bothost_workbench.diagrams import flow_diagrams, workflow_diagram
 from bothost_workbench.results import spell
 from bothost_workbench.testing.parses import full_intent
-from bothost_workbench.tracing.workflows import drawing, workflows_of
+from bothost_workbench.tracing.workflows import workflows_of
 
 MAX_MERGED_NODES = 600
 
@@ -26,8 +27,10 @@ MAX_MERGED_NODES = 600
 def graphs(project: Project, model: Model) -> Iterator[JsonObject]:
     yield {"group": "Model", "title": "Predict graph", **_components(model.graphs["predict"])}
     yield {"group": "Model", "title": "Train graph", **_components(model.graphs["train"])}
+    for name, diagram in flow_diagrams(model.context.blueprint).items():
+        yield {"group": "Flows", "title": name, **diagram}
     for action in workflows_of(model):
-        yield {"group": "Workflows", "title": action.name, **drawing(action)}
+        yield {"group": "Workflows", "title": action.name, **workflow_diagram(action.graph)}
     merged = _stories(project.stories)
     if len(project.stories) > 1 and len(merged["nodes"]) <= MAX_MERGED_NODES:
         yield {"group": "Stories", "title": "All stories", **merged}

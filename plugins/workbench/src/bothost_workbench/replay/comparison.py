@@ -10,6 +10,7 @@ from bothost import Reply, Turn
 from bothost.dialogue import State
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject
+from bothost.stack import FLOW
 from bothost_core_dst.names import SESSION_METADATA_SLOT
 from bothost_core_dst.responses import fill
 from bothost_workbench.history.recording import FAILURE, Exchange, notable_actions
@@ -20,7 +21,7 @@ from bothost_workbench.testing.parses import entity_label
 
 class Difference(Struct):
     what: str
-    """intent, entities, actions, slots or replies"""
+    """intent, entities, commands, actions, slots or replies"""
     cause: str
     """The same for all turns that differ in the same way. It holds no user's text."""
     recorded: Any
@@ -39,6 +40,17 @@ def parse_differences(recorded: JsonObject, now: JsonObject) -> Iterator[Differe
             yield Difference(
                 "entities", f"entity {name} {change}", [*old.values()], [*new.values()]
             )
+
+
+def command_differences(recorded: Exchange, now: Exchange) -> Iterator[Difference]:
+    def named(exchange: Exchange) -> str:
+        names = (
+            f"{c['command']} {c.get('flow') or c.get('name', '')}" for c in exchange.commands or ()
+        )
+        return ", ".join(sorted(map(str.strip, names))) or "none"
+
+    if recorded.commands is not None and (was := named(recorded)) != (is_now := named(now)):
+        yield Difference("commands", f"commands {was} → {is_now}", recorded.commands, now.commands)
 
 
 def action_differences(exchange: Exchange, turn: Turn, pending: str | None) -> Iterator[Difference]:
@@ -63,6 +75,10 @@ def slot_differences(recorded: State, now: State) -> Iterator[Difference]:
     if recorded.active_loop != now.active_loop:
         cause = f"active form {recorded.active_loop or 'none'} → {now.active_loop or 'none'}"
         yield Difference("slots", cause, recorded.active_loop, now.active_loop)
+    old, new = ([f.data["flow"] for f in s.stack if f.kind == FLOW] for s in (recorded, now))
+    if old != new:
+        cause = f"open flows {', '.join(old) or 'none'} → {', '.join(new) or 'none'}"
+        yield Difference("slots", cause, old, new)
 
 
 async def reply_differences(exchange: Exchange, start: Turn, turn: Turn) -> list[Difference]:
@@ -104,7 +120,8 @@ def _are_alternatives(
 
 
 def _content(event: Event) -> JsonObject:
-    return _parts({**(event.get("data") or {}), "text": event.get("text")})
+    text = (event.get("metadata") or {}).get("written") or event.get("text")
+    return _parts({**(event.get("data") or {}), "text": text})
 
 
 def _parts(message: JsonObject) -> JsonObject:

@@ -35,6 +35,9 @@ class Player:
         self.model = model
         self.output_name = cache(self._output_name)
         self._recorded_parses = recorded_parses
+        pipeline = model.context.blueprint.pipeline
+        asks_llm = any(spec.type.endswith("LLMCommandGenerator") for spec in pipeline)
+        self._recorded_commands = recorded_parses or asks_llm
         self._playback = Playback(model)
         self._parsed_ahead: dict[str, JsonObject] = {}
 
@@ -67,7 +70,11 @@ class Player:
                 parsed = self._parsed_ahead.get(text) or await turn.understand(text)
                 found.extend(comparison.parse_differences(exchange.parsed, parsed))
                 message = {**message, "parse_data": parsed}
+            if self._recorded_commands and exchange.commands is not None:
+                parsed = {**message["parse_data"], "commands": exchange.commands}
+                message = {**message, "parse_data": parsed}
             await tracker_of(turn).hear(turn, message)
+            found.extend(comparison.command_differences(exchange, Exchange(0, turn.new_events)))
 
         self._playback.cue(exchange)
         try:

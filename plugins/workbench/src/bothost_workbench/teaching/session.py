@@ -17,7 +17,7 @@ from bothost_workbench.teaching.labels import Label, check_name
 from bothost_workbench.teaching.stories import TEACHER, story_steps
 from bothost_workbench.teaching.taught_file import TaughtFile
 from bothost_workbench.teaching.workspace import Workspace
-from bothost_workbench.tracing.cards import card, understanding
+from bothost_workbench.tracing.cards import turn_cards, understanding
 from bothost_workbench.tracing.tracer import choose_and_explain, tracing
 
 CHANNEL = "inspector"
@@ -57,10 +57,9 @@ class Session:
         return [event for round_ in self._rounds for event in round_.events]
 
     def view(self) -> JsonObject:
-        cards = [
-            {**card(r.events, r.traces), "text": r.message.text, "seconds": dict(r.seconds)}
-            for r in self._rounds
-        ]
+        cards = turn_cards(((r.events, r.traces) for r in self._rounds), self._workspace.model)
+        for card, round_ in zip(cards, self._rounds, strict=True):
+            card |= {"text": round_.message.text, "seconds": dict(round_.seconds)}
         question: JsonObject | None = None
         if self._rounds and (parsed := self._rounds[-1].unconfirmed_parse):
             cards[-1] |= understanding(parsed)

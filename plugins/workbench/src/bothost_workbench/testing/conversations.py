@@ -19,7 +19,8 @@ from bothost_workbench.testing.stubs import StubbedError, Stubber
 
 
 async def run_conversations(bot: Bot, scripts: list[Script], real_actions: bool) -> Suite:
-    stubber = Stubber(bot.model, real_actions)
+    stubber = Stubber(bot.model)
+    stubber.runs_all = real_actions
     logger = logging.getLogger("bothost")
     logger.addFilter(_is_unexpected)
     try:
@@ -43,13 +44,13 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
         stubber.stubs, stubber.failures = test.stubs | step.stubs, {}
         if number == 0 and test.slots:
             async with bot.conversation(conversation_id) as turn:
-                await turn.respond(_open_with_slots(turn, test.slots))
+                await turn.respond(open_with_slots(turn, test.slots))
         await bot.handle(Incoming(conversation_id, step.user, test.channel, step.metadata))
         async with bot.conversation(conversation_id) as turn:
             logged, version = await turn.events(version), turn.version
         happened = list(dropwhile(lambda event: event["event"] != "user", logged))
 
-        found = list(_failures(logged, stubber)) or list(differences(step, happened, turn.state))
+        found = list(failures(logged, stubber)) or list(differences(step, happened, turn.state))
         lines.append(PlayedStep("user", step.user))
         lines += [PlayedStep("bot", describe(reply)) for reply in replies_in(logged)]
         lines[-1].mismatches = [
@@ -61,13 +62,15 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
     return Case.of(test.conversation, script.where, lines, time.perf_counter() - started)
 
 
-async def _open_with_slots(turn: Turn, slots: JsonObject) -> bool:
-    await turn.model.tracker.open(turn)
+async def open_with_slots(
+    turn: Turn, slots: JsonObject, metadata: JsonObject | None = None
+) -> bool:
+    await turn.model.tracker.open(turn, metadata)
     await turn.record(*(events.slot(name, value) for name, value in slots.items()))
     return False
 
 
-def _failures(logged: list[Event], stubber: Stubber) -> Iterator[Difference]:
+def failures(logged: list[Event], stubber: Stubber) -> Iterator[Difference]:
     for name in (event["name"] for event in logged if event["event"] == "core_dst.failure"):
         error = stubber.failures.get(name)
         if not isinstance(error, StubbedError):

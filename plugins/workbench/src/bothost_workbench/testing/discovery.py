@@ -11,10 +11,12 @@ from bothost.problems import Problems
 from bothost.project import Project
 from bothost.training_data import Example, Story
 from bothost_core_dst.layout import read_nlu, read_stories, walk
+from bothost_workbench.testing import e2e
+from bothost_workbench.testing.e2e import E2eCase
 from bothost_workbench.testing.script import Script, read_scripts
 
-_KINDS = ("conversations", "stories", "nlu")
-_KEYS = (*_KINDS, "stubs", "version")
+_KINDS = ("conversations", "stories", "nlu", "test_cases")
+_KEYS = (*_KINDS, "stubs", "version", *e2e.KEYS)
 _INSTALLED = ("node_modules", "site-packages")  # packages bring test files of their own
 
 
@@ -23,6 +25,7 @@ class Tests:
     stories: list[Story]
     scripts: list[Script]
     examples: list[Example]
+    e2e: list[E2eCase]
 
 
 def find_documents(project: Project, paths: Sequence[Path]) -> list[Section]:
@@ -59,12 +62,26 @@ def read_tests(documents: list[Section], blueprint: Blueprint, project: Project)
             for script in read_scripts(document, blueprint, problems)
         ],
         read_nlu(documents, problems).examples,
+        [
+            case
+            for document in documents
+            if "test_cases" in document
+            for case in e2e.read_cases(document, _conftests(document, project), problems)
+        ],
     )
     for example in {example.intent: example for example in reversed(tests.examples)}.values():
         if example.intent not in domain.intents:
             hint = did_you_mean(example.intent, domain.intents, " ")
             problems.warning(example.where, f"The bot has no intent '{example.intent}'. {hint}")
     return tests
+
+
+def _conftests(document: Section, project: Project) -> list[Section]:
+    """Those of a test file's folders, from the bot's own inwards."""
+    path = project.root / document.places["test_cases"].file
+    folders = [folder for folder in path.parents if folder.is_relative_to(project.root)]
+    files = (folder / "conftest.yml" for folder in reversed(folders or [path.parent]))
+    return [project.read(file) for file in files if file.is_file()]
 
 
 def _own_test_files(project: Project) -> list[Path]:
@@ -74,7 +91,7 @@ def _own_test_files(project: Project) -> list[Path]:
     learnt: list[Example | Story] = [*project.nlu.examples, *project.stories, *project.rules]
     training = {root / name for name in {item.where.file for item in learnt if item.where}}
     named = [file for file in near if file.name.startswith("test_") and file not in training]
-    return [*_yaml_files(root / "tests"), *named]
+    return [*_yaml_files(root / "tests"), *_yaml_files(root / "e2e_tests"), *named]
 
 
 def _yaml_files(start: Path) -> list[Path]:

@@ -9,12 +9,14 @@ from bothost.app import Report, blueprint_of, ready_model
 from bothost.project import Project
 from bothost.turn import Model
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
-from bothost_workbench.results import Results
+from bothost_workbench.results import Results, Suite
 from bothost_workbench.testing.conversations import run_conversations
 from bothost_workbench.testing.cross_validation import cross_validate
 from bothost_workbench.testing.discovery import Tests, find_documents, read_tests
+from bothost_workbench.testing.e2e_run import run_case
 from bothost_workbench.testing.nlu import evaluate, understand
 from bothost_workbench.testing.stories import run_stories
+from bothost_workbench.testing.stubs import Stubber
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,13 @@ def run_tests(project: Project, options: Options, report: Report = lambda line: 
         tests = read_tests(find_documents(project, options.paths), blueprint, project)
         project.problems.raise_errors()
         if options.dialogue_only:
-            tests = Tests(tests.stories, [], [])
+            tests = Tests(tests.stories, [], [], [])
         if options.nlu_only:
-            tests = replace(tests, stories=[], scripts=[])
+            tests = replace(tests, stories=[], scripts=[], e2e=[])
         is_real = options.real_actions or any(script.has_real_actions for script in tests.scripts)
+        is_real |= any(not case.stubs for case in tests.e2e)
         rehearsed = for_rehearsal(project) if is_real else for_rehearsal(project, "action_servers")
-        if tests.stories or tests.scripts or tests.examples:
+        if tests.stories or tests.scripts or tests.e2e or tests.examples:
             asyncio.run(_run(ready_model(rehearsed, report), tests, options, results))
     if not (results.evaluations or any(suite.total for suite in results.suites.values())):
         raise BotError(_nothing_found(project, options))
@@ -63,6 +66,9 @@ async def _run(model: Model, tests: Tests, options: Options, results: Results) -
             results.conversations = await run_conversations(
                 bot, tests.scripts, options.real_actions
             )
+        if tests.e2e:
+            stubber = Stubber(model)
+            results.e2e = Suite.of([await run_case(bot, case, stubber) for case in tests.e2e])
         if tests.examples:
             min_score = 1.0 if options.min_score is None else options.min_score
             results.nlu = evaluate(await understand(model, tests.examples), min_score)

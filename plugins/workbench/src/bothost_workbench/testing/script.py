@@ -19,7 +19,7 @@ from bothost_core_dst.wire import accept_event
 REAL = "real"
 
 
-def _pattern(pattern: str) -> str:
+def valid_pattern(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
@@ -42,7 +42,7 @@ def _stub(value: object) -> object:
 class ExpectedReply(Settings):
     text: str | None = None
     contains: str | None = None
-    matches: Annotated[str, AfterValidator(_pattern)] | None = None
+    matches: Annotated[str, AfterValidator(valid_pattern)] | None = None
     response: str | None = None
     buttons: Annotated[list[str], OneOrMany] | None = None
     image: str | None = None

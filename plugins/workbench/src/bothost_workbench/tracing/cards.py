@@ -1,10 +1,13 @@
 """A turn as the inspector shows it, from its events and, if it was watched, its traces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject
 from bothost.services.chat import USAGE
+from bothost.stack import FLOW, Frame
+from bothost.turn import Model, fold
 from bothost_core_dst.names import (
     DEFAULT_FALLBACK,
     NLU_FALLBACK,
@@ -18,16 +21,30 @@ from bothost_workbench.testing.parses import selected_response
 RANKED = 5
 
 
-def stored_cards(log: list[Event]) -> list[JsonObject]:
-    found = exchanges(log)
-    ends = [*(exchange.start for exchange in found[1:]), len(log)]
-    return [
-        card(log[exchange.start if number else 0 : end], [])
-        for number, (exchange, end) in enumerate(zip(found, ends, strict=False))
-    ]
+def stored_cards(log: list[Event], model: Model) -> list[JsonObject]:
+    starts = [exchange.start for exchange in exchanges(log)]
+    bounds = [0, *starts[1:], len(log)] if starts else []
+    return turn_cards([(log[start:end], []) for start, end in pairwise(bounds)], model)
 
 
-def card(events: list[Event], traces: Sequence[JsonObject]) -> JsonObject:
+def turn_cards(
+    turns: Iterable[tuple[list[Event], Sequence[JsonObject]]], model: Model
+) -> list[JsonObject]:
+    """For each turn of a conversation, given its events and its traces."""
+    state, position, shown = model.tracker.initial(), 0, []
+    for events, traces in turns:
+        state = fold(model.tracker, state, events, position)
+        position += len(events)
+        shown.append({**_card(events, traces), "stack": list(map(describe_frame, state.stack))})
+    return shown
+
+
+def describe_frame(frame: Frame) -> JsonObject:
+    name = frame.data.get("flow") if frame.kind == FLOW else frame.name
+    return {"kind": frame.kind, "name": name, "step": frame.data.get("step")}
+
+
+def _card(events: list[Event], traces: Sequence[JsonObject]) -> JsonObject:
     """`traces` has one for the message, and one for each step after it."""
     exchange = next(iter(exchanges(events)), Exchange(0, [{"event": "user"}, *events]))
     steps = exchange.steps()
@@ -41,6 +58,7 @@ def card(events: list[Event], traces: Sequence[JsonObject]) -> JsonObject:
         "text": exchange.message.get("text") or "",
         **understanding(exchange.parsed),
         "replies": [_reply(event) for event in events if event["event"] == "bot"],
+        "commands": exchange.commands or [],
         "steps": shown,
         "tokens": [
             sum(e.get(key) or 0 for e in usage) for key in ("input_tokens", "output_tokens")

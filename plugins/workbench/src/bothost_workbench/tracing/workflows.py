@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from bothost.jsonio import JsonObject
 from bothost.turn import Model
+from bothost_workbench.diagrams import workflow_diagram
 
 if TYPE_CHECKING:
     from bothost_workflow.action import WorkflowAction
@@ -23,18 +24,7 @@ def watch_workflows(model: Model, note: Callable[[JsonObject], None]) -> None:
         action.observers.append(partial(_note_run, action, note))
 
 
-def drawing(action: "WorkflowAction") -> JsonObject:
-    from bothost_workflow.graph import NO_OPS
-
-    nodes = [node for node in action.graph.nodes.values() if node.type not in NO_OPS]
-    edges = [[node.id, edge.target.id] for node in nodes for edge in node.outgoing]
-    for node in nodes:
-        inner = [*node.tools, *node.starts]
-        edges += ([node.id, other.id] for other in inner)
-    return {"nodes": [{"id": node.id, "label": node.name} for node in nodes], "edges": edges}
-
-
 def _note_run(action: "WorkflowAction", note: Callable[[JsonObject], None], run: "Run") -> None:
     from bothost_workflow.values import plain
 
-    note({"name": action.name, "reports": plain(run.reports), **drawing(action)})
+    note({"name": action.name, "reports": plain(run.reports), **workflow_diagram(action.graph)})

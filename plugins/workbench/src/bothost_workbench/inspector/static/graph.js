@@ -74,7 +74,7 @@ function drawGraph({ nodes, edges }, kindOf = (node) => node.kind ?? "") {
     const width = shown.reduce((sum, letter) => sum + (letter > "\u2e7f" ? 13 : 7.4), 28);
     byId.set(node.id, { node, text, width, parents: [], children: [] });
   }
-  const links = edges.map((ends) => ends.map((id) => byId.get(id))).filter(([a, b]) => a && b);
+  const links = edges.map(([from, to]) => [byId.get(from), byId.get(to)]).filter(([a, b]) => a && b);
   for (const [from, to] of links) to.parents.push(from), from.children.push(to);
   const boxes = [...byId.values()], rows = rowsOf(boxes);
   const routes = links.map(([from, to]) => route(from, to, rows));

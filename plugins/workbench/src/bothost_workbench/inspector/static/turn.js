@@ -76,6 +76,16 @@ function stepCard(step, index) {
     effects(step));
 }
 
+function commandLine({ command, source, ...values }) {
+  const given = Object.values(values).filter((value) => value !== null).map(spell).join(", ");
+  return el("p", el("code", `${command} ${given}`), el("small", source));
+}
+
+function stackCard(frames) {
+  const rows = frames.toReversed().map(({ kind, name, step }) => el("tr", cells(kind, name, step)));
+  return rows.length > 0 && el("div.card", el("h2", "The stack after this turn"), table("table.stack", rows));
+}
+
 function showTurn(target, card) {
   if (!card) return fill(target, el("p.empty", "Each turn's decisions will be shown here."));
   const [heard, ...steps] = card.steps;
@@ -90,8 +100,10 @@ function showTurn(target, card) {
       el("h2", el("bdi", card.text.slice(0, 200)), el("small", costs.join(" · "))),
       el("div.columns",
         el("div", section("Intents", [ranking.length ? table("table.ranking", ranking) : el("p.dim", "None")])),
-        el("div", section("Entities", entities.length ? entities : [el("p.dim", "None")]), effects(heard)))),
-    steps.map(stepCard));
+        el("div", section("Entities", entities.length ? entities : [el("p.dim", "None")]),
+          section("Commands", card.commands.map(commandLine)), effects(heard)))),
+    steps.map(stepCard),
+    stackCard(card.stack));
 }
 
 function bubble({ text, buttons = [], quick_replies = [], ...rest }, press) {
