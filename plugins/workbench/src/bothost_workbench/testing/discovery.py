@@ -17,6 +17,7 @@ from bothost_workbench.testing.script import Script, read_scripts
 
 _KINDS = ("conversations", "stories", "nlu", "test_cases")
 _KEYS = (*_KINDS, "stubs", "version", *e2e.KEYS)
+_FOLDERS = ("tests", "e2e_tests", "e2e_test")
 _INSTALLED = ("node_modules", "site-packages")  # packages bring test files of their own
 
 
@@ -91,7 +92,7 @@ def _own_test_files(project: Project) -> list[Path]:
     learnt: list[Example | Story] = [*project.nlu.examples, *project.stories, *project.rules]
     training = {root / name for name in {item.where.file for item in learnt if item.where}}
     named = [file for file in near if file.name.startswith("test_") and file not in training]
-    return [*_yaml_files(root / "tests"), *_yaml_files(root / "e2e_tests"), *named]
+    return [*(file for name in _FOLDERS for file in _yaml_files(root / name)), *named]
 
 
 def _yaml_files(start: Path) -> list[Path]:
