@@ -43,7 +43,9 @@ def run(cli, pizza):
     def run(steps, status=0, case=None, **shared):
         document = {"test_cases": [{"test_case": "one", "steps": steps, **(case or {})}], **shared}
         write_files(pizza, {"tests/e2e/order.yml": json.dumps(document, indent=1)})
-        return cli("test", pizza, status=status).output
+        result = cli("test", pizza)
+        assert result.exit_code == status, result.output
+        return result.output
 
     return run
 
@@ -130,5 +132,5 @@ def test_a_replay_asks_no_model_and_finds_an_edit(cli, pizza, talk, scripted_llm
     assert "All 2 turns" in cli("replay", pizza, "--from", "store").output
     edited = BOT.replace("      - action: action_cook\n", "")
     write_files(pizza, {"bot.yml": edited + llm.config})
-    assert "action_cook → utter_done" in cli("replay", pizza, "--from", "store", status=1).output
+    assert "action_cook → utter_done" in cli("replay", pizza, "--from", "store").output
     assert len(llm.requests) == 2

@@ -161,7 +161,9 @@ class RunningTurn(Turn):
             self.rejected.clear()
             self.actions_run.append(name)
             ran = events.action(name, policy, proposal.confidence, proposal.hidden)
-            await self.record(*proposal.events, ran)
+            # Without the count, they could not be told from what the previous action returned.
+            about = {"metadata": {"policy_events": len(proposal.events)}} if proposal.events else {}
+            await self.record(*proposal.events, {**ran, **about} if about else ran)
         for nlg in self.model.context.services("nlg").values():
             results = [await nlg.phrase(self, e) if events.is_bot(e) else e for e in results]
         await self.record(*results)

@@ -59,6 +59,12 @@ class Step:
 
     head: Event
     results: list[Event] = field(default_factory=list)
+    policy_events: int = 0
+    """How many of the last results came from the policy that chose the next action."""
+
+    @property
+    def returned(self) -> list[Event]:
+        return self.results[: len(self.results) - self.policy_events]
 
     @property
     def name(self) -> str:
@@ -107,6 +113,7 @@ class Exchange:
             kind = event["event"]
             is_chosen = kind == "action" and (_was_chosen(event) or not has_confidences)
             if is_chosen or kind in (REJECTED, FAILURE):
+                steps[-1].policy_events = (event.get("metadata") or {}).get("policy_events", 0)
                 steps.append(Step(event))
             elif kind != "user_featurization":
                 steps[-1].results.append(event)

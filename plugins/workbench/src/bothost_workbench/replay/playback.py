@@ -119,7 +119,7 @@ class Playback(Interceptor):
         if self._running is None:
             raise NotRecorded(self._chosen)
         if is_chosen:
-            events = self._running.results if self._running.ran else [self._running.head]
+            events = self._running.returned if self._running.ran else [self._running.head]
         else:
             events = self._share(name, self._running, turn)
         self.given.append((name, events))
@@ -130,7 +130,7 @@ class Playback(Interceptor):
         if name in self._extractors:
             return self._extracted(name, step, turn)
         if step.name not in self._domain.forms:
-            return [event for event in step.results if event["event"] != "active_loop"]
+            return [event for event in step.returned if event["event"] != "active_loop"]
         asks = [n for n, e in enumerate(step.results, 1) if _is_slot(e, REQUESTED_SLOT)]
         has_question = asks and step.results[asks[-1] - 1].get("value")
         cut = asks[-1] if has_question else len(step.results)
