@@ -84,13 +84,12 @@ stores:
 workbench:
   package: bothost-workbench
   folders: ./host ./plugins/core_dst ./plugins/stores ./plugins/workbench
-  commands: [import, inspect, interactive, replay, test]
+  commands: [draw, import, inspect, interactive, replay, test]
 workflow:
   package: bothost-workflow
   folders: ./host ./plugins/channels ./plugins/core_dst ./plugins/llm ./plugins/workflow
   actions: [workflow]
   channels: [fastgpt]
-  commands: [draw]
   layouts: [workflow]
   policies: [AfterWorkflowPolicy, WorkflowPolicy]
   keys: [fastgpt, workflows]
