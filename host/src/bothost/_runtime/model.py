@@ -93,8 +93,8 @@ class BuiltModel:
         return {"train": self.graph.plan.train, "predict": self.graph.plan.predict}
 
     def parts_of(self, kind: Callable[..., T]) -> list[T]:
-        parts = dict.fromkeys([*self.policies, *self.parts])
-        return [part for part in parts if isinstance(part, cast(type[T], kind))]
+        parts = [*self.policies, *self.parts]
+        return [*dict.fromkeys(part for part in parts if isinstance(part, cast(type[T], kind)))]
 
     async def parse(self, text: str) -> JsonObject:
         return await self.understanding.parse(text)
