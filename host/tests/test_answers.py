@@ -160,3 +160,11 @@ async def test_any_text_can_be_read():
         assert command is None or isinstance(
             command, SetSlot | CancelFlow | GoBack | SkipQuestion | HumanHandoff
         )
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "value"),
+    [("de", "1.250", 1250), ("de", "1,250", 1.25), ("de", "0.125", 0.125), ("en", "1.250", 1.25)],
+)
+async def test_a_number_is_read_with_the_languages_signs(code, text, value):
+    assert await read(text, PRICE, code=code) == SetSlot("price", value)

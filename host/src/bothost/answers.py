@@ -27,6 +27,8 @@ SIMILAR = 0.6
 
 _CLAUSE_END = re.compile(r"[,.;:!?](?!\w)|[，。；：！？、\n]|,(?=\D)| [-–—] ")
 _WHOLE = re.compile(r"(?<![\d.,-])\d{1,15}(?![.,]?\d)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+"""Only the language tells whether "1.000" is one or a thousand."""
 _CHINESE = re.compile("[一-鿿]")
 _CUT_OFF = re.compile(r"[-−]\Z")
 """The sign of "-$5", which a value reader leaves out."""
@@ -122,7 +124,8 @@ async def read_answer(
         return repair
     # With no spaces in it, a Chinese sentence about an e-mail address passes for one.
     is_sentence = asked and asked.check.type == "email" and _CHINESE.search(text)
-    if asked and not (asked.check.is_free_text or is_sentence):
+    is_grouped = asked and asked.check.type in ("integer", "number") and _GROUPED.fullmatch(text)
+    if asked and not (asked.check.is_free_text or is_sentence or is_grouped):
         with suppress(InvalidAnswer):
             return SetSlot(asked.name, asked.check.read(text, language))
     return await _Reply(text, context, asked, earlier).command(0 if exact else SPARE_WORDS)
