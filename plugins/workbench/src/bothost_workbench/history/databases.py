@@ -12,7 +12,7 @@ from bothost.jsonio import loads
 from bothost_stores.sql import reads
 from bothost_stores.sql.address import parse_url
 from bothost_stores.sql.schema import commits
-from bothost_workbench.history.recording import Recording, Wanted
+from bothost_workbench.history.recording import ConversationFilter, Recording
 
 IDS_AT_ONCE = 500
 
@@ -30,7 +30,9 @@ def url_of(given: str | Path) -> sa.URL:
     return url_of(Path(url.database or "")) if url.get_backend_name() == "sqlite" else url
 
 
-def read_database(url: sa.URL, wanted: Wanted, own_tables: bool = False) -> Iterator[Recording]:
+def read_database(
+    url: sa.URL, wanted: ConversationFilter, own_tables: bool = False
+) -> Iterator[Recording]:
     """Rasa's conversations if it has them, unless `own_tables`.
 
     Each query is short, so that a running bot is not kept from writing.
@@ -88,7 +90,7 @@ def _ids(
     connection: sa.Connection,
     ids: sa.ColumnElement[Any],
     age: sa.ColumnElement[Any],
-    wanted: Wanted,
+    wanted: ConversationFilter,
 ) -> Iterator[str]:
     query = sa.select(ids).group_by(ids)
     if wanted.ids:

@@ -14,7 +14,7 @@ from bothost.hints import did_you_mean
 from bothost.project import Project
 from bothost.store import Commit, Job
 from bothost_core_dst import reminders
-from bothost_workbench.history.recording import Recording, Wanted, is_external
+from bothost_workbench.history.recording import ConversationFilter, Recording, is_external
 from bothost_workbench.history.sources import find_source
 
 NEW, EXTENDED, UNCHANGED, LEFT_OUT = "new", "extended", "already there", "left out"
@@ -91,7 +91,7 @@ async def import_conversations(
     importer = Importer(store, channels, renames, warn)
     await store.start()
     try:
-        async for batch in conversations(Wanted()):
+        async for batch in conversations(ConversationFilter()):
             await importer.copy_all(batch)
     finally:
         await store.stop()

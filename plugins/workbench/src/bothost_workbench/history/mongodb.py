@@ -7,13 +7,13 @@ from urllib.parse import unquote
 
 from bothost import BotError
 from bothost_stores.mongodb.server import MongoServer, MongoSettings, cause_of
-from bothost_workbench.history.recording import Recording, Wanted
+from bothost_workbench.history.recording import ConversationFilter, Recording
 
 _PATIENT: dict[str, Any] = {"timeoutMS": 600_000, "serverSelectionTimeoutMS": 5_000}
 """Finding the latest conversations reads them all."""
 
 
-def read_collection(given: str, wanted: Wanted) -> Iterator[Recording]:
+def read_collection(given: str, wanted: ConversationFilter) -> Iterator[Recording]:
     """A collection other than `conversations` is named after a # at the end of the URL."""
     from pymongo import MongoClient
     from pymongo.errors import PyMongoError

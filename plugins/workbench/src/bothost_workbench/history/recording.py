@@ -17,7 +17,7 @@ _UNSEEN = (LISTEN, SESSION_START, "action_unlikely_intent")
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ConversationFilter:
     """Which of a source's conversations to read. By default, all."""
 
     ids: Collection[str] = ()

@@ -12,14 +12,14 @@ from bothost.app import connect_store
 from bothost.project import Project
 from bothost.store import Summary
 from bothost.threads import Worker
-from bothost_workbench.history.recording import Recording, Wanted
+from bothost_workbench.history.recording import ConversationFilter, Recording
 from bothost_workbench.history.trackers import read_trackers
 
 OWN_STORE = "store"
 BATCH = 32
 
 Batches = AsyncGenerator[list[Recording], None]
-Conversations = Callable[[Wanted], Batches]
+Conversations = Callable[[ConversationFilter], Batches]
 
 
 def find_source(source: str, project: Project) -> Conversations:
@@ -52,7 +52,7 @@ def _database(address: str | Path) -> Conversations:
     return lambda wanted: _in_batches(read_database(url, wanted))
 
 
-async def _from_own_store(project: Project, wanted: Wanted) -> Batches:
+async def _from_own_store(project: Project, wanted: ConversationFilter) -> Batches:
     from bothost_stores.sql.store import SqlStore
     from bothost_workbench.history.databases import read_database
 
@@ -77,7 +77,7 @@ async def _in_batches(recordings: Iterator[Recording]) -> Batches:
         reader.retire()
 
 
-async def _through_store(store: Store, wanted: Wanted) -> Batches:
+async def _through_store(store: Store, wanted: ConversationFilter) -> Batches:
     await store.start()
     try:
         found: Summary | None = None

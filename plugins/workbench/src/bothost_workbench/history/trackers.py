@@ -7,12 +7,12 @@ from pathlib import Path
 import ijson  # type: ignore[import-untyped]
 
 from bothost import BotError
-from bothost_workbench.history.recording import Recording, Wanted
+from bothost_workbench.history.recording import ConversationFilter, Recording
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def read_trackers(path: Path, wanted: Wanted) -> Iterator[Recording]:
+def read_trackers(path: Path, wanted: ConversationFilter) -> Iterator[Recording]:
     """Of a file, or of the JSON files in a folder."""
     if path.is_dir():
         for file in sorted(path.rglob("*")):

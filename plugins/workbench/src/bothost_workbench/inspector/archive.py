@@ -6,7 +6,13 @@ from contextlib import aclosing
 from bothost.errors import NotFound
 from bothost.jsonio import JsonObject
 from bothost_core_dst.names import NLU_FALLBACK
-from bothost_workbench.history.recording import Exchange, Recording, Wanted, exchanges, is_external
+from bothost_workbench.history.recording import (
+    ConversationFilter,
+    Exchange,
+    Recording,
+    exchanges,
+    is_external,
+)
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.workspace import Workspace
@@ -38,7 +44,7 @@ class Archive:
         return {"conversations": rows, "searched": searched}
 
     async def find(self, conversation_id: str) -> Recording:
-        async with aclosing(self._source(Wanted([conversation_id]))) as found:
+        async with aclosing(self._source(ConversationFilter([conversation_id]))) as found:
             async for batch in found:
                 return batch[0]
         raise NotFound("There is no such conversation.")
@@ -73,7 +79,7 @@ class Archive:
         ]
 
     async def _latest(self, limit: int) -> AsyncGenerator[Recording, None]:
-        async with aclosing(self._source(Wanted(latest=limit))) as found:
+        async with aclosing(self._source(ConversationFilter(latest=limit))) as found:
             async for batch in found:
                 for recording in batch[:limit]:
                     yield recording

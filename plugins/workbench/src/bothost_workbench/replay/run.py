@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bothost import BotError
 from bothost.app import Report
 from bothost.turn import Model
-from bothost_workbench.history.recording import Recording, Wanted
+from bothost_workbench.history.recording import ConversationFilter, Recording
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.masking import mask_for
 from bothost_workbench.rehearsal import rehearsing
@@ -35,7 +35,7 @@ class Replay:
 
     async def _play_all(self, player: Player, findings: Findings) -> None:
         unsaved = set(self.to_save)
-        async for batch in self.conversations(Wanted(self.to_save)):
+        async for batch in self.conversations(ConversationFilter(self.to_save)):
             await player.read_ahead(batch)
             for recording in batch:
                 if self.to_save and recording.conversation_id not in unsaved:
