@@ -108,7 +108,7 @@ async def test_any_channel_is_closed_to_other_sites_but_not_to_a_proxy():
         assert {await status("/signed", caller) for caller in CALLERS} == {200}
 
 
-async def test_idle_and_half_sent_requests_time_out_and_a_stream_does_not(impatient):
+async def test_idle_and_half_sent_requests_time_out_and_a_stream_does_not(impatient, caplog):
     async with served() as url:
         for request, expected in [
             ("", b""),
@@ -119,6 +119,7 @@ async def test_idle_and_half_sent_requests_time_out_and_a_stream_does_not(impati
         ]:
             async with sent(url, request) as reader:
                 assert expected in await reader.read()
+    assert caplog.text == ""
 
 
 async def test_a_client_that_stops_reading_is_dropped(impatient):

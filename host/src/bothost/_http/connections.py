@@ -62,7 +62,7 @@ class Connection(web.RequestHandler):
 
     def log_exception(self, *args: Any, **kw: Any) -> None:
         match kw.get("exc_info"):
-            case HttpProcessingError() | web.RequestPayloadError():
+            case HttpProcessingError() | web.RequestPayloadError() | RequestTimeout():
                 pass  # the client's mistake, of which the client is told
             case UnicodeEncodeError(object=text) if text.startswith("Unknown Expect"):
                 pass  # aiohttp fails to quote a header that is not UTF-8
