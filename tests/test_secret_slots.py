@@ -180,6 +180,33 @@ rules: [{rule: pay, steps: [intent: pay, action: pay]}]
     assert not leaks(json.dumps(llm.requests))
 
 
+@pytest.mark.parametrize(
+    "answers", [[CARD, "It was stolen"], [json.dumps({"code": CARD, "why": "It was stolen"})]]
+)
+@pytest.mark.parametrize("value", ["{{ask.code}}", "No. {{ask.code}}"])
+async def test_a_workflow_hides_an_answer_before_its_variable_is_set(answers, value):
+    flow = """
+steps:
+  - {form: Block, id: ask, fields: {code: Card, why: Why}}
+  - chat: "Confirm {{ask.code}}: {{ask.why}}."
+  - set: {card: "VALUE"}
+""".replace("VALUE", value)
+    rest = """
+workflows: {block: {file: block.yml}}
+intents: [block]
+slots: {card: {type: text, secret: true, mappings: []}}
+rules: [{rule: block, steps: [intent: block, action: block]}]
+"""
+    async with (
+        ScriptedLlm(respond=lambda request: "Done.") as llm,
+        open_bot({"bot.yml": llm.config + rest, "block.yml": flow}) as bot,
+    ):
+        for text in ("/block", *answers):
+            await bot.say(text)
+    assert "Confirm ***: It was stolen." in llm.prompts[-1]
+    assert not leaks(json.dumps(llm.requests))
+
+
 async def test_embedding_endpoints_are_sent_no_secret(monkeypatch):
     from bothost_llm.models.embeddings import OpenAiEmbedder
 

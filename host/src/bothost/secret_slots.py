@@ -7,7 +7,7 @@ call of a chat model and each log record in its task, or in a task or thread tha
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from itertools import accumulate
@@ -18,12 +18,16 @@ from weakref import WeakSet
 from bothost.dialogue import ActionFailed, State
 from bothost.errors import Refusal
 from bothost.events import Event
-from bothost.jsonio import dumps, loads
+from bothost.jsonio import dumps, loads, loads_untrusted
 from bothost.language import Language
 from bothost.masking import HIDDEN, Mask, scalars
 from bothost.parts import Context
-from bothost.stack import REQUESTED_SLOT
+from bothost.stack import REQUESTED_SLOT, waiting
 
+SECRET_FIELDS = "secret_fields"
+"""In a frame's data: the keys whose values are secret, if the answer is a JSON object."""
+ASKS_SECRET = "asks_secret"
+"""In a frame's data: whether any other answer is secret."""
 MAX_CHARACTERS = 32_000
 """Of the values that slots no longer hold, this much of the newest and the shortest is kept."""
 _NOT_TYPED = ("/", "EXTERNAL: ")
@@ -72,7 +76,16 @@ class Secrets:
 
     def see_message(self, text: str, before: State) -> None:
         """An answer is secret as a whole: it may hold the value even if no slot takes it."""
-        if self.is_asked(before) and not text.startswith(_NOT_TYPED):
+        if not self.slots or text.startswith(_NOT_TYPED):
+            return
+        frame = waiting(before)
+        data = frame.data if frame else {}
+        if fields := data.get(SECRET_FIELDS):
+            with suppress(Refusal):
+                if isinstance(form := loads_untrusted(text), dict) and form.keys() & fields:
+                    self.add(*map(form.get, fields))
+                    return
+        if data.get(ASKS_SECRET) or self.is_asked(before):
             self.add(text)
 
     def add(self, *values: object) -> None:

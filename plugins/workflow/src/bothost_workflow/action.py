@@ -26,7 +26,7 @@ from bothost_workflow.run import Budget, Halt, Run
 from bothost_workflow.scope import Scope
 from bothost_workflow.surroundings import Surroundings, SurroundingsSettings
 from bothost_workflow.values import UNSET, as_list, as_text, plain, storable, to_json
-from bothost_workflow.variables import Variables, asked_of
+from bothost_workflow.variables import Variables, asked_of, feeding
 
 DEFAULT_STEPS = 500
 APOLOGY = "utter_internal_error"
@@ -73,6 +73,8 @@ class WorkflowAction(Action):
         self.parameters = parameters_of(
             [*asked_of(self.graph), *(f for form in forms for f in form)]
         )
+        sources = [settings.slots.get(name, name) for name in self.context.secret_slots]
+        self._secret_keys = feeding(self.graph, sources)
         self._memory_note = f"workflow.memory.{self.name}"
         Checks(self.surroundings, self.graph, self.children, settings.file, settings.slots).report()
 
@@ -154,6 +156,7 @@ class WorkflowAction(Action):
         if is_whole:
             return [*said, *await self._advance(scope, variables, answered)]
         changed = answered if paused is previous else {"answers": answered["answers"]}
+        changed |= self._secrecy(question)
         return [*said, question.ask(run.turn.channel), stack.update(self.name, **changed)]
 
     async def _understand(
@@ -167,6 +170,9 @@ class WorkflowAction(Action):
 
     def _question(self, paused: JsonObject) -> Question:
         return Question(paused["question"], self.context.language, paused.get("answers", {}))
+
+    def _secrecy(self, question: Question) -> JsonObject:
+        return question.secrecy(self._secret_keys) if self.context.secret_slots else {}
 
     async def _advance(self, scope: Scope, variables: Variables, paused: JsonObject) -> list[Event]:
         """Run the nodes to the end, or to the next pause."""
@@ -208,7 +214,7 @@ class WorkflowAction(Action):
         state = {"question": question.question, "answers": question.answers, "flow": saved}
         state = plain(state | {"undeclared": variables.undeclared(), "arguments": arguments})
         previous = {**paused, "previous": None} if paused and not run.has_effects else None
-        state |= {"scope": scope.save(), "previous": previous}
+        state |= {"scope": scope.save(), "previous": previous} | self._secrecy(question)
         done.append(self._question(state).ask(run.turn.channel))
         if paused:
             return [*done, stack.update(self.name, **state)]

@@ -10,6 +10,7 @@ from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.language import Language
 from bothost.questions import Check, InvalidAnswer
+from bothost.secret_slots import ASKS_SECRET, SECRET_FIELDS
 from bothost_workflow.formats.common import keyed
 from bothost_workflow.values import (
     UNSET,
@@ -66,6 +67,11 @@ class Question:
     @property
     def is_secret(self) -> bool:
         return (self._next_field() or {}).get("type") == "password"
+
+    def secrecy(self, keys: set[str]) -> JsonObject:
+        """Frame data that names the secret fields: passwords, and those with these keys."""
+        secret = [e["key"] for e in self._fields if e["key"] in keys or e.get("type") == "password"]
+        return {SECRET_FIELDS: secret, ASKS_SECRET: (self._next_field() or {}).get("key") in secret}
 
     @property
     def is_complete(self) -> bool:

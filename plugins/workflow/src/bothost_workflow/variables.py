@@ -1,11 +1,15 @@
 """Where a run's variables come from, and where they go: slots, the request and earlier turns."""
 
+from collections.abc import Collection
+
 from bothost import events
 from bothost.events import Event
 from bothost.jsonio import JsonObject
-from bothost_workflow.graph import Graph
+from bothost.masking import scalars
+from bothost_workflow.graph import Graph, is_pair
+from bothost_workflow.placeholders import PLACEHOLDER
 from bothost_workflow.scope import Scope
-from bothost_workflow.values import UNSET, is_empty, plain
+from bothost_workflow.values import UNSET, is_empty, objects, plain
 
 _NOT_ASKED = ("custom", "internal")
 
@@ -13,6 +17,18 @@ _NOT_ASKED = ("custom", "internal")
 def asked_of(graph: Graph) -> list[JsonObject]:
     """The variables and parameters that a user may be asked for."""
     return [e for e in [*graph.variables, *graph.parameters] if e.get("type") not in _NOT_ASKED]
+
+
+def feeding(graph: Graph, sources: Collection[str]) -> set[str]:
+    """The keys of these variables and `node.output`s, and of what nodes assign to them."""
+    keys = {source.rpartition(".")[2] for source in sources}
+    for node in graph.nodes.values():
+        for update in objects(node.literal("updateList")):
+            if is_pair(target := update.get("variable")) and target[1] in sources:
+                for text in scalars([update.get("value")]):
+                    names = PLACEHOLDER.findall(text) or [text]
+                    keys.update(name.strip("$ ").rpartition(".")[2] for name in names)
+    return keys
 
 
 class Variables:
