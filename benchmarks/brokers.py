@@ -5,6 +5,7 @@ python benchmarks/brokers.py [AMQP_URL]
 
 import asyncio
 import json
+import shutil
 import sys
 import tempfile
 import time
@@ -23,7 +24,7 @@ TURNS = 4_000
 """Of five events each."""
 
 
-async def measure(folder: Path, broker: dict | None, turns: int, senders: int, waits: bool):
+async def measure(folder: Path, broker: dict | None, senders: int, turns=0, waits=False):
     """Take turns on SQLite, and return the CPU and wall seconds until their events have gone."""
     write_files(folder, {**BOT, "endpoints.yml": json.dumps({"event_broker": broker})})
     project = read_project(Source(folder))
@@ -54,17 +55,17 @@ async def main(scratch: Path) -> None:
         "Kafka's mock, in this process": {"type": "kafka", "url": f"{server.host}:{server.port}"},
     }
     if sys.argv[1:]:
-        brokers["RabbitMQ"] = {"url": sys.argv[1], "queues": "benchmark"}
+        brokers = {"RabbitMQ": {"url": sys.argv[1], "queues": "benchmark"}, **brokers}
+    for senders in (400, 1):
+        await measure(scratch / str(senders), down, senders, TURNS)
     rows = []
     for name, broker in brokers.items():
         works = broker not in (None, down)
-        cpu, _ = await measure(scratch / name, broker, TURNS, 40, waits=works)
+        cpu, _ = await measure(scratch / name, broker, 40, TURNS, waits=works)
         rows.append([name, f"{TURNS / cpu:,.0f}", "", ""])
         for column, senders in [(2, 400), (3, 1)] if works else []:
-            folder = scratch / f"{name} {senders}"
-            await measure(folder, down, TURNS, senders, waits=False)
-            await asyncio.sleep(10)  # for the retries to fall due
-            cpu, wall = await measure(folder, broker, 0, senders, waits=True)
+            folder = shutil.copytree(scratch / str(senders), scratch / f"{name} {senders}")
+            cpu, wall = await measure(folder, broker, senders, waits=True)
             rows[-1][column] = f"{wall:.1f} s ({cpu:.1f} s of CPU)"
         print(*rows[-1], sep=" | ", file=sys.stderr)
     backlogs = [f"20,000 waiting events, in {where}" for where in ("400 conversations", "one")]
