@@ -1,5 +1,6 @@
 import asyncio
 import json
+import signal
 import uuid
 
 import aiormq
@@ -51,7 +52,11 @@ async def test_a_kill_loses_and_swaps_nothing(publishing, rabbitmq, name, sent, 
     async with publishing(url=rabbitmq.url, queues=name, exchange_name=name) as bot:
         await talk(1)
         await sent(bot, *senders)
+        # Taken now: RabbitMQ 3.10 at times comes back from a kill without a new queue's messages.
+        messages = await take_all(rabbitmq, name)
+        rabbitmq.process.send_signal(signal.SIGSTOP)  # so the kill meets unconfirmed events
         await talk(10)
+        await asyncio.sleep(0.05)
         rabbitmq.crash()
         try:
             await talk(10)
@@ -59,7 +64,7 @@ async def test_a_kill_loses_and_swaps_nothing(publishing, rabbitmq, name, sent, 
             await asyncio.to_thread(rabbitmq.start)
         await talk(2)
         log = await sent(bot, *senders)
-    messages = await take_all(rabbitmq, name)
+    messages += await take_all(rabbitmq, name)
     assert received(message.body for message in messages) == log
     assert len({message.header.properties.message_id for message in messages}) == len(log)
     assert caplog.text.count("events wait in the store") == caplog.text.count("again in") == 1
