@@ -101,6 +101,19 @@ async def test_a_confirmation_can_be_left(agent, text, script, replies):
         assert all(frame.kind == "form" for frame in (await bot.state()).stack)
 
 
+@pytest.mark.parametrize(
+    ("text", "script", "said"),
+    [("B2", [TRACK, reply("In Hull.")], "In Hull."), ("never mind", [], "Cancelled.")],
+)
+async def test_a_confirmation_comes_back_after_another_form(agent, text, script, said):
+    other = {"action": "Track", "slots": {}, "text": "Which?"}
+    async with agent(SHOP, SEND, other, *script, reply("Sent.")) as (bot, _):
+        await bot.say("Send it")
+        assert await bot.say("First find my other one") == ["Which?"]
+        assert await bot.say(text) == [said, QUESTION]
+        assert await bot.say("yes") == ["Sent."] and await sent(bot) == [SEND["slots"]]
+
+
 async def test_a_confirmation_that_is_about_cancelling(agent):
     bot_file = SHOP.replace("Send {order} to {address}?", "Cancel {order}?")
     async with agent(bot_file, SEND, reply("Gone.")) as (bot, _):

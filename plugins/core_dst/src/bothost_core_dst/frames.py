@@ -1,5 +1,7 @@
 """What events do to the dialogue stack."""
 
+from itertools import takewhile
+
 from msgspec.structs import replace
 
 from bothost.events import LISTEN, Event
@@ -64,7 +66,9 @@ def after_action(stack: Stack, action: str | None) -> Stack:
         stack = stack[:-1]
     if action == LISTEN or (stack and stack[-1].kind == SIDE_QUESTION):
         return stack
-    if any(frame.kind == CONFIRMATION and frame.name != action for frame in stack):
+    # One beneath a side question waits for it, even if that is a form of several turns.
+    uncovered = takewhile(lambda frame: frame.kind != SIDE_QUESTION, reversed(stack))
+    if any(frame.kind == CONFIRMATION and frame.name != action for frame in uncovered):
         return _tidied(without(stack, CONFIRMATION))
     return stack
 

@@ -266,7 +266,8 @@ class Selector(Policy, PromptSource):
 
 def _waiting_action(state: State) -> str | None:
     """The one that the user has been asked to confirm, as the model knows it."""
-    waiting = pending(state)
+    is_covered = (top := stack.top(state)) and top.is_loop  # by a form that the user turned to
+    waiting = {} if is_covered else pending(state)
     return waiting.get("name") or waiting.get("action")
 
 
