@@ -37,10 +37,10 @@ class AgentContract(PolicyContract):
             model.policies = [policy for policy in model.policies if policy.name == self.part]
             yield bot
 
-    async def moments(self, bot):
+    async def scratch_turns(self, bot):
         model = bot.bot.model
         alone, model.policies = model.policies, bot.all_policies
-        async for turn in super().moments(bot):
+        async for turn in super().scratch_turns(bot):
             model.policies = alone
             yield turn
 
