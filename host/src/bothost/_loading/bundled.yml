@@ -6,7 +6,7 @@ brokers:
   keys: [event_broker]
 channels:
   package: bothost-channels
-  folders: ./host ./plugins/channels
+  folders: ./host ./plugins/channels ./plugins/stores
   channels: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
   keys: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
 core_dst:
@@ -69,7 +69,7 @@ policies:
   policies: [AugmentedMemoizationPolicy, MemoizationPolicy, RulePolicy, TEDPolicy, UnexpecTEDIntentPolicy]
 rasa:
   package: bothost-rasa
-  folders: ./host ./plugins/channels ./plugins/rasa
+  folders: ./host ./plugins/channels ./plugins/rasa ./plugins/stores
   channels: [module.Class]
   components: [module.Class]
   keys: [module.Class]
@@ -87,7 +87,7 @@ workbench:
   commands: [draw, import, inspect, interactive, replay, test]
 workflow:
   package: bothost-workflow
-  folders: ./host ./plugins/channels ./plugins/core_dst ./plugins/llm ./plugins/workflow
+  folders: ./host ./plugins/channels ./plugins/core_dst ./plugins/llm ./plugins/stores ./plugins/workflow
   actions: [workflow]
   channels: [fastgpt]
   layouts: [workflow]

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import uuid
 from collections import deque
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
@@ -14,7 +14,11 @@ from bothost.channel import MAX_BODY_BYTES
 from bothost.errors import Refusal, StoreUnavailable, TooLarge
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.outbox import retry_while_busy
-from bothost_channels.redis_client import RedisClient, RedisSettings
+from bothost.parts import LenientSettings
+from bothost_channels.streams import as_refusal, refusal_fields
+from bothost_stores.outage import Outage
+from bothost_stores.redis_server import RedisServer
+from bothost_stores.settings import RedisSettings
 
 GROUP = "bothost"
 MESSAGES_AT_ONCE = 1_000
@@ -54,25 +58,34 @@ end
 logger = logging.getLogger("bothost")
 
 
+class RedisChannelSettings(RedisSettings, LenientSettings):
+    pass
+
+
 class RedisChannel(Channel):
     """One process reads at a time, which keeps each sender's order. The others stand by."""
 
-    settings: RedisSettings
+    settings: RedisChannelSettings
     trusts_payloads = True
 
     def prepare(self) -> None:
         self._process = uuid.uuid4().hex
-        self._redis = RedisClient(self.settings, self.context.root) if find_spec("redis") else None
+        self._opened = AsyncExitStack()
+        self._redis: RedisServer | None = None
+        if find_spec("redis"):
+            self._redis = RedisServer(self.settings, self.context.root, "The channel")
+            self._redis.outage = Outage(self._redis.title, "Redis")
 
     async def start(self) -> None:
-        if not self._redis:
+        if self._redis:
+            self._redis.connect(self._opened)
+        else:
             logger.warning("The channel '%s' is off. It needs: pip install redis", self.name)
 
     async def stop(self) -> None:
-        if self._redis:
+        async with self._opened:
             with suppress(StoreUnavailable):
-                await self._redis.run(_LEASE, self._process, 0)
-            await self._redis.close()
+                await self._run(_LEASE, self._process, 0)
 
     async def listen(self, bot: Bot) -> None:
         self._unanswered: set[bytes] = set()
@@ -91,16 +104,17 @@ class RedisChannel(Channel):
             _PUSH, key, {"recipient_id": conversation_id, "replies": _encode(replies)}
         )
 
-    async def _read(self, redis: RedisClient) -> None:
+    async def _read(self, redis: RedisServer) -> None:
         """First what any reader left unanswered, then what is new, for as long as this one may."""
-        await redis.run(_JOIN)
+        await self._run(_JOIN)
         position = b"0"
-        while await redis.run(_LEASE, self._process, LEASE_SECONDS):
+        while await self._run(_LEASE, self._process, LEASE_SECONDS):
             if not (room := MESSAGES_AT_ONCE - len(self._unanswered)):
                 await asyncio.sleep(0.05)
                 continue
             streams = {f"{redis.prefix}in": position}
-            found = await redis.call("xreadgroup", GROUP, "reader", streams, room, block=500)
+            with redis.calling():
+                found = await redis.client.xreadgroup(GROUP, "reader", streams, room, block=500)
             entries = found[0][1] if found else []
             for entry_id, fields in entries:
                 self._enqueue(entry_id, fields or {})
@@ -128,16 +142,18 @@ class RedisChannel(Channel):
         try:
             handle = partial(self.context.bot.handle, self._incoming(fields))
             return {"replies": _encode(await retry_while_busy(handle))}
-        except Refusal as refusal:
-            return {"error": str(refusal), "status": refusal.status}
-        except Exception:
-            logger.exception("A turn on the channel '%s' failed.", self.name)
-            return {"error": "The turn failed.", "status": 500}
+        except Exception as error:
+            return refusal_fields(as_refusal(error))
 
     async def _write(self, script: str, key: str | bytes, entry: JsonObject) -> None:
+        await self._run(script, key, *(value for pair in entry.items() for value in pair))
+
+    async def _run(self, script: str, *arguments: str | bytes | int) -> object:
         if not self._redis:
             raise StoreUnavailable("The channel is off. It needs: pip install redis")
-        await self._redis.run(script, key, *(value for pair in entry.items() for value in pair))
+        result = await self._redis.run(script, *arguments)
+        self._redis.outage.end()
+        return result
 
     def _incoming(self, fields: Fields) -> Incoming:
         if sum(map(len, fields.values())) > MAX_BODY_BYTES:

@@ -34,6 +34,8 @@ class Peers(Protocol):
 class SharedStore(Store):
     settings: StoreSettings
     shared = True
+    _location: object
+    """`str()` of it says where the data is, with no secrets."""
 
     def prepare(self) -> None:
         given = self.settings.lock_store
@@ -57,12 +59,9 @@ class SharedStore(Store):
     async def _probe(self) -> None:
         """Make a real write, which changes no conversation."""
 
-    @abstractmethod
-    def _describe_data(self) -> str: ...
-
     def describe(self) -> str:
         locks = f"; locks in {self._lock_server}" if self._lock_server else ""
-        return self._describe_data() + locks
+        return f"{self._location}{locks}"
 
     async def start(self) -> None:
         async with AsyncExitStack() as stack:

@@ -18,8 +18,8 @@ logger = logging.getLogger("bothost")
 class Outage:
     """Logs a cause once, not at each turn."""
 
-    def __init__(self, subject: str) -> None:
-        self._subject = subject
+    def __init__(self, subject: str, name: str = "The conversation store") -> None:
+        self._subject, self._name = subject, name
         self._cause: str | None = None
 
     @property
@@ -31,7 +31,7 @@ class Outage:
             self._cause = cause
             logger.error("%s failed: %s", self._subject, cause)
         # The message goes to whoever is chatting, so the cause stays in the log.
-        return StoreUnavailable("The conversation store is unavailable. Try again.")
+        return StoreUnavailable(f"{self._name} is unavailable. Try again.")
 
     def end(self) -> None:
         if self._cause is not None:

@@ -29,22 +29,10 @@ return taken
 """
 
 
-def leases(server: RedisServer) -> ServerLocks:
-    """Locks that run out soon after their process has stopped renewing them."""
-    owner = uuid.uuid4().hex
-
-    async def exchange(release: set[int], take: set[int]) -> set[int]:
-        lease = int(LEASE_SECONDS * 1000)
-        return set(
-            map(int, await server.run(_EXCHANGE, owner, lease, len(release), *release, *take))
-        )
-
-    return ServerLocks(exchange)
-
-
 class RedisPeers:
     def __init__(self, server: RedisServer, identity: str) -> None:
-        self.locks = leases(server)
+        self.locks = ServerLocks(self._exchange)
+        self._id = uuid.uuid4().hex
         self._server = server
         # Topics are common to all of a server's databases.
         self._topic = f"{server.prefix}broadcasts:{server.db}:{identity}"
@@ -71,3 +59,9 @@ class RedisPeers:
             else:
                 if message:
                     hear(message["data"])
+
+    async def _exchange(self, release: set[int], take: set[int]) -> set[int]:
+        """Its locks run out soon after their process has stopped renewing them."""
+        lease = int(LEASE_SECONDS * 1000)
+        taken = await self._server.run(_EXCHANGE, self._id, lease, len(release), *release, *take)
+        return set(map(int, taken))

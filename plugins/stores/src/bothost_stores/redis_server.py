@@ -36,17 +36,22 @@ class RedisServer:
         place = self._options.get("path") or "{host}:{port}".format_map(self._options)
         return f"Redis, {place}/{self.db}"
 
-    async def open(self, stack: AsyncExitStack) -> None:
+    def connect(self, stack: AsyncExitStack) -> None:
+        """The first call makes the connection, and so does the next after any failure."""
         from redis import RedisError
         from redis.asyncio import BlockingConnectionPool, Redis
 
         self._errors = RedisError, OSError
+        # Unlike the client's own pool, this repeats no command, which may have run.
+        pool = BlockingConnectionPool(CONNECTIONS, TIMEOUT_SECONDS, **self._options)
+        self.client: Any = Redis.from_pool(pool)
+        stack.push_async_callback(self.client.aclose)
+        stack.push_async_callback(self._calls.finish)
+
+    async def open(self, stack: AsyncExitStack) -> None:
+        """Connect, and make sure that the server answers."""
         try:
-            # Unlike the client's own pool, this repeats no command, which may have run.
-            pool = BlockingConnectionPool(CONNECTIONS, TIMEOUT_SECONDS, **self._options)
-            self.client: Any = Redis.from_pool(pool)
-            stack.push_async_callback(self.client.aclose)
-            stack.push_async_callback(self._calls.finish)
+            self.connect(stack)
             await self.client.ping()
         except (*self._errors, TypeError) as error:  # the latter from an unknown option in a URL
             raise BotError(f"{self.title} cannot be used. {error}") from None

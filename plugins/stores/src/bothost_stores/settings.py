@@ -5,14 +5,17 @@ from pydantic import NonNegativeInt, PositiveFloat
 from bothost import Settings
 
 
-class RedisSettings(Settings):
+class ServerSettings(Settings):
     url: str | None = None
     """A whole URL, or else the server's host name."""
     host: str | None = None
     port: int | None = None
-    db: NonNegativeInt | None = None
     username: str | None = None
     password: str | None = None
+
+
+class RedisSettings(ServerSettings):
+    db: NonNegativeInt | None = None
     key_prefix: str | None = None
     use_ssl: bool = False
     ssl_certfile: str | None = None

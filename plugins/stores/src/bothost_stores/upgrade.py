@@ -1,11 +1,20 @@
-"""Version 0.1 kept queue items and keys as jobs. Both stores convert them with this."""
+"""Data in other formats. Version 0.1 kept queue items and keys as jobs."""
 
 import hashlib
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bothost import BotError
 from bothost.store import Item, Job
+
+
+def refuse_newer(found: int, known: int) -> None:
+    if found > known:
+        raise BotError(
+            f"Its data has format {found}, and this bothost knows formats up to {known}. "
+            "Upgrade bothost-stores."
+        )
 
 
 class Conversion(NamedTuple):
@@ -27,9 +36,8 @@ def convert_jobs(jobs: list[Job]) -> Iterator[Conversion]:
     }
     for job in sorted(jobs, key=lambda job: job.due):
         if queue := queues.get(job.kind):
-            created = (
-                job.payload.get("made") or job.due or time.time()
-            )  # a retried head is due at 0
+            # A retried head is due at 0.
+            created = job.payload.get("made") or job.due or time.time()
             yield Conversion(job, Item(job.conversation_id, queue, job.payload, job.name, created))
         elif job.name in ("openai.mark", "openai.callers_mark"):
             yield Conversion(job, key=job.kind, version=job.payload["version"], updated=-job.due)

@@ -7,19 +7,13 @@ from pydantic import Field
 
 from bothost import BotError
 from bothost_stores.outage import TIMEOUT_SECONDS
-from bothost_stores.settings import StoreSettings
+from bothost_stores.settings import ServerSettings, StoreSettings
 
 CONNECTIONS = 32
 
 
-class MongoSettings(StoreSettings):
-    url: str | None = None
-    """A whole URL, or else the server's host name."""
-    host: str | None = None
-    port: int | None = None
+class MongoSettings(ServerSettings, StoreSettings):
     db: str | None = None
-    username: str | None = None
-    password: str | None = None
     auth_source: str | None = None
     collection: str = Field(default="conversations", min_length=1)
     """Rasa's. The store's own collections are named after it."""

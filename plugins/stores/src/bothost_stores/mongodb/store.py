@@ -28,6 +28,7 @@ from bothost_stores.mongodb.documents import (
 from bothost_stores.mongodb.peers import MongoPeers
 from bothost_stores.mongodb.server import MongoServer, MongoSettings, cause_of
 from bothost_stores.outage import MOVED_ON, Outage, cancellable
+from bothost_stores.upgrade import refuse_newer
 
 FORMAT = 1
 EVENTS_IN_A_RECORD = 200
@@ -40,7 +41,7 @@ class MongoStore(SharedStore):
 
     def prepare(self) -> None:
         super().prepare()
-        self._server = MongoServer(self.settings)
+        self._server = self._location = MongoServer(self.settings)
         self._outage = Outage(f"The store ({self._server})")
         self._claiming = asyncio.Lock()
 
@@ -229,11 +230,7 @@ class MongoStore(SharedStore):
             )
             self._documents = Documents(self._heads)
             self._records = self._documents.records
-            if (found := await self._write_format()) > FORMAT:
-                raise BotError(
-                    f"Its data has format {found}, and this bothost knows formats up to {FORMAT}. "
-                    "Upgrade bothost-stores."
-                )
+            refuse_newer(await self._write_format(), FORMAT)
             await self._documents.create_indexes()
         except (BotError, PyMongoError, OSError, ValueError) as error:
             message = f"The store ({self._server}) cannot be used. {cause_of(error)}"
@@ -261,9 +258,6 @@ class MongoStore(SharedStore):
                 head = await self._documents.head(summary.conversation_id)
                 if head and not await self._records.find_one(visible(head) | {"end": None}):
                     await self._documents.erase(head, updated=summary.updated, jobs=[])
-
-    def _describe_data(self) -> str:
-        return str(self._server)
 
     @contextmanager
     def _calling(self) -> Iterator[None]:

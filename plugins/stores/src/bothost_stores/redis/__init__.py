@@ -1,1 +1,1 @@
-"""Redis as a store, a lock store and a channel. Its driver loads when one of them starts."""
+"""Conversations in Redis."""

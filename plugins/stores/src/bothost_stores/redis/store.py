@@ -19,7 +19,7 @@ from bothost_stores.redis import scripts
 from bothost_stores.redis_peers import RedisPeers
 from bothost_stores.redis_server import RedisServer
 from bothost_stores.settings import RedisSettings, StoreSettings
-from bothost_stores.upgrade import convert_jobs
+from bothost_stores.upgrade import convert_jobs, refuse_newer
 
 FORMAT = 2
 
@@ -40,7 +40,7 @@ class RedisStore(SharedStore):
 
     def prepare(self) -> None:
         super().prepare()
-        self._server = RedisServer(self.settings, self.context.root, "The store")
+        self._server = self._location = RedisServer(self.settings, self.context.root, "The store")
 
     async def load(self, conversation_id: str) -> Stored:
         summary, snapshot, start, events = await self._run(scripts.LOAD, conversation_id)
@@ -136,11 +136,7 @@ class RedisStore(SharedStore):
         """Format 1 has no number. Several processes may do this at once."""
         client, prefix = self._server.client, self._server.prefix
         found = int(await client.get(f"{prefix}format") or 1)
-        if found > FORMAT:
-            raise BotError(
-                f"Its data has format {found}, and this bothost knows formats up to {FORMAT}. "
-                "Upgrade bothost-stores."
-            )
+        refuse_newer(found, FORMAT)
         if found < FORMAT:
             pattern = re.sub(r"[][*?\\]", r"\\\g<0>", prefix) + "jobs:*"
             async for key in client.scan_iter(pattern, count=1000):
@@ -161,9 +157,6 @@ class RedisStore(SharedStore):
     async def _expire(self, conversations: list[Summary]) -> None:
         pairs = ((summary.conversation_id, summary.updated) for summary in conversations)
         await self._run(scripts.EXPIRE, *(value for pair in pairs for value in pair))
-
-    def _describe_data(self) -> str:
-        return str(self._server)
 
     async def _run(self, script: str, *arguments: str | bytes | float) -> Any:
         return await self._server.run(scripts.COMMON + script, *arguments)

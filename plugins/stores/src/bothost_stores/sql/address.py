@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from bothost import BotError
 from bothost.hints import did_you_mean
 from bothost.parts import Context
-from bothost_stores.settings import StoreSettings
+from bothost_stores.settings import ServerSettings, StoreSettings
 from bothost_stores.sql.mysql import MySql
 from bothost_stores.sql.postgresql import PostgreSql
 from bothost_stores.sql.server import Server
@@ -22,15 +22,9 @@ _BAD_URL = (
 )
 
 
-class SqlSettings(StoreSettings):
+class SqlSettings(ServerSettings, StoreSettings):
     dialect: str = "sqlite"
-    url: str | None = None
-    """A whole URL, or else the server's host name."""
-    host: str | None = None
-    port: int | None = None
     db: str | None = None
-    username: str | None = None
-    password: str | None = None
     query: dict[str, str] | None = None
     login_db: str | None = None
     """A database to connect to in order to create `db`."""

@@ -38,7 +38,7 @@ class SqlStore(SharedStore):
 
     def prepare(self) -> None:
         super().prepare()
-        self.database = locate_database(self.settings, self.context)
+        self.database = self._location = locate_database(self.settings, self.context)
         self._outage = Outage(f"The store ({self.database})")
         self._last_deletion = 0.0
         self._erasures = Batches(self._erase_files)
@@ -144,9 +144,6 @@ class SqlStore(SharedStore):
         if deleted := await self._delete_with(partial(writes.expire, conversations)):
             await self._delete_broadcasts(deleted)
             self._is_erased = False  # the clean-up does it once for many
-
-    def _describe_data(self) -> str:
-        return str(self.database)
 
     def _read(self, read: Callable[[sa.Connection], T]) -> Awaitable[T]:
         return self._reader.submit(read)
