@@ -37,5 +37,11 @@ flows:
         else:
           - say: I have not booked anything.
 
+  goodbye:
+    description: Say goodbye
+    examples: [thanks, no thanks, that's all, bye]
+    steps:
+      - say: Have a good day!
+
 responses:
   utter_default: I don't know. I can answer questions about leave, expenses, the office and IT.

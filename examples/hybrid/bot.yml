@@ -31,6 +31,12 @@ flows:
     steps:
       - action: trade_in
 
+  goodbye:
+    description: Say goodbye
+    examples: [thanks, no thanks, that's all, bye]
+    steps:
+      - say: Have a good day!
+
 knowledge:
   shop:
     description: Answer a question about the warranty, deliveries or opening hours.

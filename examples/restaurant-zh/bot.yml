@@ -65,6 +65,13 @@ flows:
     steps:
       - say: 您好！我可以帮您订位、取消预订，或告诉您营业时间。
 
+  goodbye:
+    name: 道别
+    description: 道别
+    examples: [谢谢, 再见, 没有了, 不用了谢谢]
+    steps:
+      - say: 感谢光临，再见！
+
 responses:
   utter_handoff:
     - text: 正在为您转接人工客服。

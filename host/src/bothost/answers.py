@@ -71,7 +71,7 @@ def read_repair(text: str, language: Language, asked: Field | None = None) -> Co
     text = text.strip()
     if text.lower() in (CANCEL, SKIP):
         return SkipQuestion() if text == SKIP else CancelFlow()
-    clauses = _clauses(text, language)
+    clauses = clauses_of(text, language)
     phrases = [phrase for clause in clauses for phrase in clause]
     if not (said := [phrase for phrase in phrases if phrase.lists & _REPAIRS.keys()]):
         return None
@@ -97,7 +97,7 @@ def agrees(text: str, language: Language, question: str = "") -> bool:
     """Whether it is a yes that adds nothing, though it may repeat words of the question."""
     if language.means(text, "yes"):
         return True
-    clauses = _clauses(text, language)
+    clauses = clauses_of(text, language)
     phrases = [phrase for clause in clauses for phrase in clause]
     if not _has(phrases[:1], "yes") or "?" in text or "？" in text or _has(phrases, "doubt"):
         return False
@@ -131,6 +131,45 @@ async def read_answer(
     return await _Reply(text, context, asked, earlier).command(0 if exact else SPARE_WORDS)
 
 
+async def find_values(text: str, context: Context, check: Check) -> list[Value]:
+    """Each value of the check's type, whatever the words around it say."""
+    if check.choices is not None:
+        found = [
+            Value(*span, choice)
+            for word, choice in _choices(check)
+            for span in spans_of(text, word)
+        ]
+        # "Extra large" is not also "large".
+        found = [v for v in found if not any(o != v and _covers(o, v) for o in found)]
+        if found or check.type is None:
+            return found
+    if kind := _VALUE_KINDS.get(check.type):
+        return await _read_values(text, context, kind)
+    pattern = _SPOKEN_EMAIL if check.type == "email" else rf"(?<![A-Za-z\d])(?:{check.pattern})"
+    text = _CHINESE.sub(" ", text) if check.type == "email" else text
+    with suppress(TimeoutError, regex.error):
+        if check.type == "email" or check.pattern:
+            matches = regex.finditer(pattern, text, timeout=PATTERN_SECONDS)
+            # Any word would fit a pattern of letters.
+            return [Value(*m.span(), m[0]) for m in matches if regex.search(r"[\d@]", m[0])]
+    return []
+
+
+async def _read_values(text: str, context: Context, kind: ValueKind) -> list[Value]:
+    registry = context.registry
+    for name in registry.defaults("value_readers"):
+        read: ReadValues = registry.load("value_readers", name)
+        for code in dict.fromkeys([context.blueprint.language, *ALWAYS_UNDERSTOOD]):
+            if found := await asyncio.to_thread(read, text, kind, code):
+                return found
+    return [Value(*m.span(), int(m[0])) for m in _WHOLE.finditer(text) if kind == "number"]
+
+
+def spans_of(text: str, phrase: str) -> list[tuple[int, int]]:
+    pattern = rf"(?<![^\W一-鿿])(?<!\w['’]){re.escape(phrase.strip())}(?![^\W一-鿿])"
+    return [m.span() for m in re.finditer(pattern, text, re.IGNORECASE) if m[0]]
+
+
 class _Reply:
     """A message that may hold a value among other words."""
 
@@ -140,7 +179,7 @@ class _Reply:
         self.text, self.context, self.asked = text, context, asked
         self.language = context.language
         self.latest_first = list(reversed(earlier))
-        clauses = _clauses(text, self.language)
+        clauses = clauses_of(text, self.language)
         self.opens_with_no = len(clauses) > 1 and _is_no(clauses[0])
         self.phrases = [phrase for clause in clauses if not _is_no(clause) for phrase in clause]
         if _has(self.phrases[:1], "no") and _has(self.phrases[1:2], *_MARKERS):
@@ -180,7 +219,7 @@ class _Reply:
             return agreed
         if wanted.check.is_free_text or not self.phrases:
             return None
-        found = await self._values(wanted.check)
+        found = await find_values(self.text, self.context, wanted.check)
         if len({str(value.value) for value in found}) != 1:
             return None
         others = [p for p in self._about(wanted) if not any(_covers(v, p) for v in found)]
@@ -207,45 +246,10 @@ class _Reply:
         fitting = [choice for words, choice in opening if language.means(words, *lists)]
         return fitting[0] if len(set(map(str, fitting))) == 1 else None
 
-    async def _values(self, check: Check) -> list[Value]:
-        if check.choices is not None:
-            found = [
-                Value(*span, choice)
-                for word, choice in _choices(check)
-                for span in self._spans_of(word)
-            ]
-            # "Extra large" is not also "large".
-            found = [v for v in found if not any(o != v and _covers(o, v) for o in found)]
-            if found or check.type is None:
-                return found
-        if kind := _VALUE_KINDS.get(check.type):
-            return await self._read_values(kind)
-        pattern = _SPOKEN_EMAIL if check.type == "email" else rf"(?<![A-Za-z\d])(?:{check.pattern})"
-        text = _CHINESE.sub(" ", self.text) if check.type == "email" else self.text
-        with suppress(TimeoutError, regex.error):
-            if check.type == "email" or check.pattern:
-                matches = regex.finditer(pattern, text, timeout=PATTERN_SECONDS)
-                # Any word would fit a pattern of letters.
-                return [Value(*m.span(), m[0]) for m in matches if regex.search(r"[\d@]", m[0])]
-        return []
-
-    async def _read_values(self, kind: ValueKind) -> list[Value]:
-        registry = self.context.registry
-        for name in registry.defaults("value_readers"):
-            read: ReadValues = registry.load("value_readers", name)
-            for code in dict.fromkeys([self.context.blueprint.language, *ALWAYS_UNDERSTOOD]):
-                if found := await asyncio.to_thread(read, self.text, kind, code):
-                    return found
-        return [Value(*m.span(), int(m[0])) for m in _WHOLE.finditer(self.text) if kind == "number"]
-
-    def _spans_of(self, phrase: str) -> list[tuple[int, int]]:
-        pattern = rf"(?<![^\W一-鿿])(?<!\w['’]){re.escape(phrase.strip())}(?![^\W一-鿿])"
-        return [m.span() for m in re.finditer(pattern, self.text, re.IGNORECASE) if m[0]]
-
     def _about(self, wanted: Field) -> list[Phrase]:
         """The phrases, without those that name the field."""
         words = [*wanted.name.split("_"), wanted.name.replace("_", " "), wanted.label]
-        spans = [Value(*span, None) for word in words for span in self._spans_of(word)]
+        spans = [Value(*span, None) for word in words for span in spans_of(self.text, word)]
         return [
             phrase
             for phrase in self.phrases
@@ -261,7 +265,7 @@ class _Reply:
         return _has(phrases, "doubt", "no", *_REPAIRS) or self.language.is_question(self.text)
 
 
-def _clauses(text: str, language: Language) -> list[list[Phrase]]:
+def clauses_of(text: str, language: Language) -> list[list[Phrase]]:
     """None for a long text, which is no mere repair or value."""
     clauses, start = [], 0
     for end in _CLAUSE_END.finditer(f"{text}\n" if len(text) <= LONGEST_ANSWER else ""):

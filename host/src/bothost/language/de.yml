@@ -20,6 +20,12 @@ words:
   filler: [ich, wir, sie, mich, mir, mein, meine, es, das, der, die, den, ein, eine, einen, einem,
     ist, am, um, auf, zu, mit, für, etwa, dann, also, ach, einfach, jetzt, alles, will, möchte,
     kann, können, nehme, hätte, gern, gerne, gehen, geh, schritt, echten, passt]
+  refusal: [will kein, will keinen, will keine, will nicht, möchte nicht, brauche kein]
+  until: [bis]
+  people: [personen, person, leute, gäste, erwachsene]
+  duration: [minute, minuten, stunde, stunden, tag, tage, woche, wochen, monat, monate, jahr, jahre]
+  name: [name, vorname, nachname]
+  introduction: [ich heiße, mein name ist, auf den namen]
   question_start: [wie viel, wie viele, wieviel, wie lange, wie oft, wie kann, wie ist, wie funktioniert,
     was ist, was sind, was kostet, was kann, wann ist, wann kommt, wann kann, wo ist, wo sind, wo kann,
     wo finde, warum, wieso, wer ist, welche, welcher, welches, gibt es]

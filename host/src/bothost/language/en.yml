@@ -31,13 +31,20 @@ words:
     correction, update, instead]
   second_thought: [actually, sorry, oops, wait, hang on, hold on, on second thought]
   doubt: [not, no, never, don't, doesn't, didn't, isn't, wasn't, can't, cannot, won't, except, but,
-    or, than, wrong, one moment, one sec, one second, one minute, one question, one more, no one]
+    or, than, wrong, bad, busy, impossible, one moment, one sec, one second, one minute, one question, one more, no one]
   filler: [how about, what about, i, i'd, i'll, i'm, we, you, me, us, my, it, it's, its, this, that,
     that's, the, a, an, one, is, was, be, to, on, at, for, with, of, about, around, and, then, so,
     oh, um, well, hmm, just, now, right now, really, all, everything, whole thing, anymore,
     any more, can, could, would, will, want, wanna, need, like, let, let's, get, give, take, have,
     use, do, go with, real, live, think, guess, maybe, say, fine, good, works, prefer, choose, pick,
     go for, number, option, cost, costs, paid, roughly, approximately, only, there, are, in]
+  refusal: [don't want, do not want, don't need, do not need, no longer, no need]
+  until: [to, until, till, through]
+  people: [people, person, persons, guest, guests, adults, of us, party, passengers, seats]
+  duration: [minute, hour, day, night, week, fortnight, month, year]
+  name: [name, surname]
+  introduction: [my name is, my name's, the name is, the name's, name is, name's, under the name of,
+    under the name, in the name of, under, call me, name to]
   question_start: [how much, how many, how long, how often,
     how's, how is, how are, how do, how does, how can,
     what's, what is, what are, what do, what does, what can,

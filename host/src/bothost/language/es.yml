@@ -18,6 +18,12 @@ words:
   doubt: [no, nunca, ni, excepto, pero, o, incorrecto, un momento]
   filler: [yo, me, mi, lo, el, la, los, las, un, una, unos, es, son, a, al, con, de, para, pues,
     ahora, todo, esto, quiero, quisiera, puedo, necesito, prefiero, va bien]
+  refusal: [no quiero, no necesito, ya no]
+  until: [hasta, al, a]
+  people: [personas, persona, invitados, adultos, comensales]
+  duration: [minuto, hora, día, noche, semana, mes, meses, año]
+  name: [nombre, apellido]
+  introduction: [me llamo, mi nombre es, a nombre de]
   question_start: [cuánto cuesta, cuánto vale, cuánto tarda, cuánto tiempo, cuántos, cuántas, cuál es,
     cuáles son, qué es, cómo puedo, cómo funciona, cuándo puedo, dónde está, dónde puedo, por qué, quién es]
   question_end: []

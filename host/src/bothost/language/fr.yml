@@ -20,6 +20,12 @@ words:
   doubt: [pas, ne, non, jamais, sauf, mais, ou, faux, un instant, un moment]
   filler: [je, moi, me, mon, ma, le, la, les, un, une, c'est, est, ça, à, au, avec, de, en, pour,
     environ, alors, tout, veux, voudrais, peux, puis-je, prends, préfère, convient]
+  refusal: [ne veux pas, ne veux plus, pas besoin, plus besoin]
+  until: [au, à]
+  people: [personnes, personne, invités, adultes, couverts]
+  duration: [minute, heure, jour, nuit, semaine, mois, an]
+  name: [nom, prénom]
+  introduction: [je m'appelle, mon nom est, au nom de]
   question_start: [est-ce que, est-ce qu, qu'est-ce, combien, comment puis-je, comment faire,
     comment fonctionne, pourquoi, quel est, quelle est, quels sont, quelles sont, où est, où sont,
     où puis-je, quand est-ce, qui est, y a-t-il]

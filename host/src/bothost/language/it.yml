@@ -19,6 +19,12 @@ words:
   doubt: [non, no, mai, tranne, ma, o, sbagliato, un momento, un attimo]
   filler: [io, mi, mio, mia, il, lo, la, un, una, è, sono, a, al, con, di, in, per, circa, allora,
     ora, tutto, voglio, vorrei, posso, prendo, preferisco, va bene]
+  refusal: [non voglio, non mi serve, non più]
+  until: [fino a, al, a]
+  people: [persone, persona, ospiti, adulti]
+  duration: [minuti, ora, ore, giorno, giorni, settimana, settimane, mese, mesi, anno, anni]
+  name: [nome, cognome]
+  introduction: [mi chiamo, il mio nome è, a nome]
   question_start: [quanto costa, quanto tempo, quanti, quante, qual è, quali sono, che cos'è, cos'è,
     come posso, come funziona, come si fa, quando posso, dov'è, dove posso, dove si trova, chi è]
   question_end: []

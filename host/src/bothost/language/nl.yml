@@ -20,6 +20,12 @@ words:
   doubt: [niet, geen, nooit, behalve, fout, verkeerd, een moment]
   filler: [ik, mij, mijn, het, de, dat, een, is, op, om, naar, met, van, voor, ongeveer, dan, nu,
     alles, maar, wil, kan, mag, neem, doe, graag, ga, stap]
+  refusal: [wil geen, wil niet, hoef geen, hoeft niet]
+  until: [tot, tot en met]
+  people: [personen, persoon, mensen, gasten, volwassenen]
+  duration: [minuten, uur, dag, dagen, week, weken, maand, maanden, jaar]
+  name: [naam, voornaam, achternaam]
+  introduction: [ik heet, mijn naam is, op naam van]
   question_start: [hoeveel, hoe lang, hoelang, hoe vaak, hoe laat, hoe kan, hoe werkt, wat is, wat zijn,
     wat kost, wanneer is, wanneer komt, wanneer kan, waar is, waar kan, waar vind, waarom, wie is, welke]
   question_end: []

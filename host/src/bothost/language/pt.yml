@@ -19,6 +19,12 @@ words:
   doubt: [não, nunca, nem, exceto, mas, ou, errado, um momento]
   filler: [eu, me, meu, minha, o, a, os, as, um, uma, uns, é, são, na, com, de, para, pra, então,
     agora, tudo, isso, quero, queria, posso, preciso, prefiro, pode ser]
+  refusal: [não quero, não preciso, já não]
+  until: [até, a]
+  people: [pessoas, pessoa, convidados, adultos]
+  duration: [minuto, hora, dia, noite, semana, mês, meses, ano]
+  name: [nome, sobrenome, apelido]
+  introduction: [me chamo, meu nome é, em nome de]
   question_start: [quanto custa, quanto tempo, quantos, quantas, qual é, qual o, qual a, quais são,
     o que é, como posso, como faço, como funciona, quando posso, onde fica, onde está, onde posso,
     por que, quem é]

@@ -11,6 +11,7 @@ from bothost_core_dst.layout.shapes import Names, as_list
 from bothost_core_dst.mappings import entity_values
 from bothost_flows.names import ROUTE_SLOT
 from bothost_flows.progress import Progress
+from bothost_flows.values import opening_values
 
 
 class NluCommandAdapter(CommandGenerator):
@@ -79,6 +80,10 @@ class NluCommandAdapter(CommandGenerator):
                 if values:
                     found.append(SetSlot(slot, values[-1]))
                     break
+        if flow and is_new and not request.text.startswith("/"):
+            taken = {command.name for command in found if isinstance(command, SetSlot)}
+            told = await opening_values(request.text, self.context, flow)
+            found += [command for command in told if command.name not in taken]
         return found
 
 

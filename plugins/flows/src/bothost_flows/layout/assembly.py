@@ -11,8 +11,16 @@ from bothost.parts import Spec
 from bothost.project import Project
 from bothost.repairs import HANDOFF_ACTIONS
 from bothost.stack import REQUESTED_SLOT
+from bothost.training_data import UserStep, options_of
 from bothost_core_dst.layout.definitions import Definitions
-from bothost_core_dst.layout.shapes import Entry, as_list, entries, merged, warn_of_unknown_keys
+from bothost_core_dst.layout.shapes import (
+    Entry,
+    as_list,
+    entries,
+    merged,
+    plain,
+    warn_of_unknown_keys,
+)
 from bothost_core_dst.names import DEFAULT_TRACKER, LANGUAGE_SLOT
 from bothost_flows import names
 from bothost_flows.actions import ACTIONS
@@ -146,6 +154,10 @@ class Assembly:
             first = next((n for n, name in enumerate(listed) if self._generates(name)), len(listed))
             pipeline.insert(first, Spec("NLUCommandAdapter"))
         pipeline += [Spec(name) for name in ("FlowMatcher", "AnswerReader") if name not in listed]
+        matcher = next(spec for spec in pipeline if spec.type == "FlowMatcher")
+        encoder: object = next((spec.settings for spec in pipeline if spec.type == "Encoder"), {})
+        found = {"encoder": plain(encoder), "rule_intents": rule_intents(self.project)}
+        matcher.settings = merged(matcher.settings, found)
 
     def _generates(self, name: str) -> bool:
         registry = self.project.registry
@@ -158,3 +170,9 @@ class Assembly:
         for written in self._written.values():
             checks.check(written)
         checks.check_wording(self._slot_rules)
+
+
+def rule_intents(project: Project) -> list[str]:
+    steps = (step for story in (*project.rules, *project.stories) for step in story.steps)
+    said = (each for step in steps for each in options_of(step) if isinstance(each, UserStep))
+    return sorted({step.intent for step in said if step.intent} - {"nlu_fallback"})

@@ -7,10 +7,10 @@ from bothost.domain import Slot
 from bothost.parts import Spec
 from bothost.project import Layout
 from bothost.prompts import read_template
-from bothost.training_data import UserStep, options_of
 from bothost_core_dst.layout.shapes import merged
 from bothost_flows import names
 from bothost_flows.definitions import flows_of
+from bothost_flows.layout.assembly import rule_intents
 
 MAX_TASKS = 10
 _TRIGGER_CHITCHAT = "action_trigger_chitchat"
@@ -47,7 +47,7 @@ class LlmLayout(Layout):
                 continue
             generator.settings = self._with_template(generator)
             if router or is_default:
-                generator.settings["rule_intents"] = self._rule_intents()
+                generator.settings["rule_intents"] = rule_intents(self.project)
             self._add_free_reply(generator.settings.get("llm"), is_default)
 
     def _with_template(self, spec: Spec) -> Any:
@@ -57,11 +57,6 @@ class LlmLayout(Layout):
             with self.project.problems.collecting(locate(spec.settings, key)):
                 settings["template"] = read_template(self.project.root, str(spec.settings[key]))
         return settings
-
-    def _rule_intents(self) -> list[str]:
-        steps = (s for story in (*self.project.rules, *self.project.stories) for s in story.steps)
-        said = (each for step in steps for each in options_of(step) if isinstance(each, UserStep))
-        return sorted({step.intent for step in said if step.intent} - {"nlu_fallback"})
 
     def _add_free_reply(self, model: object, is_default: bool) -> None:
         """A Rasa project has to ask for it, in its `pattern_chitchat`."""

@@ -11,6 +11,7 @@ flows:
       - can I make a reservation?
       - do you have a free table?
       - we would like to come for dinner
+      - can we eat with you tonight?
     steps:
       - collect: guests
         ask: For how many guests?
@@ -42,7 +43,7 @@ flows:
 
   goodbye:
     description: Say goodbye
-    examples: [bye, see you later, good night]
+    examples: [bye, see you later, no thanks, that's all]
     steps:
       - say: Goodbye!
 
