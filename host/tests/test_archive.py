@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from bothost import BotError
-from bothost._graph.archive import open_archive
+from bothost._graph.archive import read_archive
 from bothost.cli import main
 from bothost.testing import open_bot, write_files
 
@@ -30,9 +30,9 @@ async def trained():
 
 
 def contents(path):
-    with open_archive(path) as archive:
-        manifest = archive.manifest
-        return manifest, [archive.files(node) for node in manifest.fingerprints.values()]
+    archive = read_archive(path)
+    manifest = archive.manifest
+    return manifest, [archive.files(node) for node in manifest.fingerprints.values()]
 
 
 def damaged(whole, seed):

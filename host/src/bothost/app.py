@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import cast
 
-from bothost._graph.archive import open_archive
+from bothost._graph.archive import read_archive
 from bothost._loading import project as loading
 from bothost._loading.context import PartBuilder, default_spec
 from bothost._loading.plugins import PluginRegistry
@@ -81,8 +81,7 @@ def blueprint_of(project: Project) -> Blueprint:
     """That of the model that was named, or else the project's own."""
     if project.source.model is None:
         return project.blueprint
-    with open_archive(project.model_path) as archive:
-        return archive.manifest.blueprint
+    return read_archive(project.model_path).manifest.blueprint
 
 
 def connect_store(context: Context) -> Store:

@@ -122,10 +122,6 @@ class Context(ABC):
         """The bot's one HTTP client. Give each call a timeout."""
         return self.client.session
 
-    async def close_http(self) -> None:
-        """For work outside a running bot, which closes the client itself."""
-        await self.client.close()
-
     @abstractmethod
     def services(self, kind: str) -> dict[str, Any]:
         """The bot's models, knowledge bases or other services, by name, in the order configured."""

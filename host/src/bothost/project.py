@@ -126,11 +126,9 @@ class Project(ABC):
             )
         stamps = {}
         for file in files:
-            try:
+            with suppress(FileNotFoundError):  # an editor is saving it
                 if file.is_file():
                     stamps[file] = file.stat().st_mtime_ns, file.stat().st_size
-            except FileNotFoundError:  # an editor is saving it
-                continue
         return stamps
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
@@ -40,6 +40,14 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
     result = worker.run(work)
     worker.retire()
     return result
+
+
+async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    """Return once they have ended, whatever they raise."""
+    if tasks := list(tasks):
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _serve(queue: _Queue) -> None:

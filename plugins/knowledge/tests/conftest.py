@@ -61,7 +61,7 @@ async def open_base(tmp_path, embedder):
             context = project.context()
             bases = context.services("knowledge")
             project.problems.raise_errors()
-            stack.push_async_callback(context.close_http)
+            stack.push_async_callback(context.client.close)
             stack.push_async_callback(bases["base"].stop)
             await bases["base"].sync()
             return bases["base"]

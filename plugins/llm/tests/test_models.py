@@ -29,7 +29,7 @@ def connect(tmp_path):
         try:
             yield context
         finally:
-            await context.close_http()
+            await context.client.close()
 
     return connected
 

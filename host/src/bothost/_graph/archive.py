@@ -3,8 +3,8 @@
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -68,8 +68,7 @@ class Archive:
         return {name.removeprefix(folder): self._files[name] for name in names}
 
 
-@contextmanager
-def open_archive(path: Path) -> Iterator[Archive]:
+def read_archive(path: Path) -> Archive:
     with suppress(OSError), path.open("rb") as file:
         if file.read(2) == _GZIP:
             raise BotError(
@@ -78,14 +77,13 @@ def open_archive(path: Path) -> Iterator[Archive]:
             )
     try:
         with zipfile.ZipFile(path) as zip_file:
-            archive = Archive(zip_file, path.stat().st_size)
+            return Archive(zip_file, path.stat().st_size)
     except Exception as error:  # zipfile and its decompressors raise a dozen kinds
         cause = str(error)[:200] or "it is cut short"
         raise BotError(
             f"{path} is damaged, or not a model that bothost can open ({cause}). "
             "Make one with: bothost train"
         ) from error
-    yield archive
 
 
 def write_archive(path: Path, manifest: Manifest, files: Mapping[str, Files]) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from bothost._graph.archive import FORMAT, Manifest, open_archive, write_archive
+from bothost._graph.archive import FORMAT, Manifest, read_archive, write_archive
 from bothost._graph.recipe import SOURCES, Graph
 from bothost.errors import BotError
 from bothost.graph.nodes import Component, Files, Node
@@ -82,7 +82,7 @@ class Trainer:
                     if inspect.isawaitable(pending := component.process(messages)):
                         await pending
             finally:
-                await node.context.close_http()
+                await node.context.client.close()
 
         asyncio.run(process())
         return messages
@@ -103,7 +103,8 @@ class Trainer:
     def _reuse_previous(self, manifest: Manifest) -> bool:
         """Take what still holds from the last archive. Return whether all of it does."""
         # One that is missing, damaged or of another format is just an empty cache.
-        with suppress(BotError), open_archive(self.project.model_path) as previous:
+        with suppress(BotError):
+            previous = read_archive(self.project.model_path)
             if previous.manifest.model_id == manifest.model_id:
                 return True
             for fingerprint in previous.manifest.fingerprints.values():

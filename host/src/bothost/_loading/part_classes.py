@@ -98,7 +98,7 @@ class PartFactory:
 factory_of = lru_cache(maxsize=256)(PartFactory)
 
 
-def describe_error(error: BaseException, filename: str | None) -> str:
+def describe_error(error: BaseException, filename: str | None = None) -> str:
     """The error, with the last line of that file that it passed through."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == filename]
     place = f" ({filename}, line {frames[-1].lineno})" if frames else ""

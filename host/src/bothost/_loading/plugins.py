@@ -13,6 +13,7 @@ import pluggy
 
 from bothost import hookspecs
 from bothost._loading.bundled import bundled_plugins
+from bothost._loading.part_classes import describe_error
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.hookspecs import ANY_CLASS, Offer
@@ -127,7 +128,7 @@ class PluginRegistry:
         except BotError:  # the module says what it lacks, such as a driver
             raise
         except (Exception, SystemExit) as error:
-            plugin.failure = _describe(error)
+            plugin.failure = describe_error(error)
             raise BotError(
                 f"'{name}' comes from the plugin {plugin}, which is broken: {plugin.failure}"
             ) from error
@@ -159,7 +160,7 @@ class PluginRegistry:
             loaded = resolve_name(module) if isinstance(module, str) else module
             self._manager.register(loaded, plugin.name)
         except (Exception, SystemExit) as error:
-            self._drop(plugin.name, _describe(error))
+            self._drop(plugin.name, describe_error(error))
             return
         for hook in vars(hookspecs).keys() & dir(loaded):
             if hook.startswith("register_") and not self._manager.parse_hookimpl_opts(loaded, hook):
@@ -173,7 +174,7 @@ class PluginRegistry:
                 try:
                     self._manager.add_hookspecs(namespace)
                 except (ValueError, pluggy.PluginValidationError) as error:
-                    self._drop(plugin.name, _describe(error))
+                    self._drop(plugin.name, describe_error(error))
         hooks = vars(self._manager.hook)
         specified = [name for name, hook in hooks.items() if hook.has_spec()]
         for name in hooks.keys() - specified:
@@ -204,7 +205,7 @@ class PluginRegistry:
                 try:
                     self._results(caller)
                 except (Exception, SystemExit) as error:
-                    self._drop(wrapper.plugin_name, f"{hook} raised {_describe(error)}")
+                    self._drop(wrapper.plugin_name, f"{hook} raised {describe_error(error)}")
             return self._call(hook)
 
     def _results(self, caller: pluggy.HookCaller) -> list[Any]:
@@ -220,7 +221,7 @@ class PluginRegistry:
         try:
             result = function()
         except (Exception, SystemExit) as error:
-            return self._drop(name, f"{hook} raised {_describe(error)}")
+            return self._drop(name, f"{hook} raised {describe_error(error)}")
         if result is None:
             return None
         if not _fits(hook, result):
@@ -263,7 +264,3 @@ def _pass_on() -> Generator[None, object, object]:
 
 def _fits(hook: str, result: object) -> bool:
     return hook == "register_hookspecs" or isinstance(result, Mapping)
-
-
-def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"

@@ -1,6 +1,6 @@
 """Read `messages` and `words` of `bot.yml`, which take the place of the language table's."""
 
-from bothost.documents import Section, locate
+from bothost.documents import locate
 from bothost.hints import did_you_mean
 from bothost.language import PLACEHOLDER, Language
 from bothost.parts import Settings
@@ -13,10 +13,7 @@ class Wording(Settings):
 
 
 def read_wording(project: Project) -> None:
-    given = Section()
-    for key in Wording.model_fields:
-        if project.bot_file.get(key) is not None:
-            given[key], given.places[key] = project.bot_file[key], project.bot_file.places[key]
+    given = project.bot_file.only(Wording.model_fields)
     if not given or (wording := project.problems.parse(Wording, given, None)) is None:
         return
     english, error = Language(), project.problems.error

@@ -26,6 +26,7 @@ from bothost.messages import Incoming, Listener, Reply, replies_in
 from bothost.outbox import Destination
 from bothost.parts import Part
 from bothost.store import Store
+from bothost.threads import cancel_all
 from bothost.turn import Model, Turn
 
 SLOW_START_SECONDS = 10.0
@@ -74,7 +75,7 @@ class RunningBot(Bot):
             self._running_model.push_async_exit(await self._start_model(self.model))
             stack.push_async_exit(self._running_model)
             await self.start_parts(self.channels.values(), stack)
-            stack.push_async_callback(self._cancel_tasks)
+            stack.push_async_callback(cancel_all, self._tasks)
             stack.push_async_callback(self.outbox.drain)
             self._running = stack.pop_all()
         self.store.on_broadcast = self._hear
@@ -203,11 +204,6 @@ class RunningBot(Bot):
                 await subscriber(message["notice"])
 
         self.spawn(notify())
-
-    async def _cancel_tasks(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
 
 
 async def _start(part: Part) -> None:

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TypeVar, cast
 
-from bothost._graph.archive import open_archive
+from bothost._graph.archive import read_archive
 from bothost._graph.recipe import Edges, Graph, plan_graph, rebuild_graph
 from bothost._graph.training import Report, Trainer
 from bothost._graph.understanding import Understanding
@@ -78,13 +78,13 @@ class BuiltModel:
 
     @classmethod
     def _open(cls, path: Path, context_for: Callable[[Blueprint], BotContext]) -> "BuiltModel":
-        with open_archive(path) as archive:
-            manifest = archive.manifest
-            context = context_for(manifest.blueprint)
-            model = cls(context, rebuild_graph(manifest.plan, context), manifest.model_id, path)
-            context.problems.raise_errors()
-            for name, node in model.graph.nodes.items():
-                node.load(archive.files(manifest.fingerprints.get(name, "")))
+        archive = read_archive(path)
+        manifest = archive.manifest
+        context = context_for(manifest.blueprint)
+        model = cls(context, rebuild_graph(manifest.plan, context), manifest.model_id, path)
+        context.problems.raise_errors()
+        for name, node in model.graph.nodes.items():
+            node.load(archive.files(manifest.fingerprints.get(name, "")))
         model.tracker.horizon = max((policy.horizon for policy in model.policies), default=0)
         return model
 
@@ -111,7 +111,7 @@ class BuiltModel:
     async def index(self) -> None:
         """Bring the knowledge bases up to date, with no running bot."""
         async with AsyncExitStack() as stack:
-            stack.push_async_callback(self.context.close_http)
+            stack.push_async_callback(self.context.client.close)
             for base in self.context.services("knowledge").values():
                 stack.push_async_callback(base.stop)
                 if base.syncs_in_training:

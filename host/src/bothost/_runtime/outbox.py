@@ -24,6 +24,7 @@ from bothost.jsonio import JsonObject
 from bothost.limits import Limits
 from bothost.outbox import Destination, Outbox, Rejected, is_final, retry_while_busy
 from bothost.store import Commit, Item, Job, Store
+from bothost.threads import cancel_all
 from bothost.turn import Turn
 
 POLL_SECONDS = 0.5
@@ -322,9 +323,7 @@ def _by_queue(items: list[Item]) -> Iterable[list[Item]]:
 
 async def _drain(senders: list[_Sender]) -> None:
     """Take on no other process's work, and wait for this one's. One sender may feed another."""
-    for sender in senders:
-        sender.polling.cancel()
-    await asyncio.gather(*(sender.polling for sender in senders), return_exceptions=True)
+    await cancel_all(sender.polling for sender in senders)
     with suppress(TimeoutError):
         async with asyncio.timeout(DRAIN_SECONDS):
             while tasks := [worker.task for s in senders for worker in s.workers.values()]:

@@ -1,6 +1,6 @@
 """A conversation's log as test stories."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject, dumps
@@ -41,7 +41,12 @@ def _user_step(event: Event) -> JsonObject:
     if step and (not text or text.startswith(("/", "EXTERNAL: "))):
         listed = [{e["entity"]: e.get("value"), **_labels(e)} for e in parsed["entities"]]
         return {**step, "entities": listed} if listed else step
-    placed = [e for e in parsed["entities"] if type(e.get("start")) is type(e.get("end")) is int]
+    return {**step, "user": annotate(text, parsed["entities"])}
+
+
+def annotate(text: str, entities: Iterable[JsonObject]) -> str:
+    """The text with its entities marked, as training data has them."""
+    placed = [e for e in entities if type(e.get("start")) is type(e.get("end")) is int]
     written, done = "", 0
     for entity in sorted(placed, key=lambda entity: entity["start"]):
         if done <= (start := entity["start"]) < (end := entity["end"]):
@@ -51,7 +56,7 @@ def _user_step(event: Event) -> JsonObject:
                 label["value"] = value
             mark = dumps(label).decode() if len(label) > 1 else f"({entity['entity']})"
             written, done = f"{written}{text[done:start]}[{text[start:end]}]{mark}", end
-    return {**step, "user": written + text[done:]}
+    return written + text[done:]
 
 
 def _labels(entity: JsonObject) -> JsonObject:

@@ -118,7 +118,7 @@ def _of_each_base(
     async def run() -> dict[str, Any]:
         answers = {}
         async with AsyncExitStack() as stack:
-            stack.push_async_callback(context.close_http)
+            stack.push_async_callback(context.client.close)
             await store.start()
             stack.push_async_callback(store.stop)
             for base in [bases[name]] if name else bases.values():

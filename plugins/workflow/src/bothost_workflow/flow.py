@@ -11,6 +11,7 @@ from typing import Any
 from bothost import BotError
 from bothost.errors import StoreUnavailable
 from bothost.jsonio import JsonObject
+from bothost.threads import cancel_all
 from bothost_workflow.call import Call, Failure, FlowState, Pause
 from bothost_workflow.graph import Node
 from bothost_workflow.run import Budget, Halt
@@ -142,13 +143,6 @@ class Flow(FlowState, ABC):
             if report:
                 report.finish("ran", results)
             self._succeeded(call, results)
-
-
-async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
-    if tasks := list(tasks):
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _is_repeatable(node: Node) -> bool:

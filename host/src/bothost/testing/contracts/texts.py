@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-from bothost._graph.archive import open_archive
+from bothost._graph.archive import read_archive
 from bothost.jsonio import dumps, loads
 from bothost.parts import Spec
 from bothost.project import Project
@@ -45,8 +45,8 @@ class ComponentContract(BotContract):
 
     async def test_training_repeats_itself_and_writes_no_pickle(self) -> None:
         def learnt(bot: BotHandle) -> list[Mapping[str, bytes]]:
-            with open_archive(bot.project.model_path) as archive:
-                return [*map(archive.files, archive.manifest.fingerprints.values())]
+            archive = read_archive(bot.project.model_path)
+            return [*map(archive.files, archive.manifest.fingerprints.values())]
 
         async with self.open_bot() as one, self.open_bot() as two:
             for text in self.messages:

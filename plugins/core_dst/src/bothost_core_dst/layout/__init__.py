@@ -7,6 +7,6 @@ from bothost_core_dst.layout.annotations import parse_annotations
 from bothost_core_dst.layout.files import walk
 from bothost_core_dst.layout.nlu import read_nlu
 from bothost_core_dst.layout.rasa import RasaLayout
-from bothost_core_dst.layout.stories import read_rules, read_stories
+from bothost_core_dst.layout.stories import read_stories
 
-__all__ = ["RasaLayout", "parse_annotations", "read_nlu", "read_rules", "read_stories", "walk"]
+__all__ = ["RasaLayout", "parse_annotations", "read_nlu", "read_stories", "walk"]

@@ -22,9 +22,7 @@ CONFIG_KEYS = (
 def read_config(project: Project, config_file: Section, is_rasa_project: bool) -> None:
     """A key of `bot.yml` replaces that of `config.yml`. Training data must be read first."""
     blueprint, bot_file = project.blueprint, project.bot_file
-    config = merged(
-        config_file, merged(bot_file, without=[k for k in bot_file if bot_file[k] is None])
-    )
+    config = merged(config_file, bot_file.without())
     if (recipe := config.get("recipe")) not in (None, "default.v1"):
         message = f"bothost cannot run the recipe '{recipe}'. Use default.v1, with a 'pipeline'."
         project.problems.error(locate(config, "recipe"), message)

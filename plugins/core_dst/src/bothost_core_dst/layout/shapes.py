@@ -1,6 +1,6 @@
 """Walk YAML that may have any shape, recording where it has the wrong one."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
@@ -97,11 +97,10 @@ def settings_of(entry: Entry, problems: Problems) -> Section:
 
 
 def warn_of_unknown_keys(
-    section: dict[Any, Any], known: Iterable[str], problems: Problems, otherwise: str = "Remove it."
+    section: dict[Any, Any], known: Collection[str], problems: Problems
 ) -> None:
     """For the places where Rasa lets any key pass."""
-    known = list(known)
     for key in section:
         if key not in known:
-            hint = did_you_mean(key, known, otherwise)
+            hint = did_you_mean(key, known, "Remove it.")
             problems.warning(locate(section, key), f"'{key}' has no effect here. {hint}")

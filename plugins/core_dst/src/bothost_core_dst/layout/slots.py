@@ -151,7 +151,7 @@ def _read_mappings(settings: Section, slot: Entry, problems: Problems) -> list[J
         elif item.get(needed := _MAPPING_TYPES[keys.type]) is None:
             problems.error(where, f"This {keys.type} mapping of '{slot.name}' needs '{needed}:'.")
         else:
-            mapping = merged(item, without=[key for key in item if item[key] is None])
+            mapping = merged(item).without()
             if keys.run_action_every_turn:
                 mapping["action"] = keys.run_action_every_turn
             if "conditions" in mapping:

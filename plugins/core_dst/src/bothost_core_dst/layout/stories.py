@@ -50,10 +50,6 @@ def read_stories(document: Section, domain: Domain, problems: Problems) -> list[
     return StoryReader(domain, problems).stories(document)
 
 
-def read_rules(document: Section, domain: Domain, problems: Problems) -> list[Rule]:
-    return StoryReader(domain, problems).rules(document)
-
-
 class StoryReader:
     def __init__(self, domain: Domain, problems: Problems) -> None:
         self.bot_texts: dict[str, Where | None] = {}

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bothost import BotError, Turn
 from bothost.jsonio import JsonObject, dumps
+from bothost.threads import cancel_all
 from bothost_llm.executers import MAX_OUTPUT_BYTES, Executer, ExecuterSettings, Outcome, outcome_of
 
 _RUNNER = Path(__file__).with_name("run_code.py")
@@ -94,8 +95,6 @@ async def _end(process: Process, readers: list[asyncio.Task[bytes]]) -> None:
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
-    for reader in readers:
-        reader.cancel()
-    await asyncio.gather(*readers, return_exceptions=True)
+    await cancel_all(readers)
     with suppress(TimeoutError):  # a pipe is closed only once it has been read to its end
         await asyncio.wait_for(process.communicate(), 1)

@@ -25,6 +25,9 @@ class RegexSettings(LenientSettings):
     use_regexes: bool = True
     use_word_boundaries: bool = True
 
+    def spelling(self, text: str) -> str:
+        return text if self.case_sensitive else fold(text)
+
 
 class _Trained(msgspec.Struct):
     regexes: list[tuple[str, str]]
@@ -58,7 +61,7 @@ class RegexEntityExtractor(Component):
                 (name, span) for name, pattern in self._regexes for span in pattern.spans(text)
             ]
             if self._lookups:
-                found += self._look_up(self._spelling(text))
+                found += self._look_up(self.settings.spelling(text))
             add_entities(message, (entity_at(text, *hit, "RegexEntityExtractor") for hit in found))
 
     def _select(self, data: TrainingData) -> tuple[list[tuple[str, str]], dict[str, list[str]]]:
@@ -81,11 +84,8 @@ class RegexEntityExtractor(Component):
             {name: entries for name, entries in tables.items() if name in annotated},
         )
 
-    def _spelling(self, text: str) -> str:
-        return text if self.settings.case_sensitive else fold(text)
-
     def _index(self, entries: list[str]) -> Phrases[int]:
-        spellings = dict.fromkeys(self._spelling(entry.strip()) for entry in entries)
+        spellings = dict.fromkeys(self.settings.spelling(entry.strip()) for entry in entries)
         return Phrases.of({spelling: place for place, spelling in enumerate(spellings)})
 
     def _look_up(self, text: str) -> Iterator[tuple[str, Span]]:

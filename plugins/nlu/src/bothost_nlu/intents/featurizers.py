@@ -11,7 +11,7 @@ from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads_as
 from bothost_nlu.entities.patterns import BotPattern
 from bothost_nlu.entities.phrases import Phrases
-from bothost_nlu.entities.pieces import fold, piece_spans
+from bothost_nlu.entities.pieces import piece_spans
 from bothost_nlu.entities.regexes import RegexSettings
 
 
@@ -60,7 +60,7 @@ class RegexFeaturizer(Component):
         tables: dict[str, list[str]] = {}
         for name, entries in data.nlu.lookups.items() if self.settings.use_lookup_tables else ():
             for entry in entries:
-                tables.setdefault(self._spelling(entry.strip()), []).append(name)
+                tables.setdefault(self.settings.spelling(entry.strip()), []).append(name)
         return {"patterns.json": dumps(_Trained(regexes, Phrases.of(tables)))}
 
     def load(self, files: Files) -> None:
@@ -74,12 +74,9 @@ class RegexFeaturizer(Component):
             found = message.scratch.setdefault("features", [])
             found += [name for name, pattern in self._regexes if pattern.spans(message.text)]
             if self._lookups.keys:
-                text = self._spelling(message.text)
+                text = self.settings.spelling(message.text)
                 hits = self._lookups.find(text, self._spans(text))
                 found += sorted({name for _, _, names in hits for name in names})
-
-    def _spelling(self, text: str) -> str:
-        return text if self.settings.case_sensitive else fold(text)
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         if self.settings.use_word_boundaries:

@@ -40,4 +40,4 @@ def nlu_shell(project: "Project") -> None:
         finally:
             for component in model.parts_of(Component):
                 runner.run(component.stop())
-            runner.run(model.context.close_http())
+            runner.run(model.context.client.close())

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from bothost.domain import Domain
 from bothost.errors import Refusal
 from bothost.hints import did_you_mean
-from bothost.jsonio import JsonObject, dumps
+from bothost.jsonio import JsonObject
 from bothost.training_data import Example
 from bothost_core_dst.layout.annotations import parse_annotations
 from bothost_core_dst.names import NLU_FALLBACK
+from bothost_core_dst.story_export import annotate
 from bothost_workbench.testing.parses import full_intent
 
 
@@ -32,18 +33,8 @@ class Labels:
         self._learnt = {found["entity"] for example in examples for found in example.entities}
 
     def annotate(self, text: str, entities: list[JsonObject]) -> str:
-        text, pieces, end = re.sub(r"\s", " ", text), [], 0
-        spans = (e for e in entities if e["entity"] in self._learnt and e.get("end"))
-        for entity in sorted(spans, key=lambda entity: entity["start"]):
-            if entity["start"] < end or text.startswith("/"):
-                continue
-            words = text[entity["start"] : entity["end"]]
-            keys = ("entity", "role", "group", *(["value"] if entity.get("value") != words else []))
-            label = {key: entity[key] for key in keys if entity.get(key) is not None}
-            tag = f"({entity['entity']})" if len(label) == 1 else dumps(label).decode()
-            pieces.append(f"{text[end : entity['start']]}[{words}]{tag}")
-            end = entity["end"]
-        return "".join(pieces) + text[end:]
+        learnt = [e for e in entities if e["entity"] in self._learnt and not text.startswith("/")]
+        return annotate(re.sub(r"\s", " ", text), learnt)
 
     def check(self, intent: str, annotated: str) -> Label:
         annotated = re.sub(r"\s", " ", annotated).strip()

@@ -5,9 +5,10 @@ from typing import Any
 
 from bothost import BotError
 from bothost.jsonio import JsonObject
+from bothost.threads import cancel_all
 from bothost_workflow.call import Call, Failure
 from bothost_workflow.dispatch import inner_flow
-from bothost_workflow.flow import Flow, cancel_all
+from bothost_workflow.flow import Flow
 from bothost_workflow.scope import Scope
 from bothost_workflow.values import number, plain
 
