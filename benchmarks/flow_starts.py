@@ -1,4 +1,4 @@
-"""How often a message starts the right flow with no LLM, and how often one that no flow is for does.
+"""How often a message starts the right flow with no LLM, and how often another is taken.
 
     python benchmarks/flow_starts.py FOLDER
 

@@ -7,7 +7,7 @@ flows:
   book_table:
     name: 预订座位
     description: 预订餐厅的座位
-    examples: [我想订位, 帮我订一张桌子, 还有位子吗, 我要订座, 想预约来吃饭, 订个包间]
+    examples: [我想订位, 订个位子, 帮我订一张桌子, 还有空位吗, 我要订座, 预定, 想预约来吃饭, 订个包间]
     steps:
       - collect: day
         ask: 请问哪天来？
@@ -42,7 +42,7 @@ flows:
   cancel_booking:
     name: 取消预订
     description: 取消已有的预订
-    examples: [我要退订, 取消之前订的位子, 订的位子不要了, 我们去不了了]
+    examples: [我要退订, 取消之前订的位子, 预订不要了, 我们去不了了]
     steps:
       - collect: phone
         description: 手机号

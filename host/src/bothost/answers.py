@@ -5,7 +5,7 @@ It would rather not know than guess. The words are those of the language's table
 
 import asyncio
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -137,7 +137,7 @@ async def find_values(text: str, context: Context, check: Check) -> list[Value]:
         found = [
             Value(*span, choice)
             for word, choice in _choices(check)
-            for span in spans_of(text, word)
+            for span in _spans_of(text, word)
         ]
         # "Extra large" is not also "large".
         found = [v for v in found if not any(o != v and _covers(o, v) for o in found)]
@@ -165,9 +165,14 @@ async def _read_values(text: str, context: Context, kind: ValueKind) -> list[Val
     return [Value(*m.span(), int(m[0])) for m in _WHOLE.finditer(text) if kind == "number"]
 
 
-def spans_of(text: str, phrase: str) -> list[tuple[int, int]]:
-    pattern = rf"(?<![^\W一-鿿])(?<!\w['’]){re.escape(phrase.strip())}(?![^\W一-鿿])"
-    return [m.span() for m in re.finditer(pattern, text, re.IGNORECASE) if m[0]]
+def pattern_of(phrases: Iterable[str]) -> re.Pattern[str]:
+    """Finds any of them as whole words, and prefers the longest."""
+    listed = "|".join(re.escape(each.strip()) for each in sorted(phrases, key=len, reverse=True))
+    return re.compile(rf"(?<![^\W一-鿿])(?<!\w['’])(?:{listed})(?![^\W一-鿿])", re.IGNORECASE)
+
+
+def _spans_of(text: str, phrase: str) -> list[tuple[int, int]]:
+    return [match.span() for match in pattern_of([phrase]).finditer(text) if match[0]]
 
 
 class _Reply:
@@ -249,7 +254,7 @@ class _Reply:
     def _about(self, wanted: Field) -> list[Phrase]:
         """The phrases, without those that name the field."""
         words = [*wanted.name.split("_"), wanted.name.replace("_", " "), wanted.label]
-        spans = [Value(*span, None) for word in words for span in spans_of(self.text, word)]
+        spans = [Value(*span, None) for word in words for span in _spans_of(self.text, word)]
         return [
             phrase
             for phrase in self.phrases

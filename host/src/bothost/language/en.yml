@@ -37,8 +37,9 @@ words:
     oh, um, well, hmm, just, now, right now, really, all, everything, whole thing, anymore,
     any more, can, could, would, will, want, wanna, need, like, let, let's, get, give, take, have,
     use, do, go with, real, live, think, guess, maybe, say, fine, good, works, prefer, choose, pick,
-    go for, number, option, cost, costs, paid, roughly, approximately, only, there, are, in]
-  refusal: [don't want, do not want, don't need, do not need, no longer, no need]
+    go for, number, option, cost, costs, paid, roughly, approximately, only, there, are, in,
+    from, starting, beginning]
+  refusal: [don't want, do not want, don't need, do not need, no longer, no need, call off]
   until: [to, until, till, through]
   people: [people, person, persons, guest, guests, adults, of us, party, passengers, seats]
   duration: [minute, hour, day, night, week, fortnight, month, year]
@@ -82,6 +83,7 @@ messages:
   invalid_answer: Sorry, I can't use that answer.
   cannot_skip: I need this answer to go on.
   cannot_go_back: There is no earlier question to go back to.
+  already_done: That has already been carried out, so I can't change it.
   corrected: OK, I have changed that to {value}.
   no_handoff: Sorry, I can't put you through to a person here.
   choose: "Please choose:"

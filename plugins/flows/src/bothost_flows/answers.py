@@ -3,22 +3,21 @@
 import re
 from functools import cached_property
 
-from bothost.answers import Field, clauses_of, read_answer, read_repair, spans_of
+from bothost.answers import Field, clauses_of, pattern_of, read_answer, read_repair
 from bothost.commands import (
     CancelFlow,
     Clarify,
     Command,
     CommandGenerator,
     CommandRequest,
-    FlowInfo,
     HumanHandoff,
     Question,
     SetSlot,
     StartFlow,
 )
-from bothost.language import words_of
+from bothost.language import LONGEST_ANSWER, words_of
 from bothost.parts import Context
-from bothost_flows.matcher import Bar, FlowMatcher, texts_of
+from bothost_flows.matcher import Bar, FlowMatcher
 from bothost_flows.values import Mentions, asks_for, opening_values
 
 _MARKERS = frozenset({"correction", "second_thought"})
@@ -76,7 +75,7 @@ class _Reading:
         # "Cancel the booking" is no name, though "Exit 5" may be an address.
         is_sentence = not question.check.is_free_text or self._has("filler")
         if is_sentence and not asked.is_open(self._language) and self._gives_up(text, "cancel"):
-            is_ambiguous = is_question or (self._active and self._undoes(self._active))
+            is_ambiguous = is_question or (self._active and self._matcher.undoes(self._active))
             return [] if is_ambiguous else [CancelFlow()]
         if told and (not is_question or self._unknown_words() <= len(told)):
             return [*told]
@@ -109,8 +108,8 @@ class _Reading:
         flows = await self._matcher.match(self._request, text, bar, may_be_answer)
         if self._gives_up(text, "cancel", "refusal"):
             # "Cancel my table" resembles "Book a table", and means the opposite.
-            is_leaving = self._active in flows[:1] and not self._undoes(flows[0])
-            flows = [flow for flow in flows if self._undoes(flow)]
+            is_leaving = self._active in flows[:1] and not self._matcher.undoes(flows[0])
+            flows = [flow for flow in flows if self._matcher.undoes(flow)]
             drops = drops or [CancelFlow()] * (is_leaving and not flows)
         if asked and self._active in flows:
             is_story = asked.is_open(language) and words_of(text) != words_of(flows[0].name)
@@ -157,14 +156,9 @@ class _Reading:
         """Whether the first thing that it says is in one of the lists."""
         phrases = (phrase for clause in clauses_of(text, self._language) for phrase in clause)
         first = next((p for p in phrases if not p.lists & (_ASIDES - {"no"})), None)
-        words = (word for name in lists for word in self._language.words[name])
-        return first is not None and any(
-            start < first.end for word in words for start, _ in spans_of(text, word)
-        )
-
-    def _undoes(self, flow: FlowInfo) -> bool:
-        words = [*self._language.words["cancel"], *self._language.words["refusal"]]
-        return any(spans_of(text, word) for text in texts_of(flow) for word in words)
+        words = [word for name in lists for word in self._language.words[name]]
+        found = pattern_of(words).search(text, 0, LONGEST_ANSWER)
+        return bool(first and found and found.start() < first.end)
 
     @cached_property
     def _questions(self) -> list[Question]:

@@ -7,17 +7,23 @@ from typing import Any
 import numpy as np
 
 from bothost import Component, Message
+from bothost.answers import find_values, pattern_of
 from bothost.commands import CommandProcessor, CommandRequest, FlowInfo
 from bothost.parts import LenientSettings, Spec
+from bothost.questions import Check
 from bothost_flows.similarity import MAX_CHARACTERS, NgramIndex, Scores, VectorIndex
 
 LEXICAL_SHARE = 0.2
+UNSEEN_WEIGHT = 0.5
+"""An unknown word is often only a value."""
 VERBATIM = 0.9
 """N-grams that are this sure need no encoder."""
 HINT = 0.15
 """Nor does a likely answer that has fewer in common with any flow."""
 MARGIN = 0.04
 """Flows whose scores are this close are offered as a choice."""
+OPPOSITE = 0.2
+"""What "Book a table" loses to "Cancel a table" if a message cancels, and the other way round."""
 CANDIDATES = 20
 SURE_INTENT = 0.7
 _PREAMBLE = frozenset({"filler", "polite", "second_thought"})
@@ -26,10 +32,10 @@ _PREAMBLE = frozenset({"filler", "polite", "second_thought"})
 class Bar(Enum):
     """The score that a flow needs: with the encoder, and with n-grams alone."""
 
-    LOW = (0.4, 0.27)
-    MEDIUM = (0.5, 0.4)
-    HIGH = (0.58, 0.5)
-    HIGHEST = (0.68, 0.65)
+    LOW = (0.4, 0.33)
+    MEDIUM = (0.5, 0.45)
+    HIGH = (0.58, 0.55)
+    HIGHEST = (0.68, 0.68)
     VERBATIM = (0.85, 0.9)
 
 
@@ -48,6 +54,8 @@ class FlowMatcher(Component):
         is_local = given.get("enabled", True) and not given.get("apibase")
         self._is_multilingual = is_local and "model" in given
         is_useful = self._is_multilingual or context.blueprint.language.lower().startswith("en")
+        words = context.language.words
+        self._cancelling = pattern_of([*words["cancel"], *words["refusal"]])
         self._embedder = None
         if is_local and is_useful and "onnx" in context.registry.names("models"):
             chosen = {key: given[key] for key in given.keys() & {"model", "file", "pooling"}}
@@ -59,9 +67,10 @@ class FlowMatcher(Component):
     async def start(self) -> None:
         [processor] = self.context.model.parts_of(CommandProcessor)
         self._flows = list(processor.flows.values())
-        groups = [list(dict.fromkeys(filter(None, texts_of(flow)))) for flow in self._flows]
+        groups = [_texts(flow) for flow in self._flows]
+        self._undoing = np.array([any(map(self._cancelling.match, group[:2])) for group in groups])
         self._ngrams = await asyncio.to_thread(
-            lambda: NgramIndex([[*map(self._gist, group)] for group in groups])
+            lambda: NgramIndex([[*map(self._gist, group)] for group in groups], UNSEEN_WEIGHT)
         )
         self._vectors = VectorIndex(groups, self._embedder) if self._embedder and groups else None
         if self._vectors:
@@ -81,13 +90,24 @@ class FlowMatcher(Component):
         is_settled = best >= VERBATIM or (may_be_answer and best < HINT)
         if not is_settled and (meanings := await self._meanings(text)) is not None:
             scores, needed = LEXICAL_SHARE * scores + (1 - LEXICAL_SHARE) * meanings, bar.value[0]
+        elif not (is_settled or may_be_answer):
+            scores = np.maximum(scores, self._ngrams.scores(await self._without_values(text)))
         under_way, found = {flow.id for flow in request.in_progress}, list[int]()
-        for row in np.argsort(-scores)[:CANDIDATES]:
-            if scores[row] < (scores[found[0]] - MARGIN if found else needed):
+        ranks = scores - OPPOSITE * (self._undoing != self._cancels(text)) * (best < VERBATIM)
+        fitting = np.flatnonzero(np.where(self._undoing, ranks, scores) >= needed)
+        for row in fitting[np.argsort(-ranks[fitting])][:CANDIDATES]:
+            if found and ranks[row] < ranks[found[0]] - MARGIN:
                 break
             if self._flows[row].id in under_way or request.can_start(self._flows[row].id):
                 found.append(row)
         return [self._flows[row] for row in found]
+
+    def undoes(self, flow: FlowInfo) -> bool:
+        """Whether users may well ask for it with "cancel" or "I don't want"."""
+        return any(map(self._cancels, _texts(flow)))
+
+    def _cancels(self, text: str) -> bool:
+        return self._cancelling.search(text[:MAX_CHARACTERS]) is not None
 
     async def _meanings(self, text: str) -> Scores | None:
         # To the default encoder, all Chinese sentences are alike.
@@ -97,6 +117,13 @@ class FlowMatcher(Component):
         self.context.bot.spawn(self._vectors.build())  # if that has failed so far
         return await self._vectors.scores(text)
 
+    async def _without_values(self, text: str) -> str:
+        text = text[:MAX_CHARACTERS]
+        for check in Check(type="date"), Check(type="number"):
+            for start, end, _ in await find_values(text, self.context, check):
+                text = text[:start] + " " * (end - start) + text[end:]
+        return self._gist(text)
+
     def _gist(self, text: str) -> str:
         """Without "I would like to", which any request may have."""
         phrases = self.context.language.phrases(text, 0, MAX_CHARACTERS)
@@ -104,5 +131,6 @@ class FlowMatcher(Component):
         return text[telling[0].start :] if len(telling) > 1 else text
 
 
-def texts_of(flow: FlowInfo) -> list[str]:
-    return [flow.name.replace("_", " "), flow.description, *flow.examples]
+def _texts(flow: FlowInfo) -> list[str]:
+    name = flow.name.replace("_", " ")
+    return [name, flow.description or name, *flow.examples]

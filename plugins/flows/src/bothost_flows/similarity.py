@@ -17,8 +17,6 @@ from bothost.services import Embedder
 MAX_CHARACTERS = 1000
 QUERY_SECONDS = 5
 PAUSE_SECONDS = 30
-UNSEEN_WEIGHT = 0.5
-"""Of an n-gram that no text has, beside the rarest. It is often part of a value."""
 
 Scores = NDArray[np.floating]
 
@@ -41,7 +39,7 @@ class VectorIndex:
         self._retry_at = math.inf  # other turns do without until this is done
         try:
             texts = [text[:MAX_CHARACTERS] for group in self._groups for text in group]
-            sums = np.add.reduceat(await self._embedder.embed(texts), _first_rows(self._groups))
+            sums = np.add.reduceat(await self._embedder.embed(texts), first_rows(self._groups))
             self._means = sums / np.linalg.norm(sums, axis=1, keepdims=True)
             self._retry_at = 0
         except BotError as error:
@@ -67,14 +65,15 @@ class VectorIndex:
 class NgramIndex:
     """The best cosine of TF-IDF vectors: with one of a group's texts, or with them all as one."""
 
-    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
-        groups = [[*group, " ".join(group)] for group in groups]
-        self._first_rows = _first_rows(groups)
+    def __init__(self, groups: Sequence[Sequence[str]], unseen_weight: float = 0) -> None:
+        """`unseen_weight`: how much an n-gram that no text has counts, beside the rarest."""
+        groups = [[*group, " ".join(group)] if group[1:] else group for group in groups]
+        self._first_rows = first_rows(groups)
         counts = [Counter(_ngrams(text)) for group in groups for text in group]
         self._size = len(counts)
         spread = Counter(gram for group in groups for gram in set(_ngrams(group[-1])))
         self._idf = {gram: math.log(1 + len(groups) / n) for gram, n in spread.items()}
-        self._unseen = UNSEEN_WEIGHT * math.log(1 + len(groups))
+        self._unseen = unseen_weight * math.log(1 + len(groups))
         postings = defaultdict[str, dict[int, float]](dict)
         for row, count in enumerate(counts):
             for gram, weight in self._tf_idf(count).items():
@@ -92,11 +91,11 @@ class NgramIndex:
 
     def _tf_idf(self, counts: Counter[str]) -> dict[str, float]:
         weights = {g: (1 + math.log(n)) * self._idf.get(g, self._unseen) for g, n in counts.items()}
-        length = math.hypot(*weights.values())
+        length = math.hypot(*weights.values()) or 1
         return {gram: weight / length for gram, weight in weights.items()}
 
 
-def _first_rows(groups: Sequence[Sequence[str]]) -> NDArray[np.intp]:
+def first_rows(groups: Sequence[Sequence[str]]) -> NDArray[np.intp]:
     return np.cumsum([0, *map(len, groups)])[:-1]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from bothost.answers import clauses_of, find_values, spans_of
+from bothost.answers import clauses_of, find_values, pattern_of
 from bothost.commands import FlowInfo, Question, SetSlot
 from bothost.language import Language, Phrase, words_of
 from bothost.parts import Context
@@ -116,20 +116,17 @@ class Mentions:
             if counted := [q for q in questions if self._counts(q, unit, after)]:
                 named.setdefault(counted[0].slot, []).append(number.value)
             elif default and not (after and self._is_noun(after[0])):
-                # "One" is too often no number.
-                is_word = self._language.means(self._text[number.start : number.end], "filler")
-                is_article = number.value == 1 and after
-                bare.setdefault(default.slot, []).extend(
-                    [number.value] * (not (is_word and is_article))
-                )
+                # "The one that I ordered" counts nothing.
+                is_pronoun = self._language.means(self._text[number.start : number.end], "filler")
+                if not (is_pronoun and after):
+                    bare.setdefault(default.slot, []).append(number.value)
         return {slot: given[0] for slot, given in (bare | named).items() if len(given) == 1}
 
     def _counts(self, question: Question, unit: str, after: list[Phrase]) -> bool:
         """Whether the words after a number say that it is this slot's."""
         words = [self._text[p.start : p.end] for p in after[:2] if not p.lists][:1]
-        is_people = asks_for(question, self._language, "people") and any(
-            spans_of(unit, word) for word in self._language.words["people"]
-        )
+        people = pattern_of(self._language.words["people"])
+        is_people = asks_for(question, self._language, "people") and people.search(unit)
         return bool(is_people) or any(_names(_label(question), word) for word in words)
 
     def _is_noun(self, phrase: Phrase) -> bool:
@@ -141,7 +138,7 @@ class Mentions:
 
     def _name(self) -> str:
         """What follows "my name is", up to the next known word or value."""
-        for _, end in sorted(self._spans("introduction"), key=lambda span: -span[1])[:1]:
+        for _, end in self._spans("introduction")[-1:]:
             cue, words = Value(end - 1, end, None), list[Phrase]()
             for phrase in (p for p in self._clause(cue) if p.start >= end):
                 if phrase.lists or self._is_taken(Value(phrase.start, phrase.end, None)):
@@ -153,8 +150,7 @@ class Mentions:
         return ""
 
     def _spans(self, listed: str) -> Sequence[tuple[int, int]]:
-        words = self._language.words[listed]
-        return sorted(span for word in words for span in spans_of(self._text, word))
+        return [m.span() for m in pattern_of(self._language.words[listed]).finditer(self._text)]
 
 
 def _label(question: Question) -> str:
