@@ -12,7 +12,11 @@ flows:
   book_repair:
     name: book a repair
     description: Book a repair of the customer's bicycle
-    examples: [book a repair, "can you fix my bike?", my brakes are broken, I have a flat tyre]
+    examples:
+      - can you fix my bike?
+      - something is wrong with my bike
+      - my brakes are broken
+      - I have a flat tyre
     steps:
       - collect: email
         ask: What is your e-mail address?

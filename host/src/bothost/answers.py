@@ -227,6 +227,8 @@ class _Reply:
         found = await find_values(self.text, self.context, wanted.check)
         if len({str(value.value) for value in found}) != 1:
             return None
+        if found[1:] and wanted.check.type in ("integer", "number"):
+            return None  # "2 adults and 2 children"
         others = [p for p in self._about(wanted) if not any(_covers(v, p) for v in found)]
         unknown = [p for p in others if not p.lists & (_FILLER | _MARKERS)]
         before = [p for p in self.phrases if p.end <= found[0].start][-1:]

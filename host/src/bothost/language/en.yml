@@ -9,7 +9,8 @@ words:
   after_yes: [it, that, that's, this, is, it's, the, to, and, all, everything, there, now, right,
     right now, good, fine, i, i'm, am, you, can, go, send, ship, book, place, submit, so, very much]
   no: [no, n, nope, deny, don't, nah, no way, not now, not yet, not really, better not, i don't,
-    do not, don't do it, that's wrong, that's not right, decline, reject, of course not]
+    do not, don't do it, that's wrong, that's not right, decline, reject, of course not,
+    i don't think so]
   cancel: [cancel, stop, never mind, forget it, cancel it, cancel that, cancel this, nevermind,
     abort, quit, exit, forget about it, forget that, call it off, i changed my mind,
     i've changed my mind, i don't want it, i don't want this, i don't want to do this,
@@ -28,7 +29,7 @@ words:
     customer service, customer support, i changed my mind, i've changed my mind, i don't want it,
     i don't want this]
   correction: [make it, make that, change, change it, change that, i meant, i mean, should be,
-    correction, update, instead]
+    correction, update, instead, wrong]
   second_thought: [actually, sorry, oops, wait, hang on, hold on, on second thought]
   doubt: [not, no, never, don't, doesn't, didn't, isn't, wasn't, can't, cannot, won't, except, but,
     or, than, wrong, bad, busy, impossible, one moment, one sec, one second, one minute, one question, one more, no one]
@@ -41,9 +42,10 @@ words:
     from, starting, beginning]
   refusal: [don't want, do not want, don't need, do not need, no longer, no need, call off]
   until: [to, until, till, through]
-  people: [people, person, persons, guest, guests, adults, of us, party, passengers, seats]
+  people: [people, person, persons, guest, guests, adults, of us, party, passengers, seats, kids,
+    children]
   duration: [minute, hour, day, night, week, fortnight, month, year]
-  name: [name, surname]
+  name: [name, surname, first name, last name, full name, customer name, guest name]
   introduction: [my name is, my name's, the name is, the name's, name is, name's, under the name of,
     under the name, in the name of, under, call me, name to]
   question_start: [how much, how many, how long, how often,

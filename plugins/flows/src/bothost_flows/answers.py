@@ -18,10 +18,13 @@ from bothost.commands import (
 from bothost.language import LONGEST_ANSWER, words_of
 from bothost.parts import Context
 from bothost_flows.matcher import Bar, FlowMatcher
-from bothost_flows.values import Mentions, asks_for, opening_values
+from bothost_flows.values import Mentions, asks_for_a_person, nearest_choice, opening_values
 
 _MARKERS = frozenset({"correction", "second_thought"})
 _ASIDES = frozenset({"filler", "polite", "second_thought", "no"})
+_LIKE_A_NAME = re.compile("[A-Z][a-z]{2,}")
+"""Such as Will."""
+_NO_NAME = re.compile(r"\b\d|[?？]")
 
 
 class AnswerReader(CommandGenerator):
@@ -83,8 +86,11 @@ class _Reading:
             is_aside = is_question and (self._has_knowledge or self._is_for_a_rule)
         else:
             is_aside = is_question or self._is_for_a_rule
+        if asks_for_a_person(question, self._language) and not (text := self._name_in(text)):
+            return []
         # What fails the question's check is refused with the reason.
-        return [] if is_aside else [SetSlot(question.slot, self._bare(question, text))]
+        value = nearest_choice(text, question.check) or text
+        return [] if is_aside else [SetSlot(question.slot, value)]
 
     async def _start(self, bar: Bar, asked: Field | None = None) -> list[Command]:
         """A flow, in place of the active one if the message also drops that."""
@@ -100,13 +106,17 @@ class _Reading:
             # "How much leave do I get?" is no request, though "Can I take leave?" may be.
             is_for_facts = is_follow_up or language.is_question(text.rstrip("?？"))
             bars.append(Bar.HIGHEST if is_for_facts else Bar.HIGH)
-        if self._is_for_a_rule:
+        # With no "I" or "can" in it, "sick leave" is as likely a topic to look up.
+        if self._is_for_a_rule or (self._has_knowledge and not self._has("filler")):
             bars.append(Bar.HIGH)
+        gives_up = self._gives_up(text, "cancel", "refusal")
+        if asked and self._gives_up(text, "cancel"):
+            bars.append(Bar.HIGHEST)  # it is more likely about the active flow
         may_be_answer = asked is not None and not language.is_question(text)
         may_be_answer &= len(words_of(text)) < 3 or bool(asked and asked.check.is_free_text)
         bar = max(bars, key=lambda each: each.value)
         flows = await self._matcher.match(self._request, text, bar, may_be_answer)
-        if self._gives_up(text, "cancel", "refusal"):
+        if gives_up:
             # "Cancel my table" resembles "Book a table", and means the opposite.
             is_leaving = self._active in flows[:1] and not self._matcher.undoes(flows[0])
             flows = [flow for flow in flows if self._matcher.undoes(flow)]
@@ -123,8 +133,8 @@ class _Reading:
 
     async def _told(self, mentions: Mentions, asked: Question) -> list[SetSlot]:
         """The values in a longer answer. Only a correction or a confirmation changes old ones."""
-        is_name = asked.check.is_free_text and bool(asks_for(asked, self._language, "name"))
-        if len(words_of(self._text)) == 1 or (asked.check.is_free_text and not is_name):
+        is_name = asks_for_a_person(asked, self._language)
+        if asked.check.is_free_text and not (is_name and words_of(self._text)[1:]):
             return []  # an address or a story has numbers and days of its own
         may_change = self._is_marked or asked.check.type == "boolean"
         others = [each for each in self._questions if each.slot != asked.slot]
@@ -133,24 +143,30 @@ class _Reading:
         slots = self._request.view.state.slots
         told = [c for c in told if c.name == asked.slot or c.value != slots[c.name]]
         if is_name and told and all(c.name != asked.slot for c in told):
-            if rest := mentions.rest():
-                return [*told, SetSlot(asked.slot, self._bare(asked, rest))]
+            if name := self._name_in(mentions.rest()):
+                return [*told, SetSlot(asked.slot, name)]
             return told if self._is_marked or self._has("filler") else []
         return told
 
-    def _bare(self, question: Question, text: str) -> str:
-        """A name, without "it's" and "please"."""
-        if not asks_for(question, self._language, "name"):
-            return text
+    def _name_in(self, text: str) -> str:
+        """A person's name, without "it's" and "please". "Yes" and "what?" are none."""
         phrases = [phrase for clause in clauses_of(text, self._language) for phrase in clause]
-        # "Will" is a name, too.
         kept = [
-            p
-            for p in phrases
-            if not p.lists & {*_ASIDES, "yes"}
-            or (re.fullmatch("[A-Z][a-z]{2,}", text[p.start : p.end]) and p.lists == {"filler"})
+            phrase
+            for phrase in phrases
+            if not phrase.lists & {*_ASIDES, "yes", "after_yes"}
+            or (
+                phrase.lists == {"filler"}
+                and _LIKE_A_NAME.fullmatch(text, phrase.start, phrase.end)
+            )
         ]
-        return text[kept[0].start : kept[-1].end] if kept else text
+        if _NO_NAME.search(text) or self._language.means(text, "yes", "no", "polite"):
+            return ""
+        if not kept:
+            return "" if phrases[1:] else text
+        # In Chinese a name may begin or end with any character.
+        is_whole = len(words_of(text)) <= 3 and not text.isascii() and " " not in text
+        return text if is_whole else text[kept[0].start : kept[-1].end]
 
     def _gives_up(self, text: str, *lists: str) -> bool:
         """Whether the first thing that it says is in one of the lists."""

@@ -1,17 +1,22 @@
 """Find the values of several slots in one message, such as "from Monday for three days"."""
 
+import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from difflib import get_close_matches
+from itertools import pairwise, takewhile
 
 from bothost.answers import clauses_of, find_values, pattern_of
 from bothost.commands import FlowInfo, Question, SetSlot
-from bothost.language import Language, Phrase, words_of
+from bothost.language import LONGEST_ANSWER, Language, Phrase, words_of
 from bothost.parts import Context
 from bothost.questions import Check
 from bothost.services.values import Value
 
 LONGEST_NAME = 4
 """In words, or Chinese characters."""
+SHORTEST_PREFIX = 3
+MISSPELT = 0.85
+"""Thursday is 0.8 like Tuesday."""
 
 _DATE = Check(type="date")
 _NUMBERS = ("integer", "number")
@@ -21,10 +26,20 @@ async def opening_values(text: str, context: Context, flow: FlowInfo) -> list[Se
     return await Mentions(text, context).values(flow.questions.values())
 
 
-def asks_for(question: Question, language: Language, listed: str) -> list[str]:
-    """The words of one of the language's lists that describe its slot."""
-    label = _label(question)
-    return [word for word in language.words[listed] if _names(label, word)]
+def asks_for_a_person(question: Question, language: Language) -> bool:
+    labels = words_of(question.slot.replace("_", " ")), words_of(question.description)
+    return question.check.is_free_text and any(
+        words_of(name) in labels for name in language.words["name"]
+    )
+
+
+def nearest_choice(text: str, check: Check) -> object:
+    """The one choice that a word abbreviates or misspells."""
+    word = text.casefold().strip(".!")
+    choices = {str(choice).casefold(): choice for choice in check.choices or ()}
+    near = [each for each in choices if len(word) >= SHORTEST_PREFIX and each.startswith(word)]
+    near = near or get_close_matches(word[:LONGEST_ANSWER], choices, cutoff=MISSPELT)
+    return choices[near[0]] if len(near) == 1 and word.isalpha() else None
 
 
 class Mentions:
@@ -54,14 +69,15 @@ class Mentions:
                 fitting = self._claim(await find_values(self._text, self._context, check))
                 if len({str(value.value) for value in fitting}) == 1:
                     found[question.slot] = fitting[0].value
+        people = [q for q in wanted if asks_for_a_person(q, self._language)]
+        if people and (people[0] is asked or len(people) == 1):
+            for name in self._claim(self._names()):
+                found[people[0].slot] = name.value
         # Dates are also read for the sake of numbers: the 12 of "12 March" is none.
         if by_type["date"] or by_type["number"]:
             found |= await self._dates(by_type["date"])
         if by_type["number"]:
             found |= await self._numbers(by_type["number"], asked)
-        named = [q for q in wanted if q.check.is_free_text and asks_for(q, self._language, "name")]
-        if named and (named[0] is asked or len(named) == 1) and (name := self._name()):
-            found[named[0].slot] = name
         return [SetSlot(slot, value) for slot, value in found.items()]
 
     def rest(self) -> str:
@@ -72,17 +88,28 @@ class Mentions:
 
     def has_other_unit(self, question: Question) -> bool:
         """Two weeks are not two days."""
-        own = asks_for(question, self._language, "duration")
-        said = [unit for unit in self._language.words["duration"] if _names(self._text, unit)]
+        own = self._units(question, "duration")
+        said = [unit for unit in self._language.words["duration"] if _has_word(self._text, unit)]
         return bool(own and said) and not {*own} & {*said}
 
     def _claim(self, values: list[Value]) -> list[Value]:
         """Those that no other slot has, and that their clause does not deny."""
         free = [value for value in values if not self._is_taken(value)]
         self._taken += free
-        return [v for v in free if not any("doubt" in p.lists for p in self._clause(v))]
+        return [value for value in free if not self._is_denied(value)]
 
-    def _is_taken(self, value: Value) -> bool:
+    def _is_denied(self, value: Value) -> bool:
+        clause = self._clause(value)
+        before = [phrase for phrase in clause if phrase.end <= value.start]
+        refusal = pattern_of(self._language.words["refusal"])
+        return any("doubt" in phrase.lists for phrase in clause) or bool(
+            before
+            and (
+                "no" in before[-1].lists or refusal.search(self._text, before[0].start, value.start)
+            )
+        )
+
+    def _is_taken(self, value: Value | Phrase) -> bool:
         return any(other.start < value.end and value.start < other.end for other in self._taken)
 
     def _clause(self, value: Value) -> list[Phrase]:
@@ -126,8 +153,12 @@ class Mentions:
         """Whether the words after a number say that it is this slot's."""
         words = [self._text[p.start : p.end] for p in after[:2] if not p.lists][:1]
         people = pattern_of(self._language.words["people"])
-        is_people = asks_for(question, self._language, "people") and people.search(unit)
-        return bool(is_people) or any(_names(_label(question), word) for word in words)
+        is_people = self._units(question, "people") and people.search(unit)
+        return bool(is_people) or any(_has_word(_label(question), word) for word in words)
+
+    def _units(self, question: Question, listed: str) -> list[str]:
+        """The words of one of the language's lists that describe its slot."""
+        return [word for word in self._language.words[listed] if _has_word(_label(question), word)]
 
     def _is_noun(self, phrase: Phrase) -> bool:
         """Or a Chinese measure word, which one follows."""
@@ -136,18 +167,15 @@ class Mentions:
         is_known = phrase.lists and self._text[phrase.start].isascii()
         return not (is_known or phrase.start in starts)
 
-    def _name(self) -> str:
+    def _names(self) -> list[Value]:
         """What follows "my name is", up to the next known word or value."""
         for _, end in self._spans("introduction")[-1:]:
-            cue, words = Value(end - 1, end, None), list[Phrase]()
-            for phrase in (p for p in self._clause(cue) if p.start >= end):
-                if phrase.lists or self._is_taken(Value(phrase.start, phrase.end, None)):
-                    break
-                words.append(phrase)
-            name = self._text[words[0].start : words[-1].end] if words else ""
-            if len(words) <= LONGEST_NAME and not any(map(str.isdigit, name)):
-                return name
-        return ""
+            after = (p for p in self._clause(Value(end - 1, end, None)) if p.start >= end)
+            words = list(takewhile(lambda p: not (p.lists or self._is_taken(p)), after))
+            if 0 < len(words) <= LONGEST_NAME:
+                name = self._text[words[0].start : words[-1].end]
+                return [Value(words[0].start, words[-1].end, name)] * (not re.search(r"\d", name))
+        return []
 
     def _spans(self, listed: str) -> Sequence[tuple[int, int]]:
         return [m.span() for m in pattern_of(self._language.words[listed]).finditer(self._text)]
@@ -157,7 +185,7 @@ def _label(question: Question) -> str:
     return f"{question.slot.replace('_', ' ')} {question.description}"
 
 
-def _names(text: str, word: str) -> bool:
+def _has_word(text: str, word: str) -> bool:
     """Whether the text has the word, in the singular or the plural."""
     stems = [each.removesuffix("s") for each in words_of(text)]
     wanted = [each.removesuffix("s") for each in words_of(word)]
