@@ -1,5 +1,7 @@
 """The errors that are shown without a traceback. Any other exception is a bug."""
 
+from importlib.util import find_spec
+
 
 class BotError(Exception):
     """A mistake that the bot's owner can fix. The message says how."""
@@ -39,3 +41,9 @@ class Overloaded(Refusal):
 
 class StoreUnavailable(Refusal):
     status = 503
+
+
+def require_driver(product: str, module: str, requirement: str) -> None:
+    """For a library that is an extra, so that its absence is a mistake with a remedy."""
+    if not find_spec(module):
+        raise BotError(f'{product} needs its driver. Install it with: pip install "{requirement}"')

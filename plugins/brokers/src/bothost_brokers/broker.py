@@ -5,7 +5,6 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import AsyncExitStack, suppress
-from importlib.util import find_spec
 
 from bothost import BotError
 from bothost.bot import BotPart
@@ -115,8 +114,3 @@ class Broker(BotPart, ABC):
         if self._failure is None:
             logger.error("The %s failed, so events wait in the store: %s", self.name, cause)
         self._failure = cause
-
-
-def require_driver(product: str, module: str, requirement: str) -> None:
-    if not find_spec(module):
-        raise BotError(f'{product} needs its driver. Install it with: pip install "{requirement}"')

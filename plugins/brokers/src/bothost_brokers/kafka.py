@@ -10,9 +10,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from bothost import BotError, Settings
+from bothost.errors import require_driver
 from bothost.outbox import Rejected
 from bothost.threads import Worker
-from bothost_brokers.broker import TIMEOUT_SECONDS, Broker, require_driver
+from bothost_brokers.broker import TIMEOUT_SECONDS, Broker
 from bothost_brokers.messages import Message
 
 CONNECT_SECONDS = 5

@@ -8,8 +8,9 @@ from contextlib import AsyncExitStack
 from yarl import URL
 
 from bothost import BotError, Settings
+from bothost.errors import require_driver
 from bothost.outbox import Rejected
-from bothost_brokers.broker import Broker, require_driver
+from bothost_brokers.broker import Broker
 from bothost_brokers.messages import Message
 
 PERSISTENT = 2

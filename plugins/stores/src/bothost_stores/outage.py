@@ -4,9 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 
-from bothost import BotError
 from bothost.errors import StoreUnavailable
 
 TIMEOUT_SECONDS = 5
@@ -49,8 +47,3 @@ def cancellable() -> Iterator[None]:
     finally:
         if task and task.cancelling() > cancellations:
             raise asyncio.CancelledError
-
-
-def require_driver(product: str, module: str, requirement: str) -> None:
-    if not find_spec(module):
-        raise BotError(f'{product} needs its driver. Install it with: pip install "{requirement}"')

@@ -10,8 +10,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bothost import BotError
+from bothost.errors import require_driver
 from bothost_stores.batches import Batches
-from bothost_stores.outage import TIMEOUT_SECONDS, Outage, cancellable, require_driver
+from bothost_stores.outage import TIMEOUT_SECONDS, Outage, cancellable
 from bothost_stores.settings import RedisSettings
 
 _Call = tuple[str, tuple[str | bytes | float, ...]]

@@ -1,5 +1,5 @@
 """Conversations in MongoDB."""
 
-from bothost_stores.outage import require_driver
+from bothost.errors import require_driver
 
 require_driver("MongoDB", "pymongo", "pymongo")

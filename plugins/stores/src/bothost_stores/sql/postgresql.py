@@ -4,7 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bothost_stores.outage import TIMEOUT_SECONDS, require_driver
+from bothost.errors import require_driver
+from bothost_stores.outage import TIMEOUT_SECONDS
 from bothost_stores.sql.server import Server
 
 _TOO_LARGE = "54000"

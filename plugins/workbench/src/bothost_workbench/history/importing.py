@@ -14,7 +14,8 @@ from bothost.hints import did_you_mean
 from bothost.project import Project
 from bothost.store import Commit, Job
 from bothost_core_dst import reminders
-from bothost_workbench.history.recording import ConversationFilter, Recording, is_external
+from bothost_core_dst.reminders import is_external
+from bothost_workbench.history.recording import ConversationFilter, Recording
 from bothost_workbench.history.sources import find_source
 
 NEW, EXTENDED, UNCHANGED, LEFT_OUT = "new", "extended", "already there", "left out"

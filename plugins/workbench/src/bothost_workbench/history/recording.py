@@ -9,6 +9,7 @@ from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
 from bothost.messages import check_id
 from bothost_core_dst.names import SESSION_START
+from bothost_core_dst.reminders import is_external
 from bothost_core_dst.wire import accept_event
 
 REJECTED = "action_execution_rejected"
@@ -133,10 +134,6 @@ def action_name(event: Event) -> str:
 def notable_actions(events: list[Event]) -> list[str]:
     names = (action_name(event) for event in events if event["event"] == "action")
     return [name for name in names if name not in _UNSEEN]
-
-
-def is_external(message: Event) -> bool:
-    return bool((message.get("metadata") or {}).get("is_external"))
 
 
 def _messages(log: list[Event]) -> Iterator[int]:

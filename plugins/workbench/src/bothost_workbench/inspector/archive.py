@@ -6,12 +6,12 @@ from contextlib import aclosing
 from bothost.errors import NotFound
 from bothost.jsonio import JsonObject
 from bothost_core_dst.names import NLU_FALLBACK
+from bothost_core_dst.reminders import is_external
 from bothost_workbench.history.recording import (
     ConversationFilter,
     Exchange,
     Recording,
     exchanges,
-    is_external,
 )
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.masking import mask_for

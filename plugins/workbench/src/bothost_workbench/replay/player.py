@@ -9,8 +9,9 @@ from bothost.dialogue import State
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.turn import Model
+from bothost_core_dst.reminders import is_external
 from bothost_core_dst.tracker import tracker_of
-from bothost_workbench.history.recording import Exchange, Recording, exchanges, is_external
+from bothost_workbench.history.recording import Exchange, Recording, exchanges
 from bothost_workbench.replay import comparison
 from bothost_workbench.replay.comparison import Difference
 from bothost_workbench.replay.playback import NotRecorded, Playback

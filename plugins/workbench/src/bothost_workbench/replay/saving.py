@@ -8,11 +8,11 @@ from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.turn import Model
 from bothost_core_dst.names import SESSION_METADATA_SLOT, SESSION_START
+from bothost_core_dst.reminders import is_external
 from bothost_workbench.history.recording import (
     FAILURE,
     REJECTED,
     Recording,
-    is_external,
     notable_actions,
 )
 from bothost_workbench.masking import mask_for
