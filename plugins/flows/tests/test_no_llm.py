@@ -104,6 +104,15 @@ async def test_an_answer_is_not_encoded(chat, monkeypatch):
     assert await last_reply(bot, texts) == ["Sent."]
 
 
+async def test_a_secret_is_never_a_request(chat):
+    steps = "[{collect: word, ask: 'Password?', secret: true}, {say: Welcome.}]"
+    bot = await chat(
+        BANK.replace("flows:", f"flows:\n  login: {{description: Log in, steps: {steps}}}")
+    )
+    for password in ("what is up?", "I lost my card"):
+        assert (await last_reply(bot, ["log in", password]))[0] == "Welcome."
+
+
 async def test_ngrams_serve_without_an_encoder(chat):
     bot = await chat(f"{BANK}pipeline: [{{name: Encoder, enabled: false}}]")
     assert await bot.say("please block my card") == ["Blocked."]

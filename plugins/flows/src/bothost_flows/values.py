@@ -88,7 +88,7 @@ class Mentions:
 
     def has_other_unit(self, question: Question) -> bool:
         """Two weeks are not two days."""
-        own = self._units(question, "duration")
+        own = self._units(question, "duration") if question.check.type in _NUMBERS else []
         said = [unit for unit in self._language.words["duration"] if _has_word(self._text, unit)]
         return bool(own and said) and not {*own} & {*said}
 
