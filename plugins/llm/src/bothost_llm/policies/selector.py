@@ -51,12 +51,18 @@ Choose the next action in the conversation below.
 
 Actions:
 {{{{choices}}}}
-
+{{% if form or waiting %}}
+- `{CANCEL}`: Drop {{{{form or waiting}}}}, which then does not run.
+{{% endif %}}{{% if has_spoken %}}
+- `{WAIT}`: Say nothing more, and wait for the next message.
+{{% endif %}}
 Answer with one JSON object that has these keys, in this order:
 - "thought": one short sentence on what is needed now.
 - "action": the action's name. When the results so far answer the user, choose {REPLY}.
 - "slots": the action's parameters that the user has given or corrected. Never guess one.
-- "text": {{% if drafts %}}for {REPLY}, your reply. {{% endif %}}\
+- "text": {{% if drafts %}}for {REPLY}, your reply. \
+{{% if form or waiting %}}For {CANCEL}, a sentence that tells the user that it is cancelled. \
+{{% endif %}}{{% endif %}}\
 If a parameter is still missing, a question for the first missing one. Otherwise "". \
 Write in the user's language.
 - "more": true if the last message has another request that this action leaves open. \
@@ -75,12 +81,12 @@ Examples of how to think, which are not part of the conversation:
 {{% if requested %}}, and has asked for "{{{{requested}}}}"{{% endif %}}. \
 {{% if takes_values %}}Choose it if the user answers it or corrects a value. {{% endif %}}\
 Choose {CANCEL} if the user no longer wants it\
-{{% if drafts %}}, and say so in "text"{{% endif %}}. \
+. \
 If the user asks for something else, do only that: {{{{form}}}} goes on by itself afterwards.
 {{% endif %}}{{% if waiting %}}
 The user was asked to confirm {{{{waiting}}}}, and has not given a plain yes. \
 Choose {{{{waiting}}}} again if the user corrects a value, or {CANCEL} if they no longer want it\
-{{% if drafts %}}, and say so in "text"{{% endif %}}. \
+. \
 After anything else, the user is asked to confirm again, so do not ask that yourself.
 {{% endif %}}
 {{{{circumstances}}}}
