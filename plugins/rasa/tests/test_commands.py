@@ -144,6 +144,7 @@ def test_run_listens_as_rasa_does_unless_the_api_would_be_open(bothost, served):
     assert served("--enable-api")[1].exposure.host == "127.0.0.1"
     assert served("--enable-api -t secret")[1].exposure.host == "0.0.0.0"
     assert served("--enable-api --jwt-secret secret")[1].exposure.host == "0.0.0.0"
+    assert "it listens on 0.0.0.0" in bothost("run --help").output
     assert "--auth-token" in bothost("run --enable-api -i 0.0.0.0", 1).output
 
 

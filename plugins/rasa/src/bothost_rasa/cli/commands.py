@@ -44,6 +44,9 @@ def run(words: list[str]) -> None:
     given, rest = flags.read(words)
     rest += [f"--log-level={given.log_level}"] if given.log_level else []
     rest += [f"--log-file={given.log_file}"] if given.log_file else []
+    if "--help" in rest:
+        click.echo(f"This is Rasa's command: without --host, it listens on {EVERY_ADDRESS}.")
+        click.echo("The defaults below are those of 'bothost serve'.\n")
     call = _parse(serve, rest)
     options = call.params
     if given.jwt_secret is not None:
