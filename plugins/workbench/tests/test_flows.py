@@ -112,6 +112,7 @@ def test_the_bots_model_judges(run, pizza, scripted_llm, score, status):
 def test_a_flow_is_drawn(cli, pizza):
     drawn = cli("draw", pizza).output
     assert 'n0["collect size"]' in drawn and '-->|"slots.vip"|' in drawn
+    assert "say On the house." in drawn
     assert "action_cancel_flow" in cli("draw", pizza, "--flow", "pattern_cancel_flow").output
 
 

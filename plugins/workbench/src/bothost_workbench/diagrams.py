@@ -4,6 +4,7 @@ Their plugins are imported only for a bot that has one.
 """
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 Diagram = dict[str, Any]
 """`nodes`, each with an `id`, a `label` and a `kind`, and `edges` as `[from, to, label]`."""
 
+LONGEST_LABEL = 40
 _DOTTED = ("tool", "each")
 
 
@@ -45,7 +47,8 @@ def flow_diagrams(blueprint: "Blueprint", pattern: str | None = None) -> dict[st
     from bothost_flows.definitions import flows_of
 
     flows = flows_of(blueprint).items()
-    return {name: _flow(flow) for name, flow in flows if not flow.is_pattern or name == pattern}
+    shown = {name: flow for name, flow in flows if not flow.is_pattern or name == pattern}
+    return {name: _flow(flow, blueprint.domain.responses) for name, flow in shown.items()}
 
 
 def workflow_diagram(graph: "Graph") -> Diagram:
@@ -70,10 +73,15 @@ def _workflow_diagrams(blueprint: "Blueprint") -> dict[str, Diagram]:
     return {n: workflow_diagram(read_export(s.settings["export"])) for n, s in specs.items()}
 
 
-def _flow(flow: "Flow") -> Diagram:
+def _flow(flow: "Flow", responses: Mapping[str, Sequence[dict[str, Any]]]) -> Diagram:
     nodes, edges = [], []
     for step in flow.steps.values():
         label = f"{step.kind} {step.target or ', '.join(step.values)}".removeprefix("action ")
+        if step.kind == "noop" and step.next[1:]:
+            label = "if"
+        elif step.kind == "action" and (variations := responses.get(step.target)):
+            text = str(variations[0].get("text", step.target))
+            label = f"say {text[:LONGEST_LABEL]}{'…' * (len(text) > LONGEST_LABEL)}"
         kind = "branch" if step.next[1:] else "user" if step.kind == "collect" else ""
         nodes.append({"id": step.id, "label": label.strip(), "kind": kind})
         otherwise = "else" if step.next[1:] else ""

@@ -78,7 +78,7 @@ function stepCard(step, index) {
 
 function commandLine({ command, source, ...values }) {
   const given = Object.values(values).filter((value) => value !== null).map(spell).join(", ");
-  return el("p", el("code", `${command} ${given}`), el("small", source));
+  return el("p", el("code", `${command} ${given} `), el("small", `from ${source}`));
 }
 
 function stackCard(frames) {
@@ -102,8 +102,8 @@ function showTurn(target, card) {
         el("div", section("Intents", [ranking.length ? table("table.ranking", ranking) : el("p.dim", "None")])),
         el("div", section("Entities", entities.length ? entities : [el("p.dim", "None")]),
           section("Commands", card.commands.map(commandLine)), effects(heard)))),
-    steps.map(stepCard),
-    stackCard(card.stack));
+    stackCard(card.stack),
+    steps.map(stepCard));
 }
 
 function bubble({ text, buttons = [], quick_replies = [], ...rest }, press) {
