@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 from bothost.bot import BotPart
+from bothost.dialogue import View
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.turn import Turn
@@ -18,6 +19,13 @@ class Action(BotPart, ABC):
     @abstractmethod
     async def run(self, turn: Turn) -> Sequence[Event]:
         """Do the work and return what happened. Raise `BotError` to fail without a traceback."""
+
+    async def takes_message(self, view: View) -> bool:
+        """While its frame waits: whether the last message may be its answer, or a repair.
+
+        If not, a flow or the documents may take the message, and the action then asks again.
+        """
+        return True
 
     def arguments(self, turn: Turn) -> JsonObject:
         """The values for its `parameters` that came with this run. They are not checked."""

@@ -141,16 +141,18 @@ def finish(state: StackState, name: str) -> list[Event]:
 
 
 def cancel(state: StackState, domain: Domain, name: str) -> list[Event]:
-    """End a frame, and empty the slots that it was filling.
-
-    Flows that it was a step of end too, or they would go on as if it had been done.
-    """
+    """End a frame and its callers, and empty the slots that it was filling."""
     slots = _slots_of(name, domain)
     if name == state.active_loop and name in domain.forms:
         slots = [*slots, REQUESTED_SLOT]
+    emptied = [events.slot(slot, None) for slot in slots]
+    return [*emptied, *finish(state, name), *end_callers(state, name)]
+
+
+def end_callers(state: StackState, name: str) -> list[Event]:
+    """End the flows that an action is a step of, or they would go on as if it had been done."""
     beneath = [*takewhile(lambda frame: frame.name != name, state.stack)]
-    flows = [pop(f.name) for f in takewhile(lambda frame: frame.kind == FLOW, reversed(beneath))]
-    return [*(events.slot(slot, None) for slot in slots), *finish(state, name), *flows]
+    return [pop(f.name) for f in takewhile(lambda frame: frame.kind == FLOW, reversed(beneath))]
 
 
 def _uncover(state: StackState) -> Event:

@@ -359,3 +359,23 @@ async def test_a_pattern_that_asks_gives_way_to_a_new_request(chat):
     assert await bot.do("start second") == ["B?"]
     await bot.do("b=1")
     assert await bot.say("yes") == ["Thank you for telling me."]
+
+
+async def test_a_choice_from_a_slot_is_shown_and_corrected_by_its_title(chat):
+    bot = await chat("""
+flows:
+  refund:
+    description: Refund
+    steps:
+      - set_slots: [items: [{id: 7, name: Blue kettle}, {id: 8, name: Lamp}]]
+      - {collect: item, ask: "Which?", choices: items}
+      - {collect: sure, ask: "Refund {item_title} ({item})?", type: boolean}
+""")
+    await bot.do("start refund")
+    assert await bot.say("lamp") == ["Refund Lamp (8)?"]
+    assert await bot.say("actually the blue kettle") == [
+        "OK, I have changed that to Blue kettle.",
+        "Refund Blue kettle (7)?",
+    ]
+    await bot.say("yes")
+    assert await bot.slots() == {}

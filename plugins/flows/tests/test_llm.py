@@ -1,5 +1,6 @@
 """Flows with a model: commands, search and small talk."""
 
+import asyncio
 import socket
 
 import pytest
@@ -119,6 +120,32 @@ async def test_a_model_that_fails_slowly_is_given_a_pause(bank, llm, monkeypatch
         await bot.say("/StartFlow(pay)", user)
         assert await bot.say("Ann", user) == ["How much?"]
     assert len(llm.requests) == 1
+
+
+async def test_one_message_waits_for_a_model_that_hangs(bank, llm, monkeypatch):
+    monkeypatch.setattr("bothost_flows.llm.generator.PAUSE_SECONDS", 0)
+    bot = await bank(Answer(hang=True), Answer(hang=True), more=generator("timeout: 0.3"))
+    for user in "abc":
+        await bot.say("/StartFlow(pay)", user)
+    assert await bot.say("Ann", "a") == ["How much?"]
+    assert await asyncio.gather(bot.say("Bo", "b"), bot.say("Cy", "c")) == [["How much?"]] * 2
+    assert len(llm.requests) == 2
+
+
+async def test_the_date_is_that_of_the_time_zone(bank, llm):
+    more = generator("timezone: Asia/Tokyo, prompt_template: p.j2")
+    bot = await bank("start flow pay", more=more, files={"p.j2": "{{ current_datetime }}"})
+    await bot.say("send money")
+    assert llm.prompts[0].endswith("+09:00")
+    with pytest.raises(BotError, match="timezone"):
+        await bank(more=generator("timezone: Mars/Olympus"))
+
+
+async def test_search_settings_with_no_effect_are_named(bank):
+    keys = "check_relevancy: false, max_messages_in_query: 3, timezone: UTC"
+    bot = await bank(more=f"policies: [{{name: EnterpriseSearchPolicy, {keys}}}]", files=HOURS)
+    said = " ".join(map(str, bot.handle.project.problems.of("warning")))
+    assert "'check_relevancy' is always on" in said and "'max_messages_in_query' has no" in said
 
 
 @pytest.mark.parametrize("command", ["train", "validate"])

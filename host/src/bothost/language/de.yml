@@ -55,6 +55,7 @@ messages:
   invalid_answer: Diese Antwort kann ich leider nicht verwenden.
   cannot_skip: Ohne diese Angabe geht es nicht weiter.
   cannot_go_back: Es gibt keine frühere Frage.
+  already_done: Das ist bereits ausgeführt und lässt sich nicht mehr ändern.
   corrected: Gut, ich habe das in {value} geändert.
   no_handoff: Leider kann ich hier nicht mit einer Person verbinden.
   choose: "Bitte wählen Sie:"

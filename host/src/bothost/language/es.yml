@@ -52,6 +52,7 @@ messages:
   invalid_answer: Lo siento, esa respuesta no es válida.
   cannot_skip: Necesito esta respuesta para continuar.
   cannot_go_back: No hay una pregunta anterior.
+  already_done: Eso ya se ha realizado, así que no puedo cambiarlo.
   corrected: De acuerdo, lo he cambiado a {value}.
   no_handoff: Lo siento, aquí no puedo pasarle con una persona.
   choose: "Elija una opción:"

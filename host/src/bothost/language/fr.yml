@@ -55,6 +55,7 @@ messages:
   invalid_answer: Désolé, cette réponse n'est pas valide.
   cannot_skip: J'ai besoin de cette réponse pour continuer.
   cannot_go_back: Il n'y a pas de question précédente.
+  already_done: C'est déjà fait, je ne peux donc plus le modifier.
   corrected: D'accord, j'ai remplacé par {value}.
   no_handoff: Désolé, je ne peux pas vous passer un conseiller ici.
   choose: "Faites votre choix :"

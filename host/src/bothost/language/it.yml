@@ -53,6 +53,7 @@ messages:
   invalid_answer: Mi dispiace, questa risposta non è valida.
   cannot_skip: Mi serve questa risposta per continuare.
   cannot_go_back: Non c'è una domanda precedente.
+  already_done: È già stato eseguito, quindi non posso modificarlo.
   corrected: Va bene, l'ho cambiato in {value}.
   no_handoff: Mi dispiace, qui non posso passare a un operatore.
   choose: "Scegli un'opzione:"

@@ -55,6 +55,7 @@ messages:
   invalid_answer: Dat antwoord kan ik helaas niet gebruiken.
   cannot_skip: Ik heb dit antwoord nodig om verder te gaan.
   cannot_go_back: Er is geen vorige vraag.
+  already_done: Dat is al uitgevoerd, dus ik kan het niet meer wijzigen.
   corrected: Goed, ik heb dat gewijzigd in {value}.
   no_handoff: Sorry, ik kan hier niet doorverbinden met een medewerker.
   choose: "Maak een keuze:"

@@ -54,6 +54,7 @@ messages:
   invalid_answer: Desculpe, essa resposta não é válida.
   cannot_skip: Preciso desta resposta para continuar.
   cannot_go_back: Não há uma pergunta anterior.
+  already_done: Isso já foi realizado, por isso não posso alterar.
   corrected: Certo, alterei para {value}.
   no_handoff: Desculpe, aqui não consigo transferir para um atendente.
   choose: "Escolha uma opção:"

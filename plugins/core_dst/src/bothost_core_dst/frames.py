@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
-from bothost.stack import CONFIRMATION, FORM, SIDE_QUESTION, Frame
+from bothost.stack import CONFIRMATION, FLOW, FORM, SIDE_QUESTION, Frame
 
 Stack = tuple[Frame, ...]
 
@@ -75,7 +75,9 @@ def after_action(stack: Stack, action: str | None) -> Stack:
 
 def _ends_side_question(stack: Stack, action: str | None) -> bool:
     """The bot waits for the user, or is back at what it left."""
-    return action == LISTEN or any(f.name == action for f in without(stack, SIDE_QUESTION))
+    others = without(stack, SIDE_QUESTION)
+    # All flows share one name, so only the frame that was left can stand for it.
+    return action in (LISTEN, *(f.name for f in others if f.kind != FLOW or f is others[-1]))
 
 
 def _tidied(stack: Stack) -> Stack:

@@ -57,6 +57,10 @@ class Catalog:
         slots = [step.target for flow in members for step in flow.of_kind("collect")]
         slots += [slot for flow in members for s in flow.of_kind("set_slots") for slot in s.values]
         persisted = {slot for flow in members for slot in flow.persisted_slots}
+        steps = (
+            s for flow in members for s in flow.of_kind("collect") if s.target not in persisted
+        )
+        slots += [step.title_slot for step in steps if step.title_slot]
         return tuple(dict.fromkeys(slot for slot in slots if slot not in persisted))
 
 

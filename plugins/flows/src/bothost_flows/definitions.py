@@ -1,5 +1,6 @@
 """Flows as plain data. The layout writes them into the settings of the policy."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
@@ -10,6 +11,19 @@ from bothost.parts import Blueprint
 from bothost_flows.names import END, PATTERNS, POLICY
 
 Kind = Literal["action", "collect", "set_slots", "noop", "call", "link"]
+
+_HARMLESS_TYPES = (
+    "response",
+    "flow_default",
+    "flow_free_reply",
+    "knowledge_answer",
+    "knowledge_search",
+)
+_LOOKUP = re.compile(
+    r"(?!.*_and_|.*check_(in|out)(_|$))(action_)?"
+    r"(analy[sz]e|ask|calculate|check|fetch|find|get|list|listen|look_?up|search|show"
+    r"|validate|verify)(_|$)"
+)
 
 
 class Branch(Struct, omit_defaults=True):
@@ -44,6 +58,8 @@ class Step(Struct, omit_defaults=True):
     """The action, the slot or the flow."""
     next: list[Branch] = []
     """The last has no condition."""
+    repeatable: bool | None = None
+    """Of an action, if its author has said."""
     values: dict[str, Any] = {}
     """Of `set_slots`. The rest is of `collect`."""
     question: str = ""
@@ -56,6 +72,11 @@ class Step(Struct, omit_defaults=True):
     ask_before_filling: bool = False
     force_slot_filling: bool = False
     digressions: Digressions | None = None
+
+    @property
+    def title_slot(self) -> str | None:
+        """Holds what the user calls the choice, whose value may be an id."""
+        return self.choices_slot and f"{self.target}_title"
 
 
 class Flow(Struct, omit_defaults=True):
@@ -102,6 +123,15 @@ def family(flows: Mapping[str, Flow], root: str, *kinds: Kind) -> list[Flow]:
         targets = (step.target for step in flows[name].of_kind(*kinds))
         found += dict.fromkeys(t for t in targets if t in flows and t not in found)
     return [flows[name] for name in found]
+
+
+def is_final(step: Step, blueprint: Blueprint) -> bool:
+    """Whether it may change something outside the conversation, and so must not run again."""
+    if step.kind != "action" or step.repeatable is not None:
+        return step.repeatable is False
+    name, spec = step.target, blueprint.actions.get(step.target)
+    is_built_in = spec is not None and spec.type in _HARMLESS_TYPES
+    return not (is_built_in or name in blueprint.domain.forms or _LOOKUP.match(name))
 
 
 def flows_of(blueprint: Blueprint) -> dict[str, Flow]:

@@ -108,7 +108,7 @@ class Execution:
         self._drop_patterns()
         if not (tasks := progress.tasks()):
             if self._has_acted:
-                progress.add(events.bot(self._catalog.context.language.message("cancelled")))
+                self._say("cancelled")
             return
         name = tasks[-1][0].flow
         pattern = self._remark("pattern_cancel_flow", canceled_name=progress.title(name))
@@ -147,6 +147,7 @@ class Execution:
 
     def _set_slots(self) -> None:
         progress, corrections, seen = self._progress, dict[str, Any](), dict[str, Source]()
+        is_too_late = False
         for command, source in self._commands:
             if not isinstance(command, SetSlot) or seen.setdefault(command.name, source) != source:
                 continue
@@ -168,12 +169,19 @@ class Execution:
             is_under_way = bool(group) and group[0].phase != "new"
             was_given = old not in (None, self._catalog.context.domain.slots[slot].initial_value)
             is_correction = slot in group[-1].corrected if is_asked else is_passed or was_given
-            if value != old and is_under_way and is_correction:
+            if value != old and is_passed and not is_asked and progress.is_settled(slot):
+                is_too_late = True
+            elif value != old and is_under_way and is_correction:
                 corrections[slot] = value
             elif value != old or is_asked:
                 progress.set(slot, value)
+        if is_too_late:
+            self._say("already_done")
         if corrections:
             self._correct(corrections)
+
+    def _say(self, key: str) -> None:
+        self._progress.add(events.bot(self._catalog.context.language.message(key)))
 
     def _is_asked(self, slot: str) -> bool:
         frames, question = self._progress.frames, self._question
@@ -226,10 +234,14 @@ class Execution:
 
     def _correct(self, values: dict[str, Any]) -> None:
         progress, declared = self._progress, self._catalog.context.domain.slots
-        shown = [v for s, v in values.items() if type(v) is not bool and not declared[s].secret]
+        shown = [
+            self._as_shown(slot, value)
+            for slot, value in values.items()
+            if value is not None and type(value) is not bool and not declared[slot].secret
+        ]
         context = {
             "corrected_slots": values,
-            "corrected_values": ", ".join(str(value) for value in shown if value is not None),
+            "corrected_values": ", ".join(shown),
             "is_reset_only": all(value is None for value in values.values()),
         }
         for task in progress.tasks():
@@ -241,17 +253,27 @@ class Execution:
         if not is_pending:
             progress.correct(values)
 
+    def _as_shown(self, slot: str, value: Any) -> str:
+        for frame in self._progress.frames:
+            for step in self._progress.flows[frame.flow].of_kind("collect"):
+                if step.target == slot and step.choices_slot:
+                    question = questions.question_at(self._progress, frame.flow, step.id)
+                    return questions.title_of(question.check, value)
+        return str(value)
+
     def _go_back(self) -> None:
         progress = self._progress
         if not (tasks := progress.tasks()):
             return
         self._drop_patterns()
         self._has_acted = True
-        if previous := answered(tasks[-1])[-1:]:
+        if not (previous := answered(tasks[-1])[-1:]):
+            self._say("cannot_go_back")
+        elif progress.is_settled(previous[0]):
+            self._say("already_done")
+        else:
             progress.correct(dict.fromkeys(previous))
             progress.frames[-1].corrected = []  # the new answer needs no remark
-        else:
-            progress.add(events.bot(self._catalog.context.language.message("cannot_go_back")))
 
     def _skip(self) -> None:
         if self._asking and self._question:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import convert, to_builtins
 
-from bothost import BotError, Policy, Proposal, Tier, Turn, View, commands, events, stack
+from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View, commands, events, stack
 from bothost.commands import (
     CannotHandle,
     Command,
@@ -33,7 +33,7 @@ from bothost_flows.edits import ask_added_question, catch_up
 from bothost_flows.execution import Execution, Sourced
 from bothost_flows.nlu import IntentBasedRouter
 from bothost_flows.progress import Progress, answered
-from bothost_flows.questions import pending_question
+from bothost_flows.questions import current_info, pending_question
 from bothost_flows.steps import next_action
 
 logger = logging.getLogger("bothost")
@@ -95,15 +95,36 @@ class FlowPolicy(Policy, CommandProcessor):
             await self._start_pattern(turn, pattern)
             return
         waiting = stack.waiting(turn.state)
-        is_for_another = waiting and waiting.kind not in (stack.FLOW, stack.SIDE_QUESTION)
-        if has_changed or is_for_another or state.message.intent in COMMAND_INTENTS:
+        if has_changed or state.message.intent in COMMAND_INTENTS:
             await turn.record(*progress.events())
             return
+        if waiting and waiting.kind not in (stack.FLOW, stack.SIDE_QUESTION):
+            await turn.record(*progress.events())
+            await self._interrupt(turn, waiting)
+            return
         is_ours = not self._router or self._router.route(progress)
-        is_handled = is_ours and await self._execute(turn, progress)
+        is_handled = is_ours and _execute(progress, *await self._commands(turn, progress))
         is_waiting = bool(progress.frames) and (is_aside or progress.frames[-1].phase == "asked")
         aside = [stack.side_question()] if is_waiting and not is_handled else []
         await turn.record(*progress.events(), *aside)
+
+    async def _interrupt(self, turn: Turn, waiting: stack.Frame) -> None:
+        """Set a form, a workflow or a confirmation aside, if the message starts a flow instead."""
+        state, action = turn.state, turn.model.actions.get(waiting.name)
+        is_ours = not self._router or state.slots[names.ROUTE_SLOT]
+        if not (is_ours and isinstance(action, Action)) or await action.takes_message(turn):
+            return
+        progress = Progress(self.catalog, state)
+        found, is_offered = await self._commands(turn, progress)
+        if not any(isinstance(c, StartFlow) and progress.can_start(c.flow) for c, _ in found):
+            return
+        text = state.latest_message.get("text")
+        taken = [name for name, value in state.message_slots.items() if value == text]
+        await turn.record(*(events.slot(name, state.previous_slots[name]) for name in taken))
+        left = stack.suspend(turn.state, self.context.domain) if waiting.is_loop else []
+        await turn.record(*left, stack.side_question())
+        _execute(progress := Progress(self.catalog, turn.state), found, is_offered)
+        await turn.record(*progress.events())
 
     def _triggered_pattern(self, state: DialogueState) -> str | None:
         intent = state.message.intent or ""
@@ -126,7 +147,8 @@ class FlowPolicy(Policy, CommandProcessor):
         # The followup takes the place of the intent's built-in action.
         await turn.record(*progress.events(), events.followup(names.RESUME))
 
-    async def _execute(self, turn: Turn, progress: Progress) -> bool:
+    async def _commands(self, turn: Turn, progress: Progress) -> tuple[list[Sourced], bool]:
+        """Those of the last message, and whether a button offered it."""
         message, question = turn.state.latest_message, pending_question(progress)
         text, buttons = message.get("text") or "", question.buttons if question else {}
         payload, is_offered = payloads.as_pressed(text, buttons), False
@@ -143,19 +165,13 @@ class FlowPolicy(Policy, CommandProcessor):
                 view=turn,
                 text=text,
                 can_start=progress.can_start,
-                in_progress=[self.catalog.info(task[0].flow) for task in tasks],
+                in_progress=[current_info(progress, task[0].flow) for task in tasks],
                 question=question,
                 answered=answered(tasks[-1]) if tasks else [],
                 commands=[command for command, _ in found],
             )
             found += await self._generate(turn, request)
-        listed = [{**to_builtins(command), "source": source} for command, source in found]
-        issued: dict[str, Any] = {"event": commands.EVENT, "commands": listed}
-        progress.add(issued)
-        issued["is_handled"] = is_handled = Execution(progress, found, is_offered).run()
-        if is_handled:
-            ask_added_question(progress)
-        return is_handled
+        return found, is_offered
 
     async def _generate(self, turn: Turn, request: CommandRequest) -> list[Sourced]:
         found: list[Sourced] = []
@@ -233,6 +249,16 @@ class CannotHandlePolicy(Policy):
         # "I don't know" suits a question, but not an answer that was not understood.
         is_question = self.context.language.is_question(state.latest_message.get("text") or "")
         return _proposal(progress, view, last_resort=is_question or not is_aside)
+
+
+def _execute(progress: Progress, found: list[Sourced], is_offered: bool) -> bool:
+    listed = [{**to_builtins(command), "source": source} for command, source in found]
+    issued: dict[str, Any] = {"event": commands.EVENT, "commands": listed}
+    progress.add(issued)
+    issued["is_handled"] = is_handled = Execution(progress, found, is_offered).run()
+    if is_handled:
+        ask_added_question(progress)
+    return is_handled
 
 
 def _proposal(progress: Progress, view: View, last_resort: bool = False) -> Proposal:

@@ -29,7 +29,9 @@ class Position(Struct):
     called: bool = False
     """It belongs to the frame beneath it, and they are cancelled together."""
     trail: list[list[str]] = []
-    """Each slot that it has passed, with the step and that step's kind, the latest last."""
+    """Each slot that it has passed, with the step and that step's kind, the latest last.
+
+    The last action that must not run again is among them, with no slot."""
     context: JsonObject = {}
     saved: JsonObject = {}
     """The values that interrupted flows had in the slots that this one shares with them."""
@@ -51,6 +53,7 @@ class Progress:
             start -= 1
         self.beneath = frames[:start]
         """Frames of other kinds, and whatever they cover."""
+        self._covered = [f.data["flow"] for f in self.beneath if f.kind == stack.FLOW]
         self._stored = [frame.data for frame in frames[start:]]
         self.frames = [Position(**data) for data in self._stored]
         self._events: list[Event] = []
@@ -68,10 +71,15 @@ class Progress:
             changes.append(stack.update(names.RESUME, **fields))
         changes += (stack.push(stack.FLOW, names.RESUME, **d) for d in new[same + is_updated :])
         if changes[is_updated:]:
-            roots = [f.data["flow"] for f in self.beneath if f.kind == stack.FLOW]
-            roots += (frame.flow for frame in self.frames if not frame.called)
-            self.note_open([name for name in roots if name in self.flows])
+            self.note_open(self._under_way())
         return [*self._events, *changes]
+
+    def _under_way(self) -> list[str]:
+        roots = [*self._covered, *(group[0].flow for group in self.groups())]
+        return [name for name in roots if name in self.flows]
+
+    def _slots_in_use(self) -> Container[str]:
+        return {slot for name in self._under_way() for slot in self.catalog.own_slots(name)}
 
     def note_open(self, flows: list[str]) -> None:
         flows = [name for name in flows if self.catalog.own_slots(name)]
@@ -100,7 +108,7 @@ class Progress:
 
     def can_start(self, name: str) -> bool:
         flow = self.flows.get(name)
-        if flow is None or flow.is_pattern:
+        if flow is None or flow.is_pattern or name in self._covered:
             return False
         is_reserved = flow.triggers and all(i.startswith("EXTERNAL_") for i in flow.triggers)
         if is_reserved and self.state.latest_message["intent"].get("name") not in flow.triggers:
@@ -137,8 +145,7 @@ class Progress:
 
     def start(self, name: str) -> Position:
         """Push a flow that is nobody's child."""
-        own = self.catalog.own_slots
-        shared = {slot for group in self.groups() for slot in own(group[0].flow)}
+        own, shared = self.catalog.own_slots, self._slots_in_use()
         frame = self.push(name)
         frame.saved = {slot: self.slots[slot] for slot in own(name) if slot in shared}
         return frame
@@ -160,12 +167,26 @@ class Progress:
     def reset(self, name: str, saved: Mapping[str, Any]) -> None:
         """Put back the slots of a flow that has left the stack."""
         own, declared = self.catalog.own_slots, self.catalog.context.domain.slots
-        shared = {slot for g in self.groups() if g[0].flow in self.flows for slot in own(g[0].flow)}
+        shared = self._slots_in_use()
         for slot in own(name):
             if slot not in shared:
                 self.change(slot, declared[slot].initial_value)
             elif slot in saved:
                 self.change(slot, saved[slot])
+
+    def is_settled(self, slot: str) -> bool:
+        """Whether going back to its question would lead through an action that is final."""
+        for task in reversed(self.tasks()):
+            if found := earliest(task, [slot]):
+                trail = task[found[0]].trail
+                step = trail[found[1]][1]
+                # A called flow is run again from its start.
+                again = [entry for entry in trail if entry[1] == step] + trail[found[1] :]
+                again += (entry for frame in task[found[0] + 1 :] for entry in frame.trail)
+                return any(kind == "action" for _, _, kind in again)
+            if slot in self.catalog.info(task[0].flow).questions:
+                break
+        return False
 
     def correct(self, values: Mapping[str, Any]) -> None:
         """Set slots, and take the flows that have passed them back to the earliest."""

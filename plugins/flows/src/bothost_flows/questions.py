@@ -4,13 +4,13 @@ from collections import ChainMap
 from dataclasses import replace
 from typing import Any
 
-from bothost.commands import Question
+from bothost.commands import FlowInfo, Question
 from bothost.jsonio import JsonObject
 from bothost.masking import HIDDEN
 from bothost.questions import Check, InvalidAnswer
 from bothost_core_dst.conditions import parse_condition
 from bothost_core_dst.shorthand import read_slot_payload, slot_payload
-from bothost_flows.definitions import Rejection
+from bothost_flows.definitions import Rejection, family
 from bothost_flows.progress import Position, Progress
 
 MAX_BUTTONS = 20
@@ -35,6 +35,18 @@ def question_at(progress: Progress, flow: str, step_id: str) -> Question:
     return replace(question, check=question.check.model_copy(update=found))
 
 
+def current_info(progress: Progress, name: str) -> FlowInfo:
+    """With the choices that its questions have now, so that an answer can be corrected."""
+    info = progress.catalog.info(name)
+    listed = {
+        step.target: question_at(progress, flow.id, step.id)
+        for flow in family(progress.flows, name, "call")
+        for step in flow.of_kind("collect")
+        if step.choices_slot and progress.slots[step.choices_slot]
+    }
+    return replace(info, questions={**info.questions, **listed}) if listed else info
+
+
 def pending_question(progress: Progress) -> Question | None:
     frame = progress.frames[-1] if progress.frames else None
     if frame is None or frame.phase != "asked":
@@ -56,12 +68,14 @@ def buttons_for(progress: Progress, frame: Position) -> list[JsonObject]:
     check, say = question.check, progress.catalog.context.language.message
     titled: list[tuple[str, Any]] = [(say("yes"), "true"), (say("no"), "false")]
     if check.choices is not None:
-        titles = list(check.synonyms.items())
-        titled = [next((t for t in titles if t[1] == c), (str(c), c)) for c in check.choices]
+        titled = [(title_of(check, choice), choice) for choice in check.choices[:MAX_BUTTONS]]
     return [
-        {"title": title, "payload": slot_payload(question.slot, value)}
-        for title, value in titled[:MAX_BUTTONS]
+        {"title": title, "payload": slot_payload(question.slot, value)} for title, value in titled
     ]
+
+
+def title_of(check: Check, value: Any) -> str:
+    return next((title for title, meant in check.synonyms.items() if meant == value), str(value))
 
 
 def read(progress: Progress, check: Check, value: Any) -> Any:

@@ -3,7 +3,7 @@
 from bothost import BotError, stack
 from bothost.events import LISTEN
 from bothost_flows import names, questions
-from bothost_flows.definitions import Step
+from bothost_flows.definitions import Step, is_final
 from bothost_flows.progress import Position, Progress
 
 MAX_STEPS = 1_000
@@ -41,6 +41,8 @@ def _take_step(progress: Progress, frame: Position) -> str | None:
     match step.kind:
         case "action":
             progress.change(stack.REQUESTED_SLOT, None)
+            if is_final(step, progress.catalog.context.blueprint):
+                _pass(frame, "", step.id, step.kind)
             return step.target
         case "set_slots":
             for slot, value in step.values.items():
@@ -99,6 +101,10 @@ def _leave(progress: Progress, frame: Position, step: Step) -> None:
     if step.kind == "collect":
         _pass(frame, step.target, step.id, step.kind)
         frame.offer = None
+        if step.title_slot:
+            question = questions.question_at(progress, frame.flow, step.id)
+            title = questions.title_of(question.check, progress.slots[step.target])
+            progress.change(step.title_slot, title)
     target = next(
         branch.target
         for branch in step.next

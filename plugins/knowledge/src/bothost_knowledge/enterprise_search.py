@@ -23,6 +23,9 @@ class _Keys(LenientSettings):
     citation_enabled: bool = False
     prompt_template: str | None = None
     prompt: str | None = None
+    timezone: str | None = None
+    check_relevancy: bool = True
+    max_messages_in_query: Any = None
 
 
 def find_policy(project: Project) -> tuple[Section, Where | None] | None:
@@ -58,9 +61,16 @@ def read_base(project: Project, policy: Section, where: Where | None) -> Section
 def answer_settings(project: Project, policy: Any, where: Where | None) -> dict[str, Any]:
     """`policy` is from the blueprint, where `llm` has become a model's name."""
     keys = project.problems.parse(_Keys, policy, where) or _Keys()
+    if not keys.check_relevancy:
+        message = "'check_relevancy' is always on: an answer that no passage holds is not sent."
+        project.problems.warning(locate(policy, "check_relevancy") or where, message)
+    if keys.max_messages_in_query is not None:
+        message = "'max_messages_in_query' has no effect: a follow-up question is completed first."
+        project.problems.warning(locate(policy, "max_messages_in_query") or where, message)
     file = keys.prompt_template or keys.prompt
     return {
         "llm": keys.use_generative_llm and (keys.llm or True),
+        "timezone": keys.timezone,
         "citations": keys.citation_enabled,
         "template": read_template(project.root, file) if file else None,
     }

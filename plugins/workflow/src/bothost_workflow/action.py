@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from bothost import Action, BotError, Settings, Turn, events, repairs, stack
+from bothost import Action, BotError, Settings, Turn, View, events, repairs, stack
 from bothost.answers import CANCEL, SKIP, read_answer
 from bothost.commands import Command, GoBack, HumanHandoff, SetSlot, SkipQuestion
 from bothost.events import LISTEN, Event
@@ -98,6 +98,16 @@ class WorkflowAction(Action):
             run.variables = variables.reported()
         return done
 
+    async def takes_message(self, view: View) -> bool:
+        frame, text = stack.find(view.state, self.name), view.state.latest_message.get("text") or ""
+        if self.settings.is_whole_bot or not (frame and "question" in frame.data):
+            return True
+        question = self._question(frame.data)
+        is_free_text = question.asked.check.is_free_text and not text.startswith("/")
+        if is_free_text or question.is_secret or text.lstrip().startswith("{"):
+            return True
+        return await self._understand(text, question, frame.data.get("previous")) is not None
+
     def _read(self, export: Any) -> Graph:
         graph = read_export(export, self.surroundings.settings.inputs)
         registry = self.context.registry
@@ -126,7 +136,7 @@ class WorkflowAction(Action):
         """Go on if the message completes the answer. If not, say why and ask again."""
         run, text, language = scope.run, scope.query, self.context.language
         question, previous = self._question(paused), paused.get("previous")
-        command = await self._understand(scope, question, previous)
+        command = await self._understand(text, question, previous)
         if ended := await repairs.ending(run.turn, self.name, command):
             return [_aside(event) for event in ended]
         remark = repairs.refusal(command, language) if isinstance(command, HumanHandoff) else None
@@ -160,9 +170,9 @@ class WorkflowAction(Action):
         return [*said, question.ask(run.turn.channel), stack.update(self.name, **changed)]
 
     async def _understand(
-        self, scope: Scope, question: Question, previous: JsonObject | None
+        self, text: str, question: Question, previous: JsonObject | None
     ) -> Command | None:
-        text = scope.query.strip()
+        text = text.strip()
         if text.startswith("{") or (question.is_secret and text.lower() != CANCEL):
             return None
         earlier = self._question(previous).answered() if previous else []
@@ -262,12 +272,13 @@ class WorkflowAction(Action):
         return [*said, events.bot(error_reply, workflow={"failed": True})]
 
     def _end(self, turn: Turn, is_early: bool) -> list[Event]:
-        """After an early end, the rest of the rule or story would act as if the work were done."""
+        """After an early end, the rest of a rule, story or flow would act as if it were done."""
         state = turn.state
         ending = stack.finish(state, self.name) if stack.find(state, self.name) else []
         if not is_early or self.settings.is_whole_bot:
             return ending
         covered = [name for name in stack.loops(state) if name != self.name]
+        ending += stack.end_callers(state, self.name)
         return [*ending, events.followup(covered[-1] if covered else LISTEN)]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pydantic
 
-from bothost import Action, Settings, Turn, events, repairs, stack
+from bothost import Action, Settings, Turn, View, events, repairs, stack
 from bothost.answers import Field, read_answer
 from bothost.commands import Command, GoBack, SetSlot, SkipQuestion
 from bothost.dialogue import ActionRejected, State
@@ -62,6 +62,16 @@ class FormAction(Action):
         else:
             done = await self._validate(turn, {})
         return await self._go_on(turn, done)
+
+    async def takes_message(self, view: View) -> bool:
+        state = view.state
+        requested = state.slots.get(REQUESTED_SLOT)
+        if not (self.settings.repairs and requested) or await self.understand(state):
+            return True
+        if self._takes_text(state, requested):
+            is_payload = str(state.latest_message.get("text")).startswith("/")
+            return self._field(requested).check.is_free_text and not is_payload
+        return requested in state.message_slots
 
     async def understand(self, state: State, exact: bool = False) -> Command | None:
         """What the last message means for the form, where that is more than its mappings found."""

@@ -112,6 +112,8 @@ class Assembly:
                 domain.slots[name].mappings.append({"type": "from_entity", "entity": name})
         if item.get("secret") and name in domain.slots:
             domain.slots[name].secret = True
+        if step.title_slot and name in domain.slots:
+            domain.slots.setdefault(step.title_slot, Slot("text", secret=domain.slots[name].secret))
 
     def complete(self) -> None:
         blueprint = self.project.blueprint

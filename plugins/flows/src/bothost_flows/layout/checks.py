@@ -8,7 +8,7 @@ from bothost.project import Project
 from bothost_core_dst.layout.references import check_condition
 from bothost_core_dst.names import SESSION_START
 from bothost_core_dst.responses import placeholders
-from bothost_flows.definitions import Flow, Step, family
+from bothost_flows.definitions import Flow, Step, family, is_final
 from bothost_flows.layout.reader import Written
 from bothost_flows.names import END
 
@@ -17,6 +17,7 @@ class Checks:
     def __init__(self, project: Project, flows: dict[str, Flow], unread: Collection[str]) -> None:
         """`unread` are flows with mistakes of their own, which others may still name."""
         self._problems = project.problems
+        self._blueprint = project.blueprint
         self._domain = project.blueprint.domain
         self._actions = project.blueprint.actions
         self._flows = flows
@@ -66,6 +67,7 @@ class Checks:
             self._require(kind, target, self._actions, where)
             if target == "action_hangup":
                 self._problems.warning(where, "Voice is not supported, so this does nothing.")
+            self._note_if_final(written.flow, step, where)
             opens = (
                 written.flow.is_pattern and step is written.flow.first and target == SESSION_START
             )
@@ -84,6 +86,17 @@ class Checks:
             self._require("flow", target, self._flow_names, where)
             if target == name:
                 self._problems.error(where, "A flow cannot link to itself. Jump back with 'next'.")
+
+    def _note_if_final(self, flow: Flow, step: Step, where: Where | None) -> None:
+        if step.repeatable is not None or not is_final(step, self._blueprint):
+            return
+        questions, ahead = [s.id for s in flow.of_kind("collect", "call")], flow.reachable(step.id)
+        if ahead & {*questions} and any(step.id in flow.reachable(name) for name in questions):
+            self._problems.note(
+                where,
+                f"Once '{step.target}' has run, earlier answers cannot be corrected. "
+                "If it can safely run again, add 'repeatable: true'.",
+            )
 
     def _check_question(self, written: Written, step: Step, where: Where | None) -> None:
         slot, item = step.target, written.steps[step.id]

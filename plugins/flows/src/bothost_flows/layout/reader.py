@@ -66,6 +66,10 @@ class _FlowKeys(_DigressionKeys):
     translation: dict[str, _Translation] = {}
 
 
+class _ActionKeys(LenientSettings):
+    repeatable: StrictBool | None = None
+
+
 class _CollectKeys(_DigressionKeys):
     description: str | None = None
     utter: str | None = None
@@ -174,6 +178,10 @@ class StepReader:
         if kind == "collect":
             self._collect(step, item, where)
             known += [*_CollectKeys.model_fields, *Check.model_fields]
+        elif kind == "action":
+            keys = self._problems.parse(_ActionKeys, item.without(), where)
+            step.repeatable = keys.repeatable if keys else None
+            known += _ActionKeys.model_fields
         elif kind == "set_slots":
             step.kind, step.values = "set_slots", self._values(item, where)
         elif kind in ("say", "handoff"):

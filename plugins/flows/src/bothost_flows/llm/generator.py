@@ -3,11 +3,13 @@
 import asyncio
 import time
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from bothost import BotError
 from bothost.answers import Field, read_answer
@@ -59,6 +61,9 @@ class UserInput(LenientSettings):
 
 class GeneratorSettings(LenientSettings):
     llm: str | None = None
+    timeout: PositiveFloat = 20
+    """Seconds for the whole answer, retries included."""
+    timezone: ZoneInfo | None = None
     user_input: UserInput = UserInput.model_construct()
     flow_retrieval: FlowRetrieval = FlowRetrieval.model_construct()
     template: str | None = None
@@ -134,14 +139,23 @@ class LlmCommandGenerator(CommandGenerator):
             raise BotError("The model has just failed, and is given a pause.")
         said = await conversation(request.view)
         values = prompt_values(request, said, await self._flows_for(request, said), self.context)
+        values["current_datetime"] = datetime.now().astimezone(self.settings.timezone)
         messages = [{"role": r, "content": p.render(**values)} for r, p in self._prompts.items()]
-        try:  # the rest of the turn's time is for going on without the model
-            async with asyncio.timeout(self.context.connections.limits.turn_seconds * 3 / 4):
-                return (await self._model.chat(ChatRequest(messages, turn=request.view))).text
+        # The rest of the turn's time is for going on without the model.
+        seconds = min(self.settings.timeout, self.context.connections.limits.turn_seconds * 3 / 4)
+        if self._retry_at:  # one message finds out whether the model is back
+            self._retry_at = began + seconds
+        try:
+            async with asyncio.timeout(seconds):
+                answer = await self._model.chat(ChatRequest(messages, turn=request.view))
         except (BotError, TimeoutError) as error:
-            if time.monotonic() - began > SLOW_SECONDS:
-                self._retry_at = time.monotonic() + PAUSE_SECONDS
-            raise BotError(str(error) or "The model took too long.") from None
+            is_slow = time.monotonic() - began >= min(SLOW_SECONDS, seconds)
+            self._retry_at = time.monotonic() + PAUSE_SECONDS if is_slow else 0
+            raise BotError(
+                str(error) or f"The model took over {seconds:g} s ('timeout')."
+            ) from None
+        self._retry_at = 0
+        return answer.text
 
     async def _flows_for(self, request: CommandRequest, said: list[JsonObject]) -> list[FlowInfo]:
         """Those in progress, and those that the user may start and is likeliest to mean."""

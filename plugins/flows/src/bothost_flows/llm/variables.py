@@ -1,7 +1,6 @@
 """The values for a command prompt, under Rasa's names. Each is bounded, and stays on its line."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 from bothost import View
@@ -59,7 +58,6 @@ def prompt_values(
         "current_slot_allowed_values": pending.get("allowed_values"),
         "current_conversation": transcript(said, RASA_SPEAKERS),
         "user_message": escape(masked(request.text)),
-        "current_datetime": datetime.now().astimezone(),
         "is_repeat_command_enabled": True,
     }
 

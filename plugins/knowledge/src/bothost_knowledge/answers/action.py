@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from pydantic import PositiveInt
 
@@ -43,6 +44,8 @@ class AnswerSettings(Settings):
     instructions: str = ""
     template: str | None = None
     """A whole prompt, with Rasa's variables."""
+    timezone: ZoneInfo | None = None
+    """Of the template's `current_datetime`."""
     passages: PositiveInt = 4
     citations: bool = True
     """Whether the text names its sources. The reply's metadata always does."""
@@ -97,6 +100,7 @@ class Answer(Action):
     async def _messages(self, turn: Turn, found: Evidence) -> list[JsonObject]:
         if self._prompt:
             values = await _template_values(turn, found)
+            values["current_datetime"] = datetime.now().astimezone(self.settings.timezone)
             content = self._prompt.render(**values, citation_enabled=self.settings.citations)
             return [{"role": "user", "content": content}]
         asked = evidence.message_text(turn)
@@ -161,7 +165,6 @@ async def _template_values(turn: Turn, found: Evidence) -> JsonObject:
             if (value := turn.state.slots.get(name)) is not None
         ],
         "current_conversation": transcript(said, RASA_SPEAKERS),
-        "current_datetime": datetime.now().astimezone(),
         "check_relevancy": True,
     }
 

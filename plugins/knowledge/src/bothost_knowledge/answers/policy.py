@@ -1,6 +1,6 @@
 """The policy that answers from knowledge when no rule or story has an answer."""
 
-from bothost import Policy, Proposal, Tier, View, stack
+from bothost import Action, Policy, Proposal, Tier, View, stack
 from bothost.answers import read_repair
 from bothost.events import LISTEN
 from bothost_knowledge.answers import forms
@@ -31,11 +31,14 @@ class KnowledgePolicy(Policy):
         return _unknown(last_resort=True)
 
     async def interrupt(self, view: View) -> Proposal | None:
-        """A form that takes any text never rejects a message, so `propose` would not be asked."""
+        """A workflow, or a form that takes any text, rejects nothing, so `propose` is not asked."""
         language = self.context.language
-        if not (self._interrupting and await forms.takes_a_question(view, language)):
+        name = str(view.state.active_loop)
+        if not self._interrupting:
             return None
-        form = self._actions[str(view.state.active_loop)]
+        if not (await forms.takes_a_question(view, language) or await self._is_aside(view, name)):
+            return None
+        form = self._actions[name]
         if form.settings.get("repairs") and read_repair(message_text(view), language):
             return None  # "Can I talk to a person?"
         if answer := await self._best_of(self._interrupting, view):
@@ -44,6 +47,14 @@ class KnowledgePolicy(Policy):
         is_plain = form.type == "form"
         is_question = is_plain and await forms.cannot_be_the_answer(view, language)
         return _unknown() if is_question else None
+
+    async def _is_aside(self, view: View, name: str) -> bool:
+        """Whether it is a question that a waiting workflow would only refuse."""
+        action = self.context.model.actions[name]
+        if not (isinstance(action, Action) and self._actions[name].type == "workflow"):
+            return False
+        is_question = self.context.language.is_question(message_text(view))
+        return is_question and not await action.takes_message(view)
 
     async def _best_of(self, answers: list[Answer], view: View) -> Proposal | None:
         model = next((answer.model for answer in answers if answer.model), None)

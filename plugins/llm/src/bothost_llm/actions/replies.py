@@ -3,8 +3,8 @@
 import re
 from contextlib import suppress
 
-from bothost import Action, Settings, Turn, events, repairs, stack
-from bothost.answers import read_repair
+from bothost import Action, Settings, Turn, View, events, repairs, stack
+from bothost.answers import agrees, read_repair
 from bothost.dialogue import ActionRejected, State
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject
@@ -121,6 +121,11 @@ class ConfirmationSettings(Settings):
 
 class AskConfirmation(Action):
     settings: ConfirmationSettings
+
+    async def takes_message(self, view: View) -> bool:
+        text, language = message_text(view.state), self.context.language
+        is_yes = agrees(text, language, question_of(view.state))
+        return is_yes or language.means(text, "no") or read_repair(text, language) is not None
 
     async def run(self, turn: Turn) -> list[Event]:
         state, language = turn.state, self.context.language
