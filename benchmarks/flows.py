@@ -2,8 +2,9 @@
 
     python benchmarks/flows.py
 
-Both ask for the same three slots, with typed answers, no NLU and no LLM. The store is in memory, so
-that it does not hide the difference. It exits with 1 if a ratio is over its limit.
+Both ask for the same three slots, with typed answers, no NLU and no LLM. A typed start runs the
+encoder. The store is in memory, so that it does not hide the difference.
+It exits with 1 if a ratio is over its limit.
 """
 
 import asyncio
@@ -22,6 +23,8 @@ ANSWERS = {"name": "Ann", "guests": "4", "email": "ann@example.org"}
 CHECKS = {"name": {}, "guests": {"type": "integer", "max": 12}, "email": {"type": "email"}}
 DONE = "Booked for Ann."
 LIMITS = [("5 flows", "a form", 1.5), ("500 flows", "5 flows", 2)]
+LIMITS += [("a typed start, 500 flows", "a typed start, 5 flows", 2)]
+REQUESTS = 20
 
 
 def form_bot():
@@ -64,6 +67,13 @@ async def milliseconds_a_turn(bot, round_number):
     return (time.process_time() - started) * 1000 / (CONVERSATIONS * len(texts))
 
 
+async def milliseconds_a_start(bot, round_number):
+    started = time.process_time()
+    for number in range(REQUESTS):
+        assert await bot.say("could we reserve a table tonight", f"start-{round_number}-{number}")
+    return (time.process_time() - started) * 1000 / REQUESTS
+
+
 async def measure():
     """The least of many rounds, taken in turns, since other work only ever adds time."""
     files = {"a form": form_bot(), "5 flows": flow_bot(5), "500 flows": flow_bot(500)}
@@ -76,6 +86,9 @@ async def measure():
         for number in range(ROUNDS):
             for name, bot in bots.items():
                 times[name].append(await milliseconds_a_turn(bot, number))
+                if name != "a form":
+                    taken = await milliseconds_a_start(bot, number)
+                    times.setdefault(f"a typed start, {name}", []).append(taken)
     return {name: min(taken) for name, taken in times.items()}
 
 

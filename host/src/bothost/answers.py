@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import dropwhile
 from typing import Any
 
 import regex
@@ -107,6 +108,18 @@ def agrees(text: str, language: Language, question: str = "") -> bool:
     return all(word in language.words["after_yes"] or word in asked for word in words)
 
 
+def _declines(text: str, language: Language) -> bool:
+    """Whether it is a no that adds nothing, such as "hmm no, don't book it"."""
+    phrases = [phrase for clause in clauses_of(text, language) for phrase in clause]
+    said = list(dropwhile(lambda p: p.lists and p.lists <= {"filler", "second_thought"}, phrases))
+    return language.means(text, "no") or (
+        _has(said[:1], "no")
+        and not _has(said, "yes")
+        and _consists_of(said, {"no", "after_yes", "polite"})
+        and not text.endswith(("?", "？"))
+    )
+
+
 async def read_answer(
     text: str,
     context: Context,
@@ -203,7 +216,9 @@ class _Reply:
             named = []
         typed = [asked] if asked and not is_free else []
         corrected = named or (earlier if is_marked else [])
-        for each in [*corrected, *typed] if is_correction or named else [*typed, *corrected]:
+        # "Sorry, it was 600" is about an earlier question if this one would refuse it.
+        is_earlier = is_correction or named or (corrected and typed and await self._fails(typed[0]))
+        for each in [*corrected, *typed] if is_earlier else [*typed, *corrected]:
             value = await self._typed(each, spare if each is asked else 0)
             if value is not None:
                 return SetSlot(each.name, value)
@@ -217,6 +232,10 @@ class _Reply:
             if new and is_sure and (fits or _resembles(new, old)):
                 return SetSlot(each.name, new)
         return None
+
+    async def _fails(self, wanted: Field) -> bool:
+        value = await self._typed(wanted, 0)
+        return value is not None and not _accepts(wanted.check, str(value), self.language)
 
     async def _typed(self, wanted: Field, spare: int) -> Any:
         """The one value of the field's type, unless the other words may change its meaning."""
@@ -244,7 +263,7 @@ class _Reply:
         """The choice that a yes or a no stands for, such as "Yes, return it"."""
         language, check = self.language, wanted.check
         is_yes = agrees(self.text, language)
-        if wanted is not self.asked or not (is_yes or language.means(self.text, "no")):
+        if wanted is not self.asked or not (is_yes or _declines(self.text, language)):
             return None
         if check.type == "boolean":
             return is_yes

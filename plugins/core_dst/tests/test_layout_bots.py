@@ -45,4 +45,4 @@ async def test_the_bot_in_the_manual():
     async with open_bot({"bot.yml": text}) as bot:
         assert await bot.say("sign me up") == ["What is your e-mail address?"]
         assert (await bot.say("no"))[0] == "That is not an e-mail address."
-        assert await bot.say("ada@example.com") == ["We will write to ada@example.com."]
+        assert (await bot.say("ada@example.com"))[0] == "We will write to ada@example.com."

@@ -20,7 +20,7 @@ flows:
       - {collect: account, ask: "From where?", choices: [savings, checking]}
       - {collect: name, ask: "To whom?"}
       - {collect: sure, ask: "{amount} from {account} to {name}?", type: boolean}
-      - say: Sent.
+      - {if: slots.sure, then: [say: Sent.], else: [say: Sent nothing.]}
   cancel_transfer:
     description: Cancel a transfer
     steps: [say: Transfer cancelled.]
@@ -61,6 +61,8 @@ async def test_conversations(chat):
         ["somebody took my wallet with the bank card in it", "Blocked."],
         ["cancel the transfer to Bob", "Transfer cancelled."],
         ["what is the capital of Peru?", "Pardon?"],
+        ["make a trasnfer", "How much?"],
+        [*AT_NAME, "Ann", "hmm no, don't send it", "Sent nothing."],
         ["close the account", "Pardon?"],
         ["I don't want to book leave", "Pardon?"],
         ["order a card", "/StartFlow(order_debit_card)", "Debit."],

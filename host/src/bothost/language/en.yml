@@ -5,7 +5,7 @@ words:
     alright, all right, that's right, that is right, that's correct, that is correct, that's it,
     that's fine, that is fine, it is, i do, all correct, all good, sounds good, sounds right,
     looks good, looks right, perfect, great, go for it, let's do it, please do, proceed, send it,
-    accept, i accept, agree, sure thing]
+    accept, i accept, agree, sure thing, deal, it's a deal]
   after_yes: [it, that, that's, this, is, it's, the, to, and, all, everything, there, now, right,
     right now, good, fine, i, i'm, am, you, can, go, send, ship, book, place, submit, so, very much]
   no: [no, n, nope, deny, don't, nah, no way, not now, not yet, not really, better not, i don't,

@@ -30,8 +30,7 @@ class AnswerReader(CommandGenerator):
         if request.question:
             return await _Reply(request, request.question, self._matcher).commands()
         repair = read_repair(text, language)
-        # Even for "cancel" or "no", the bot may have a flow with just those words.
-        bar = Bar.HIGHEST if repair or language.means(text, "yes", "no") else Bar.LOW
+        bar = Bar.HIGHEST if repair else Bar.LOW  # the bot may have a flow for just those words
         is_possible = request.in_progress or isinstance(repair, HumanHandoff)
         found = await read_start(request, self._matcher, bar)
         return found or ([repair] if repair and is_possible else [])

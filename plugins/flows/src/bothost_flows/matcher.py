@@ -11,7 +11,7 @@ from bothost.answers import find_values, pattern_of
 from bothost.commands import CommandProcessor, CommandRequest, FlowInfo
 from bothost.parts import LenientSettings, Spec
 from bothost.questions import Check
-from bothost_flows.similarity import MAX_CHARACTERS, NgramIndex, Scores, VectorIndex
+from bothost_flows.similarity import MAX_CHARACTERS, NgramIndex, Scores, Spelling, VectorIndex
 
 LEXICAL_SHARE = 0.2
 UNSEEN_WEIGHT = 0.5
@@ -69,12 +69,14 @@ class FlowMatcher(Component):
         self._flows = list(processor.flows.values())
         groups = [_texts(flow) for flow in self._flows]
         self._undoing = np.array([any(map(self._cancelling.match, group[:2])) for group in groups])
-        self._ngrams = await asyncio.to_thread(
-            lambda: NgramIndex([[*map(self._gist, group)] for group in groups], UNSEEN_WEIGHT)
-        )
+        await asyncio.to_thread(self._index_words, groups)
         self._vectors = VectorIndex(groups, self._embedder) if self._embedder and groups else None
         if self._vectors:
             await self._vectors.build()
+
+    def _index_words(self, groups: list[list[str]]) -> None:
+        self._spelling = Spelling(text for group in groups for text in group)
+        self._ngrams = NgramIndex([[*map(self._gist, group)] for group in groups], UNSEEN_WEIGHT)
 
     def is_for_a_rule(self, request: CommandRequest) -> bool:
         intent = request.view.state.latest_message["intent"]
@@ -85,7 +87,11 @@ class FlowMatcher(Component):
         self, request: CommandRequest, text: str, bar: Bar, may_be_answer: bool = False
     ) -> list[FlowInfo]:
         """The best flow that may start, and those that are as good. None if it fits too badly."""
-        scores = self._ngrams.scores(self._gist(text))
+        text = text[:MAX_CHARACTERS]
+        # An answer's words are often unknown, and no slips.
+        scores = self._ngrams.scores(
+            self._gist(text if may_be_answer else self._spelling.corrected(text))
+        )
         best, needed = scores.max(initial=0), bar.value[1]
         is_settled = best >= VERBATIM or (may_be_answer and best < HINT)
         if not is_settled and (meanings := await self._meanings(text)) is not None:
@@ -118,7 +124,6 @@ class FlowMatcher(Component):
         return await self._vectors.scores(text)
 
     async def _without_values(self, text: str) -> str:
-        text = text[:MAX_CHARACTERS]
         for check in Check(type="date"), Check(type="number"):
             for start, end, _ in await find_values(text, self.context, check):
                 text = text[:start] + " " * (end - start) + text[end:]

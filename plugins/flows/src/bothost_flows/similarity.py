@@ -6,7 +6,7 @@ import math
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ PAUSE_SECONDS = 30
 Scores = NDArray[np.floating]
 
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]+|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
+_LONG_WORD = re.compile(r"\b[a-zà-ɏ]{5,30}\b")
 
 logger = logging.getLogger("bothost")
 
@@ -93,6 +94,26 @@ class NgramIndex:
         weights = {g: (1 + math.log(n)) * self._idf.get(g, self._unseen) for g, n in counts.items()}
         length = math.hypot(*weights.values()) or 1
         return {gram: weight / length for gram, weight in weights.items()}
+
+
+class Spelling:
+    """Puts a known word in place of a long one that is a letter away from it."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        words = {word for text in texts for word in _LONG_WORD.findall(text.casefold())}
+        self._known = {key: word for word in sorted(words) for key in _shortened(word)}
+        self._known |= {word: word for word in words}
+
+    def corrected(self, text: str) -> str:
+        return _LONG_WORD.sub(lambda found: self._nearest(found[0]), text.casefold())
+
+    def _nearest(self, word: str) -> str:
+        keys = (key for key in (word, *_shortened(word)) if key in self._known)
+        return self._known.get(next(keys, ""), word)
+
+
+def _shortened(word: str) -> list[str]:
+    return [word[:n] + word[n + 1 :] for n in range(1, len(word))]
 
 
 def first_rows(groups: Sequence[Sequence[str]]) -> NDArray[np.intp]:

@@ -47,6 +47,8 @@ async def read_start(
 
 def _least_bar(request: CommandRequest, matcher: FlowMatcher, said: Wording) -> Bar:
     """Higher where something else may be meant."""
+    if matcher.context.language.means(said.text, "yes", "no"):
+        return Bar.VERBATIM
     if request.question and said.opens_with("cancel"):
         return Bar.HIGHEST  # the active flow, and not one that cancels something else
     if matcher.context.services("knowledge"):

@@ -10,14 +10,14 @@ from bothost_nlu.entities.values.reader import ValueReader
 from bothost_nlu.entities.values.vocabulary import compile_vocabulary
 
 _DIMENSIONS = {"number": ("number", "amount-of-money"), "date": ("time",)}
-_ONE_OF = re.compile("一(?=[个位件张台份只双本辆次天晚人年])")
-"""As an entity it is too often only "a". As an answer, it is a number."""
+_SPOKEN = re.compile("一(?=[个位件张台份只双本辆次天晚人年])|俩|仨")
+"""As an entity, 一 is too often only "a". As an answer, it is a number."""
 
 
 def read_values(text: str, kind: ValueKind, language: str) -> list[Value]:
     matches = _reader(language, kind).read(text, datetime.now())
     if kind == "number" and not matches:
-        return [Value(*match.span(), 1) for match in _ONE_OF.finditer(text)]
+        return [Value(*m.span(), "一俩仨".index(m[0]) + 1) for m in _SPOKEN.finditer(text)]
     values = ((m, m["value"].get("value") if kind == "number" else _day(m)) for m in matches)
     return [Value(m["start"], m["end"], value) for m, value in values if value is not None]
 
