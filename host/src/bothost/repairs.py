@@ -26,14 +26,13 @@ async def ending(turn: Turn, name: str, command: Command | None) -> list[Event]:
     """
     state, context = turn.state, turn.model.context
     if isinstance(command, CancelFlow):
-        covered = [other for other in stack.loops(state) if other != name]
         # After "Cancel the order?", "Cancelled." would say the opposite of what happened.
         is_confirmation = (frame := stack.find(state, name)) and frame.kind == stack.CONFIRMATION
         key = "confirm_cancelled" if is_confirmation else "cancelled"
         return [
             events.bot(context.language.message(key)),
             *stack.cancel(state, context.domain, name),
-            events.followup(covered[-1] if covered else LISTEN),
+            stack.after_ending(state, name),
         ]
     if isinstance(command, HumanHandoff) and (action := handoff_action(turn)):
         ended = [*stack.finish(state, name), events.followup(LISTEN)]

@@ -151,8 +151,22 @@ def cancel(state: StackState, domain: Domain, name: str) -> list[Event]:
 
 def end_callers(state: StackState, name: str) -> list[Event]:
     """End the flows that an action is a step of, or they would go on as if it had been done."""
+    return [pop(frame.name) for frame in _flows_beneath(state, name)[0]]
+
+
+def after_ending(state: StackState, name: str) -> Event:
+    """Once a frame and its callers have ended, what they had interrupted asks again."""
+    covered = [other for other in loops(state) if other != name]
+    interrupted = [frame.name for frame in _flows_beneath(state, name)[1]]
+    return events.followup([LISTEN, *covered, *interrupted][-1])
+
+
+def _flows_beneath(state: StackState, name: str) -> tuple[list[Frame], list[Frame]]:
+    """An action's callers, and the flows that those have interrupted."""
     beneath = [*takewhile(lambda frame: frame.name != name, state.stack)]
-    return [pop(f.name) for f in takewhile(lambda frame: frame.kind == FLOW, reversed(beneath))]
+    flows = [*takewhile(lambda frame: frame.kind == FLOW, reversed(beneath))]
+    depth = 1 + len([*takewhile(lambda frame: frame.data["called"], flows)])
+    return flows[:depth], flows[depth:]
 
 
 def _uncover(state: StackState) -> Event:

@@ -1,5 +1,7 @@
 """Flows beside a form, a workflow or a confirmation that is waiting."""
 
+import random
+
 import pytest
 
 from bothost.testing import ScriptedLlm
@@ -92,3 +94,27 @@ async def test_a_workflow_that_fails_ends_its_flow(chat, answers):
     assert await bot.stack() == []
     assert await bot.say("mend it") == ["Which day?"]
     assert await bot.say("Friday") == ["Come on Friday.", MORE]
+
+
+@pytest.mark.parametrize("end", ["never mind", "5"])
+async def test_the_flow_that_it_had_interrupted_goes_on(chat, end):
+    bot = await chat(shop(f"{FORM}, {FAILURE}"))
+    await bot.say("mend it")
+    await bot.say("/StartFlow(sell)")
+    assert (await bot.say(end))[1:] == ["Which day?"]
+    assert await bot.say("Friday") == ["Come on Friday.", MORE]
+
+
+async def test_the_bot_always_asks_for_what_it_waits_for(chat):
+    bot = await chat(shop())
+    texts = ["sign up", "mend it", "/StartFlow(sell)", "Friday", "5", "/cancel", "go back", "hm"]
+    for seed in range(30):
+        choose, who, sent = random.Random(seed), str(seed), []
+        for _ in range(15):
+            sent.append(choose.choice(texts))
+            said = await bot.say(sent[-1], who)
+            state = await bot.handle.state(who)
+            assert "core_dst.failure" not in state.notes, sent
+            if state.stack:
+                assert said and said[-1].endswith("?") and said[-1] != MORE, sent
+                assert not state.stack[-1].suspended, sent

@@ -132,6 +132,12 @@ async def test_one_message_waits_for_a_model_that_hangs(bank, llm, monkeypatch):
     assert len(llm.requests) == 2
 
 
+async def test_the_documents_do_not_wait_for_a_model_that_has_just_failed(bank, llm):
+    bot = await bank(DOWN, more="knowledge: {help: {sources: [docs/]}}", files=HOURS)
+    assert "at nine" in (await bot.say("When does the branch open on weekdays?"))[0]
+    assert len(llm.requests) == 1
+
+
 async def test_the_date_is_that_of_the_time_zone(bank, llm):
     more = generator("timezone: Asia/Tokyo, prompt_template: p.j2")
     bot = await bank("start flow pay", more=more, files={"p.j2": "{{ current_datetime }}"})

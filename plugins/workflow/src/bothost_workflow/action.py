@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 from bothost import Action, BotError, Settings, Turn, View, events, repairs, stack
 from bothost.answers import CANCEL, SKIP, read_answer
 from bothost.commands import Command, GoBack, HumanHandoff, SetSlot, SkipQuestion
-from bothost.events import LISTEN, Event
+from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost_workflow import history
 from bothost_workflow.checks import Checks
@@ -277,9 +277,7 @@ class WorkflowAction(Action):
         ending = stack.finish(state, self.name) if stack.find(state, self.name) else []
         if not is_early or self.settings.is_whole_bot:
             return ending
-        covered = [name for name in stack.loops(state) if name != self.name]
-        ending += stack.end_callers(state, self.name)
-        return [*ending, events.followup(covered[-1] if covered else LISTEN)]
+        return [*ending, *stack.end_callers(state, self.name), stack.after_ending(state, self.name)]
 
 
 def _aside(event: Event) -> Event:

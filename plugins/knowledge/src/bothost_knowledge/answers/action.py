@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import PositiveInt
 
-from bothost import Action, BotError, Settings, Turn, View, events
+from bothost import Action, BotError, Settings, Turn, View, commands, events
 from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
@@ -87,7 +87,8 @@ class Answer(Action):
         return [*done, *([reply] if reply else await _unknown(turn))]
 
     async def reply(self, turn: Turn, found: Evidence) -> Event | None:
-        if self.model and masked(evidence.message_text(turn)) != HIDDEN:
+        is_secret = masked(evidence.message_text(turn)) == HIDDEN
+        if self.model and not (is_secret or _model_has_failed(turn)):
             try:
                 return await self._written(turn, self.model, found)
             except BotError as error:
@@ -149,6 +150,12 @@ async def best_evidence(
     results = await asyncio.gather(*(answer.gather(view, queries) for answer in answers))
     found = [(e, a) for e, a in zip(results, answers, strict=True) if e]
     return max(found, key=lambda pair: pair[0].relevance, default=None)
+
+
+def _model_has_failed(view: View) -> bool:
+    """On this very message, so the user would only wait for it a second time."""
+    issued = (event["commands"] for event in view.new_events if event["event"] == commands.EVENT)
+    return any(each["command"] == "error" for listed in issued for each in listed)
 
 
 async def _template_values(turn: Turn, found: Evidence) -> JsonObject:
