@@ -112,10 +112,11 @@ def _declines(text: str, language: Language) -> bool:
     """Whether it is a no that adds nothing, such as "hmm no, don't book it"."""
     phrases = [phrase for clause in clauses_of(text, language) for phrase in clause]
     said = list(dropwhile(lambda p: p.lists and p.lists <= {"filler", "second_thought"}, phrases))
+    added = (phrase for phrase in said if not phrase.lists & {"no", "polite"})
+    words = (word for phrase in added for word in words_of(text[phrase.start : phrase.end]))
     return language.means(text, "no") or (
         _has(said[:1], "no")
-        and not _has(said, "yes")
-        and _consists_of(said, {"no", "after_yes", "polite"})
+        and all(word in language.words["after_yes"] for word in words)
         and not text.endswith(("?", "？"))
     )
 

@@ -101,7 +101,9 @@ class Spelling:
 
     def __init__(self, texts: Iterable[str]) -> None:
         words = {word for text in texts for word in _LONG_WORD.findall(text.casefold())}
-        self._known = {key: word for word in sorted(words) for key in _shortened(word)}
+        self._known: dict[str, str] = {
+            key: word for word in sorted(words) for key in _shortened(word)
+        }
         self._known |= {word: word for word in words}
 
     def corrected(self, text: str) -> str:

@@ -158,7 +158,10 @@ class Assembly:
         pipeline += [Spec(name) for name in ("FlowMatcher", "AnswerReader") if name not in listed]
         matcher = next(spec for spec in pipeline if spec.type == "FlowMatcher")
         encoder: object = next((spec.settings for spec in pipeline if spec.type == "Encoder"), {})
-        found = {"encoder": plain(encoder), "rule_intents": rule_intents(self.project)}
+        found = {
+            "encoder": plain(encoder),
+            "rule_intents": rule_intents(self.project, only_first=True),
+        }
         matcher.settings = merged(matcher.settings, found)
 
     def _generates(self, name: str) -> bool:
@@ -174,7 +177,9 @@ class Assembly:
         checks.check_wording(self._slot_rules)
 
 
-def rule_intents(project: Project) -> list[str]:
-    steps = (step for story in (*project.rules, *project.stories) for step in story.steps)
+def rule_intents(project: Project, only_first: bool = False) -> list[str]:
+    """The intents of rules and stories. One that only comes later, like `inform`, is an answer."""
+    stories = (*project.rules, *project.stories)
+    steps = (step for story in stories for step in story.all_steps()[: 1 if only_first else None])
     said = (each for step in steps for each in options_of(step) if isinstance(each, UserStep))
     return sorted({step.intent for step in said if step.intent} - {"nlu_fallback"})
