@@ -367,12 +367,13 @@ flows:
   refund:
     description: Refund
     steps:
-      - set_slots: [items: [{id: 7, name: Blue kettle}, {id: 8, name: Lamp}]]
+      - set_slots: [items: [{id: 7, name: Blue kettle}, {id: 8, name: Blue lamp}]]
       - {collect: item, ask: "Which?", choices: items}
       - {collect: sure, ask: "Refund {item_title} ({item})?", type: boolean}
 """)
     await bot.do("start refund")
-    assert await bot.say("lamp") == ["Refund Lamp (8)?"]
+    assert await bot.say("blue") == ["This should be one of Blue kettle, Blue lamp.", "Which?"]
+    assert await bot.say("the lamp") == ["Refund Blue lamp (8)?"]
     assert await bot.say("actually the blue kettle") == [
         "OK, I have changed that to Blue kettle.",
         "Refund Blue kettle (7)?",

@@ -1,11 +1,13 @@
 """The question of a `collect` step: its choices, and why an answer is refused."""
 
-from collections import ChainMap
+import re
+from collections import ChainMap, Counter
 from dataclasses import replace
 from typing import Any
 
 from bothost.commands import FlowInfo, Question
 from bothost.jsonio import JsonObject
+from bothost.language import Language
 from bothost.masking import HIDDEN
 from bothost.questions import Check, InvalidAnswer
 from bothost_core_dst.conditions import parse_condition
@@ -14,6 +16,7 @@ from bothost_flows.definitions import Rejection, family
 from bothost_flows.progress import Position, Progress
 
 MAX_BUTTONS = 20
+_LONG_WORD = re.compile(r"\b[^\W\d]{3,}\b")
 _TITLE_KEYS, _VALUE_KEYS = ("title", "label", "name"), ("value", "id")
 
 
@@ -31,7 +34,11 @@ def question_at(progress: Progress, flow: str, step_id: str) -> Question:
     items = progress.slots[source]
     titled = items.items() if isinstance(items, dict) else map(_titled, _listed(items))
     pairs = [(str(title), value) for title, value in titled]
-    found = {"choices": [value for _, value in pairs], "synonyms": dict(pairs), "type": None}
+    synonyms = dict(pairs)
+    if len(pairs) <= MAX_BUTTONS:
+        for word, value in _short_names(pairs, progress.catalog.context.language):
+            synonyms.setdefault(word, value)
+    found = {"choices": [value for _, value in pairs], "synonyms": synonyms, "type": None}
     return replace(question, check=question.check.model_copy(update=found))
 
 
@@ -101,6 +108,18 @@ def explain(progress: Progress, slot: str, value: Any, refusal: Refused) -> None
     is_secret = progress.catalog.context.domain.slots[slot].secret
     shown = HIDDEN if is_secret else value
     progress.push("pattern_validate_slot", validate=slot, refusal=refusal.message, value=shown)
+
+
+def _short_names(pairs: list[tuple[str, Any]], language: Language) -> list[tuple[str, Any]]:
+    """The words that only one title has, as "kettle" for "Blue kettle". No author lists these."""
+    found = [
+        (word, value)
+        for title, value in pairs
+        for word in dict.fromkeys(_LONG_WORD.findall(title.casefold()))
+        if not any(phrase.lists for phrase in language.phrases(word, 0, len(word)))
+    ]
+    counts = Counter(word for word, _ in found)
+    return [(word, value) for word, value in found if counts[word] == 1]
 
 
 def _listed(items: Any) -> list[Any]:
