@@ -172,7 +172,7 @@ class Question:
 
 def _as_field(entry: JsonObject, answer: Any) -> Field:
     if _is_number(entry):
-        check = Check(type="number")
+        check = _number_check(entry)
     elif _is_switch(entry):
         check = Check(type="boolean")
     elif options := _options(entry):
@@ -184,6 +184,11 @@ def _as_field(entry: JsonObject, answer: Any) -> Field:
 
 def _is_number(entry: JsonObject) -> bool:
     return entry.get("type") == "numberInput" or entry.get("valueType") == "number"
+
+
+def _number_check(entry: JsonObject) -> Check:
+    limits = {key: _limit(entry, key) for key in ("min", "max")}
+    return Check.model_construct(None, type="number", **limits)
 
 
 def _is_switch(entry: JsonObject) -> bool:
@@ -224,9 +229,7 @@ def _read_field(entry: JsonObject, value: Any, language: Language) -> Any:
             raise InvalidAnswer(language.message("required"))
         return "" if value_type == "string" or kind in ("input", "textarea", "select") else None
     if _is_number(entry):
-        limits = {key: _limit(entry, key) for key in ("min", "max")}
-        check = Check.model_construct(None, type="number", **limits)
-        return plain(check.read(as_text(value), language))
+        return plain(_number_check(entry).read(as_text(value), language))
     if _is_switch(entry):
         return Check(type="boolean").read(as_text(value), language)
     if options := _options(entry):
