@@ -46,7 +46,9 @@ conversations:
     steps:
       - user: open a ticket
       - user: low
-        bot: {contains: something went wrong}
+        bot:
+          - {contains: something went wrong}
+          - Is the priority low, normal or high?
 
 nlu:
   - intent: faq/wifi

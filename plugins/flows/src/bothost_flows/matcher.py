@@ -26,6 +26,8 @@ OPPOSITE = 0.2
 """What "Book a table" loses to "Cancel a table" if a message cancels, and the other way round."""
 CANDIDATES = 20
 SURE_INTENT = 0.7
+SURE_INTENT_OF_ANSWER = 0.95
+"""A classifier has seen no answers, and so is easily misled by one."""
 _PREAMBLE = frozenset({"filler", "polite", "second_thought"})
 
 
@@ -80,8 +82,12 @@ class FlowMatcher(Component):
 
     def is_for_a_rule(self, request: CommandRequest) -> bool:
         intent = request.view.state.latest_message["intent"]
-        is_sure = intent.get("confidence", 1) >= SURE_INTENT
-        return is_sure and intent.get("name") in self.settings.rule_intents
+        is_answer = request.question and not self.context.language.is_question(request.text)
+        needed = SURE_INTENT_OF_ANSWER if is_answer else SURE_INTENT
+        return (
+            intent.get("confidence", 1) >= needed
+            and intent.get("name") in self.settings.rule_intents
+        )
 
     async def match(
         self, request: CommandRequest, text: str, bar: Bar, may_be_answer: bool = False
