@@ -142,6 +142,12 @@ async def read_answer(
     if asked and not (asked.check.is_free_text or is_sentence or is_grouped):
         with suppress(InvalidAnswer):
             return SetSlot(asked.name, asked.check.read(text, language))
+        is_code = asked.check.pattern and asked.name not in context.secret_slots
+        if is_code and _accepts(asked.check, text.upper(), language):
+            return SetSlot(asked.name, text.upper())
+        is_closed = asked.check.choices is not None or asked.check.type == "boolean"
+        if asked.check.optional and not is_closed and _declines(text, language):
+            return SkipQuestion()
     return await _Reply(text, context, asked, earlier).command(0 if exact else SPARE_WORDS)
 
 

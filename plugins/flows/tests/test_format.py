@@ -380,3 +380,19 @@ flows:
     ]
     await bot.say("yes")
     assert await bot.slots() == {}
+
+
+async def test_a_code_in_lower_case_and_a_no_to_an_optional_question(chat):
+    bot = await chat(r"""
+flows:
+  refund:
+    description: Refund
+    steps:
+      - {collect: order, ask: "Order?", pattern: 'A\d{4}'}
+      - {collect: email, ask: "Address?", type: email, optional: true}
+      - {collect: pin, ask: "PIN for {order} ({email})?", pattern: '[A-Z]\d', secret: true}
+""")
+    await bot.do("start refund")
+    assert await bot.say("a1002") == ["Address?"]
+    assert await bot.say("no thanks") == ["PIN for A1002 ()?"]
+    assert (await bot.say("x1"))[-1] == "PIN for A1002 ()?"
