@@ -30,6 +30,7 @@ REGISTRY = PluginRegistry(["nlu"])
 def read(text, asked, *earlier, code="en", registry=REGISTRY, **options):
     blueprint = SimpleNamespace(language=code)
     context = SimpleNamespace(language=Language(code), registry=registry, blueprint=blueprint)
+    context.secret_slots = ()
     return read_answer(text, context, asked, earlier, **options)
 
 
