@@ -198,6 +198,22 @@ async def test_an_invalid_regex_that_nothing_needs_is_a_warning(name):
     assert "nlu.yml:7: '(a' is not a regex" in warnings
 
 
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [
+        (r"\d{2}/{enero|mayo}", ["12/{enero"]),
+        (r"no{id}", ["no{id}"]),
+        (r"\{\p{Ll}{2,3}}", ["{id}"]),
+        (r"\\{e}", ["\\{e}"]),
+    ],
+)
+async def test_a_brace_that_gives_no_count_stands_for_itself(pattern, found):
+    pipeline = [{"name": "RegexEntityExtractor", "use_word_boundaries": False}]
+    more = f"- regex: code\n  examples: |\n    - {pattern}\n"
+    async with bot_with(pipeline, ["[x](code)"], more) as bot:
+        assert await values(bot, "12/{enero no{id} \\{e}") == found
+
+
 async def test_token_pattern_splits_tokens_further():
     async with bot_with([{"name": "WhitespaceTokenizer", "token_pattern": r"\d+|[a-z]+"}]) as bot:
         assert (await bot.parse("ab12 XY"))["text_tokens"] == [[0, 2], [2, 4], [5, 7]]

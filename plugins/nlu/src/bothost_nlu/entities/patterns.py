@@ -12,13 +12,18 @@ from bothost_nlu.entities.pieces import Span
 
 TIMEOUT_SECONDS = 0.1
 
+# In Python's `re`, a brace that gives no count stands for itself. `regex` would take `{e}`, `{id}`
+# and their like as leave to match with errors.
+_PLAIN_BRACE = regex.compile(r"(?:\\[pPN]\{|\\.)(*SKIP)(*FAIL)|\{(?![0-9]*,?[0-9]*\})")
+
 logger = logging.getLogger(__name__)
 
 
 class BotPattern:
     def __init__(self, pattern: str, ignore_case: bool = False, where: Where | None = None) -> None:
+        escaped = _PLAIN_BRACE.sub(r"\\{", pattern)
         try:
-            self._compiled = regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+            self._compiled = regex.compile(escaped, regex.IGNORECASE if ignore_case else 0)
         except (regex.error, ValueError, RecursionError, OverflowError) as error:
             advice = "Put a backslash before a sign that stands for itself."
             raise DocumentError(where, f"'{pattern}' is not a regex: {error}. {advice}") from error
