@@ -131,6 +131,8 @@ class Decision(Struct):
     where: Where | None = None
     pattern: Pattern | None = None
     """In a rule, what it demands here. `None` where anything may have happened."""
+    has_new_message: bool = False
+    """Whether the user has spoken since the last action."""
 
 
 class StoryGraph(Struct):

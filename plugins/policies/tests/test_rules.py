@@ -64,6 +64,12 @@ async def test_contradictions_are_reported_with_their_lines(more, complaint):
             pass
 
 
+async def test_an_action_after_a_written_listen_is_no_second_message():
+    steps = "intent: a, action: utter_one, action: action_listen, action: utter_two"
+    async with bot_with(f"rules:\n- {{rule: listens, steps: [{steps}]}}") as bot:
+        assert await bot.say("/a") == ["one"]
+
+
 async def test_the_check_can_be_turned_off():
     data = f"rules:\n{RULE_A}stories:\n- {{story: tale, steps: [intent: a, action: utter_two]}}"
     async with bot_with(data, "{name: RulePolicy, check_for_contradictions: false}") as bot:

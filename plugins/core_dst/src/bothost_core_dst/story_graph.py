@@ -109,9 +109,8 @@ class Player:
                 number = known.setdefault(place, len(decisions)) if merge else len(decisions)
                 if number == len(decisions):
                     pattern = None if merge else self._pattern(state)
-                    decisions.append(
-                        Decision(state.situation(), action, [], block.story.name, where, pattern)
-                    )
+                    now, name, is_new = state.situation(), block.story.name, state.has_new_message
+                    decisions.append(Decision(now, action, [], name, where, pattern, is_new))
                     walks.append(self._take(walk, action, number, next_position))
                 if parent is not None:
                     decisions[number].parents.append(parent)

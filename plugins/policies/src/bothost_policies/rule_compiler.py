@@ -28,7 +28,7 @@ class RuleCompiler:
 
     def check_one_message_each(self) -> None:
         for decision in self._graph.rules:
-            messages = [d for d in self._history(decision) if d.situation.action == LISTEN]
+            messages = [d for d in self._history(decision) if d.has_new_message]
             if len(messages) > 1 and messages[0] is decision:
                 self._problems.error(
                     decision.where,
