@@ -7,6 +7,7 @@ import pytest
 import socketio
 
 from bothost import BotError, events
+from bothost.testing import open_bot
 from bothost.testing.contracts import ChannelContract
 
 PERSISTENT = "{socketio: {session_persistence: true}}"
@@ -39,6 +40,13 @@ class TestContract(ChannelContract):
             answer = await client.call("user_uttered", {"message": text, "session_id": user})
             heard = [client.heard.get_nowait() for _ in range(client.heard.qsize())]
         return None if "error" in answer else [data["text"] for _, data in heard]
+
+
+async def test_the_placeholder_from_rasas_documentation_counts_as_true():
+    credentials = "socketio: {session_persistence: true/false}"
+    files = {"domain.yml": "intents: [a]", "credentials.yml": credentials}
+    async with open_bot(files) as bot, bot.serve():
+        assert bot.bot.channels["socketio"].settings.session_persistence is True
 
 
 @pytest.fixture

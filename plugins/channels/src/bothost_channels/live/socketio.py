@@ -9,7 +9,7 @@ import engineio  # type: ignore[import-untyped]
 import jwt
 import socketio  # type: ignore[import-untyped]
 from aiohttp import web
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bothost import Bot, BotError, Incoming, Reply, Settings
 from bothost.channel import MAX_BODY_BYTES, health
@@ -47,6 +47,12 @@ class SocketIoSettings(Settings):
     jwt_key: str | None = Field(default=None, min_length=1, repr=False)
     jwt_method: str = "HS256"
     metadata_key: str = "metadata"
+
+    @field_validator("session_persistence", mode="before")
+    @classmethod
+    def _read_placeholder(cls, given: object) -> object:
+        """Rasa's documentation shows `true/false`, and Rasa takes that text as true."""
+        return True if given == "true/false" else given
 
 
 class _Client(Connection):
