@@ -246,6 +246,12 @@ async def test_typed_values_count_only_if_the_owner_says_so(setting, drink, capl
         assert ("trusts_payloads: true" in caplog.text) == (not drink)
 
 
+async def test_a_copy_of_the_rest_channel_takes_payloads_as_that_does():
+    async with served(KIOSK.replace('"kiosk"', '"rest"'), "addons.own.Kiosk:") as (bot, http):
+        await http.post("/webhooks/rest/webhook", json={"text": '/order{"drink": "tea"}'})
+        assert (await bot.state("default")).slots["drink"] == "tea"
+
+
 async def test_a_handler_that_blocks_holds_up_no_other_channel():
     async with served(KIOSK, "addons.own.Kiosk:") as (_, http):
         blocked = asyncio.create_task(http.get("/webhooks/kiosk?block=0.5").__aenter__())

@@ -1,7 +1,7 @@
 """Answer an aiohttp request with an ASGI application that runs on another loop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -35,11 +35,17 @@ class Exchange:
             except web.HTTPRequestEntityTooLarge:
                 raise TooLarge(f"The request is larger than {MAX_BODY_BYTES:,} bytes.") from None
 
-        def receive() -> Awaitable[JsonObject]:
-            return run_on(self._loop, self._receive())
+        # Each change of thread costs as much as a small turn, so a plain request makes none here.
+        async def receive() -> JsonObject:
+            first, self._first = self._first, None
+            return first or await run_on(self._loop, self._receive())
 
-        def send(message: JsonObject) -> Awaitable[None]:
-            return run_on(self._loop, self._send(message))
+        held: list[JsonObject] = []
+
+        async def send(message: JsonObject) -> None:
+            held.append(message)
+            if message["type"].startswith("websocket") or message.get("more_body"):
+                await run_on(self._loop, self._send_all(held))
 
         self._running = run_on(loop, app(self._scope(), receive, send))
         try:
@@ -48,6 +54,7 @@ class Exchange:
             self._over.set()
         if not self._running.cancelled():
             self._running.result()
+            await self._send_all(held)
         if self._response is None:
             return web.Response(status=403 if self.is_socket else 503)
         return self._response
@@ -74,9 +81,6 @@ class Exchange:
         }
 
     async def _receive(self) -> JsonObject:
-        if first := self._first:
-            self._first = None
-            return first
         if not self._socket.prepared:
             await self._over.wait()
             return {"type": "http.disconnect"}
@@ -84,6 +88,10 @@ class Exchange:
         if key := {WSMsgType.TEXT: "text", WSMsgType.BINARY: "bytes"}.get(message.type):
             return {"type": "websocket.receive", key: message.data}
         return {"type": "websocket.disconnect"}
+
+    async def _send_all(self, messages: list[JsonObject]) -> None:
+        while messages:
+            await self._send(messages.pop(0))
 
     async def _send(self, message: JsonObject) -> None:
         with suppress(ConnectionError):  # the client has left, and its turn goes on

@@ -23,11 +23,18 @@ from bothost.store import Item
 from bothost_rasa.custom.asgi import Exchange
 from bothost_rasa.custom.classes import as_json, load_class, reporting
 from bothost_rasa.custom.loop_thread import channel_thread, run_on
-from bothost_rasa.custom.replies import Relay, is_stream, is_temporary, only_collects, send_reply
+from bothost_rasa.custom.replies import (
+    Relay,
+    as_message,
+    is_stream,
+    is_temporary,
+    only_collects,
+    send_reply,
+)
 from bothost_rasa.custom.sanic_app import SanicApp
 from bothost_rasa.provided.channels import InputChannel, OutputChannel, UserMessage
 from bothost_rasa.provided.constants import DEFAULT_NLU_FALLBACK_INTENT_NAME
-from bothost_rasa.provided.rest import RestInput
+from bothost_rasa.provided.rest import CallbackInput, RestInput
 
 MAX_KEPT_OUTPUTS = 10_000
 SEND_SECONDS = 5.0
@@ -71,7 +78,7 @@ class CustomChannel(Channel):
         """By sender, the one that came with the latest message. The oldest are first."""
         self._waiting: dict[tuple[str, str], _Waiting] = {}
         self._lasting: set[Exchange] = set()
-        self._turns: set[asyncio.Task[None]] = set()
+        self._turns: set[asyncio.Task[list[Reply]]] = set()
         self._is_stopped = False
         given = (self.settings.credentials or {}).items()
         self._mask = Mask([value for key, value in given if _SECRET_KEY.search(key)], parts=False)
@@ -83,7 +90,8 @@ class CustomChannel(Channel):
             await run_on(self._thread.loop, self._app.lifespan.startup())
         self.holds_sockets = bool(self._app.socket_paths)
         trusts = self.settings.trusts_payloads
-        like_bundled = self.holds_sockets or isinstance(self._input, RestInput)
+        is_copy = self.name in (RestInput.name(), CallbackInput.name())
+        like_bundled = self.holds_sockets or isinstance(self._input, RestInput) or is_copy
         self.trusts_payloads = like_bundled if trusts is None else trusts
 
     async def stop(self) -> None:
@@ -138,30 +146,36 @@ class CustomChannel(Channel):
             self._lasting.discard(exchange)
 
     async def _on_new_message(self, message: UserMessage) -> None:
-        await run_on(self._loop, self._run_turn(message))
+        for reply in await run_on(self._loop, self._run_turn(message)):
+            await message.output_channel.send_response(message.sender_id, as_message(reply))
 
-    async def _run_turn(self, message: UserMessage) -> None:
+    async def _run_turn(self, message: UserMessage) -> list[Reply]:
         """It runs to its end, though its request may be over: a socket's always is."""
         if self._is_stopped:
             raise StoreUnavailable("The bot is stopping.")
         turn = asyncio.create_task(self._handle(message))
         self._turns.add(turn)
         turn.add_done_callback(self._turns.discard)
-        await asyncio.shield(turn)
+        return await asyncio.shield(turn)
 
     async def _finish_turns(self) -> None:
         await asyncio.gather(*self._turns, return_exceptions=True)
 
-    async def _handle(self, message: UserMessage) -> None:
+    async def _handle(self, message: UserMessage) -> list[Reply]:
+        """Returns the replies that are still to be given to an output that only collects them."""
         output = message.output_channel
         try:
             incoming = self._incoming(message)
             self.output_name = output.name()
-            if not (only_collects(output) or is_stream(output)):
+            if only_collects(output):
+                async with self.context.bot.admit(incoming.conversation_id) as turn:
+                    return await self._answer(turn, incoming)
+            if not is_stream(output):
                 self._keep(incoming.conversation_id, output)
-                if not self.holds_sockets:
-                    return await self._answer_through_outbox(incoming, output)
-            await self._answer_directly(incoming, output)
+            if self.holds_sockets or is_stream(output):
+                await self._answer_directly(incoming, output)
+            else:
+                await self._answer_through_outbox(incoming, output)
         except Refusal as refusal:
             self.context.bot.refusals[refusal.status] += 1
             if not is_stream(output):
@@ -169,6 +183,7 @@ class CustomChannel(Channel):
             # The stream has begun, and most handlers would never end it after an exception.
             failure = {"error": str(refusal), "status": refusal.status}
             await run_on(self._thread.loop, cast(Any, output).messages.put(failure))
+        return []
 
     def _incoming(self, message: UserMessage) -> Incoming:
         given = [message.sender_id, message.text, message.metadata or {}, message.parse_data]
@@ -182,9 +197,8 @@ class CustomChannel(Channel):
     async def _answer_directly(self, incoming: Incoming, output: OutputChannel) -> None:
         relay, replies = Relay(output, incoming.conversation_id), []
         try:
-            listener = None if only_collects(output) else relay
             async with self.context.bot.admit(incoming.conversation_id) as turn:
-                answer = await self._answer(turn, incoming, listener)
+                answer = await self._answer(turn, incoming, relay)
             replies = answer  # only now are they committed
         finally:
             await relay.finish(replies)

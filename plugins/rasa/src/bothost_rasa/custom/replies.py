@@ -7,16 +7,21 @@ from aiohttp import ClientConnectionError
 
 from bothost import Reply
 from bothost.events import REPLY_PARTS
+from bothost.jsonio import JsonObject
 from bothost_rasa.custom.loop_thread import channel_thread, run_on
 from bothost_rasa.provided.channels import CollectingOutputChannel, OutputChannel
 
 
 async def send_reply(output: OutputChannel, recipient: str, reply: Reply) -> None:
+    await run_on(channel_thread().loop, output.send_response(recipient, as_message(reply)))
+
+
+def as_message(reply: Reply) -> JsonObject:
     parts = {name: getattr(reply, name) for name in ("text", *REPLY_PARTS)}
     # A copy, since channels take their arguments apart.
     message = deepcopy({**reply.metadata, **parts})
     message.pop("recipient_id", None)
-    await run_on(channel_thread().loop, output.send_response(recipient, message))
+    return message
 
 
 def only_collects(output: OutputChannel) -> bool:
