@@ -74,6 +74,8 @@ class Message:
     """Set it when the understanding is final; the remaining components then skip the message."""
     has_secret: bool = False
     """It holds the value of a secret slot, so no remote model may see it."""
+    metadata: JsonObject = field(default_factory=dict)
+    """What its channel sent with it. Do not change it."""
 
     def parse_data(self) -> JsonObject:
         return {"text": self.text, "intent": self.intent, "entities": self.entities, **self.output}

@@ -50,7 +50,7 @@ class Model(Protocol):
     def parts_of(self, kind: Callable[..., T]) -> list[T]:
         """Its parts of one class. Policies are in the order in which they are asked."""
 
-    async def parse(self, text: str) -> JsonObject: ...
+    async def parse(self, text: str, metadata: JsonObject | None = None) -> JsonObject: ...
 
     def scratch_turn(self, conversation_id: str) -> "Turn":
         """A turn in an empty conversation, which nothing will commit."""

@@ -194,6 +194,29 @@ async def test_a_classifier_gets_features_from_a_bundled_featurizer():
         assert (await bot.parse("some coffee"))["intent"]["name"] == "order"
 
 
+async def test_it_reads_the_metadata_of_the_message():
+    code = f"""{HEAD}
+@DefaultV1Recipe.register(Type.ENTITY_EXTRACTOR, is_trainable=False)
+class Locale(Plain):
+    def process(self, messages):
+        messages[0].set("locale", messages[0].get(METADATA).pop("locale", None), True)
+"""
+    async with open_bot(files("[own.parts.Locale]", code)) as bot:
+        await bot.say("hello", metadata={"locale": "en-GB"})
+        await bot.say("hello")
+        said = [event for event in await bot.events() if event["event"] == "user"]
+        assert [event["parse_data"]["locale"] for event in said] == ["en-GB", None]
+        assert said[0]["metadata"] == {"locale": "en-GB"}
+
+
+@pytest.mark.parametrize("kind", ["'own.parts.A', False", "[GraphComponent], True"])
+async def test_one_of_no_known_type_is_left_out_as_in_rasa(kind):
+    code = f"{HEAD}@DefaultV1Recipe.register({kind})\nclass A(GraphComponent): process = 1"
+    async with open_bot(files("[own.parts.A, LogisticRegressionClassifier]", code)) as bot:
+        assert (await bot.parse("hello"))["intent"]["name"] == "greet"
+        assert "never runs" in str(bot.project.problems.of("warning"))
+
+
 def test_it_is_trained_again_when_its_code_changes(tmp_path):
     write_files(tmp_path, files(LEARNING))
     assert trained(tmp_path) == ["own.parts.ByLongestWord"]
@@ -225,6 +248,21 @@ def test_a_model_from_elsewhere_needs_the_same_key(tmp_path, monkeypatch):
     monkeypatch.setenv("BOTHOST_MODEL_KEY", "shared")
     assert trained(there)
     assert parse(here, "hello", model=model)["intent"]["name"] == "greet"
+
+
+@pytest.mark.parametrize("key", ["", "shared"])
+def test_a_build_is_told_what_its_model_needs(tmp_path, monkeypatch, key):
+    monkeypatch.setenv("BOTHOST_MODEL_KEY", key)
+    write_files(tmp_path, files(LEARNING))
+    result = CliRunner().invoke(main, ["train", str(tmp_path), "--out", str(tmp_path / "models")])
+    assert result.exit_code == 0, result.output
+    assert ("BOTHOST_MODEL_KEY" in result.output) == (not key)
+
+
+def test_whoever_can_read_the_model_can_read_its_key(tmp_path):
+    trained(write_files(tmp_path, files(LEARNING)))
+    key, model = (tmp_path / ".bothost" / name for name in ("model.key", "model.zip"))
+    assert key.stat().st_mode == model.stat().st_mode
 
 
 def rewrite(model, change):
@@ -269,16 +307,16 @@ def test_a_model_imports_nothing_from_outside_the_bots_folder(tmp_path, name):
         ("class A: pass", "should be a subclass of GraphComponent"),
         (f"{HEAD}class A(Plain): pass", "needs the decorator"),
         (
-            f"{HEAD}@DefaultV1Recipe.register([], False)\nclass A(Plain): pass",
+            f"{HEAD}@DefaultV1Recipe.register(Type.ENTITY_EXTRACTOR, False)\nclass A(Plain): pass",
             "no method 'process'",
         ),
         (
-            f"{HEAD}@DefaultV1Recipe.register([], False)\n"
+            f"{HEAD}@DefaultV1Recipe.register(Type.ENTITY_EXTRACTOR, False)\n"
             "class A(Plain):\n  def process(self, messages, model): pass",
             "process takes 'model'",
         ),
         (
-            f"{HEAD}@DefaultV1Recipe.register([], True)\n"
+            f"{HEAD}@DefaultV1Recipe.register(Type.ENTITY_EXTRACTOR, True)\n"
             "class A(Plain):\n  process = train = lambda self, data: 1 / 0",
             "cannot be trained: ZeroDivisionError: division by zero (own/parts.py, line 23)",
         ),

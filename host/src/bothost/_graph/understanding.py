@@ -34,9 +34,10 @@ class Understanding:
         self._waiting: dict[asyncio.Future[JsonObject], Message] = {}
         self._draining: asyncio.Task[None] | None = None
 
-    async def parse(self, text: str) -> JsonObject:
+    async def parse(self, text: str, metadata: JsonObject | None = None) -> JsonObject:
         result: asyncio.Future[JsonObject] = asyncio.get_running_loop().create_future()
-        self._waiting[result] = Message(text, has_secret=masked(text) != text)
+        has_secret = masked(text) != text
+        self._waiting[result] = Message(text, has_secret=has_secret, metadata=metadata or {})
         if self._draining is None or self._draining.done():
             # It serves all conversations, so it takes nothing from this turn's context.
             self._draining = asyncio.create_task(self._drain(), context=Context())
@@ -58,7 +59,7 @@ class Understanding:
     async def _answer(self, batch: list[Request]) -> None:
         for result, _ in batch:
             self._waiting.pop(result, None)
-        messages = [Message(m.text, has_secret=m.has_secret) for _, m in batch]
+        messages = [Message(m.text, has_secret=m.has_secret, metadata=m.metadata) for _, m in batch]
         try:
             await self._process(messages)
         except Exception as error:

@@ -173,7 +173,7 @@ class RunningTurn(Turn):
         started, self.working = time.perf_counter(), "understanding"
         self.secrets.see_message(text, self.state)
         try:
-            return await self.model.parse(text)
+            return await self.model.parse(text, self.message.metadata if self.message else None)
         except ComponentFailed as error:
             raise self.failure(str(error), error.__cause__ or error) from error
         finally:

@@ -96,8 +96,8 @@ class BuiltModel:
         parts = [*self.policies, *self.parts]
         return [*dict.fromkeys(part for part in parts if isinstance(part, cast(type[T], kind)))]
 
-    async def parse(self, text: str) -> JsonObject:
-        return await self.understanding.parse(text)
+    async def parse(self, text: str, metadata: JsonObject | None = None) -> JsonObject:
+        return await self.understanding.parse(text, metadata)
 
     def scratch_turn(self, conversation_id: str) -> Turn:
         async def no_events(since: int) -> list[Event]:

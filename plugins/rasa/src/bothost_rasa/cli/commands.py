@@ -1,5 +1,6 @@
 """Each takes Rasa's spelling of a command as well as bothost's, and runs bothost's."""
 
+import os
 import re
 import runpy
 import shutil
@@ -90,7 +91,9 @@ def train(words: list[str]) -> None:
         _invoke(call)
     if (given.out or given.fixed_model_name) and not call.params["graph"]:
         folder = given.out or _root(call) / DEFAULT_FOLDER
-        _copy(_state_folder(path) / "model.zip", folder / file_name(given.fixed_model_name))
+        state_folder = _state_folder(path)
+        _copy(state_folder / "model.zip", folder / file_name(given.fixed_model_name))
+        _warn_of_key(state_folder)
 
 
 @_wrapper
@@ -214,6 +217,18 @@ def _state_folder(path: Path) -> Path:
     from bothost.project import Source
 
     return read_project(Source(path, model=path)).state_folder  # with a model, no data is read
+
+
+def _warn_of_key(state_folder: Path) -> None:
+    """A copy is made to be served elsewhere, and a build should not be the last to learn how."""
+    from bothost_rasa.custom.signatures import KEY_FILE, VARIABLE
+
+    if (key := state_folder / KEY_FILE).exists() and not os.environ.get(VARIABLE):
+        click.echo(
+            f"Warning: The copy is served only where {key} is too, since your own components "
+            f"have stored files in it. Or set {VARIABLE} to one secret for training and serving.",
+            err=True,
+        )
 
 
 def _copy(model: Path, target: Path) -> None:

@@ -65,10 +65,17 @@ class CustomComponent(Component):
         self._class = load_class(self.context, self.path, GraphComponent)
         if not (registration := getattr(self._class, "bothost_registration", None)):
             raise BotError(f"'{self.path}' needs the decorator @DefaultV1Recipe.register.")
-        self._is_trainable: bool = registration.is_trainable
+        self.gives = {given for kind in registration.types for given in _GIVES.get(kind, ())}
+        self._is_trainable: bool = registration.is_trainable and bool(self.gives)
+        if not self.gives:
+            kinds = ", ".join(kind.name for kind in _GIVES)
+            advice = f"To run it, register it as one of {kinds}."
+            self.context.problems.warning(
+                self.where, f"{self.name} never runs, as in Rasa. {advice}"
+            )
+            return
         for method in ("process", "train") if self._is_trainable else ("process",):
             self._check_takes_one_argument(method)
-        self.gives = {given for kind in registration.types for given in _GIVES.get(kind, ())}
         self.needs = {"tokens", "features", *(["nlu"] if self._is_trainable else [])}
         has_counts = any(spec.type == FEATURIZER for spec in self.context.blueprint.pipeline)
         self._kind = CountedMessage if has_counts else RasaMessage
@@ -82,6 +89,8 @@ class CustomComponent(Component):
         return self._is_trainable
 
     def external_inputs(self) -> object:
+        if not self.gives:
+            return None
         files = own_files(self.context.root, self._module)
         code = {name: file_hash(file) for name, file in sorted(files.items())}
         with reporting(self.context.root, f"{self.name} cannot be trained"):
@@ -103,6 +112,8 @@ class CustomComponent(Component):
             )
 
     def load(self, files: Files) -> None:
+        if not self.gives:
+            return
         files = self._signer.verify(files)
         self._folder = TemporaryDirectory()  # it lasts, since a component may read it late
         for name, content in files.items():
@@ -113,6 +124,8 @@ class CustomComponent(Component):
             self._component = self._build(self._class.load, Path(self._folder.name))
 
     def process(self, messages: list[Message]) -> None:
+        if not self.gives:
+            return None
         if messages and messages[0].example:
             return self._process_examples(messages)
         for message in messages:  # Rasa gives one at a time, and some components rely on it

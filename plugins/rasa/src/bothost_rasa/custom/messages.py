@@ -14,7 +14,7 @@ _KEPT = "rasa"
 
 
 def to_rasa(message: Message, kind: type[rasa.Message]) -> rasa.Message:
-    seen: rasa.Message = message.scratch.get(_KEPT) or kind()
+    seen: rasa.Message = message.scratch.get(_KEPT) or kind(metadata=deepcopy(message.metadata))
     if example := message.example:
         intent = "/".join(filter(None, [example.intent, example.response_key]))
         seen.data |= rasa.Message.build(message.text, intent, deepcopy(example.entities)).data

@@ -11,6 +11,7 @@ from bothost.graph.nodes import Files
 from bothost.jsonio import dumps
 
 VARIABLE = "BOTHOST_MODEL_KEY"
+KEY_FILE = "model.key"
 _SIGNATURE = "signature"
 
 
@@ -18,7 +19,7 @@ class Signer:
     """Its key is in the environment, or else in the bot's state folder, and never in a model."""
 
     def __init__(self, state_folder: Path, owner: str) -> None:
-        self._file, self._owner = state_folder / "model.key", owner
+        self._file, self._owner = state_folder / KEY_FILE, owner
 
     @property
     def key_id(self) -> str | None:
@@ -29,7 +30,7 @@ class Signer:
             return files
         if not self._key:
             self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._file.touch(0o600)
+            # As readable as the model, since images are built by one user and run by another.
             self._file.write_text(secrets.token_hex())
         return {**files, _SIGNATURE: self._signature(files).encode()}
 
@@ -48,7 +49,10 @@ class Signer:
     @property
     def _key(self) -> bytes:
         given = os.environ.get(VARIABLE, "").encode()
-        return given or (self._file.read_bytes() if self._file.is_file() else b"")
+        try:
+            return given or (self._file.read_bytes() if self._file.is_file() else b"")
+        except OSError as error:
+            raise BotError(f"{self._file} cannot be read: {error.strerror}.") from error
 
     def _signature(self, files: Files) -> str:
         hashes = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in files.items())
