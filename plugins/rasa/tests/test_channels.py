@@ -36,7 +36,7 @@ async def wait(call):
     return "Done"
 """
 KIOSK = """
-import time
+import asyncio, time
 import rasa.utils.endpoints
 from rasa.core.channels.channel import CollectingOutputChannel, InputChannel, UserMessage
 from sanic import Blueprint, response
@@ -73,6 +73,12 @@ class Kiosk(InputChannel):
                 await stream.write("1")
                 await stream.write("2")
             return response.stream(write)
+
+        @routes.route("/early")
+        async def early(request):
+            await (await request.respond()).send("taken", end_stream=True)
+            await asyncio.sleep(0.5)
+            self.state = "done"
 
         @routes.websocket("/echo")
         async def echo(request, socket):
@@ -250,6 +256,13 @@ async def test_a_copy_of_the_rest_channel_takes_payloads_as_that_does():
     async with served(KIOSK.replace('"kiosk"', '"rest"'), "addons.own.Kiosk:") as (bot, http):
         await http.post("/webhooks/rest/webhook", json={"text": '/order{"drink": "tea"}'})
         assert (await bot.state("default")).slots["drink"] == "tea"
+
+
+async def test_an_early_answer_does_not_wait_for_its_handler():
+    async with served(KIOSK, "addons.own.Kiosk:") as (_, http):
+        assert await (await http.get("/webhooks/kiosk/early")).text() == "taken"
+        async with ClientSession(http.address) as other:
+            assert await (await other.get("/webhooks/kiosk/")).json() == ["up", 0]
 
 
 async def test_a_handler_that_blocks_holds_up_no_other_channel():

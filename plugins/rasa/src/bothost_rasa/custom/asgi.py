@@ -27,6 +27,7 @@ class Exchange:
         self._loop = asyncio.get_running_loop()
         self._over = asyncio.Event()
         self._running: asyncio.Future[Any] | None = None
+        self._finishing: asyncio.Task[None] | None = None
 
     async def run(self, app: Application, loop: asyncio.AbstractEventLoop) -> web.StreamResponse:
         if not self.is_socket:
@@ -35,17 +36,22 @@ class Exchange:
             except web.HTTPRequestEntityTooLarge:
                 raise TooLarge(f"The request is larger than {MAX_BODY_BYTES:,} bytes.") from None
 
-        # Each change of thread costs as much as a small turn, so a plain request makes none here.
+        # Each change of thread costs as much as a small turn, so a plain request waits for none.
         async def receive() -> JsonObject:
             first, self._first = self._first, None
             return first or await run_on(self._loop, self._receive())
 
         held: list[JsonObject] = []
 
+        def finish() -> None:
+            self._finishing = asyncio.create_task(self._send_all(held))
+
         async def send(message: JsonObject) -> None:
             held.append(message)
             if message["type"].startswith("websocket") or message.get("more_body"):
                 await run_on(self._loop, self._send_all(held))
+            elif message["type"] == "http.response.body":  # its handler may work on after this
+                self._loop.call_soon_threadsafe(finish)
 
         self._running = run_on(loop, app(self._scope(), receive, send))
         try:
@@ -54,7 +60,8 @@ class Exchange:
             self._over.set()
         if not self._running.cancelled():
             self._running.result()
-            await self._send_all(held)
+        if self._finishing:
+            await self._finishing
         if self._response is None:
             return web.Response(status=403 if self.is_socket else 503)
         return self._response
