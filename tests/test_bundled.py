@@ -78,7 +78,7 @@ def test_a_missing_plugin_is_named(tmp_path, monkeypatch, plugin, files, command
     result = CliRunner().invoke(fresh, [command, str(write_files(tmp_path, files))])
     assert result.exit_code == 1
     assert f"bothost-{plugin}" in result.output
-    assert ("BOTHOST_DISABLE_PLUGINS" if is_installed else f"./plugins/{plugin}'") in result.output
+    assert ("BOTHOST_DISABLE_PLUGINS" if is_installed else f" ./plugins/{plugin}") in result.output
 
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ class _PromptInput:
             return ""
         return f"{waiting.get('name', waiting['action'])}({as_json(waiting.get('slots', {}))})"
 
-    def circumstances(self) -> str:
+    def turn_context(self) -> str:
         lines = [f"It is now {_now()}."]
         if (metadata := self.metadata()) != "{}":
             lines.append(
@@ -149,7 +149,7 @@ _VALUES: dict[str, Callable[[_PromptInput], object]] = {
     "now": lambda s: _now(),
     "metadata": _PromptInput.metadata,
     "pending_action": _PromptInput.unconfirmed,
-    "circumstances": _PromptInput.circumstances,
+    "turn_context": _PromptInput.turn_context,
     "policies": lambda s: "",  # unless a policy that comes earlier has some
 }
 # COTA's own default prompts use these.
