@@ -108,7 +108,7 @@ def check_wheels(scratch):
 
 
 def check_life_without(name, environment):
-    if name.removeprefix("bothost-") in ("core-dst", "flows", "nlu", "policies", "stores"):
+    if name in ("bothost-core-dst", "bothost-flows", "bothost-stores"):
         # The new bot needs these, so it is told what is missing.
         assert "plugin" in environment.run("bothost", "shell", "bot", should_fail=True)
         return
