@@ -128,6 +128,7 @@ def test_graphs_are_printed_as_mermaid(bot, graph, source):
 
 @pytest.mark.parametrize("command", ["validate", "train", "serve", "shell"])
 def test_mistakes_come_together_before_any_training(bot, command):
+    (bot / "bot.yml").write_text("language: en")  # or, as in Rasa, the response would be optional
     edit(bot / "data/stories.yml", "utter_bye", "utter_bey")
     edit(bot / "config.yml", "MemoizationPolicy", "MemorizationPolicy")
     edit(bot / "config.yml", "0.5", "high")
