@@ -55,6 +55,7 @@ async def page(start):
 
 async def say(page, text):
     await page.get_by_role("textbox", name="Write a message").fill(text)
+    await expect(page.locator("#send")).to_be_enabled()
     await page.get_by_role("textbox", name="Write a message").press("Enter")
 
 

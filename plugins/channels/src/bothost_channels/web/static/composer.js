@@ -35,6 +35,7 @@ export function setUpComposer(form, send) {
     choose(null);
   };
   text.oninput = refresh;
+  refresh(); // on a slow line, the visitor may have typed before this script came
   text.onkeydown = (event) => {
     // Safari ends a composition before its Enter arrives, and marks that with code 229 alone.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
