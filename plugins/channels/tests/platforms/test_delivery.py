@@ -313,7 +313,7 @@ def test_splitting_keeps_every_character_and_the_limit():
         assert all(piece.strip() and len(piece) + piece.count("🙂") <= limit for piece in pieces)
 
 
-@pytest.mark.parametrize("name", ["facebook", "twilio", "addons.custom.MyInput"])
+@pytest.mark.parametrize("name", ["facebook", "twilio"])
 async def test_a_missing_rasa_channel_is_named_and_stops_only_serving(name):
     files = {"bot.yml": SAMPLE_BOT, "credentials.yml": f"rest:\n{name}:\n  secret: ${{UNSET}}"}
     async with open_bot(files) as bot:

@@ -34,13 +34,17 @@ async def test_an_update_needs_the_secret(platform, bot):
         ({"access_token": "1:wrong"}, "does not know this 'access_token'"),
         ({"access_token": "<your token>"}, "'access_token' should match"),
         ({"webhook_url": "bot.example"}, "'webhook_url' is wrong"),
-        ({"debug": True}, "no setting 'debug'"),
     ],
 )
 async def test_a_wrong_setting_is_named(platform, settings, cause):
     with pytest.raises(BotError, match=cause):
         async with platform.bot("telegram", **settings):
             pass
+
+
+async def test_an_unknown_key_in_the_credentials_is_a_warning(platform):
+    async with platform.bot("telegram", debug=True) as bot:
+        assert "no setting 'debug'" in str(bot.project.problems.of("warning"))
 
 
 async def test_the_bot_starts_while_telegram_is_down(platform):
