@@ -6,7 +6,7 @@ import signal
 import socket
 import time
 import uuid
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
 import pytest
 import sqlalchemy as sa
@@ -20,7 +20,7 @@ from bothost.testing.contracts import StoreContract
 from bothost_stores import locks, redis_peers
 from bothost_stores.sql import threads
 from bothost_stores.sql.server import Server
-from bothost_stores.testing import ThrowawayRedis, throwaway
+from bothost_stores.testing import ThrowawayPgBouncer, ThrowawayRedis, throwaway
 
 pytestmark = pytest.mark.xdist_group("servers")
 
@@ -31,6 +31,12 @@ SERVERS = [*DATABASES, "redis"]
 
 def only(kinds):
     return pytest.mark.parametrize("kind", kinds, indirect=True)
+
+
+@pytest.fixture(scope="module")
+def pgbouncer(postgresql):
+    with throwaway(ThrowawayPgBouncer, postgresql.url) as server:
+        yield server
 
 
 @pytest.fixture(params=["sqlite", *SERVERS, "mongod"])
@@ -71,6 +77,10 @@ class TestPostgreSql(StoreContract):
     @pytest.fixture(autouse=True)
     def connect(self, request):
         self.settings = {"url": request.getfixturevalue(self.server).url}
+
+
+class TestPgBouncer(TestPostgreSql):
+    server = "pgbouncer"
 
 
 class TestMySql(TestPostgreSql):
@@ -208,6 +218,47 @@ async def test_many_locks_are_held_at_once_and_a_waiter_is_served(tmp_path, open
                 with pytest.raises(Overloaded):
                     await hold("")
             async with two.lock(name):  # neither the cancelled nor the refused left a lock behind
+                pass
+
+
+@only(["pgbouncer"])
+async def test_more_processes_than_a_pool_has_connections_take_turns(
+    tmp_path, opened, settings, name, monkeypatch
+):
+    monkeypatch.setattr(Server, "is_transient", lambda *_: False)  # so that a deadlock shows
+    ids = [f"{name}{number}" for number in range(8)]
+
+    async def append(store, id_):
+        for _ in range(3):
+            async with store.lock(id_):
+                await store.commit(Commit(id_, len(await store.events(id_)), EVENTS))
+
+    async with AsyncExitStack() as stack:
+        stores = [await stack.enter_async_context(opened(tmp_path, **settings)) for _ in range(3)]
+        await asyncio.gather(*(append(store, id_) for store in stores for id_ in ids))
+        assert [await stores[0].events(id_) for id_ in ids] == [EVENTS * 9] * 8
+
+
+@only(["pgbouncer"])
+async def test_a_lock_behind_a_pooler_lasts_until_its_lease_runs_out(
+    tmp_path, opened, settings, name, monkeypatch
+):
+    monkeypatch.setattr(locks, "RENEW_SECONDS", 60)
+    async with opened(tmp_path, **settings) as one, opened(tmp_path, **settings) as two:
+        two.context.connections.limits = Limits(turn_seconds=0.02)
+        engine = sa.create_engine(one.database.url, poolclass=sa.NullPool)
+
+        def end_leases_in(interval):
+            with engine.begin() as connection:
+                connection.exec_driver_sql(f"UPDATE bothost_locks SET until = now() + '{interval}'")
+
+        async with one.lock(name):
+            end_leases_in("1 hour")
+            with pytest.raises(Overloaded):
+                async with two.lock(name):
+                    pass
+            end_leases_in("-1 second")
+            async with two.lock(name):
                 pass
 
 

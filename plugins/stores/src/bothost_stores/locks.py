@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 
 from bothost.errors import Overloaded
 
+LEASE_SECONDS = 5
 RENEW_SECONDS = 1.0
 SHORTEST_POLL_SECONDS = 0.001
 LONGEST_POLL_SECONDS = 0.05

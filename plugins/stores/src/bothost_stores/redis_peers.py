@@ -7,10 +7,9 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from bothost.errors import StoreUnavailable
-from bothost_stores.locks import ServerLocks
+from bothost_stores.locks import LEASE_SECONDS, ServerLocks
 from bothost_stores.redis_server import RedisServer
 
-LEASE_SECONDS = 5.0
 RECONNECT_SECONDS = 0.25
 
 _EXCHANGE = """

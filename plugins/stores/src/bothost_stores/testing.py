@@ -11,6 +11,7 @@ import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, Self
+from urllib.parse import urlsplit
 
 START_SECONDS = 60
 
@@ -94,6 +95,32 @@ class ThrowawayPostgreSql(ThrowawayServer):
 
     def _arguments(self) -> list[str]:
         return ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+
+
+class ThrowawayPgBouncer(ThrowawayServer):
+    """In transaction mode. Its one option is the URL of the server behind it."""
+
+    program = "pgbouncer"
+    url_pattern = ThrowawayPostgreSql.url_pattern
+    ready_line = "process up"
+
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        self._behind = urlsplit(url)
+
+    def _initialize(self) -> None:
+        behind = self._behind
+        (self.folder / "users").write_text(f'"bothost" "{self.password}"')
+        (self.folder / "pool.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={behind.port} "
+            f"user={behind.username} password={behind.password}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\n"
+            "unix_socket_dir =\nauth_file = users\nauth_type = scram-sha-256\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+        )
+
+    def _arguments(self) -> list[str]:
+        return ["pool.ini"]
 
 
 class ThrowawayMariaDb(ThrowawayServer):

@@ -12,9 +12,8 @@ from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.read_concern import ReadConcern
 
 from bothost.errors import StoreUnavailable
-from bothost_stores.locks import RENEW_SECONDS, ServerLocks
+from bothost_stores.locks import LEASE_SECONDS, RENEW_SECONDS, ServerLocks
 
-LEASE_SECONDS = 5
 POLL_SECONDS = 0.05
 
 _LEASE_END = {"$add": ["$$NOW", LEASE_SECONDS * 1000]}

@@ -32,7 +32,7 @@ class Database(ABC):
         try:
             with engine.begin() as connection:
                 self._lock_schema(connection)
-                migrate(connection)
+                self._set_up(connection)
         finally:
             engine.dispose()
 
@@ -53,6 +53,9 @@ class Database(ABC):
     def is_transient(self, error: Exception) -> bool:
         """Whether it is worth trying again at once, on a new connection."""
         return False
+
+    def _set_up(self, connection: sa.Connection) -> None:
+        migrate(connection)
 
     @abstractmethod
     def _engine_options(self) -> dict[str, Any]: ...

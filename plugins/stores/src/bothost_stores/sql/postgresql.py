@@ -1,12 +1,15 @@
 """PostgreSQL, through psycopg."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
 from bothost.errors import require_driver
 from bothost_stores.outage import TIMEOUT_SECONDS
 from bothost_stores.sql.server import Server
+
+if TYPE_CHECKING:
+    from bothost_stores.sql.leases import Leases
 
 _TOO_LARGE = "54000"
 _USES_BEFORE_PREPARING = 5
@@ -40,6 +43,7 @@ class PostgreSql(Server):
         }
         query = {**timeouts, **url.query}
         super().__init__(url.set(drivername="postgresql+psycopg", query=query), login_db)
+        self._leases: Leases | None = None
 
     def is_data_error(self, error: sa.exc.DBAPIError) -> bool:
         return getattr(error.orig, "sqlstate", None) == _TOO_LARGE or super().is_data_error(error)
@@ -48,6 +52,21 @@ class PostgreSql(Server):
         engine = super().engine(autocommit=autocommit)
         sa.event.listen(engine, "connect", _prepare_unless_pooled)
         return engine
+
+    def exchange_locks(
+        self, connection: sa.Connection, requests: list[tuple[set[int], set[int]]]
+    ) -> list[set[int]]:
+        if self._leases:
+            return [self._leases.exchange(connection, *request) for request in requests]
+        return super().exchange_locks(connection, requests)
+
+    def _set_up(self, connection: sa.Connection) -> None:
+        super()._set_up(connection)
+        if connection.info["is_pooled"]:
+            from bothost_stores.sql import leases  # it loads the dialect, which SQLite can spare
+
+            leases.set_up(connection)
+            self._leases = leases.Leases()
 
     def _engine_options(self) -> dict[str, Any]:
         import psycopg
@@ -70,9 +89,11 @@ class PostgreSql(Server):
         return set(connection.exec_driver_sql(_CHANGE_LOCKS, (take, release)).scalar_one())
 
 
-def _prepare_unless_pooled(connection: Any, _: object) -> None:
+def _prepare_unless_pooled(connection: Any, record: sa.pool.ConnectionPoolEntry) -> None:
     """A pooler makes up a process id, and may send a statement where it was not prepared."""
-    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+    (process,) = connection.execute("SELECT pg_backend_pid()").fetchone()
+    record.info["is_pooled"] = process != connection.info.backend_pid
+    if not record.info["is_pooled"]:
         connection.prepare_threshold = _USES_BEFORE_PREPARING
         # A plan made while a table was empty would go on scanning it after a burst.
         connection.execute("SET enable_seqscan = off")
