@@ -101,12 +101,15 @@ async def test_a_conversation_from_its_first_word_to_a_new_one(start, page, stor
     form = {"type": "userInput", "params": {"inputForm": [field]}}
     await server.announce(turns[0].conversation_id, events.bot(custom=form))
     await page.get_by_label("Guests").fill("4")
-    async with page.expect_event("requestfinished", lambda request: request.method == "POST"):
-        await page.get_by_label("Guests").press("Enter")
+    await page.get_by_label("Guests").press("Enter")
+    await bubbles(page).to_contain_text(["Guests: 4"])
+    await say(page, "/greet")  # messages go in order, so its reply shows that the form is stored
+    await bubbles(page).to_contain_text(["Guests: 4", "/greet", "Hello."])
+    await expect(page.get_by_role("log")).to_contain_text("Hello.")
     await page.reload()
     await bubbles(page).to_contain_text([*said, "/greet <i>", "Guests: 4"])
     await expect(page.locator(".user img")).to_be_visible()
-    assert turns[-1].message.text == '{"n":4}'
+    assert turns[-2].message.text == '{"n":4}'
 
     assert {text: await page.evaluate(RENDER, text) for text in MARKDOWN} == MARKDOWN
 
