@@ -91,7 +91,7 @@ async def test_without_the_hub_training_goes_on_and_later_catches_up(encoder_fol
         requests.append(request.path)
         path = encoder_folder / request.path.partition("/resolve/")[2].partition("/")[2]
         if not (hub_is_up and path.is_file()):
-            return web.Response(status=503)
+            return web.Response(status=404 if hub_is_up else 503)
         content = path.read_bytes()
         headers = {"ETag": hashlib.sha256(content).hexdigest(), "X-Repo-Commit": "a" * 40}
         return web.Response(body=content, headers=headers)
@@ -106,7 +106,7 @@ async def test_without_the_hub_training_goes_on_and_later_catches_up(encoder_fol
         assert process.returncode == 0, output
         return output
 
-    folder = write_files(tmp_path / "bot", bot_files())
+    folder = write_files(tmp_path / "bot", bot_files(f"model: {NAME}"))
     async with serving(hub) as url:
         assert "n-grams alone" in await train("cache")
         assert "DIETClassifier: trained" not in await train("cache")

@@ -31,6 +31,10 @@ class Embedder(BotPart, ABC):
     async def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """One row of unit length for each text."""
 
+    async def embed_queries(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """Like `embed`, for what is searched for. Some models mark queries with a prefix."""
+        return await self.embed(texts)
+
 
 @dataclass(frozen=True)
 class Passage:

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from bothost import BotError, Component, Message
@@ -12,7 +13,7 @@ from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads
 from bothost.parts import LenientSettings, Spec
 from bothost.services import Embedder
-from bothost_nlu.encoders.onnx import open_encoder
+from bothost_nlu.encoders.onnx import Encoding, OnnxEncoder, open_encoder
 from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
 from bothost_nlu.encoders.vectors import Unavailable, Vectors
 
@@ -20,7 +21,7 @@ SIZE = "size.json"
 PROBE = ["hello"]
 MAX_CHARACTERS = 1000
 PAUSE_SECONDS = 10
-_SERVER_KEYS = {"model", "apibase", "key", "timeout"}
+_SERVER_KEYS = {"apibase", "key", "timeout"}
 
 
 class EncoderSettings(OnnxSettings, LenientSettings):
@@ -49,16 +50,18 @@ class Encoder(Component):
     gives = frozenset({"encoder"})
 
     def prepare(self) -> None:
-        self._source = OnnxSource(self.settings, self.context.root, self.where)
+        language = self.context.blueprint.language
+        self._source = OnnxSource(self.settings, self.context.root, self.where, language)
+        self._local: OnnxEncoder | None = None
         self._failure_mark = self.context.state_folder / f"{self.name}.unavailable"
         self._just_failed = False
         self._loop: asyncio.AbstractEventLoop | None = None
         self._retry_at, self._failure = 0.0, ""
         if self.settings.enabled and self.settings.apibase:
             server = self.settings.model_dump(include=_SERVER_KEYS, exclude_none=True)
-            server |= {"retry_attempts": 0, "max_concurrent": 0}
+            server |= {"model": self._source.name, "retry_attempts": 0, "max_concurrent": 0}
             spec = Spec("openai-embeddings", server, self.where)
-            self._endpoint: Embedder = self.context.connect("models", spec, self.settings.model)
+            self._endpoint: Embedder = self.context.connect("models", spec, self._source.name)
         configured = sum(spec.type == "Encoder" for spec in self.context.blueprint.pipeline)
         if configured == 1 and self.name != "Encoder":  # the default was added before it
             advice = "Move it above the classifiers and selectors."
@@ -78,7 +81,7 @@ class Encoder(Component):
             return {}
         try:
             files = self._source.read(data.report) if self._is_onnx else {}
-            self._encode = self._open(files)
+            self._open(files)
             files[SIZE] = dumps(self._encode(PROBE).shape[1])
         except Unavailable as error:
             data.report(
@@ -97,9 +100,9 @@ class Encoder(Component):
         self.is_ready = SIZE in files
         if self.is_ready:
             self._size = loads(files[SIZE])
-            self._encode = self._open(files)
+            self._open(files)
         elif self.settings.enabled:
-            advice = f"The next training that can reach {self.settings.model} adds it."
+            advice = f"The next training that can reach {self._source.name} adds it."
             self.context.problems.warning(None, f"The model has no encoder. {advice}")
 
     async def start(self) -> None:
@@ -108,20 +111,41 @@ class Encoder(Component):
     def process(self, messages: list[Message]) -> None:
         """Nothing: a message is encoded only if a classifier turns out to need it."""
 
+    @property
+    def gives_states(self) -> bool:
+        """Whether `read` gives each token's state. An endpoint gives none."""
+        return self.is_ready and bool(self._local and self._local.gives_states)
+
+    def read(self, messages: Sequence[Message]) -> list[Encoding]:
+        """A message is encoded once, whoever asks. It blocks, and may raise `Unavailable`."""
+        if new := [message for message in messages if self.name not in message.scratch]:
+            texts = [message.text for message in new]
+            if self._local:
+                encodings = self._local.read(texts)
+            else:
+                none = np.empty((0, self._size), np.float32)
+                encodings = [Encoding(vector, none) for vector in self.encode(texts)]
+            for message, encoding in zip(new, encodings, strict=True):
+                message.scratch[self.name] = encoding
+        return [message.scratch[self.name] for message in messages]
+
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One row of unit length for each text. It blocks, and may raise `Unavailable`."""
         vectors = self._encode(texts)
         if vectors.shape[1] != self._size:
             advice = "Train again with: bothost train --force"
-            raise Unavailable(f"{self.settings.model} now gives vectors of another size. {advice}.")
+            raise Unavailable(f"{self._source.name} now gives vectors of another size. {advice}.")
         return vectors
 
     @property
     def _is_onnx(self) -> bool:
         return self.settings.enabled and not self.settings.apibase
 
-    def _open(self, files: Files) -> Callable[[Sequence[str]], Vectors]:
-        return open_encoder(files, self.settings.pooling).encode if self._is_onnx else self._ask
+    def _open(self, files: Files) -> None:
+        self._local = open_encoder(files, self.settings.pooling) if self._is_onnx else None
+
+    def _encode(self, texts: Sequence[str]) -> Vectors:
+        return self._local.encode(texts) if self._local else self._ask(texts)
 
     def _ask(self, texts: Sequence[str]) -> Vectors:
         """After a failure it fails at once for a while, so that turns do not each wait."""
@@ -143,11 +167,10 @@ class Encoder(Component):
         raise Unavailable(self._failure)
 
     def _is_reachable(self) -> bool:
+        if not self.settings.apibase:
+            return not self.settings.enabled or self._source.is_reachable()
         try:
-            if self.settings.apibase:
-                self._open({})(PROBE)
-            elif self.settings.enabled:
-                self._source.probe()
+            self._ask(PROBE)
         except Unavailable:
             return False
         return True

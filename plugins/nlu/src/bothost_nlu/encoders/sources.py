@@ -1,120 +1,192 @@
-"""Find the files of an ONNX encoder, in a folder or on the Hugging Face Hub."""
+"""Find an encoder in a folder or on the Hugging Face Hub, and convert it to ONNX once."""
 
+import hashlib
 import re
+import zipfile
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from bothost import Settings
 from bothost.documents import DocumentError, Where
+from bothost.jsonio import dumps, loads
+from bothost_nlu.encoders import hub
+from bothost_nlu.encoders.files import MODEL, TOKENIZER
 from bothost_nlu.encoders.vectors import Unavailable
 
-MODEL = "model.onnx"
-TOKENIZER = "tokenizer.json"
-USUAL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)
-HUB_TIMEOUT_SECONDS = 4
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+WEIGHTS = "model.safetensors"
+CONFIG = "config.json"
+ARCHITECTURES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert", "mpnet")
+ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)
+OPTIONAL_FILES = (
+    "modules.json",
+    "1_Pooling/config.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+)
+BUILD_VERSION = 1
+"""Raise it when the builder's output changes."""
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
+Report = Callable[[str], None]
+
 
 class OnnxSettings(Settings):
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str | None = None
     file: str | None = None
-    pooling: Literal["mean", "cls"] = "mean"
+    pooling: Literal["mean", "cls", "max"] | None = None
+
+
+def default_model(language: str) -> str:
+    return ENGLISH if re.split("[-_]", language.lower())[0] == "en" else MULTILINGUAL
 
 
 class OnnxSource:
-    def __init__(self, settings: OnnxSettings, root: Path, where: Where | None) -> None:
+    def __init__(
+        self, settings: OnnxSettings, root: Path, where: Where | None, language: str = "en"
+    ) -> None:
+        self.name = settings.model or default_model(language)
         self._where = where
-        self._name = settings.model
-        self._folder = root / Path(settings.model).expanduser()
-        self._candidates = [settings.file] if settings.file else USUAL_FILES
+        self._pooling = settings.pooling
+        self._folder = root / Path(self.name).expanduser()
+        self._candidates = [settings.file] if settings.file else [WEIGHTS, *ONNX_FILES]
 
     def local_paths(self) -> list[Path]:
         """The model and its tokenizer, or nothing for a model on the Hub."""
         if not self._folder.is_dir():
-            if _HUB_NAME.fullmatch(self._name):
+            if _HUB_NAME.fullmatch(self.name):
                 return []
             raise self._mistake("does not exist")
-        found = []
-        for names in (self._candidates, [TOKENIZER]):
-            paths = [self._folder / name for name in names if (self._folder / name).is_file()]
-            if not paths:
-                raise self._mistake(f"has no {names[-1]}. Add it")
-            found.append(paths[0])
-        return found
+        if not (model := self._choose(lambda name: _existing(self._folder / name))):
+            raise self._mistake(f"has no {self._wanted}")
+        if not (tokenizer := _existing(self._folder / TOKENIZER)):
+            raise self._mistake(f"has no {TOKENIZER}. Add it")
+        return [model, tokenizer]
 
     def stamp(self) -> list[tuple[int, int]]:
         """Changes with the files of a folder."""
-        return [(path.stat().st_size, path.stat().st_mtime_ns) for path in self.local_paths()]
+        paths = self.local_paths()
+        if paths and paths[0].name == WEIGHTS:
+            paths += filter(None, (_existing(self._folder / name) for name in OPTIONAL_FILES))
+        return [(path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
 
-    def probe(self) -> None:
-        """Raise `Unavailable` if `read` would, downloading nothing."""
-        if not (self.local_paths() or self._cached_paths()):
-            self._file_on_hub()
+    @property
+    def is_at_hand(self) -> bool:
+        return bool(self.local_paths() or self._built_path().is_file() or self._cached_paths())
 
-    def read(self, report: Callable[[str], None], may_download: bool = True) -> dict[str, bytes]:
+    def is_reachable(self) -> bool:
+        """Whether `read` would find it. No weights are downloaded."""
+        with suppress(Unavailable):
+            return self.is_at_hand or bool(self._file_on_hub())
+        return False
+
+    def read(self, report: Report, may_download: bool = True) -> dict[str, bytes]:
+        if files := self._read_built():
+            return files
         at_hand = self.local_paths() or self._cached_paths()
         if not (at_hand or may_download):
-            raise self._unavailable("--model forbids it. Run 'bothost train' here once")
+            raise hub.unavailable(self.name, "--model forbids it. Run 'bothost train' here once")
         model, tokenizer = at_hand or self._download(report)
+        if model.name == WEIGHTS:
+            return self._build_once(model.parent, report)
         return {MODEL: model.read_bytes(), TOKENIZER: tokenizer.read_bytes()}
 
-    def _cached_paths(self) -> list[Path]:
-        from huggingface_hub import try_to_load_from_cache
-
+    def _choose(self, find: Callable[[str], Path | None]) -> Path | None:
         for name in self._candidates:
-            paths = [try_to_load_from_cache(self._name, file) for file in (name, TOKENIZER)]
-            if all(isinstance(path, str) for path in paths):
-                return [Path(str(path)) for path in paths]
-        return []
+            if (path := find(name)) and (name != WEIGHTS or _can_build(find(CONFIG))):
+                return path
+        return None
+
+    def _cached_paths(self) -> list[Path]:
+        model = self._choose(lambda name: hub.cached(self.name, name))
+        tokenizer = hub.cached(self.name, TOKENIZER)
+        return [model, tokenizer] if model and tokenizer else []
 
     def _file_on_hub(self) -> str:
-        """Ask once and briefly, where a download would retry for minutes."""
-        from huggingface_hub import get_hf_file_metadata, hf_hub_url
-        from huggingface_hub.errors import EntryNotFoundError
-
         for name in self._candidates:
-            try:
-                get_hf_file_metadata(hf_hub_url(self._name, name), timeout=HUB_TIMEOUT_SECONDS)
-            except EntryNotFoundError:
-                continue
-            except Exception as error:  # the client's errors have no common base
-                raise self._unavailable(error) from error
-            return name
-        raise self._unavailable(f"it has none of {', '.join(self._candidates)}")
+            if hub.has(self.name, name) and (
+                name != WEIGHTS or _can_build(hub.download(self.name, CONFIG, print))
+            ):
+                return name
+        raise hub.unavailable(self.name, f"the Hub has no such model with {self._wanted}")
 
-    def _download(self, report: Callable[[str], None]) -> list[Path]:
-        from huggingface_hub import hf_hub_download
-
+    def _download(self, report: Report) -> list[Path]:
         name = self._file_on_hub()
-        report(f"Downloading the encoder {self._name}, once")
+        report(f"Downloading the encoder {self.name}, once")
+        tokenizer = hub.download(self.name, TOKENIZER, report)
+        # The weights come last, so whoever finds them in the cache finds the rest too.
+        for file in OPTIONAL_FILES if name == WEIGHTS else ():
+            if hub.has(self.name, file):
+                hub.download(self.name, file, report)
+        modules = hub.cached(self.name, "modules.json")
+        for module in loads(modules.read_bytes()) if modules else ():
+            for file in (CONFIG, WEIGHTS) if module["type"].endswith("Dense") else ():
+                hub.download(self.name, f"{module['path']}/{file}", report)
+        return [hub.download(self.name, name, report), tokenizer]
+
+    def _built_path(self) -> Path:
+        from huggingface_hub.constants import HF_ASSETS_CACHE
+
+        origin = str(self._folder.resolve()) if self.local_paths() else self.name
+        key = dumps([BUILD_VERSION, origin, self._candidates, self._pooling, self.stamp()])
+        name = f"{Path(self.name).name}-{hashlib.sha256(key).hexdigest()[:16]}.zip"
+        return Path(HF_ASSETS_CACHE, "bothost", name)
+
+    def _read_built(self) -> dict[str, bytes]:
+        """Nothing, if it is missing or damaged."""
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(self._built_path()) as built:
+            return {name: built.read(name) for name in built.namelist()}
+        return {}
+
+    def _build_once(self, folder: Path, report: Report) -> dict[str, bytes]:
+        """Other processes wait for the result. With a read-only cache, each builds its own."""
+        from filelock import FileLock
+
+        path = self._built_path()
+        with ExitStack() as stack:
+            with suppress(OSError):
+                stack.enter_context(FileLock(path.with_suffix(".lock")))
+            if files := self._read_built():
+                return files
+            report(f"Converting the encoder {self.name} to ONNX, once")
+            files = self._build(folder)
+            with suppress(OSError):
+                with zipfile.ZipFile(draft := path.with_suffix(".tmp"), "w") as built:
+                    for name, content in files.items():
+                        built.writestr(name, content)
+                draft.replace(path)
+        return files
+
+    def _build(self, folder: Path) -> dict[str, bytes]:
+        from bothost_nlu.encoders.builder import build
+
         try:
-            model = hf_hub_download(self._name, name, tqdm_class=_progress(report))
-            tokenizer = hf_hub_download(self._name, TOKENIZER, tqdm_class=_progress(lambda _: None))
-        except Exception as error:
-            raise self._unavailable(error) from error
-        return [Path(model), Path(tokenizer)]
+            return build(folder, self.name, self._pooling)
+        except Exception as error:  # the readers' errors have no common base
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            message = f"The encoder {self.name} cannot be converted to ONNX: {cause}."
+            raise DocumentError(self._where, message) from error
+
+    @property
+    def _wanted(self) -> str:
+        if len(self._candidates) == 1:
+            return self._candidates[0]
+        return f"{MODEL}, or {WEIGHTS} of one of the types {', '.join(ARCHITECTURES)}"
 
     def _mistake(self, fault: str) -> DocumentError:
         return DocumentError(self._where, f"The encoder's folder {self._folder} {fault}.")
 
-    def _unavailable(self, cause: object) -> Unavailable:
-        reason = str(cause).partition("\n")[0].rstrip(".") or type(cause).__name__
-        return Unavailable(f"The encoder {self._name} cannot be downloaded: {reason}.")
+
+def _existing(path: Path) -> Path | None:
+    return path if path.is_file() else None
 
 
-def _progress(report: Callable[[str], None]) -> Any:
-    """A progress bar class that reports each quarter as a line, and draws nothing."""
-    from tqdm import tqdm  # type: ignore[import-untyped]
-
-    class Progress(tqdm):  # type: ignore[misc]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"disable": True})
-
-        def update(self, n: float = 1) -> None:
-            before, self.n = self.n, self.n + n  # type: ignore[has-type]
-            if self.total and 4 * self.n // self.total > 4 * before // self.total:
-                report(f"  {self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB")
-
-    return Progress
+def _can_build(config: Path | None) -> bool:
+    with suppress(ValueError, AttributeError):  # it is no JSON object
+        return bool(config and loads(config.read_bytes()).get("model_type") in ARCHITECTURES)
+    return False

@@ -33,7 +33,7 @@ class Learner(Component):
         if not labelled:
             return {}
         samples = [Sample(message.text, label, _features(message)) for message, label in labelled]
-        return fit(samples, self._encoder.encode if self._encoder.is_ready else None).files()
+        return fit(samples, self.encoder.encode if self.encoder.is_ready else None).files()
 
     def predict(self, messages: list[Message]) -> list[tuple[Message, Prediction]]:
         """The quick head's scores, for each message that says anything."""
@@ -49,21 +49,19 @@ class Learner(Component):
         ]
         if not unsure:
             return
-        encoder = self._encoder
+        encoder = self.encoder
         if encoder.settings.apibase:
             unsure = [(message, guess) for message, guess in unsure if not message.has_secret]
         try:
-            if new := [message for message, _ in unsure if encoder.name not in message.scratch]:
-                for message, vector in zip(new, encoder.encode([m.text for m in new]), strict=True):
-                    message.scratch[encoder.name] = vector
+            encodings = encoder.read([message for message, _ in unsure])
         except Unavailable as error:
             logger.warning("%s N-grams alone were used.", error)
             return
-        for message, prediction in unsure:
-            prediction.refine(message.scratch[encoder.name])
+        for (_, prediction), encoding in zip(unsure, encodings, strict=True):
+            prediction.refine(encoding.vector)
 
     @property
-    def _encoder(self) -> Encoder:
+    def encoder(self) -> Encoder:
         return next(feed for feed in reversed(self.upstream) if isinstance(feed, Encoder))
 
 
