@@ -76,6 +76,7 @@ async def remote():
 @pytest.mark.parametrize(("is_remote", "room"), [(True, 2**20), (False, 2**20), (True, 5_000)])
 async def test_an_action_sees_its_session_whoever_wrote_it(remote, is_remote, room, monkeypatch):
     monkeypatch.setattr(sessions, "MAX_BYTES", room)
+    monkeypatch.setattr("gc.collect", int)  # each swap would walk the whole test process
     rng, store = random.Random(0), MemoryStore()
     async with AsyncExitStack() as stack:
         files = remote if is_remote else IN_PROCESS
@@ -140,6 +141,31 @@ async def say_in_process(body, texts=("/look", "/look")):
 async def test_the_tracker_is_the_sdks_however_it_is_read(events):
     body = f"say(str([e['text'] for e in {events} if e['event'] == 'user']))"
     assert (await say_in_process(body))[1] == ["['/look', '/look']"]
+
+
+@pytest.mark.parametrize(
+    "domain",
+    [
+        "json.loads(json.dumps(domain))",
+        "pickle.loads(pickle.dumps(domain))",
+        "copy.deepcopy(domain)",
+        "domain.copy()",
+        "{**domain}",
+        "({} | domain)",
+        "dict(domain.items())",
+        "eval(str(domain))",
+        "{'forms': domain.pop('absent', domain.pop('forms'))}",
+        "(domain == json.loads(json.dumps(domain.copy())) and domain)",
+    ],
+)
+async def test_the_domain_is_a_dict_however_it_is_read(domain):
+    body = f"say(str({domain}.get('forms')['order_form']['required_slots']))"
+    assert await say_in_process(body, ["/look"]) == [["['size']"]]
+
+
+async def test_an_action_may_send_the_domain():
+    (said,) = await say_in_process("say(response='utter_ordered', size=domain)", ["/look"])
+    assert "'required_slots': ['size']" in said[0]
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,19 @@ import pkgutil
 import threading
 from copy import copy
 from decimal import Decimal
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
+from msgspec import Raw
+
 from bothost import BotError
 from bothost.dialogue import ActionRejected
-from bothost.jsonio import loads
+from bothost.jsonio import dumps, loads, loads_as
 from bothost.threads import in_thread
 from bothost.user_code import import_from, is_in_folder
 from bothost_core_dst.actions.custom import ActionServer, Request, ServerSettings
+from bothost_core_dst.actions.lazy_dict import LazyDict
 from bothost_core_dst.actions.time_limit import time_limit
 
 
@@ -89,14 +93,20 @@ class InProcessActionServer(ActionServer):
     async def _run(self, request: Request) -> bytes:
         from rasa_sdk import ActionExecutionRejection
 
+        # Actions change what they are given, so each gets a copy. Most read little of the domain.
+        call = loads(dumps({**request.body, "domain": None}))
+        call["domain"] = LazyDict(self._domain_sections)
         try:
-            # The executor keeps the request's domain, which no other call may share.
-            result = await copy(self._executor).run(loads(request.encode()))
+            result = await copy(self._executor).run(call)  # an executor keeps the call's domain
             return json.dumps(result.model_dump(), default=_as_json).encode()
         except ActionExecutionRejection:
             raise ActionRejected from None
         except SystemExit as error:  # it would end the loop that all actions share
             raise RuntimeError(repr(error)) from error
+
+    @cached_property
+    def _domain_sections(self) -> dict[str, Raw]:
+        return loads_as(dict[str, Raw], self._domain)
 
     def _serve(self) -> None:
         self._loop.run_forever()
@@ -107,6 +117,8 @@ def _as_json(value: Any) -> Any:
     """What the SDK's server would send for the values that databases and numpy give."""
     if isinstance(value, Decimal):
         return float(value)
+    if isinstance(value, Raw):  # the action returned the domain, or put it in a message
+        return loads(value)
     for method in ("isoformat", "tolist"):
         if hasattr(value, method):
             return getattr(value, method)()
