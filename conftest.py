@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from bothost_stores.testing import (
 
 # Tests already run on every core, and BLAS threads that wait for one spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # as in the server: full collections of this large process are slow
 
 
 @pytest.fixture(scope="session")
