@@ -13,6 +13,7 @@ Event = Mapping[str, Any]
 """Of any type. `is_user` and its like narrow one, so that a type checker knows its keys."""
 
 LISTEN = "action_listen"
+RATING = "bothost.rating"
 REPLY_PARTS = ("elements", "quick_replies", "buttons", "attachment", "image", "custom")
 
 
@@ -110,6 +111,11 @@ def active_loop(name: str | None) -> Event:
 def followup(name: str) -> Event:
     """Force the next action."""
     return {"event": "followup", "name": name}
+
+
+def rating(position: int, value: str | None, previous: str | None) -> Event:
+    """The user now rates the reply at this position of the log `up`, `down`, or not at all."""
+    return {"event": RATING, "position": position, "value": value, "previous": previous}
 
 
 def rewind() -> Event:

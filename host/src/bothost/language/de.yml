@@ -62,6 +62,7 @@ messages:
   choose_or_cancel: Bitte wählen Sie eine der Optionen oder senden Sie {cancel}.
   skip_for_default: "(Senden Sie {skip} für: {default})"
   skip_optional: (Senden Sie {skip}, um die Frage zu überspringen.)
+  use_the_form: Bitte füllen Sie das Formular aus, oder brechen Sie ab.
   field_error: "{field}: {error}"
   required: Diese Angabe ist erforderlich.
   not_yes_or_no: Bitte antworten Sie mit Ja oder Nein.
@@ -95,3 +96,41 @@ messages:
   change_it: Gut, ändern wir das.
   are_you_satisfied: Sind Sie mit meiner Hilfe zufrieden?
   thanks_for_feedback: Danke für Ihre Rückmeldung.
+
+  web_empty: Wie kann ich helfen?
+  web_message: Nachricht schreiben
+  web_send: Senden
+  web_conversation: Unterhaltung
+  web_new_conversation: Neue Unterhaltung
+  web_confirm_new: Neue Unterhaltung beginnen? Zu dieser können Sie nicht zurückkehren.
+  web_cancel: Abbrechen
+  web_open: Chat öffnen
+  web_close: Chat schließen
+  web_unread: Neue Nachricht
+  web_you: Sie
+  web_writing: Schreibt…
+  web_earlier: Frühere Nachrichten anzeigen
+  web_sources: Quellen
+  web_page: Seite
+  web_data: Daten
+  web_truncated: Diese Antwort wurde an ihrer Längengrenze abgeschnitten.
+  web_rate_up: Hilfreich
+  web_rate_down: Nicht hilfreich
+  web_picture: Bild
+  web_add_picture: Bild hinzufügen
+  web_remove_picture: Bild entfernen
+  web_show_picture: Bild anzeigen von
+  web_bad_picture: Diese Datei ist kein Bild, das sich senden lässt.
+  web_add_file: Datei hinzufügen
+  web_remove_file: "{name} entfernen"
+  web_file_link: oder Link einfügen
+  web_uploading: Wird hochgeladen…
+  web_bad_file: Diese Art von Datei lässt sich nicht lesen. Möglich sind {kinds}.
+  web_file_too_large: Eine Datei darf höchstens {max} MB groß sein.
+  web_file_limit: Es lassen sich keine weiteren Dateien hinzufügen.
+  web_waiting: Warten auf eine Person…
+  web_operator: Kundendienst
+  web_chatting_with: Im Gespräch mit {name}
+  web_sign_in: Bitte melden Sie sich an, um zu chatten.
+  web_unreachable: Der Server ist nicht erreichbar.
+  web_retry: Erneut versuchen

@@ -92,6 +92,7 @@ messages:
   choose_or_cancel: Please choose one of the options, or send {cancel}.
   skip_for_default: "(Send {skip} for: {default})"
   skip_optional: (Send {skip} to leave it out.)
+  use_the_form: Please fill in the form, or cancel it.
   field_error: "{field}: {error}"
   required: this is required.
   not_yes_or_no: this should be yes or no.
@@ -125,3 +126,41 @@ messages:
   change_it: OK, let's change that.
   are_you_satisfied: Are you satisfied with my help?
   thanks_for_feedback: Thank you for telling me.
+
+  web_empty: How can I help?
+  web_message: Write a message
+  web_send: Send
+  web_conversation: Conversation
+  web_new_conversation: New conversation
+  web_confirm_new: Start a new conversation? You cannot return to this one.
+  web_cancel: Cancel
+  web_open: Open the chat
+  web_close: Close the chat
+  web_unread: New message
+  web_you: You
+  web_writing: Writing…
+  web_earlier: Show earlier messages
+  web_sources: Sources
+  web_page: page
+  web_data: Data
+  web_truncated: This answer was cut off at its length limit.
+  web_rate_up: Helpful
+  web_rate_down: Not helpful
+  web_picture: Picture
+  web_add_picture: Add a picture
+  web_remove_picture: Remove the picture
+  web_show_picture: Show the picture from
+  web_bad_picture: This file is not a picture that can be sent.
+  web_add_file: Add a file
+  web_remove_file: Remove {name}
+  web_file_link: or paste a link
+  web_uploading: Uploading…
+  web_bad_file: This kind of file cannot be read. Please send one of {kinds}.
+  web_file_too_large: A file can have at most {max} MB.
+  web_file_limit: No more files can be added.
+  web_waiting: Waiting for a person…
+  web_operator: Support
+  web_chatting_with: Chatting with {name}
+  web_sign_in: Please sign in to chat.
+  web_unreachable: The server cannot be reached.
+  web_retry: Try again

@@ -59,6 +59,7 @@ messages:
   choose_or_cancel: Elija una de las opciones o envíe {cancel}.
   skip_for_default: "(Envíe {skip} para usar: {default})"
   skip_optional: (Envíe {skip} para omitir este dato.)
+  use_the_form: Rellene el formulario o cancélelo, por favor.
   field_error: "{field}: {error}"
   required: este dato es obligatorio.
   not_yes_or_no: responda sí o no.
@@ -92,3 +93,41 @@ messages:
   change_it: De acuerdo, vamos a cambiarlo.
   are_you_satisfied: ¿Le ha servido mi ayuda?
   thanks_for_feedback: Gracias por su opinión.
+
+  web_empty: ¿En qué puedo ayudar?
+  web_message: Escriba un mensaje
+  web_send: Enviar
+  web_conversation: Conversación
+  web_new_conversation: Nueva conversación
+  web_confirm_new: ¿Empezar una nueva conversación? No podrá volver a esta.
+  web_cancel: Cancelar
+  web_open: Abrir el chat
+  web_close: Cerrar el chat
+  web_unread: Mensaje nuevo
+  web_you: Usted
+  web_writing: Escribiendo…
+  web_earlier: Mostrar mensajes anteriores
+  web_sources: Fuentes
+  web_page: página
+  web_data: Datos
+  web_truncated: Esta respuesta se cortó al llegar a su límite de longitud.
+  web_rate_up: Útil
+  web_rate_down: No es útil
+  web_picture: Imagen
+  web_add_picture: Añadir una imagen
+  web_remove_picture: Quitar la imagen
+  web_show_picture: Mostrar la imagen de
+  web_bad_picture: Este archivo no es una imagen que se pueda enviar.
+  web_add_file: Añadir un archivo
+  web_remove_file: Quitar {name}
+  web_file_link: o pegue un enlace
+  web_uploading: Subiendo…
+  web_bad_file: No se puede leer este tipo de archivo. Se admiten {kinds}.
+  web_file_too_large: Un archivo puede tener como máximo {max} MB.
+  web_file_limit: No se pueden añadir más archivos.
+  web_waiting: Esperando a una persona…
+  web_operator: Atención al cliente
+  web_chatting_with: Hablando con {name}
+  web_sign_in: Inicie sesión para chatear.
+  web_unreachable: No se puede conectar con el servidor.
+  web_retry: Reintentar

@@ -62,6 +62,7 @@ messages:
   choose_or_cancel: Veuillez choisir l'une des options ou envoyer {cancel}.
   skip_for_default: "(Envoyez {skip} pour garder : {default})"
   skip_optional: (Envoyez {skip} pour passer cette question.)
+  use_the_form: Veuillez remplir le formulaire ou l'annuler.
   field_error: "{field} : {error}"
   required: cette information est obligatoire.
   not_yes_or_no: veuillez répondre par oui ou par non.
@@ -95,3 +96,41 @@ messages:
   change_it: D'accord, modifions cela.
   are_you_satisfied: Mon aide vous a-t-elle convenu ?
   thanks_for_feedback: Merci de votre avis.
+
+  web_empty: Comment puis-je vous aider ?
+  web_message: Écrivez un message
+  web_send: Envoyer
+  web_conversation: Discussion
+  web_new_conversation: Nouvelle discussion
+  web_confirm_new: Commencer une nouvelle discussion ? Vous ne pourrez pas revenir à celle-ci.
+  web_cancel: Annuler
+  web_open: Ouvrir le chat
+  web_close: Fermer le chat
+  web_unread: Nouveau message
+  web_you: Vous
+  web_writing: En train d'écrire…
+  web_earlier: Afficher les messages précédents
+  web_sources: Sources
+  web_page: page
+  web_data: Données
+  web_truncated: Cette réponse a été coupée à sa longueur maximale.
+  web_rate_up: Utile
+  web_rate_down: Pas utile
+  web_picture: Image
+  web_add_picture: Ajouter une image
+  web_remove_picture: Retirer l'image
+  web_show_picture: Afficher l'image de
+  web_bad_picture: Ce fichier n'est pas une image qui peut être envoyée.
+  web_add_file: Ajouter un fichier
+  web_remove_file: Retirer {name}
+  web_file_link: ou collez un lien
+  web_uploading: Envoi en cours…
+  web_bad_file: Ce type de fichier ne peut pas être lu. Les types acceptés sont {kinds}.
+  web_file_too_large: Un fichier ne peut pas dépasser {max} Mo.
+  web_file_limit: Impossible d'ajouter d'autres fichiers.
+  web_waiting: En attente d'un conseiller…
+  web_operator: Service client
+  web_chatting_with: En discussion avec {name}
+  web_sign_in: Veuillez vous connecter pour discuter.
+  web_unreachable: Le serveur est injoignable.
+  web_retry: Réessayer

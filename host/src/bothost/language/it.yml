@@ -60,6 +60,7 @@ messages:
   choose_or_cancel: Scegli una delle opzioni oppure invia {cancel}.
   skip_for_default: "(Invia {skip} per usare: {default})"
   skip_optional: (Invia {skip} per saltare la domanda.)
+  use_the_form: Compila il modulo oppure annullalo.
   field_error: "{field}: {error}"
   required: questo dato è obbligatorio.
   not_yes_or_no: rispondi sì o no.
@@ -93,3 +94,41 @@ messages:
   change_it: Va bene, modifichiamolo.
   are_you_satisfied: Le è stato utile il mio aiuto?
   thanks_for_feedback: Grazie per il suo parere.
+
+  web_empty: Come posso aiutarti?
+  web_message: Scrivi un messaggio
+  web_send: Invia
+  web_conversation: Conversazione
+  web_new_conversation: Nuova conversazione
+  web_confirm_new: Iniziare una nuova conversazione? Non potrai tornare a questa.
+  web_cancel: Annulla
+  web_open: Apri la chat
+  web_close: Chiudi la chat
+  web_unread: Nuovo messaggio
+  web_you: Tu
+  web_writing: Sta scrivendo…
+  web_earlier: Mostra i messaggi precedenti
+  web_sources: Fonti
+  web_page: pagina
+  web_data: Dati
+  web_truncated: Questa risposta è stata interrotta al limite di lunghezza.
+  web_rate_up: Utile
+  web_rate_down: Non utile
+  web_picture: Immagine
+  web_add_picture: Aggiungi un'immagine
+  web_remove_picture: Rimuovi l'immagine
+  web_show_picture: Mostra l'immagine da
+  web_bad_picture: Questo file non è un'immagine che si può inviare.
+  web_add_file: Aggiungi un file
+  web_remove_file: Rimuovi {name}
+  web_file_link: oppure incolla un link
+  web_uploading: Caricamento…
+  web_bad_file: Questo tipo di file non può essere letto. Sono ammessi {kinds}.
+  web_file_too_large: Un file può avere al massimo {max} MB.
+  web_file_limit: Non si possono aggiungere altri file.
+  web_waiting: In attesa di un operatore…
+  web_operator: Assistenza
+  web_chatting_with: In chat con {name}
+  web_sign_in: Accedi per chattare.
+  web_unreachable: Il server non è raggiungibile.
+  web_retry: Riprova

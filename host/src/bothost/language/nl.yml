@@ -62,6 +62,7 @@ messages:
   choose_or_cancel: Kies een van de opties of stuur {cancel}.
   skip_for_default: "(Stuur {skip} voor: {default})"
   skip_optional: (Stuur {skip} om dit over te slaan.)
+  use_the_form: Vul het formulier in of annuleer het.
   field_error: "{field}: {error}"
   required: dit is verplicht.
   not_yes_or_no: antwoord met ja of nee.
@@ -95,3 +96,41 @@ messages:
   change_it: Goed, dat passen we aan.
   are_you_satisfied: Bent u tevreden met mijn hulp?
   thanks_for_feedback: Bedankt voor uw reactie.
+
+  web_empty: Hoe kan ik helpen?
+  web_message: Schrijf een bericht
+  web_send: Versturen
+  web_conversation: Gesprek
+  web_new_conversation: Nieuw gesprek
+  web_confirm_new: Een nieuw gesprek beginnen? Teruggaan naar dit gesprek kan niet.
+  web_cancel: Annuleren
+  web_open: Chat openen
+  web_close: Chat sluiten
+  web_unread: Nieuw bericht
+  web_you: Jij
+  web_writing: Aan het typen…
+  web_earlier: Eerdere berichten tonen
+  web_sources: Bronnen
+  web_page: pagina
+  web_data: Gegevens
+  web_truncated: Dit antwoord is afgebroken bij de maximale lengte.
+  web_rate_up: Nuttig
+  web_rate_down: Niet nuttig
+  web_picture: Afbeelding
+  web_add_picture: Afbeelding toevoegen
+  web_remove_picture: Afbeelding verwijderen
+  web_show_picture: Afbeelding tonen van
+  web_bad_picture: Dit bestand is geen afbeelding die verstuurd kan worden.
+  web_add_file: Bestand toevoegen
+  web_remove_file: "{name} verwijderen"
+  web_file_link: of plak een link
+  web_uploading: Uploaden…
+  web_bad_file: Dit soort bestand kan niet worden gelezen. Mogelijk zijn {kinds}.
+  web_file_too_large: Een bestand mag hoogstens {max} MB groot zijn.
+  web_file_limit: Er kunnen geen bestanden meer bij.
+  web_waiting: Wachten op een medewerker…
+  web_operator: Klantenservice
+  web_chatting_with: In gesprek met {name}
+  web_sign_in: Log in om te chatten.
+  web_unreachable: De server is niet bereikbaar.
+  web_retry: Opnieuw proberen

@@ -61,6 +61,7 @@ messages:
   choose_or_cancel: Escolha uma das opções ou envie {cancel}.
   skip_for_default: "(Envie {skip} para usar: {default})"
   skip_optional: (Envie {skip} para deixar em branco.)
+  use_the_form: Preencha o formulário ou cancele-o, por favor.
   field_error: "{field}: {error}"
   required: este campo é obrigatório.
   not_yes_or_no: responda sim ou não.
@@ -94,3 +95,41 @@ messages:
   change_it: Certo, vamos alterar isso.
   are_you_satisfied: A minha ajuda foi útil?
   thanks_for_feedback: Obrigado pela sua opinião.
+
+  web_empty: Como posso ajudar?
+  web_message: Escreva uma mensagem
+  web_send: Enviar
+  web_conversation: Conversa
+  web_new_conversation: Nova conversa
+  web_confirm_new: Iniciar uma nova conversa? Não será possível voltar a esta.
+  web_cancel: Cancelar
+  web_open: Abrir o chat
+  web_close: Fechar o chat
+  web_unread: Nova mensagem
+  web_you: Você
+  web_writing: Digitando…
+  web_earlier: Mostrar mensagens anteriores
+  web_sources: Fontes
+  web_page: página
+  web_data: Dados
+  web_truncated: Esta resposta foi cortada no limite de tamanho.
+  web_rate_up: Útil
+  web_rate_down: Não foi útil
+  web_picture: Imagem
+  web_add_picture: Adicionar uma imagem
+  web_remove_picture: Remover a imagem
+  web_show_picture: Mostrar a imagem de
+  web_bad_picture: Este arquivo não é uma imagem que possa ser enviada.
+  web_add_file: Adicionar um arquivo
+  web_remove_file: Remover {name}
+  web_file_link: ou cole um link
+  web_uploading: Enviando…
+  web_bad_file: Este tipo de arquivo não pode ser lido. São aceitos {kinds}.
+  web_file_too_large: Um arquivo pode ter no máximo {max} MB.
+  web_file_limit: Não é possível adicionar mais arquivos.
+  web_waiting: Aguardando um atendente…
+  web_operator: Atendimento
+  web_chatting_with: Conversando com {name}
+  web_sign_in: Entre na sua conta para conversar.
+  web_unreachable: Não foi possível conectar ao servidor.
+  web_retry: Tentar novamente

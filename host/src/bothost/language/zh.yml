@@ -65,6 +65,7 @@ messages:
   choose_or_cancel: 请选择其中一项，或发送 {cancel} 取消。
   skip_for_default: （发送 {skip} 使用默认值：{default}）
   skip_optional: （发送 {skip} 可跳过此项。）
+  use_the_form: 请填写表单，或点击取消。
   field_error: "{field}：{error}"
   required: 此项为必填项。
   not_yes_or_no: 请回答“是”或“否”。
@@ -98,3 +99,41 @@ messages:
   change_it: 好的，我们来修改。
   are_you_satisfied: 您对我的服务满意吗？
   thanks_for_feedback: 感谢您的反馈。
+
+  web_empty: 有什么可以帮您？
+  web_message: 输入消息
+  web_send: 发送
+  web_conversation: 对话
+  web_new_conversation: 新对话
+  web_confirm_new: 要开始新对话吗？之后无法回到当前对话。
+  web_cancel: 取消
+  web_open: 打开聊天窗口
+  web_close: 关闭聊天窗口
+  web_unread: 有新消息
+  web_you: 您
+  web_writing: 正在输入…
+  web_earlier: 查看更早的消息
+  web_sources: 来源
+  web_page: 页码
+  web_data: 数据
+  web_truncated: 回答已达到长度上限，内容不完整。
+  web_rate_up: 有帮助
+  web_rate_down: 没有帮助
+  web_picture: 图片
+  web_add_picture: 添加图片
+  web_remove_picture: 移除图片
+  web_show_picture: 显示图片，来自
+  web_bad_picture: 该文件不是可以发送的图片。
+  web_add_file: 添加文件
+  web_remove_file: 移除 {name}
+  web_file_link: 或粘贴链接
+  web_uploading: 正在上传…
+  web_bad_file: 无法读取此类文件。支持的类型：{kinds}。
+  web_file_too_large: 单个文件不能超过 {max} MB。
+  web_file_limit: 无法再添加文件。
+  web_waiting: 正在等待人工客服…
+  web_operator: 人工客服
+  web_chatting_with: 正在与 {name} 对话
+  web_sign_in: 请先登录再开始对话。
+  web_unreachable: 无法连接服务器。
+  web_retry: 重试
