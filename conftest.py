@@ -1,5 +1,8 @@
 import gc
 import os
+import sys
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -15,6 +18,20 @@ from bothost_stores.testing import (
 # Tests already run on every core, and BLAS threads that wait for one spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(50_000)  # as in the server: full collections of this large process are slow
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_entry_points():
+    """Reading every package's metadata for each bot would take a tenth of the suite's time."""
+    scan = cache(lambda group, folders: entry_points(group=group))
+
+    def find(group):
+        folders = filter(Path.is_dir, map(Path, sys.path))
+        return scan(group, tuple((folder, folder.stat().st_mtime_ns) for folder in folders))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bothost._loading.plugins.entry_points", find)
+        yield
 
 
 @pytest.fixture(scope="session")
