@@ -9,9 +9,10 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bothost.bot import Bot, BotPart
-from bothost.errors import Refusal, TooLarge
+from bothost.errors import Refusal, TooLarge, Unauthorized
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.messages import Reply
+from bothost.sign_in import ANONYMOUS, Visitor
 
 MAX_BODY_BYTES = 2**20
 ALLOWED_ORIGINS = web.AppKey("allowed_origins", tuple[str, ...])
@@ -57,6 +58,19 @@ class Channel(Endpoint):
     async def deliver_once(self, conversation_id: str, replies: list[Reply], key: str) -> None:
         """Override it as well if the medium can ignore a repeat. A retry has the same `key`."""
         await self.deliver(conversation_id, replies)
+
+    def identify(self, token: str | None) -> Visitor:
+        """Who has sent this token, as the bot's `sign_in` decides. It may raise `Unauthorized`."""
+        if token and (settings := self.context.connections.sign_in):
+            return Visitor.of(token, settings.verifier)
+        if self.requires_sign_in:
+            raise Unauthorized("This bot is for signed-in users. Send the site's token.")
+        return ANONYMOUS
+
+    @property
+    def requires_sign_in(self) -> bool:
+        settings = self.context.connections.sign_in
+        return settings is not None and settings.is_required(self.name)
 
     @property
     def can_push(self) -> bool:

@@ -32,6 +32,8 @@ class Slot(Struct):
     mappings: list[JsonObject] = []
     secret: bool = False
     """Its value goes to the store and to actions, and is masked for models, logs and reports."""
+    claim: str | None = None
+    """It holds this claim of the signed-in user, and nothing else can set it."""
 
 
 class Form(Struct):

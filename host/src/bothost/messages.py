@@ -42,6 +42,8 @@ class Incoming:
     """If given, the same id sent again gets the first answer and runs nothing."""
     parse_data: JsonObject | None = None
     """An understanding to use in place of the bot's own."""
+    claims: JsonObject = field(default_factory=dict)
+    """What the channel has verified about the user. No client may supply them."""
 
     def __post_init__(self) -> None:
         check_id(self.conversation_id)

@@ -14,6 +14,7 @@ from bothost.domain import Domain
 from bothost.language import Language
 from bothost.limits import Limits
 from bothost.problems import Problems
+from bothost.tokens import SignIn
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
@@ -70,6 +71,7 @@ class Connections(Struct):
     """What a bot is connected to. These settings may hold `${VAR}`, and are not archived."""
 
     limits: Limits = field(default_factory=Limits.model_construct)
+    sign_in: SignIn | None = None
     workers: int = 1
     """How many processes `bothost serve` runs on this machine."""
     may_download: bool = True
@@ -116,6 +118,7 @@ class Context(ABC):
         self.language = Language(blueprint.language, blueprint.messages, blueprint.words)
         self.client = HttpClient()
         self.secret_slots = {name for name, slot in self.domain.slots.items() if slot.secret}
+        self.claim_slots = {name: slot for name, slot in self.domain.slots.items() if slot.claim}
 
     @property
     def http(self) -> "ClientSession":

@@ -10,6 +10,7 @@ from copy import copy
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
+from bothost import sign_in
 from bothost.dialogue import ActionFailed, Proposal, ReplayNeeded, State
 from bothost.errors import BotError, Refusal
 from bothost.events import Event
@@ -135,8 +136,10 @@ class Turn(ABC):
 
     async def record(self, *events: Event) -> None:
         """Append events. This is for the loop and the tracker; an action returns its events."""
-        tracker = self.model.tracker
+        tracker, claim_slots = self.model.tracker, self.model.context.claim_slots
         for event in events:
+            if claim_slots and event["event"] == "slot" and event["name"] in claim_slots:
+                event = sign_in.slot_event(event["name"], claim_slots[event["name"]], self.state)
             if not event.get("timestamp"):
                 event = {**event, "timestamp": time.time()}
             position = self.version + len(self.new_events)

@@ -8,14 +8,16 @@ from bothost._loading.layouts import arrange_layouts
 from bothost._loading.local_plugins import PluginChoices, choose_plugins
 from bothost._loading.plugins import PluginRegistry
 from bothost._loading.wording import Wording, read_wording
-from bothost.documents import Section, Where, locate
+from bothost.documents import Section, Where, expand_variables, locate
 from bothost.errors import BotError
 from bothost.hints import did_you_mean
 from bothost.limits import Limits
 from bothost.parts import Blueprint
 from bothost.project import Layout, Project, Source
+from bothost.tokens import SignIn
 
-HOST_KEYS = frozenset({"limits", *PluginChoices.model_fields, *Wording.model_fields})
+_HOST_ENDPOINTS = frozenset({"limits", "sign_in"})
+HOST_KEYS = frozenset({*_HOST_ENDPOINTS, *PluginChoices.model_fields, *Wording.model_fields})
 """The keys of `bot.yml` that no layout reads."""
 _SERVERS = frozenset({"event_broker", "models", "nlg", "nlu"})
 """Keys of `endpoints.yml` that a bot does not work as intended without."""
@@ -54,6 +56,8 @@ def read_project(source: Source, registry: PluginRegistry | None = None) -> Proj
     if limits := project.endpoints.get("limits"):
         checked = project.problems.parse(Limits, limits, locate(project.endpoints, "limits"))
         project.connections.limits = checked or project.connections.limits
+    if "sign_in" in project.endpoints:
+        _read_sign_in(project)
     if not source.model:
         read_wording(project)
     steps = ["read_connections"] + ([] if source.model else ["read", "complete", "check"])
@@ -64,9 +68,23 @@ def read_project(source: Source, registry: PluginRegistry | None = None) -> Proj
     return project
 
 
+def _read_sign_in(project: Project) -> None:
+    problems, where = project.problems, locate(project.endpoints, "sign_in")
+    with problems.about_connections(), problems.collecting(where):
+        given = expand_variables(project.endpoints["sign_in"] or {}, where)
+        if not (settings := problems.parse(SignIn, given, where)):
+            return
+        settings.check()
+        channels = project.registry.names("channels")
+        for name in settings.required if isinstance(settings.required, list) else ():
+            if name not in channels:
+                raise BotError(f"There is no channel '{name}'. {did_you_mean(name, channels)}")
+        project.connections.sign_in = settings
+
+
 def _share_out_sections(project: Project, layouts: list[Layout]) -> None:
     """Move connections from `bot.yml` to the endpoints, and report what no layout reads."""
-    endpoint_keys = {"limits"}.union(*(layout.endpoint_sections for layout in layouts))
+    endpoint_keys = set(_HOST_ENDPOINTS).union(*(layout.endpoint_sections for layout in layouts))
     for key in endpoint_keys & project.bot_file.keys():
         if project.source.endpoints is None or key not in project.endpoints:
             project.endpoints[key] = project.bot_file[key]

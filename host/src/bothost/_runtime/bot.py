@@ -11,6 +11,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from copy import copy
 from typing import Any, Self, cast
 
+from bothost import sign_in
 from bothost._runtime import aliases
 from bothost._runtime.conversations import Conversations
 from bothost._runtime.model import BuiltModel
@@ -100,6 +101,8 @@ class RunningBot(Bot):
     ) -> list[Reply]:
         if turn.channel not in (None, message.channel):
             raise Forbidden("This conversation belongs to another channel.")
+        if self._channel:
+            sign_in.check_owner(turn.conversation_id, message.claims)
         if message.message_id and turn.version:
             earlier = await self.store.answer(turn.conversation_id, message.message_id)
             if earlier is not None:
@@ -108,6 +111,8 @@ class RunningBot(Bot):
         source = self.channels.get(self._channel or message.channel)
         turn.trusts_payloads = source is None or source.trusts_payloads
         self._name_output(turn)
+        if message.claims != sign_in.claims_of(turn.state):
+            await turn.record(sign_in.signed_in(message.claims))
         start = len(turn.new_events)
         await turn.respond(turn.model.tracker.receive(turn, message))
         return replies_in(turn.new_events[start:])

@@ -32,6 +32,9 @@ class KeyHolder:
     @classmethod
     def check(cls, bot: Bot, channel: str, given: str, configured: str | None) -> "KeyHolder":
         if configured is None:
+            sign_in = bot.model.context.connections.sign_in
+            if sign_in and sign_in.is_required(channel):
+                raise Unauthorized(f"This bot requires signing in, so '{channel}' needs a 'key'.")
             return cls(bot, channel, given)
         if not hmac.compare_digest(given.encode(errors="replace"), configured.encode()):
             raise Unauthorized("The API key is missing or wrong.")

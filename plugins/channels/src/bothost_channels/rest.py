@@ -8,8 +8,10 @@ from aiohttp import web
 from bothost import Bot, Channel, Incoming, Reply
 from bothost.channel import json_response, read_object, webhook_routes
 from bothost.jsonio import JsonObject
+from bothost.sign_in import name_of
 from bothost_channels.requests import flag_parameter, id_field, object_field, text_field
 from bothost_channels.streams import LineStream, Relay
+from bothost_channels.visitors import bearer_token
 
 
 class RestChannel(Channel):
@@ -18,23 +20,27 @@ class RestChannel(Channel):
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         async def webhook(request: web.Request) -> web.StreamResponse:
-            message = read_message(await read_object(request), self.name)
+            message = await read_message(request, self)
             if request.query_string and flag_parameter(request, "stream"):
                 return await _stream(request, bot, message)
             replies = await bot.handle(message)
-            return json_response([i for r in replies for i in items(r, message.conversation_id)])
+            sender = name_of(message.conversation_id)
+            return json_response([item for reply in replies for item in items(reply, sender)])
 
         return webhook_routes(self.name, webhook)
 
 
-def read_message(body: JsonObject, channel: str) -> Incoming:
-    sender = id_field(body, "sender")
+async def read_message(request: web.Request, channel: Channel) -> Incoming:
+    visitor, body = channel.identify(bearer_token(request)), await read_object(request)
+    if (sender := id_field(body, "sender")) is None:
+        sender = channel.name if visitor.claims else uuid.uuid4().hex
     return Incoming(
-        uuid.uuid4().hex if sender is None else sender,
+        visitor.conversation_id(sender),
         text_field(body, "message"),
-        channel,
+        channel.name,
         object_field(body, "metadata"),
         id_field(body, "message_id"),
+        claims=visitor.claims,
     )
 
 
@@ -61,7 +67,7 @@ def parts(reply: Reply) -> Iterator[JsonObject]:
 
 async def _stream(request: web.Request, bot: Bot, message: Incoming) -> web.StreamResponse:
     def send(reply: Reply) -> None:
-        for item in items(reply, message.conversation_id):
+        for item in items(reply, name_of(message.conversation_id)):
             stream.send(item)
 
     stream = LineStream(request)

@@ -12,11 +12,11 @@ from typing import Any, cast
 from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from bothost import BotError, Incoming, Proposal, Settings, Turn, events, stack
+from bothost import BotError, Incoming, Proposal, Settings, Turn, events, sign_in, stack
 from bothost.bot import BotContext
 from bothost.commands import CommandProcessor
 from bothost.dialogue import ActionFailed
-from bothost.errors import Refusal
+from bothost.errors import Forbidden, Refusal
 from bothost.events import LISTEN, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.store import Job
@@ -121,6 +121,10 @@ class DialogueTracker(Tracker):
             raise Refusal(str(error)) from None
 
     async def append(self, turn: Turn, events: Sequence[Event], set_timers: bool) -> None:
+        subject = sign_in.subject_of(turn.conversation_id)
+        for event in events:
+            if event["event"] == sign_in.EVENT and event["claims"].get("sub") != subject:
+                raise Forbidden("These claims are not those of the conversation's user.")
         await turn.record(*events)
         _set_timers(turn, events if set_timers else ())
 
@@ -143,6 +147,7 @@ class DialogueTracker(Tracker):
         return await self._mappings.extract(turn, state_of(turn))
 
     async def open(self, turn: Turn, metadata: JsonObject | None = None) -> None:
+        await self._fill_claim_slots(turn)
         state, minutes = state_of(turn), self.settings.session_expiration_time
         last_message_at = state.persistent.last_message_at
         has_expired = minutes and last_message_at and time.time() - last_message_at > minutes * 60
@@ -150,6 +155,13 @@ class DialogueTracker(Tracker):
             await turn.record(*_session_metadata(metadata))
             await turn.execute(Proposal(names.SESSION_START))
             turn.actions_run.clear()
+
+    async def _fill_claim_slots(self, turn: Turn) -> None:
+        """When the claims have changed, or a reset, a rewind or a new session has emptied them."""
+        for name, slot in self.context.claim_slots.items():
+            event = sign_in.slot_event(name, slot, turn.state)
+            if event["value"] != state_of(turn).slot(name):
+                await turn.record(event)
 
     async def receive(self, turn: Turn, message: Incoming) -> None:
         await self.open(turn, message.metadata)
@@ -244,6 +256,7 @@ class DialogueTracker(Tracker):
     async def after_action(self, turn: Turn, events: Sequence[Event]) -> None:
         if events:
             _set_timers(turn, events)
+            await self._fill_claim_slots(turn)
             if any(event["event"] == "user" for event in events):
                 await turn.record(*await self.extract_slots(turn))
                 for processor in self._processors:
@@ -253,6 +266,7 @@ class DialogueTracker(Tracker):
                 await turn.record(*(stack.pop(frame.name) for frame in flows))
         if turn.state.stack:
             await _end_answered_side_question(turn)
+            await self._fill_claim_slots(turn)
 
     async def recover(self, turn: Turn, failure: ActionFailed) -> None:
         state = state_of(turn)

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from bothost import BotError, Turn, stack
+from bothost import BotError, Turn, sign_in, stack
 from bothost.domain import Slot
 from bothost.events import Event
 from bothost.jsonio import JsonObject
@@ -151,7 +151,12 @@ class _Push(_Named):
     data: JsonObject
 
 
+class _SignedIn(msgspec.Struct):
+    claims: JsonObject
+
+
 _SHAPES: dict[str, Any] = {
+    sign_in.EVENT: _SignedIn,
     stack.PUSH: _Push,
     stack.UPDATE: _Update,
     stack.POP: _Named,

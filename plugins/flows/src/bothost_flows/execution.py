@@ -199,7 +199,7 @@ class Execution:
 
     def _may_set(self, command: SetSlot, source: Source, question: Question | None) -> bool:
         slot = self._catalog.context.domain.slots.get(command.name)
-        if slot is None or (slot.secret and HIDDEN in str(command.value)):
+        if slot is None or slot.claim or (slot.secret and HIDDEN in str(command.value)):
             return False
         if question is None:
             # An old button must not leave an answer behind for a flow that starts later.

@@ -11,6 +11,7 @@ from uuid import uuid4
 from bothost import Turn
 from bothost.jsonio import JsonObject
 from bothost.language import Language
+from bothost.sign_in import claims_of
 from bothost_workflow.graph import Graph
 from bothost_workflow.reply import ReplyBuilder
 from bothost_workflow.surroundings import Surroundings
@@ -109,7 +110,8 @@ class Run:
             case "chatId":
                 return caller.chat_id or self.turn.conversation_id
             case "userId":
-                return caller.user_id or self.system("chatId", otherwise)
+                subject = claims_of(self.turn.state).get("sub")
+                return subject or caller.user_id or self.system("chatId", otherwise)
             case "responseChatItemId":
                 return self.answer_id
         return otherwise

@@ -39,6 +39,8 @@ class Variables:
         self._renames = renames
         state = scope.run.turn.state
         self._slots = {renames.get(name, name): value for name, value in state.slots.items()}
+        claim_slots = scope.run.turn.model.context.claim_slots
+        self._claims = {renames.get(name, name): state.slots[name] for name in claim_slots}
         self._declared = {variable["key"]: variable for variable in scope.graph.variables}
         notes = state.notes
         found = ((key, notes.get(self._note_of(key), {})) for key in self._declared)
@@ -48,15 +50,16 @@ class Variables:
             scope.run.before_node = self.note_secrets
 
     def fill(self, given: JsonObject, undeclared: JsonObject, answers: JsonObject) -> None:
-        """Answers outrank slots, then what the request gives, then what earlier turns left."""
+        """By rank: claims, answers, slots, what the request gives, what earlier turns left."""
         scope, slots = self._scope, self._slots
         given = given | {key: value for key, value in slots.items() if value is not None} | answers
-        scope.given = scope.given | given
+        scope.given = scope.given | given | self._claims
         if answers:  # no node has run, so the message that led to the questions still counts
             given = scope.given
         scope.variables = {key: UNSET if value is None else value for key, value in slots.items()}
         scope.variables |= undeclared
         scope.declare(given, {key: value for key, value in self._kept.items() if key not in slots})
+        scope.variables |= {key: UNSET if v is None else v for key, v in self._claims.items()}
         self._before = {key: value for key, value in scope.variables.items() if key not in answers}
 
     def public(self, sent: JsonObject) -> JsonObject:
@@ -72,7 +75,9 @@ class Variables:
         for entry in scope.graph.parameters:
             wanted.append((entry, scope.given.get(entry["key"], entry.get("defaultValue"))))
         required = (entry for entry, value in wanted if entry.get("required") and is_empty(value))
-        return [entry for entry in required if entry.get("type") not in _NOT_ASKED]
+        return [
+            e for e in required if e.get("type") not in _NOT_ASKED and e["key"] not in self._claims
+        ]
 
     def undeclared(self) -> JsonObject:
         """Those that last only as long as the run."""

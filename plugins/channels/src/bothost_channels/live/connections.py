@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
+from bothost.sign_in import ANONYMOUS, Visitor
 from bothost_channels.streams import HEADERS
 
 MAX_UNREAD_BYTES = 4 * 2**20
@@ -14,8 +15,9 @@ PING_SECONDS = 30
 
 
 class Connection(ABC):
-    def __init__(self, user: str) -> None:
+    def __init__(self, user: str, visitor: Visitor) -> None:
         self.user = user
+        self.visitor = visitor
         self.rooms: set[str] = set()
         self.running_turns = 0
 
@@ -31,8 +33,8 @@ class Connection(ABC):
 class BufferedConnection(Connection):
     """A connection whose handler writes what `take` returns."""
 
-    def __init__(self, user: str, request: web.Request) -> None:
-        super().__init__(user)
+    def __init__(self, user: str, request: web.Request, visitor: Visitor = ANONYMOUS) -> None:
+        super().__init__(user, visitor)
         self._request = request
         self._frames: list[bytes] = []
         self._size = 0

@@ -8,6 +8,7 @@ from bothost import Incoming, Reply
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost.messages import check_id
+from bothost.sign_in import Visitor, name_of
 from bothost_channels.live.channel import RoomChannel
 from bothost_channels.requests import id_field, object_field, text_field
 from bothost_channels.streams import Relay
@@ -28,11 +29,12 @@ def failure(kind: object, refused: JsonObject, **fields: Any) -> JsonObject:
     return control("error" if refused["status"] >= 500 else name, **refused, **fields)
 
 
-def required_id(body: JsonObject, key: str) -> str:
+def required_id(body: JsonObject, key: str, visitor: Visitor) -> str:
+    """A signed-in user's ids, of sessions and senders alike, are theirs alone."""
     if (value := id_field(body, key)) is None:
         raise Refusal(f"'{key}' is missing.")
     check_id(value, key)
-    return value
+    return visitor.conversation_id(value)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Utterance:
 
     @property
     def ids(self) -> JsonObject:
-        return {"session_id": self.room, "message_id": self.message.message_id}
+        return {"session_id": name_of(self.room), "message_id": self.message.message_id}
 
 
 class CotaChannel(RoomChannel):
@@ -64,26 +66,27 @@ class CotaChannel(RoomChannel):
         if reply.image:
             parts.append({"type": "image", "payload": {"src": reply.image}, "metadata": {}})
         sender = {"sender": BOT, "sender_id": self.context.blueprint.name}
-        receiver = {"receiver": "user", "receiver_id": user, "session_id": room}
+        receiver = {"receiver": "user", "receiver_id": user, "session_id": name_of(room)}
         return [{**part, **sender, **receiver} for part in parts]
 
     def presence(self, kind: str, room: str, user: str) -> JsonObject:
         """Tell the others that a user has `joined` or `left`, and describe the room."""
         users = {member.user for member in self.rooms.members(room)}
         users = users | {user} if kind == "joined" else users - {user}
-        info = {"user_count": len(users), "users": sorted(users), "room_id": room}
-        about = {"session_id": room, "room_id": room, "room_info": info}
-        self.say(room, control(f"user_{kind}", user_id=user, **about), but_to=user)
+        name = name_of(room)
+        info = {"user_count": len(users), "users": sorted(map(name_of, users)), "room_id": name}
+        about = {"session_id": name, "room_id": name, "room_info": info}
+        self.say(room, control(f"user_{kind}", user_id=name_of(user), **about), but_to=user)
         return about
 
-    def read(self, body: JsonObject, user: str) -> Utterance:
-        room, metadata = required_id(body, "session_id"), object_field(body, "metadata")
+    def read(self, body: JsonObject, user: str, visitor: Visitor) -> Utterance:
+        room, metadata = required_id(body, "session_id", visitor), object_field(body, "metadata")
         echo = {
             "sender": "user",
-            "sender_id": user,
+            "sender_id": name_of(user),
             "receiver": id_field(body, "receiver") or BOT,
             "receiver_id": id_field(body, "receiver_id"),
-            "session_id": room,
+            "session_id": name_of(room),
             "metadata": metadata,
         }
         match body.get("type", "text"):
@@ -96,8 +99,9 @@ class CotaChannel(RoomChannel):
                 metadata = {**metadata, "images": [image]}
             case _:
                 raise Refusal("'type' should be text, image, join, leave or ping.")
-        message = Incoming(room, text, self.name, metadata, id_field(body, "message_id"))
-        return Utterance(message, user, echo, body.get("stream") is True)
+        message_id = id_field(body, "message_id")
+        message = Incoming(room, text, self.name, metadata, message_id, claims=visitor.claims)
+        return Utterance(message, name_of(user), echo, body.get("stream") is True)
 
     async def converse(self, said: Utterance) -> JsonObject:
         """Tell the room of a turn. Return its `message_confirm`, or else its failure."""

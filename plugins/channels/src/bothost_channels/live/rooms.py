@@ -1,6 +1,8 @@
 """Which of this process's connections follow which conversation."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -29,6 +31,7 @@ class Rooms:
         self.is_stopping = False
         self._by_user: dict[str, set[Connection]] = {}
         self._by_room: dict[str, set[Connection]] = {}
+        self._expiries: dict[Connection, asyncio.TimerHandle] = {}
         self._count = 0
         self._limit = max_connections() * 3 // 4  # the rest carry messages and health checks
         self._has_warned = False
@@ -53,12 +56,23 @@ class Rooms:
         self.check_space(self._count)
         self._by_user.setdefault(connection.user, set()).add(connection)
         self._count += 1
+        if expires := connection.visitor.expires:
+            later = asyncio.get_running_loop().call_later
+            self._expiries[connection] = later(expires - time.time(), self._expire, connection)
+
+    def _expire(self, connection: Connection) -> None:
+        """It hears no more, even if its client is slow to go."""
+        for room in list(connection.rooms):
+            self.leave(connection, room)
+        connection.close()
 
     def remove(self, connection: Connection) -> None:
         for room in list(connection.rooms):
             self.leave(connection, room)
         _discard(self._by_user, connection.user, connection)
         self._count -= 1
+        if expiry := self._expiries.pop(connection, None):
+            expiry.cancel()
 
     @contextmanager
     def holding(self, connection: Connection) -> Iterator[None]:

@@ -1,12 +1,12 @@
 """Rasa's Socket.IO channel."""
 
+import asyncio
 import logging
 import uuid
 from collections.abc import Iterable
 from typing import Any
 
 import engineio  # type: ignore[import-untyped]
-import jwt
 import socketio  # type: ignore[import-untyped]
 from aiohttp import web
 from pydantic import Field, field_validator
@@ -16,11 +16,14 @@ from bothost.channel import MAX_BODY_BYTES, health
 from bothost.errors import Refusal, Unauthorized
 from bothost.jsonio import JsonObject, dumps, loads_untrusted
 from bothost.messages import check_id
+from bothost.sign_in import Visitor
+from bothost.tokens import Verifier
 from bothost_channels.live.channel import RoomChannel
 from bothost_channels.live.connections import MAX_UNREAD_BYTES, Connection
 from bothost_channels.live.socketio_wire import check_payload, is_valid, read_data, utterances
 from bothost_channels.requests import id_field, object_field, text_field
 from bothost_channels.streams import Relay
+from bothost_channels.visitors import socket_token
 
 MAX_UNREAD_PACKETS = 50_000
 OLD_CLIENT = (
@@ -56,8 +59,8 @@ class SocketIoSettings(Settings):
 
 
 class _Client(Connection):
-    def __init__(self, sid: str, socket: Any, namespace: str, bot: Bot) -> None:
-        super().__init__(sid)
+    def __init__(self, sid: str, visitor: Visitor, socket: Any, namespace: str, bot: Bot) -> None:
+        super().__init__(sid, visitor)
         self._socket = socket
         self._bot = bot
         self._event_header = f"{socketio.packet.EVENT}{'' if namespace == '/' else namespace + ','}"
@@ -116,7 +119,12 @@ class SocketIoChannel(RoomChannel):
 
     def prepare(self) -> None:
         super().prepare()
-        _check_jwt_settings(self.settings)
+        self._verifier = None
+        if "jwt_key" in self.settings.model_fields_set:
+            if self.requires_sign_in:
+                raise BotError("'sign_in' already requires a token. Remove 'jwt_key'.")
+            key, method = self.settings.jwt_key or "", self.settings.jwt_method
+            self._verifier = Verifier(key, method, ("'jwt_key'", "'jwt_method'"))
         self._namespace = self.settings.namespace or "/"
         self._clients: dict[str, _Client] = {}
         self._logged: set[str] = set()
@@ -186,54 +194,65 @@ class SocketIoChannel(RoomChannel):
     async def _connect(self, sid: str, environ: JsonObject, auth: Any) -> None:
         server = self._server
         socket = server.eio.sockets[server.manager.eio_sid_from_sid(sid, self._namespace)]
-        client = _Client(sid, socket, self._namespace, self.context.bot)
         try:
-            _check_token(self.settings, auth)
+            visitor = self._visitor(environ["aiohttp.request"], auth)
+            client = _Client(sid, visitor, socket, self._namespace, self.context.bot)
             self.rooms.add(client)
         except Refusal as refusal:
             raise socketio.exceptions.ConnectionRefusedError(str(refusal)) from None
         self._clients[sid] = client
 
+    def _visitor(self, request: web.Request, auth: Any) -> Visitor:
+        given = auth.get("token") if isinstance(auth, dict) else None
+        token = given if isinstance(given, str) else socket_token(request)
+        if not self._verifier:
+            return self.identify(token)
+        if not token:
+            raise Unauthorized("A token is needed. Connect with auth: {token: ...}.")
+        self._verifier.verify(token)  # as in Rasa, it admits to any session and names nobody
+        return self.identify(None)
+
     async def _disconnect(self, sid: str, reason: str) -> None:
+        await asyncio.sleep(0)  # the tasks of its last messages have yet to start
         if client := self._clients.pop(sid, None):
             self.rooms.remove(client)
 
     async def _request_session(self, sid: str, data: Any = None, *ignored: Any) -> None:
-        if not (client := self._clients.get(sid)):
-            return
+        client = self._clients[sid]
         try:
-            session = id_field(read_data(data), "session_id") or uuid.uuid4().hex
+            fresh = self.name if client.visitor.claims else uuid.uuid4().hex
+            session = id_field(read_data(data), "session_id") or fresh
             check_id(session, "session id")
             if self.settings.session_persistence:
-                self.rooms.join(client, session)
+                self.rooms.join(client, client.visitor.conversation_id(session))
             client.send(dumps(["session_confirm", session]))
         except Refusal as refusal:
             client.send(dumps(["bot_error", self.refused(refusal)]))
 
     async def _receive(self, sid: str, data: Any = None, *ignored: Any) -> JsonObject:
         """Return the acknowledgement, for a client that asked for one."""
-        # A client that has already left still gets its turn.
-        client = self._clients.get(sid)
+        client = self._clients[sid]
         try:
             body = read_data(data)
-            message = self._incoming(sid, body)
-            if client:
-                self.admit(client, message.conversation_id)
+            message = self._incoming(client, body)
+            self.admit(client, message.conversation_id)
         except Refusal as refusal:
-            refused = self.refused(refusal)
-            if client:
-                client.send(dumps(["bot_error", refused]))
+            client.send(dumps(["bot_error", refused := self.refused(refusal)]))
             return refused
         return await self.run(self._converse(message, body.get("stream") is True), client)
 
-    def _incoming(self, sid: str, body: JsonObject) -> Incoming:
-        session = id_field(body, "session_id") if self.settings.session_persistence else sid
+    def _incoming(self, client: _Client, body: JsonObject) -> Incoming:
+        visitor = client.visitor
+        session: str | None = self.name if visitor.claims else client.user
+        if self.settings.session_persistence:
+            session = id_field(body, "session_id")
         if not session:
             raise Refusal("'session_id' is missing. Get one with the event session_request.")
         if isinstance(text := body.get(key := self.settings.metadata_key), str):
             body[key] = loads_untrusted(text)
         text, metadata = text_field(body, "message"), object_field(body, key)
-        return Incoming(session, text, self.name, metadata, id_field(body, "message_id"))
+        room, message_id = visitor.conversation_id(session), id_field(body, "message_id")
+        return Incoming(room, text, self.name, metadata, message_id, claims=visitor.claims)
 
     async def _converse(self, message: Incoming, stream: bool) -> JsonObject:
         room, about = message.conversation_id, {"message_id": message.message_id}
@@ -249,29 +268,3 @@ class SocketIoChannel(RoomChannel):
         if stream:
             self.say(room, ["bot_done", about])
         return {"status": 200, **about}
-
-
-def _check_jwt_settings(settings: SocketIoSettings) -> None:
-    methods = jwt.algorithms.get_default_algorithms()
-    del methods["none"]
-    if settings.jwt_method not in methods:
-        raise BotError(f"'jwt_method' should be one of {', '.join(sorted(methods))}.")
-    if settings.jwt_key:
-        try:
-            methods[settings.jwt_method].prepare_key(settings.jwt_key)
-        except (jwt.PyJWTError, ValueError):
-            raise BotError(f"'jwt_key' is no key for {settings.jwt_method}.") from None
-    elif "jwt_key" in settings.model_fields_set:
-        raise BotError("'jwt_key' is empty. Give it a key, or remove it to let anyone connect.")
-
-
-def _check_token(settings: SocketIoSettings, auth: Any) -> None:
-    if not settings.jwt_key:
-        return
-    token = auth.get("token") if isinstance(auth, dict) else None
-    if not isinstance(token, str):
-        raise Unauthorized("A token is needed. Connect with auth: {token: ...}.")
-    try:
-        jwt.decode(token.removeprefix("Bearer "), settings.jwt_key, [settings.jwt_method])
-    except (jwt.PyJWTError, UnicodeError) as error:
-        raise Unauthorized(f"The token was refused: {error}") from None

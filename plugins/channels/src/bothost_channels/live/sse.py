@@ -9,9 +9,11 @@ from bothost import Bot
 from bothost.channel import json_response, read_object
 from bothost.errors import Overloaded, Refusal
 from bothost.jsonio import JsonObject, dumps
+from bothost.sign_in import Visitor, name_of
 from bothost_channels.live.connections import BufferedConnection
 from bothost_channels.live.cota import CotaChannel, control, failure, required_id
 from bothost_channels.streams import refusal_fields
+from bothost_channels.visitors import socket_token
 
 
 class SseChannel(CotaChannel):
@@ -34,28 +36,30 @@ class SseChannel(CotaChannel):
         return None
 
     async def _stream(self, request: web.Request) -> web.StreamResponse:
-        outbox = BufferedConnection(required_id(dict(request.query), "sender_id"), request)
+        visitor = self.identify(socket_token(request))
+        user = required_id(dict(request.query), "sender_id", visitor)
+        outbox = BufferedConnection(user, request, visitor)
         with self.rooms.holding(outbox):
-            outbox.send(dumps(control("login", sender_id=outbox.user)))
+            outbox.send(dumps(control("login", sender_id=name_of(user))))
             return await outbox.stream_events(lambda: dumps(control("ping")))
 
     async def _post(self, request: web.Request) -> web.Response:
-        body = await read_object(request)
+        visitor, body = self.identify(socket_token(request)), await read_object(request)
         try:
-            answer = await self._act(body)
+            answer = await self._act(body, visitor)
         except Refusal as refusal:
             answer = failure(body.get("type"), self.refused(refusal))
         return json_response(answer, answer.get("status", 200))
 
-    async def _act(self, body: JsonObject) -> JsonObject:
+    async def _act(self, body: JsonObject, visitor: Visitor) -> JsonObject:
         if (kind := body.get("type")) == "ping":
             return control("pong")
         self.rooms.check_running()
-        user, room = required_id(body, "sender_id"), required_id(body, "session_id")
+        user, room = (required_id(body, key, visitor) for key in ("sender_id", "session_id"))
         self.publish({"user": user, "room": room, "inside": kind != "leave"})
         if kind == "join":
             return control("join_confirm", **self.presence("joined", room, user))
         if kind == "leave":
             self.presence("left", room, user)
-            return control("leave_confirm", session_id=room)
-        return await self.run(self.converse(self.read(body, user)))
+            return control("leave_confirm", session_id=name_of(room))
+        return await self.run(self.converse(self.read(body, user, visitor)))

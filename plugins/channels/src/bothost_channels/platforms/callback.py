@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from aiohttp import web
 
 from bothost import Reply
-from bothost.channel import read_object
 from bothost.jsonio import JsonObject
 from bothost.targets import Target
 from bothost.webhooks import ApiCall, WebhookChannel
@@ -22,7 +21,7 @@ class CallbackChannel(WebhookChannel):
         self._ssl = self.settings.ssl_context(self.context.root)
 
     async def webhook(self, request: web.Request) -> web.Response:
-        await self.receive(read_message(await read_object(request), self.name))
+        await self.receive(await read_message(request, self))
         return web.Response(text="success")
 
     def render(self, recipient: str, reply: Reply, metadata: JsonObject) -> Iterable[ApiCall]:

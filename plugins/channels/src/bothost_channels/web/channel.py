@@ -1,6 +1,5 @@
 """The routes that the web chat's page calls."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 
@@ -8,13 +7,14 @@ from aiohttp import web
 
 from bothost import Bot, Channel, Incoming, Reply
 from bothost.channel import json_response, read_object
-from bothost.errors import Refusal, Unauthorized
+from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost.messages import check_text
 from bothost_channels.live.connections import BufferedConnection
 from bothost_channels.live.rooms import Rooms
 from bothost_channels.requests import id_field, text_field
 from bothost_channels.streams import EventStream, Relay, refusal_fields
+from bothost_channels.visitors import web_visitor
 from bothost_channels.web.page import STATIC, WebSettings, page_routes
 from bothost_channels.web.transcript import shown, transcript
 
@@ -22,7 +22,6 @@ BASE = "/webhooks/web"
 HISTORY_EVENTS = 1_000
 _SHOWN_REFUSALS = {413: "message_too_long", 429: "busy", 503: "internal_error"}
 """The page shows these to the visitor. The others are a programmer's mistakes."""
-_TOKEN = re.compile(r"Bearer ([A-Za-z0-9_-]{32,128})")
 _PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
 
 
@@ -32,7 +31,7 @@ class _TurnStream(EventStream):
 
 
 class WebChannel(Channel):
-    """A visitor's browser makes up a token. Its hash names the conversation, in any process."""
+    """A visitor's token names the conversation, in any process."""
 
     settings: WebSettings
     holds_sockets = True
@@ -72,7 +71,8 @@ class WebChannel(Channel):
         return defaults | self.settings.model_dump(exclude_none=True)
 
     async def _take_turn(self, request: web.Request) -> web.StreamResponse:
-        conversation_id, body = _conversation_id(request), await read_object(request)
+        conversation_id, visitor = web_visitor(self, request)
+        body = await read_object(request)
         text, message_id = text_field(body, "text"), id_field(body, "id")
         stream = _TurnStream(request)
         relay = Relay(
@@ -83,7 +83,9 @@ class WebChannel(Channel):
         async def answer() -> None:
             try:
                 metadata = self._metadata(body)
-                message = Incoming(conversation_id, text, self.name, metadata, message_id)
+                message = Incoming(
+                    conversation_id, text, self.name, metadata, message_id, claims=visitor.claims
+                )
                 await relay.take_turn(self.context.bot, message)
             except Refusal as refusal:
                 if key := _SHOWN_REFUSALS.get(refusal.status):
@@ -107,7 +109,8 @@ class WebChannel(Channel):
         return metadata
 
     async def _history(self, request: web.Request) -> web.Response:
-        conversation_id, since = _conversation_id(request), request.query.get("since", "0")
+        conversation_id, _ = web_visitor(self, request)
+        since = request.query.get("since", "0")
         if not re.fullmatch("[0-9]{1,15}", since):
             raise Refusal("'since' should be the version from an earlier answer.")
         async with self.context.bot.conversation(conversation_id) as turn:
@@ -120,15 +123,9 @@ class WebChannel(Channel):
         return response
 
     async def _news(self, request: web.Request) -> web.StreamResponse:
-        conversation_id = _conversation_id(request)
-        outbox = BufferedConnection(conversation_id, request)
+        conversation_id, visitor = web_visitor(self, request)
+        outbox = BufferedConnection(conversation_id, request, visitor)
         with self._rooms.holding(outbox):
             self._rooms.join(outbox, conversation_id)
             outbox.send(b'{"type":"changed"}')
             return await outbox.stream_events(lambda: b'{"type":"ping"}')
-
-
-def _conversation_id(request: web.Request) -> str:
-    if not (given := _TOKEN.fullmatch(request.headers.get("Authorization", ""))):
-        raise Unauthorized("Send a random Bearer token of 32 to 128 letters, digits, - and _.")
-    return "web-" + hashlib.sha256(given[1].encode()).hexdigest()[:32]

@@ -10,6 +10,7 @@ from bothost import Action, BotError, Settings, Turn, events
 from bothost.events import Event
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject, dumps, loads, loads_as
+from bothost.sign_in import claims_of
 from bothost.threads import in_thread
 from bothost.user_code import import_from, is_in_folder
 from bothost_core_dst.actions.custom import DEFAULT_TIMEOUT, Answer, events_of
@@ -28,6 +29,7 @@ class Call:
         self.intent: str | None = message["intent"].get("name")
         self.entities: list[JsonObject] = message["entities"]
         self.metadata: JsonObject = message.get("metadata") or {}
+        self.claims: JsonObject = loads(dumps(claims_of(turn.state)))
         self.idempotency_key = turn.idempotency_key
         self._steps: list[Answer] = []
 

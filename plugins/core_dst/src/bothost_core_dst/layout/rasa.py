@@ -183,9 +183,10 @@ class RasaLayout(Layout):
         for form_name, form in domain.forms.items():
             for name in form.required_slots:
                 asking_forms[name].append(form_name)
-        for entry in definitions.of("slots", expand_slot):
+        self._defined["slots"] = definitions.of("slots", expand_slot)
+        for entry in self._defined["slots"]:
             slot = domain.slots[entry.name] = read_slot(entry, problems)
-            if isinstance(entry.body, dict) and "mappings" in entry.body:
+            if slot.claim or (isinstance(entry.body, dict) and "mappings" in entry.body):
                 continue
             if entry.name in in_bot_file:
                 is_entity = entry.name in domain.entities

@@ -56,6 +56,7 @@ class References:
         for slot in self._domain.slots.values():
             slot.mappings = [plain(mapping) for mapping in slot.mappings if self._usable(mapping)]
         self._check_forms()
+        self._check_claims()
         self._check_responses()
         self._check_placeholders()
         self._check_examples()
@@ -137,6 +138,16 @@ class References:
             self._check_text_mappings(form.required_slots)
             for intent in form.ignored_intents:
                 self._warn("intent", intent, locate(body, "ignored_intents"))
+
+    def _check_claims(self) -> None:
+        for name, _, where in self._defined.get("slots", ()):
+            if not self._domain.slots[name].claim:
+                continue
+            if "sign_in" not in self._project.endpoints:
+                self._problems.warning(where, f"'{name}' has a claim, but there is no 'sign_in'.")
+            for form in (n for n, f in self._domain.forms.items() if name in f.required_slots):
+                message = f"Only its claim can fill '{name}', so '{form}' cannot ask for it."
+                self._problems.error(where, message)
 
     def _check_text_mappings(self, required: list[str]) -> None:
         places = {entry.name: entry.where for entry in self._defined.get("slots", ())}

@@ -47,6 +47,7 @@ class _SlotKeys(Settings):
     max_value: float = 1.0
     mappings: Any = None
     secret: bool = False
+    claim: str | None = None
     value_reset_delay: Any = None
     validation: dict[str, Any] | None = None
     """The layout of flows reads it."""
@@ -104,6 +105,12 @@ def read_slot(entry: Entry, problems: Problems) -> Slot:
     if kind == "float" and keys.min_value >= keys.max_value:
         message = f"'max_value' ({keys.max_value:g}) should be above 'min_value'."
         problems.error(place("max_value"), message)
+    if keys.claim and any(mapping["type"] != "controlled" for mapping in mappings):
+        problems.error(place("mappings"), "Only its claim can fill this slot. Remove 'mappings'.")
+    # Or no story would fit a user who has signed in.
+    influences = (
+        not keys.claim if keys.influence_conversation is None else keys.influence_conversation
+    )
     if None in keys.values:
         message = "null means that a slot is unset, and is no value. Quote it, or remove it."
         problems.warning(place("values"), message)
@@ -111,12 +118,13 @@ def read_slot(entry: Entry, problems: Problems) -> Slot:
         keep_text(settings, "values", when=is_lossy)
     slot = Slot(
         type=kind,
-        influence_conversation=kind != "any" and keys.influence_conversation is not False,
+        influence_conversation=kind != "any" and influences,
         values=[plain(value) for value in as_list(settings.get("values")) if value is not None],
         min_value=keys.min_value,
         max_value=keys.max_value,
         mappings=mappings,
         secret=keys.secret,
+        claim=keys.claim,
     )
     for mapping in mappings:
         keep_slot_text(mapping, "value", slot)

@@ -62,6 +62,9 @@ class Checks:
         name, target = written.flow.id, step.target
         for slot in [*step.values, *filter(None, [step.choices_slot])]:
             self._require("slot", slot, self._domain.slots, where)
+        for slot in [*step.values, *([target] if step.kind == "collect" else [])]:
+            if slot in self._domain.slots and self._domain.slots[slot].claim:
+                self._problems.error(where, f"Only its claim can fill '{slot}', and no step.")
         if step.kind == "action":
             kind = "response" if target.startswith("utter_") else "action"
             self._require(kind, target, self._actions, where)

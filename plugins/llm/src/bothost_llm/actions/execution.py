@@ -49,6 +49,7 @@ class Execute(Action):
 
     async def _outcome(self, turn: Turn, slots: JsonObject) -> JsonObject:
         executer: Executer = self.context.services("executers")[self.settings.form]
+        slots = {name: slots[name] for name in slots if name not in self.context.claim_slots}
         try:
             filled = Placeholders(turn, slots)
             slots = slots | {name: filled.value(v) for name, v in executer.settings.added.items()}

@@ -7,14 +7,15 @@ from urllib.parse import quote
 
 from bothost import BotError, Turn
 from bothost.jsonio import JsonObject, dumps
+from bothost.sign_in import claims_of
 
 PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 _OF_THE_CONVERSATION = ("conversation_id", "channel")
-_METADATA = "metadata."
+_OBJECTS = ("metadata.", "claims.")
 
 
 def is_known(name: str, slots: Collection[str]) -> bool:
-    return name in slots or name in _OF_THE_CONVERSATION or name.startswith(_METADATA)
+    return name in slots or name in _OF_THE_CONVERSATION or name.startswith(_OBJECTS)
 
 
 class Placeholders:
@@ -24,7 +25,8 @@ class Placeholders:
         about = {"conversation_id": turn.conversation_id, "channel": turn.channel}
         # These come last, so that no slot which a model fills can say who the user is.
         self._values = {**turn.state.slots, **slots, **about}
-        self._metadata = turn.state.latest_message.get("metadata")
+        metadata = turn.state.latest_message.get("metadata")
+        self._objects = {"metadata": metadata, "claims": claims_of(turn.state)}
 
     def value(self, template: Any) -> Any:
         """A text that is only a placeholder keeps its value's type."""
@@ -48,9 +50,9 @@ class Placeholders:
 
     def _find(self, name: str) -> Any:
         value = self._values.get(name)
-        if name.startswith(_METADATA):
-            value = self._metadata
-            for key in name.split(".")[1:]:
+        if name.startswith(_OBJECTS):
+            value = self._objects
+            for key in name.split("."):
                 value = value.get(key) if isinstance(value, Mapping) else None
         if value is None:
             raise BotError(f"It was not run, because {{{name}}} has no value.")

@@ -45,7 +45,8 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
         if number == 0 and test.slots:
             async with bot.conversation(conversation_id) as turn:
                 await turn.respond(open_with_slots(turn, test.slots))
-        await bot.handle(Incoming(conversation_id, step.user, test.channel, step.metadata))
+        said = Incoming(conversation_id, step.user, test.channel, step.metadata, claims=test.claims)
+        await bot.handle(said)
         async with bot.conversation(conversation_id) as turn:
             logged, version = await turn.events(version), turn.version
         happened = list(dropwhile(lambda event: event["event"] != "user", logged))

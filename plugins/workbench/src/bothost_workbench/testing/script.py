@@ -83,6 +83,7 @@ class Conversation(Settings):
     conversation: str
     steps: list[Step]
     slots: dict[str, Any] = {}
+    claims: dict[str, Any] = {}
     channel: str = "test"
     stubs: Stubs = {}
 

@@ -2,7 +2,7 @@
 
 import time
 
-from bothost import Bot, BotError, Proposal, Turn, events
+from bothost import Bot, BotError, Proposal, Turn, events, sign_in
 from bothost.dialogue import ActionFailed
 from bothost.events import LISTEN
 from bothost.hints import did_you_mean
@@ -50,12 +50,20 @@ class _StoryRun:
             return PlayedStep(
                 "error", failure.name, [Mismatch("error", "none", got, place(step.where))]
             )
+        if isinstance(step, SlotStep):
+            await self._sign_in(step)
         await self._turn.record(*self._player.events_of(step))
         if isinstance(step, SlotStep):
             return PlayedStep("slot", f"{step.name} = {spell(step.value)}")
         return (
             PlayedStep("active_loop", step.name or "null") if isinstance(step, LoopStep) else None
         )
+
+    async def _sign_in(self, step: SlotStep) -> None:
+        """A slot with a claim takes its value from nothing else."""
+        if slot := self._turn.model.context.claim_slots.get(step.name):
+            claims = sign_in.claims_of(self._turn.state) | {str(slot.claim): step.value}
+            await self._turn.record(sign_in.signed_in(claims))
 
     async def _hear(self, step: UserStep) -> PlayedStep:
         intent = full_intent(step.intent, step.response_key)
