@@ -23,7 +23,7 @@ WEIGHT_LIMIT = 64
 """Of a quantised weight. Larger ones overflow on CPUs that have AVX2 but no VNNI."""
 MAX_TOKENS = 512
 
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "SkipLayerNormalization", "Gelu"}
+_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 _AS_IN_BERT = {
     r"^(bert|roberta|mpnet|distilbert)\.": "",
     r"^transformer\.": "encoder.",
@@ -221,7 +221,8 @@ class _Transformer:
     def _add_and_normalise(self, states: str, skip: str, name: str) -> str:
         scale, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
         epsilon = float(self._config.get("layer_norm_eps", 1e-12))
-        return self._op("SkipLayerNormalization", states, skip, scale, bias, epsilon=epsilon)
+        total = self._op("Add", states, skip)  # the fused SkipLayerNormalization is slower
+        return self._op("LayerNormalization", total, scale, bias, epsilon=epsilon)
 
     def _pool(self, mode: str) -> str:
         if mode == "cls":
