@@ -50,8 +50,8 @@ def word_document():
     return saved(document.save)
 
 
-MARKDOWN = f"---\ntitle: x\n---\n# *Menu*\n\nWe open at nine.\n\nPrices\n---\n\n{TABLE}\n"
-HTML = """<title>t</title><nav>Home</nav><script>alert(1)</script><h1>Menu</h1>
+MARKDOWN = f"---\ntitle: Menu\n---\n# *Menu*\n\nWe open at nine.\n\nPrices\n---\n\n{TABLE}\n"
+HTML = """<title>Menu | Café</title><nav>Home</nav><script>alert(1)</script><h1>Menu</h1>
 <p>We open at <a href="/x">nine</a>.</p><h2>Prices</h2>
 <table><tr><td>Size</td><td>Price</td></tr><tr><td>S</td><td>3</td></tr>
 <tr><td>L</td><td>5</td></tr></table>"""
@@ -70,8 +70,8 @@ HTML = """<title>t</title><nav>Home</nav><script>alert(1)</script><h1>Menu</h1>
 )
 def test_every_format_gives_the_same_sections(name, data):
     assert chunks(name, data) == [
-        ("We open at nine.", {"heading": "Menu"}),
-        (TABLE, {"heading": "Menu > Prices"}),
+        ("We open at nine.", {"title": "Menu", "heading": "Menu"}),
+        (TABLE, {"title": "Menu", "heading": "Menu > Prices"}),
     ]
 
 
@@ -189,3 +189,65 @@ def test_cutting_loses_nothing_and_keeps_to_the_size(repeats):
     found = [chunk.text for chunk in cut(map(Block, texts), 100)]
     assert "".join("".join(found).split()) == "".join("".join(texts).split())
     assert all(0 < length(text) <= 100 for text in found)
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("--- \nid: 3\ntitle: Help: all\n---  \nHi.", "Hi."),
+        ("+++\ntitle = 'Help'\n+++\nHi.", "Hi."),
+        ("---\ndraft: true\n---\nHi.", ""),
+        ("## Returns{#return}\nHi.", "## Returns\n\nHi."),
+        ("Hi <!-- staff:\n\nno --> there. {/* a */}{% comment %}b{% endcomment %}", "Hi there."),
+        ("Hi.\n\n[//]: # (staff)\n<p hidden>a</p><p style='display: none'>b</p>", "Hi."),
+        (
+            "A refund reaches your\ncard.\nMon: 9\nTue: 8",
+            "A refund reaches your card.\nMon: 9\nTue: 8",
+        ),
+        (
+            "退款会在五个工作日内退回到您原来付款的\n银行卡。",
+            "退款会在五个工作日内退回到您原来付款的银行卡。",
+        ),
+        (
+            "import A from 'a';\n\n<A b={{c: '>'}} />\n<Tab label='Mac'>\n\n    Hi.\n</Tab>",
+            "**Mac**\n\nHi.",
+        ),
+        (":::tip\nHi.\n:::\n\n> [!NOTE]\n> Ho.\n\n!!! note\n    Hu.", "Hi.\n\nHo.\n\nHu."),
+        ("---\nshop: Ada\n---\n{% if a %}{{< b >}}At {{ page.shop }}.{% endif %}", "At Ada."),
+        ("Type `<b>{% a %}`, <name> or {{name}}.", "Type `<b>{% a %}`, <name> or {{name}}."),
+        ("```\n<!-- a -->\n\nimport a from 'a'\n```", "```\n<!-- a -->\n\nimport a from 'a'\n```"),
+        (
+            "See [this](../a.md) or [that](https://a.example).\n\n![A form](a.png)",
+            "See this or [that](https://a.example).",
+        ),
+        ("<table><tr><td>Size<td>Price\n\n    <tr><td>S<td>3\n\n<tr><td>L<td>5</table>", TABLE),
+    ],
+)
+def test_markdown_reads_as_its_page_would(written, shown):
+    assert read_text(REGISTRY, "a.md", written.encode()) == shown
+
+
+def test_a_page_has_its_title_and_link_and_not_its_site():
+    page = """<title>Returns - Ada</title><link rel=canonical href="https://ada.example/returns">
+    <header>Free delivery</header><div class=top><a href=/>Home</a> <a href=/a>Shop</a></div>
+    <h1>Returns</h1><h2 id=when><button aria-controls=a>When?</button></h2>
+    <div id=a hidden>Within
+    30 days.</div><div class=menu>Soup is 4 euros.</div><button>Print</button>
+    <div class=sidebar><a href=/b>Gifts</a></div><div id=cookie-banner>Accept</div>"""
+    link = "https://ada.example/returns#when"
+    place = {"title": "Returns", "link": link, "heading": "Returns > When?"}
+    assert chunks("a.html", page) == [("Within 30 days.\n\nSoup is 4 euros.", place)]
+
+
+async def test_a_source_says_where_its_files_are_published(open_base):
+    docs = {
+        "a b/index.md": "Hi.",
+        "a b/c.md": "## Hours {#open}\nHi.",
+        "a b/d.md": "---\nslug: e\n---\nHi.",
+        "f.md": "---\npermalink: /g/\n---\nHi.",
+        "h.txt": "Hi.",
+    }
+    base = await open_base(docs, "sources: [{path: docs, link: 'https://a.example/help'}]", {})
+    links = {p.metadata["link"] for p in await base.search("hi", 9, min_relevance=0)}
+    paths = ["help/a%20b/", "help/a%20b/c#open", "help/a%20b/e", "g/", "help/h.txt"]
+    assert links == {f"https://a.example/{path}" for path in paths}

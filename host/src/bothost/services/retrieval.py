@@ -99,7 +99,8 @@ class Block:
 
     text: str
     """A table is in Markdown. Of a pair, this is the answer."""
-    kind: Literal["text", "heading", "table", "code"] = "text"
+    kind: Literal["text", "heading", "table", "code", "title"] = "text"
+    """The document's title may have a `link` in its metadata, and a heading an `anchor`."""
     level: int = 0
     """Of a heading: 1 is the outermost."""
     page: int | None = None
@@ -133,4 +134,5 @@ def read_text(registry: Registry, filename: str, data: bytes) -> str:
             return f"{'#' * block.level} {block.text}"
         return f"{block.question}\n{block.text}" if block.question else block.text
 
-    return "\n\n".join(map(markdown, read_blocks(registry, filename, data)))
+    blocks = read_blocks(registry, filename, data)
+    return "\n\n".join(markdown(block) for block in blocks if block.kind != "title")

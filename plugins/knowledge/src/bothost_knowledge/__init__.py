@@ -20,7 +20,7 @@ def register_hookspecs() -> object:
 def register_readers() -> Offers:
     readers = {
         "text:read_plain": [".txt"],
-        "text:read_markdown": [".md", ".markdown"],
+        "markdown:read_markdown": [".md", ".markdown", ".mdx"],
         "html:read_html": [".html", ".htm"],
         "office:read_docx": [".docx"],
         "office:read_xlsx": [".xlsx"],

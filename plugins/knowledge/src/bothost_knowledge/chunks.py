@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
+from urllib.parse import quote
 
 import regex
 
@@ -31,7 +33,8 @@ class Chunk:
     @property
     def words(self) -> str:
         """What full-text search looks at."""
-        around = [self.metadata.get("heading"), self.metadata.get("question")]
+        title, heading = str(self.metadata.get("title", "")), self.metadata.get("heading", "")
+        around = ["" if heading.startswith(title) else title, heading, self.metadata.get("question")]
         return "\n".join([*filter(None, around), self.text])
 
     @property
@@ -40,19 +43,50 @@ class Chunk:
         return self.metadata.get("question") or self.words
 
 
+class _Place(NamedTuple):
+    heading: str
+    anchor: str
+    page: int | None
+
+
 def cut(blocks: Iterable[Block], size: int) -> Iterator[Chunk]:
     """A chunk never spans two sections or two pages."""
-    for (heading, page), group in groupby(_under_headings(blocks), key=lambda placed: placed[0]):
-        place = {key: value for key, value in [("heading", heading), ("page", page)] if value}
+    blocks = list(blocks)
+    body = [block for block in blocks if block.kind != "title"]
+    about = next((block for block in blocks if block.kind == "title"), Block(""))
+    title = (about.text or _top_heading(body))[:MAX_HEADING_LENGTH]
+    link = str(about.metadata.get("link", ""))
+    for at, group in groupby(_under_headings(body), key=lambda placed: placed[0]):
+        fields = {"title": title, "link": _link(link, at), "heading": at.heading, "page": at.page}
+        place = {key: value for key, value in fields.items() if value}
         pieces: list[str] = []
         for _, block in group:
             if block.question or block.metadata:
                 own = {k: v for k, v in block.metadata.items() if k not in ("heading", "page")}
+                linked = {"link": own["url"]} if is_web_address(str(own.get("url"))) else {}
                 asked = {"question": block.question} if block.question else {}
-                yield Chunk(block.text, own | place | asked)
+                yield Chunk(block.text, place | linked | own | asked)
             else:
                 pieces += _pieces(block, size)
         yield from (Chunk(text, place) for text in _packed(pieces, size))
+
+
+def is_web_address(link: str) -> bool:
+    return link.startswith(("https://", "http://"))
+
+
+def _top_heading(blocks: list[Block]) -> str:
+    """The heading that all others are under."""
+    first, *others = [block for block in blocks if block.kind == "heading"] or [Block("")]
+    is_top = first in blocks[:1] or first.level == 1
+    return first.text if is_top and all(other.level > first.level for other in others) else ""
+
+
+def _link(link: str, place: _Place) -> str:
+    if not is_web_address(link):
+        return ""
+    anchor = f"page={place.page}" if place.page else quote(place.anchor)
+    return f"{link}#{anchor}" if anchor and "#" not in link else link
 
 
 def length(text: str) -> int:
@@ -60,12 +94,14 @@ def length(text: str) -> int:
     return len(text) + (0 if text.isascii() else 2 * sum(map(len, _WIDE.findall(text))))
 
 
-def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[tuple[str, int | None], Block]]:
+def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[_Place, Block]]:
     trail: list[Block] = []
     bare = False
 
-    def placed(block: Block) -> tuple[tuple[str, int | None], Block]:
-        return (" > ".join(h.text[:MAX_HEADING_LENGTH] for h in trail), block.page), block
+    def placed(block: Block) -> tuple[_Place, Block]:
+        anchors = [h.metadata["anchor"] for h in trail if "anchor" in h.metadata and h.level > 1]
+        heading = " > ".join(h.text[:MAX_HEADING_LENGTH] for h in trail)
+        return _Place(heading, anchors[-1] if anchors else "", block.page), block
 
     for block in blocks:
         if block.kind != "heading":

@@ -25,6 +25,8 @@ Metadata = Annotated[Filters, AfterValidator(_unreserved)]
 class SourceSettings(Settings):
     path: str = Field(min_length=1)
     metadata: Metadata = {}
+    link: HttpUrl | None = None
+    """Where the file or folder is published."""
 
 
 class ServerSettings(Settings):

@@ -4,17 +4,21 @@ import mimetypes
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from urllib.parse import quote, urljoin
 
 from bothost import BotError
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
-from bothost.services.retrieval import Progress, read_blocks
+from bothost.services.retrieval import Block, Progress, read_blocks
 from bothost_knowledge.index.records import Chunker, Entry, Key, Update, digest
 from bothost_knowledge.settings import SourceSettings
 
+READING_VERSION = 2
+"""Raise it when the readers or the chunks change, and each file is read again."""
 MAX_FILE_BYTES = 100 * 2**20
 SETTLING_SECONDS = 2
 """A file this young could change again and keep its stamp, on a file system with a coarse clock."""
@@ -22,10 +26,17 @@ _EMPTY = "It has no text."
 _NOT_DOCUMENTS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript")
 
 
+class File(NamedTuple):
+    path: str
+    metadata: JsonObject
+    published: tuple[str, str] | None
+    """The source's `link`, and the file's path within the source."""
+
+
 @dataclass
 class Listing:
-    files: dict[str, tuple[str, JsonObject]] = field(default_factory=dict)
-    """By name, each with its path and metadata."""
+    files: dict[str, File] = field(default_factory=dict)
+    """By name."""
     closed: dict[str, str] = field(default_factory=dict)
     """The folders that cannot be listed, each with the reason."""
 
@@ -37,7 +48,7 @@ class Sources:
     def __init__(
         self, sources: Sequence[SourceSettings], chunker: Chunker, context: Context
     ) -> None:
-        self._paths = [(context.root / Path(s.path).expanduser(), s.metadata) for s in sources]
+        self._paths = [(context.root / Path(s.path).expanduser(), s) for s in sources]
         whole = [Path(os.path.normpath(path)) for path, _ in self._paths]
         outside = [path.parent for path in whole if not path.is_relative_to(context.root)]
         self._outer = os.path.commonpath(outside or [context.root])
@@ -55,20 +66,24 @@ class Sources:
     def listing(self) -> Listing:
         self.check()
         listing = Listing()
-        for source, metadata in self._paths:
+        for source, settings in self._paths:
             found = self._walk(source, listing) if source.is_dir() else [(self._name(source), "")]
             for name, path in found:
-                earlier = listing.files.get(name, ("", {}))[1]
-                listing.files[name] = path or str(source), earlier | metadata
+                _, metadata, published = listing.files.get(name, File("", {}, None))
+                if settings.link:
+                    within = Path(path).relative_to(source).as_posix() if path else ""
+                    published = str(settings.link), _printable(within)
+                metadata = metadata | settings.metadata
+                listing.files[name] = File(path or str(source), metadata, published)
         return listing
 
     def updates(
         self, listing: Listing, known: Mapping[Key, Entry], progress: Progress
     ) -> Iterator[Update]:
-        for done, (name, (path, metadata)) in enumerate(listing.files.items(), 1):
+        for done, (name, file) in enumerate(listing.files.items(), 1):
             old = known.get(("file", name), Entry("file", name))
             try:
-                update = self._read(old, path, metadata)
+                update = self._read(old, file)
             except (BotError, OSError) as error:
                 problem = f"{error.strerror}." if isinstance(error, OSError) else str(error)
                 update = Update(old._replace(stamp="", problem=problem))
@@ -76,8 +91,9 @@ class Sources:
                 yield update
             progress("Reading files", done, len(listing.files))
 
-    def _read(self, old: Entry, path: str, metadata: JsonObject) -> Update:
-        status, shape = os.stat(path), [self._chunker, metadata]  # noqa: PTH116
+    def _read(self, old: Entry, file: File) -> Update:
+        path, metadata, published = file
+        status, shape = os.stat(path), [READING_VERSION, self._chunker, metadata, published]  # noqa: PTH116
         stamp = str(digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, shape))
         if stamp == old.stamp:
             return Update(old)
@@ -91,6 +107,7 @@ class Sources:
         if entry.digest == old.digest:
             return Update(entry)
         blocks = read_blocks(self._context.registry, old.name, data)
+        blocks = _with_link(blocks, *published) if published else blocks
         records = list(self._chunker.records(entry, old.name, blocks, metadata))
         return Update(entry if records else entry._replace(digest=0, problem=_EMPTY), records)
 
@@ -118,6 +135,20 @@ class Sources:
         root = self._context.root
         inside = Path(os.path.normpath(path)).is_relative_to(root)
         return _printable(Path(os.path.relpath(path, root if inside else self._outer)).as_posix())
+
+
+def _with_link(blocks: list[Block], base: str, within: str) -> list[Block]:
+    """Site generators publish `a/b.md` as `a/b`, and `a/index.md` as `a/`."""
+    title = next((block for block in blocks if block.kind == "title"), Block("", "title"))
+    path = PurePosixPath(within)
+    if path.suffix.lower() in (".md", ".markdown", ".mdx", ".rst"):
+        name = "" if path.stem.lower() in ("index", "_index", "readme") else path.stem
+        within = within.removesuffix(path.name) + name
+    if slug := title.metadata.get("slug"):
+        within = str(path.parent / slug).lstrip("/")
+    link = f"{base.rstrip('/')}/{quote(within)}" if path.name else base
+    link = urljoin(link, title.metadata.get("link", ""))
+    return [replace(title, metadata={"link": link}), *(b for b in blocks if b is not title)]
 
 
 def _is_decoration(name: str) -> bool:

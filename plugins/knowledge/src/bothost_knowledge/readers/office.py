@@ -7,6 +7,8 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
+from bs4 import BeautifulSoup
+
 from bothost import BotError
 from bothost.services.retrieval import Block
 from bothost_knowledge.readers.html import html_blocks
@@ -23,7 +25,7 @@ def read_docx(data: bytes) -> Iterator[Block]:
         style_map="p[style-name='Title'] => h1:fresh",
         convert_image=lambda image: [],
     )
-    return html_blocks(converted.value)
+    return html_blocks(BeautifulSoup(converted.value, "lxml"))
 
 
 def read_xlsx(data: bytes) -> Iterator[Block]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from io import StringIO
-from itertools import islice
+from itertools import islice, pairwise
 
 from bothost import BotError
 from bothost.services.retrieval import Block
@@ -45,7 +45,15 @@ def table_blocks(cells: Iterable[Row]) -> Iterator[Block]:
     asked = [row for row in rows.values() if row[0].endswith(("?", "？", "؟"))]
     if len(asked) > len(rows) / 2 and all(len(row) == 2 for row in asked):
         return _pairs(rows, ["", ""], 0, 1)
-    return iter([Block(_markdown(list(rows.values())), "table")] if rows else [])
+    return iter([Block(markdown_table(list(rows.values())), "table")] if rows else [])
+
+
+def document_table(rows: list[Row]) -> Iterator[Block]:
+    """In a document, only the first row can say that the others are pairs."""
+    names = [cell.strip("*") for cell in rows[0]] if rows else []
+    if (columns := _pair_columns(names)) and len(names) == max(map(len, rows)):
+        return _pairs(dict(enumerate(rows[1:], 2)), names, *columns)
+    return iter([Block(text, "table")] if (text := markdown_table(rows)) else [])
 
 
 def _pair_columns(row: Row) -> tuple[int, int] | None:
@@ -70,15 +78,24 @@ def _pairs(rows: dict[int, Row], header: Row, question: int, answer: int) -> Ite
             yield Block(cells[answer], question=cells[question], metadata=metadata)
 
 
-def _markdown(rows: list[Row]) -> str:
-    used = {column for row in rows for column, cell in enumerate(row) if cell}
+def markdown_table(rows: list[Row]) -> str:
+    used = sorted({column for row in rows for column, cell in enumerate(row) if cell})
+    rows = [[row[n] if n < len(row) else "" for n in used] for row in rows if any(row)]
+    if not rows:
+        return ""
+    # A title has one text, in the first cell or across the row. It stays above the header.
+    start = next((n for n, row in enumerate(rows) if set(row) - {"", row[0]}), 0)
+    titles, header, body = [row[0] for row in rows[:start]], rows[start], rows[start + 1 :]
+    if len(body) > 1 and _is_second_header(header, body[0]):
+        parts = zip(header, body.pop(0), strict=True)
+        header = [" ".join(dict.fromkeys(names)) for names in parts]
+    return "\n".join([*titles, *map(_line, [header, ["---"] * len(used), *body])])
 
-    def line(row: Row) -> str:
-        cells = (" ".join(cell.split()) for column, cell in enumerate(row) if column in used)
-        return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
-    # Title rows have one cell. They stay above the header.
-    start = next((n for n, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
-    titles = ["".join(row) for row in rows[:start]]
-    rule = "|" + " --- |" * len(used)
-    return "\n".join([*titles, line(rows[start]), rule, *map(line, rows[start + 1 :])])
+def _is_second_header(header: Row, row: Row) -> bool:
+    """As "Net" and "Gross" are, under a "Price" that spans both."""
+    return row[0] in ("", header[0]) and any(a and a == b for a, b in pairwise(header))
+
+
+def _line(row: Row) -> str:
+    return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in row) + " |"

@@ -1,17 +1,21 @@
-"""Plain text and Markdown."""
+"""Plain text: its encoding, and its line breaks."""
 
-import re
 from collections.abc import Iterator
+from itertools import pairwise
 
+import regex
 import webencodings  # type: ignore[import-untyped]
-from markdown_it import MarkdownIt
 
 from bothost import BotError
 from bothost.services.retrieval import Block
+from bothost_knowledge.chunks import length
 
-_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
-_INLINE = MarkdownIt("commonmark")
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n){0,200}?---(?:\n|\Z)")
+MIN_WRAPPED_LENGTH = 50
+"""A shorter line was ended on purpose, as those of an address are."""
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uffef]"
+_UNSPACED_BREAK = regex.compile(rf"(?<={_UNSPACED})[ \t]*\n\s*(?={_UNSPACED})")
+ITEM = regex.compile(r"\s*(?:[-*+–] |[•◦▪■●○·‣]|\(?(?:\d{1,3}|[a-z])[.)]\s|[（(]?\d+[、）])")
+_LABEL_OR_ROW = regex.compile(r"\s*(?:\p{Lu}[\w ]{0,20}: |\w{1,6}：|.*\S(?:\t| {3}| \| ))")
 
 
 def decode(data: bytes, encoding: str = "utf-8") -> str:
@@ -26,33 +30,31 @@ def decode(data: bytes, encoding: str = "utf-8") -> str:
 
 
 def read_plain(data: bytes) -> Iterator[Block]:
-    paragraphs = re.split(r"\n[^\S\n]*\n", decode(data))
-    return (Block(text) for paragraph in paragraphs if (text := paragraph.strip()))
+    return plain_blocks(decode(data))
 
 
-def read_markdown(data: bytes) -> Iterator[Block]:
-    return markdown_blocks(_FRONT_MATTER.sub("", decode(data)))
+def plain_blocks(text: str) -> Iterator[Block]:
+    for paragraph in regex.split(r"\n[^\S\n]*\n", text):
+        if lines := [line.rstrip() for line in paragraph.strip().splitlines()]:
+            rest = (
+                space_between(line, after) + after.lstrip()
+                if is_wrapped(line, after)
+                else f"\n{after}"
+                for line, after in pairwise(lines)
+            )
+            yield Block(lines[0] + "".join(rest))
 
 
-def markdown_blocks(text: str) -> Iterator[Block]:
-    lines = text.split("\n")
-    tokens = _BLOCKS.parse(text)
-    for position, token in enumerate(tokens):
-        if token.level or not token.map or token.type == "hr":
-            continue
-        written = "\n".join(line.rstrip() for line in lines[slice(*token.map)]).strip("\n")
-        if token.type == "heading_open":
-            if title := _plain(tokens[position + 1].content):
-                yield Block(title, "heading", level=int(token.tag[1]))
-        elif token.type == "table_open":
-            yield Block(written, "table")
-        elif token.type in ("fence", "code_block"):
-            yield Block(written, "code")
-        elif not (written.startswith("<!--") and written.endswith("-->")):
-            yield Block(written.strip())
+def is_wrapped(line: str, after: str) -> bool:
+    """Whether only the margin ended `line`."""
+    if ITEM.match(after) or _LABEL_OR_ROW.match(after[:200]) or not any(map(str.isalnum, after)):
+        return False
+    return length(line) >= MIN_WRAPPED_LENGTH or (" " in line and after.lstrip()[:1].islower())
 
 
-def _plain(markdown: str) -> str:
-    [inline] = _INLINE.parseInline(markdown)
-    parts = (c.content for c in inline.children or () if c.type in ("text", "code_inline"))
-    return "".join(parts).strip()
+def space_between(line: str, after: str) -> str:
+    return "" if _UNSPACED_BREAK.search(f"{line[-1:]}\n{after.lstrip()[:1]}") else " "
+
+
+def one_line(text: str) -> str:
+    return regex.sub(r"\s+", " ", _UNSPACED_BREAK.sub("", text))
