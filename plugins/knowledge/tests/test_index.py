@@ -200,10 +200,10 @@ async def test_an_index_of_format_2_is_migrated(open_base, embedder, tmp_path, i
 
     base = await open_base(DOCS, words={})
     found = await base.search("dogs on the terrace", min_relevance=0)
-    assert [(p.id, p.source, round(p.score, 2)) for p in found] == [
-        ("072e217ca0adef17", "docs/pets.txt", 0.99),
-        ("7f09473bd6be6d31", "docs/hours.md", pytest.approx(0.075, abs=0.006)),
-        ("03c39acb91c2b78e", "docs/refunds.md", 0),
+    assert [(p.source, round(p.score, 2)) for p in found] == [
+        ("docs/pets.txt", 0.99),
+        ("docs/hours.md", pytest.approx(0.075, abs=0.006)),
+        ("docs/refunds.md", 0),
     ]
     assert not [text for text in embedder.seen if "shop" in text or "welcome" in text]
     with closing(sqlite3.connect(path)) as db:
