@@ -10,7 +10,6 @@ from bothost.prompts import read_template
 from bothost_core_dst.layout.shapes import merged
 from bothost_flows import names
 from bothost_flows.definitions import flows_of
-from bothost_flows.layout.assembly import rule_intents
 
 MAX_TASKS = 10
 _TRIGGER_CHITCHAT = "action_trigger_chitchat"
@@ -27,6 +26,8 @@ class LlmLayout(Layout):
         blueprint = self.project.blueprint
         if all(policy.type != names.POLICY for policy in blueprint.policies):
             return
+        from bothost_flows.layout.assembly import rule_intents  # slow for a bot with no flows
+
         if policy := _take(blueprint.policies, "IntentlessPolicy"):
             settings = merged(self._with_template(policy), {"responses": self._spare_responses()})
             self._replace(_TRIGGER_CHITCHAT, Spec(policy.type, settings, policy.where))

@@ -32,7 +32,10 @@ class MySql(Server):
 
     def _engine_options(self) -> dict[str, Any]:
         # A lax server would cut a long value short, or pick an engine without transactions.
-        driver = {"sql_mode": "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION"}
+        driver = {
+            "sql_mode": "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION",
+            "init_command": "SET default_storage_engine = InnoDB",
+        }
         return {"isolation_level": "READ COMMITTED", "connect_args": driver}
 
     def _lock_schema(self, connection: sa.Connection) -> None:

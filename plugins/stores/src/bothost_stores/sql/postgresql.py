@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from bothost.errors import require_driver
 from bothost_stores.outage import TIMEOUT_SECONDS
+from bothost_stores.sql.schema import by_message
 from bothost_stores.sql.server import Server
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ class PostgreSql(Server):
         return super().exchange_locks(connection, requests)
 
     def _set_up(self, connection: sa.Connection) -> None:
+        by_message.dialect_kwargs["postgresql_where"] = by_message.dialect_kwargs["sqlite_where"]
         super()._set_up(connection)
         if connection.info["is_pooled"]:
             from bothost_stores.sql import leases  # it loads the dialect, which SQLite can spare

@@ -1,4 +1,7 @@
-"""The tables. A change to one needs a function in `migrations`."""
+"""The tables. A change to one needs a function in `migrations`.
+
+Naming a server's dialect in an option would import it at every start, so each sets its own.
+"""
 
 from typing import Any
 
@@ -31,7 +34,6 @@ schema = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("identity", TEXT, primary_key=True),
     sa.Column("counter", sa.BigInteger, nullable=False),  # numbers items and broadcasts
-    mysql_engine="InnoDB",
 )
 
 # One row for each commit. Its key lets only one of two racing writers append.
@@ -46,15 +48,11 @@ commits = sa.Table(
     sa.Column("message_id", TEXT),
     sa.Column("snapshot", BYTES),
     sa.Column("events", BYTES, nullable=False),
-    sa.Index(
-        "bothost_commits_by_message",
-        "conversation_id",
-        "message_id",
-        "from_version",
-        sqlite_where=sa.text("message_id IS NOT NULL"),
-        postgresql_where=sa.text("message_id IS NOT NULL"),
-    ),
-    mysql_engine="InnoDB",
+)
+by_message = sa.Index(
+    "bothost_commits_by_message",
+    *commits.c["conversation_id", "message_id", "from_version"],
+    sqlite_where=commits.c.message_id.is_not(None),
 )
 
 jobs = sa.Table(
@@ -67,7 +65,6 @@ jobs = sa.Table(
     sa.Column("hidden_until", sa.Double),
     sa.Column("payload", BYTES, nullable=False),
     sa.Index("bothost_jobs_by_time", "kind", "due"),
-    mysql_engine="InnoDB",
 )
 
 items = sa.Table(
@@ -80,7 +77,6 @@ items = sa.Table(
     sa.Column("created", sa.Double, nullable=False),
     sa.Column("payload", BYTES, nullable=False),
     sa.Index("bothost_items_in_order", "conversation_id", "queue", "position"),
-    mysql_engine="InnoDB",
 )
 
 keys = sa.Table(
@@ -91,7 +87,6 @@ keys = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("updated", sa.Double, nullable=False),
     sa.Index("bothost_keys_by_key", "key", "updated"),
-    mysql_engine="InnoDB",
 )
 
 broadcasts = sa.Table(
@@ -100,7 +95,6 @@ broadcasts = sa.Table(
     sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Column("sent", sa.Double, nullable=False),
     sa.Column("content", BYTES, nullable=False),
-    mysql_engine="InnoDB",
 )
 
 
