@@ -1,8 +1,12 @@
 # This file has not been run in Docker. See docs/scaling.md.
 services:
   bot:
-    build: .
+    build:
+      context: .
+      args: {PACKAGES: "${PACKAGES:-}"}
     command: [serve, --host, 0.0.0.0, --workers, "2", --json-logs]
+    env_file: # the bot's keys and tokens
+      - {path: "${BOT}/.env", required: false}
     environment:
       STORE_URL: postgresql://bothost:${DB_PASSWORD:?choose one of letters and digits}@postgres/bothost
       LOCK_URL: redis://redis

@@ -319,10 +319,10 @@ async def test_mysql_reads_only_the_end_of_a_long_log(tmp_path, opened, settings
         engine = sa.create_engine(store.database.url, poolclass=sa.NullPool)
         log = [Commit(name, n, EVENTS, snapshot={}) for n in range(500)]
         await asyncio.gather(*map(store.commit, log))
-        before = rows_read()
+        first, before = rows_read(), rows_read()  # on MySQL, asking reads rows too
         assert (await store.load(name)).snapshot_version == 500
         assert await store.events(name, 499) == EVENTS
-        assert rows_read() - before < 100
+        assert rows_read() - before < before - first + 100
 
 
 async def test_conversations_expire_unless_work_waits(tmp_path, opened, settings, name):
