@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 import pycrfsuite  # type: ignore[import-untyped]
 
-Features = list[list[str]]
-"""For each item of a sequence, what is true of it."""
+Features = list[dict[str, float]]
+"""For each item of a sequence, what is true of it, and how much."""
 
 PARAMS = {"c2": 0.01, "max_iterations": 40, "feature.possible_transitions": True}
 

@@ -12,6 +12,9 @@ from bothost_nlu.entities.crf_model import Features
 from bothost_nlu.entities.patterns import BotPattern
 from bothost_nlu.entities.phrases import Phrases
 from bothost_nlu.entities.pieces import Span, fold, piece_spans
+from bothost_nlu.entities.synonyms import synonym_entities, with_synonyms
+
+OUTSIDE = "O"
 
 
 class Mention(NamedTuple):
@@ -35,12 +38,15 @@ class Pieces:
         first = bisect_right(self.spans, span[0], key=lambda piece: piece[1])
         return range(first, bisect_left(self.spans, span[1], key=lambda piece: piece[0]))
 
+    def span_of(self, mention: Mention) -> Span:
+        return self.spans[mention.first][0], self.spans[mention.last][1]
+
 
 class Gazetteer(Struct):
     """The values that were annotated, the lookup tables and the regexes."""
 
     values: Phrases[dict[str, int]]
-    """With each value, how often it was each entity."""
+    """With each value, how often it was each entity. A synonym counts as once."""
     lookups: Phrases[list[str]]
     regexes: list[tuple[str, str]]
 
@@ -50,9 +56,11 @@ class Gazetteer(Struct):
         for example in examples:
             for entity in example.entities:
                 values[fold(example.text[entity["start"] : entity["end"]])][entity["entity"]] += 1
+        for spelling, names in synonym_entities(examples, nlu).items():
+            values.setdefault(spelling, Counter(names))
         lookups = defaultdict(list)
         for name, entries in nlu.lookups.items():
-            for entry in dict.fromkeys(map(fold, entries)):
+            for entry in dict.fromkeys(map(fold, with_synonyms(entries, nlu))):
                 lookups[entry.strip()].append(name)
         patterns = [(item.name, item.pattern) for item in regexes]
         return cls(Phrases.of(dict(values)), Phrases.of(lookups), patterns)
@@ -78,7 +86,10 @@ class GazetteerMatcher:
                     yield Mention(f"regex {name}", covered[0], covered[-1])
 
 
-def piece_features(pieces: Pieces, matches: list[Mention], intent: str | None) -> Features:
+def piece_features(
+    pieces: Pieces, matches: list[Mention], intent: str | None, scores: Features
+) -> Features:
+    """The `scores` may be fewer than the pieces."""
     w = ["<", "<", *pieces.words, ">", ">"]
     features: Features = []
     previous_end, previous_shape = -1, ""
@@ -93,23 +104,26 @@ def piece_features(pieces: Pieces, matches: list[Mention], intent: str | None) -
             own.append(f"digits {len(word)}")
         if start == previous_end:
             own += "joined", f"joined {previous_shape}{shape}"
-            features[-1].append(f"joins {previous_shape}{shape}")
+            features[-1][f"joins {previous_shape}{shape}"] = 1.0
         if intent:
             own += f"i {intent}", f"i-1 {intent} {left}", f"i+1 {intent} {right}"
-        features.append(own)
+        features.append(dict.fromkeys(own, 1.0))
         previous_end, previous_shape = end, shape
     for name, first, last in matches:
         for i in range(max(first - 1, 0), min(last + 2, len(features))):
             place = (
                 "before" if i < first else "at" if i == first else "in" if i <= last else "after"
             )
-            features[i].append(f"{place} {name}")
+            features[i][f"{place} {name}"] = 1.0
+    for facts, piece_scores in zip(features, scores, strict=False):
+        facts.update(piece_scores)
     return features
 
 
-def without_word_features(features: list[str]) -> list[str]:
+def without_word_features(features: dict[str, float]) -> dict[str, float]:
     """Those of a piece whose word is in no example."""
-    return [f for f in features if not f.startswith(("0 ", "pre ", "suf ", "at value", "in value"))]
+    of_word = "0 ", "pre ", "suf ", "at value", "in value"
+    return {name: value for name, value in features.items() if not name.startswith(of_word)}
 
 
 def mention_features(pieces: Pieces, mentions: list[Mention]) -> Features:
@@ -124,7 +138,8 @@ def mention_features(pieces: Pieces, mentions: list[Mention]) -> Features:
         own += (f"-{n} {w[first + 3 - n]}" for n in (1, 2, 3))
         own += (f"+{n} {w[last + 3 + n]}" for n in (1, 2))
         own += (f"gap {word}" for word in pieces.words[previous.last + 1 : first][-6:])
-        features.append([name, f"any -1 {w[first + 2]}", *(f"{name} {fact}" for fact in own)])
+        facts = name, f"any -1 {w[first + 2]}", *(f"{name} {fact}" for fact in own)
+        features.append(dict.fromkeys(facts, 1.0))
         previous = mention
     return features
 

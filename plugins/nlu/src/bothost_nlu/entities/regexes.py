@@ -1,7 +1,6 @@
 """Entities from the bot's regexes and lookup tables."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 import msgspec
 import regex
@@ -9,14 +8,14 @@ import regex
 from bothost import Component, Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost.parts import LenientSettings
-from bothost_nlu.entities.found import add_entities, entity_at
+from bothost_nlu.entities.found import LOOKUP_ENTRIES, add_entities, entity_at
 from bothost_nlu.entities.patterns import BotPattern, valid_regexes
 from bothost_nlu.entities.phrases import Phrases
 from bothost_nlu.entities.pieces import UNSPACED, Span, fold
+from bothost_nlu.entities.synonyms import with_synonyms
 
 _WORD_OR_SIGN = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|\S")
 _CHARACTER = regex.compile(r"\S")
-_INSIDE_WORD = regex.compile(r"(?<=\w)\w")
 
 
 class RegexSettings(LenientSettings):
@@ -31,8 +30,7 @@ class RegexSettings(LenientSettings):
 
 class _Trained(msgspec.Struct):
     regexes: list[tuple[str, str]]
-    lookups: dict[str, Phrases[int]]
-    """With each entry, its place in the table."""
+    lookups: dict[str, Phrases[object]]
 
 
 class RegexEntityExtractor(Component):
@@ -61,7 +59,9 @@ class RegexEntityExtractor(Component):
                 (name, span) for name, pattern in self._regexes for span in pattern.spans(text)
             ]
             if self._lookups:
-                found += self._look_up(self.settings.spelling(text))
+                entries = list(self._look_up(self.settings.spelling(text)))
+                message.scratch.setdefault(LOOKUP_ENTRIES, set()).update(entries)
+                found += entries
             add_entities(message, (entity_at(text, *hit, "RegexEntityExtractor") for hit in found))
 
     def _select(self, data: TrainingData) -> tuple[list[tuple[str, str]], dict[str, list[str]]]:
@@ -81,28 +81,17 @@ class RegexEntityExtractor(Component):
                 problems.note(self.where, f"{self.name} does not use '{name}'. {advice}")
         return (
             sorted((item.name, item.pattern) for item in regexes if item.name in annotated),
-            {name: entries for name, entries in tables.items() if name in annotated},
+            {name: with_synonyms(tables[name], nlu) for name in tables if name in annotated},
         )
 
-    def _index(self, entries: list[str]) -> Phrases[int]:
-        spellings = dict.fromkeys(self.settings.spelling(entry.strip()) for entry in entries)
-        return Phrases.of({spelling: place for place, spelling in enumerate(spellings)})
+    def _index(self, entries: list[str]) -> Phrases[object]:
+        return Phrases.of({self.settings.spelling(entry.strip()): None for entry in entries})
 
     def _look_up(self, text: str) -> Iterator[tuple[str, Span]]:
         whole_words = self.settings.use_word_boundaries
         spans = [
             unit.span() for unit in (_WORD_OR_SIGN if whole_words else _CHARACTER).finditer(text)
         ]
-
-        def preference(hit: tuple[int, int, int]) -> tuple[bool, int]:
-            """The entry listed first wins; in unspaced text, where no word ends, the longest."""
-            _, last, place = hit
-            unspaced = whole_words and _INSIDE_WORD.match(text, spans[last][1]) is not None
-            return unspaced, -last if unspaced else place
-
         for name, table in self._lookups.items():
-            last = -1
-            for first, hits in groupby(table.find(text, spans), lambda hit: hit[0]):
-                if first > last:
-                    _, last, _ = min(hits, key=preference)
-                    yield name, (spans[first][0], spans[last][1])
+            for first, last, _ in table.find(text, spans):
+                yield name, (spans[first][0], spans[last][1])

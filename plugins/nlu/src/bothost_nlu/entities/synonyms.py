@@ -1,9 +1,13 @@
 """Replace the values of entities by the values that they stand for."""
 
+from collections import defaultdict
+
 import msgspec
 
 from bothost import Component, Message
 from bothost.graph.nodes import Files, TrainingData
+from bothost.training_data import Example, NluData
+from bothost_nlu.entities.pieces import fold
 
 
 class EntitySynonymMapper(Component):
@@ -31,3 +35,21 @@ class EntitySynonymMapper(Component):
                 if (value := self._values.get(str(entity["value"]).lower())) is not None:
                     entity["value"] = value
                     entity.setdefault("processors", []).append("EntitySynonymMapper")
+
+
+def with_synonyms(entries: list[str], nlu: NluData) -> list[str]:
+    """A lookup table, and the other spellings of its entries."""
+    listed = {fold(entry.strip()) for entry in entries} if nlu.synonyms else set()
+    return entries + [str(s) for s, value in nlu.synonyms.items() if fold(str(value)) in listed]
+
+
+def synonym_entities(examples: list[Example], nlu: NluData) -> dict[str, list[str]]:
+    """Each synonym and what it stands for, with the entities that any spelling of it is."""
+    values = {fold(str(s)).strip(): fold(str(value)).strip() for s, value in nlu.synonyms.items()}
+    names: defaultdict[str, set[str]] = defaultdict(set)
+    for example in examples:
+        for e in example.entities:
+            spelling = fold(example.text[e["start"] : e["end"]])
+            names[values.get(spelling, spelling)].add(e["entity"])
+    values = {value: value for value in values.values()} | values
+    return {s: sorted(names[value]) for s, value in values.items() if s and value in names}

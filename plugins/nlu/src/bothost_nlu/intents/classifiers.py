@@ -3,7 +3,7 @@
 from bothost import Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost_nlu.entities.patterns import valid_regexes
-from bothost_nlu.entities.tagger import EntityTagger
+from bothost_nlu.entities.tagger import EntityTagger, encoder_of
 from bothost_nlu.intents.learner import Learner, LearnerSettings
 
 
@@ -44,7 +44,7 @@ class DIETClassifier(IntentClassifier):
         if self.settings.intent_classification:
             super().prepare()
         else:
-            self.needs = frozenset({"nlu", "tokens"})
+            self.needs = frozenset({"nlu", "tokens", "encoder"})
         if self.settings.entity_recognition:
             self.context.problems.note(self.where, f"{self.name}: for entities, a CRF stands in.")
 
@@ -55,12 +55,12 @@ class DIETClassifier(IntentClassifier):
         messages = data.messages()
         files = self.learn_intents(messages) if self.settings.intent_classification else {}
         if self.settings.entity_recognition:
-            files |= EntityTagger.train(messages, data.nlu, self.context.problems)
+            files |= EntityTagger.train(messages, data.nlu, encoder_of(self), self.context.problems)
         return files
 
     def load(self, files: Files) -> None:
         super().load(files)
-        self._tagger = EntityTagger(files)
+        self._tagger = EntityTagger(files, encoder_of(self))
 
     def process(self, messages: list[Message]) -> None:
         super().process(messages)
