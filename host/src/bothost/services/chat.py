@@ -23,7 +23,10 @@ OnDelta = Callable[[str], None]
 
 ANY_OBJECT: JsonObject = {"type": "object"}
 USAGE = "llm.usage"
-"""The event that records one call: `model`, `input_tokens`, `output_tokens`."""
+"""The event that records one call: `model`, `input_tokens`, `output_tokens`.
+
+If the answer was truncated, `cut_after` has its last characters.
+"""
 _WHOLE_CHARACTERS = re.compile(
     r'(?i)(?:[^"\\]|\\["\\/bfnrt]|\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u(?!d[89a-f])\w{4})*'
 )
@@ -60,6 +63,8 @@ class ChatAnswer:
     output_tokens: int = 0
     reasoning: str = ""
     """What a reasoning model thought first. It is in neither `text` nor the deltas."""
+    is_truncated: bool = False
+    """The model was stopped at its limit of tokens."""
 
 
 class ChatModel(BotPart, ABC):

@@ -37,6 +37,8 @@ class Answer:
     hang: bool = False
     cut_off: bool = False
     """Stop half-way through."""
+    truncated: bool = False
+    """End as a model does that has reached its limit of tokens."""
 
 
 Scripted = Answer | str | JsonObject
@@ -128,7 +130,7 @@ def _message(answer: Answer) -> JsonObject:
 
 
 def _ending(answer: Answer) -> str:
-    return "tool_calls" if answer.tools else "stop"
+    return "length" if answer.truncated else "tool_calls" if answer.tools else "stop"
 
 
 def _pieces(text: str) -> list[str]:

@@ -57,6 +57,16 @@ def _spoken(answer: JsonObject, action: str) -> list[Event]:
     return [*thought, events.bot(answer["text"], utter_action=action)]
 
 
+def _apology(turn: Turn) -> list[Event]:
+    """Marked as a failure, so that a channel can offer to send the message again."""
+    return [
+        {**event, "metadata": {**event["metadata"], "failed": True}}
+        if events.is_bot(event)
+        else event
+        for event in utter(turn, FALLBACK_RESPONSE)
+    ]
+
+
 class Reply(Action):
     settings: PromptSettings
 
@@ -73,7 +83,7 @@ class Reply(Action):
         answer = await prompter.ask(
             turn, self.name, read_reply, on_delta if turn.listener else None
         )
-        return _spoken(answer, self.name) if answer else utter(turn, FALLBACK_RESPONSE)
+        return _spoken(answer, self.name) if answer else _apology(turn)
 
 
 class QuestionSettings(PromptSettings):
@@ -103,7 +113,7 @@ class Question(Action):
             # Not streamed: it would overtake what the form's validation has to say.
             answer = await self._prompter.ask(turn, REPLY, read_reply, None, **about)
         if answer is None:
-            return utter(turn, FALLBACK_RESPONSE)
+            return _apology(turn)
         return [{**asked, "question": answer["text"]}, *_spoken(answer, REPLY)]
 
 
@@ -111,7 +121,7 @@ class GiveUp(Action):
     """The fallback that takes nothing back: an executer may already have run."""
 
     async def run(self, turn: Turn) -> list[Event]:
-        return utter(turn, FALLBACK_RESPONSE)
+        return _apology(turn)
 
 
 class ConfirmationSettings(Settings):

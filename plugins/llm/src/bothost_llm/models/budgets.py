@@ -9,6 +9,9 @@ from pathlib import Path
 from bothost import View
 from bothost.services.chat import USAGE, ChatAnswer, ChatFailed
 
+ENDING_CHARACTERS = 20
+"""Enough to tell which reply, if any, holds a truncated answer."""
+
 
 class Budgets:
     def __init__(self, model: str, conversation: int | None, day: int | None, folder: Path) -> None:
@@ -34,6 +37,8 @@ class Budgets:
                 "totals": {**totals, self._model: totals.get(self._model, 0) + tokens},
                 "lasting": True,
             }
+            if answer.is_truncated:
+                usage["cut_after"] = answer.text.rstrip()[-ENDING_CHARACTERS:]
             turn.remarks.append(usage)
         if self._day:
             await asyncio.to_thread(self._add_today, tokens)

@@ -75,6 +75,7 @@ async def _lines(response: Response) -> AsyncIterator[bytes]:
 class _Draft:
     def __init__(self, response: Response, on_delta: OnDelta | None) -> None:
         self.finished = False
+        self._is_truncated = False
         self._response = response
         self._on_delta = on_delta
         self._opening = ""
@@ -90,6 +91,7 @@ class _Draft:
         self._usage = completion.usage or self._usage
         for choice in (completion.choices or [])[:1]:
             self.finished |= bool(choice.finish_reason) or choice.message is not None
+            self._is_truncated |= choice.finish_reason == "length"
             message = choice.message or choice.delta or _Message()
             content = message.content or ""
             if isinstance(content, list):
@@ -104,7 +106,8 @@ class _Draft:
             raise self._response.broken("it stops before its end.")
         text = "".join(self._text) if self._text or _THINK in self._opening else self._opening
         tokens = self._usage.prompt_tokens or 0, self._usage.completion_tokens or 0
-        return ChatAnswer(text, [*self._calls.values()], *tokens, "".join(self._reasoning))
+        calls, reasoning = [*self._calls.values()], "".join(self._reasoning)
+        return ChatAnswer(text, calls, *tokens, reasoning, self._is_truncated)
 
     def _add_text(self, piece: str) -> None:
         if not self._text:
