@@ -60,6 +60,8 @@ class Blueprint(Struct):
     """What a channel that has an opening screen shows before the first message."""
     suggestions: list[str] = []
     """First messages for such a channel to offer."""
+    max_files: int = 0
+    """How many documents such a channel should let a message carry."""
     domain: Domain = field(default_factory=Domain)
     tracker: Spec | None = None
     pipeline: list[Spec] = []

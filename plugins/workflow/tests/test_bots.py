@@ -205,7 +205,24 @@ async def test_the_web_chat_gets_a_whole_form(start):
     await bot.send("hello", channel="web")
     (reply,) = await bot.send('{"count": 2, "size": "XL"}', channel="web")
     assert reply.text == "Which size: this should be one of S, M."
-    assert [f["defaultValue"] for f in reply.custom["params"]["inputForm"]] == [2, None, ""]
+    assert [f["defaultValue"] for f in reply.custom["params"]["inputForm"]] == [2, "XL", ""]
+    remark, again = await bot.send("M", channel="web")
+    assert remark.text == "Please fill in the form, or cancel it." and again.custom
+    assert [reply.text for reply in await bot.send("/cancel", channel="web")] == ["Cancelled."]
+
+
+async def test_a_form_keeps_a_password_and_checks_dates(start):
+    fields = "{pin: {type: password, required: false}, day: {type: date}}"
+    bot = await start(
+        f"steps: [{{form: F, fields: {fields}, id: f}}, say: '{{{{f.pin}}}} {{{{f.day}}}}']"
+    )
+    await bot.send("hello", channel="web")
+    (reply,) = await bot.send('{"pin": "s3cret", "day": "banana"}', channel="web")
+    pin, day = reply.custom["params"]["inputForm"]
+    assert (pin["defaultValue"], pin["isKept"], day["defaultValue"]) == (None, True, "banana")
+    assert "a date" in day["error"]
+    (reply,) = await bot.send('{"day": "2030-02-03"}', channel="web")
+    assert reply.text == "s3cret 2030-02-03"
 
 
 async def test_a_link_in_a_message_is_a_file(start, service):

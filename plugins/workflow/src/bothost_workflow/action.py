@@ -104,7 +104,8 @@ class WorkflowAction(Action):
             return True
         question = self._question(frame.data)
         is_free_text = question.asked.check.is_free_text and not text.startswith("/")
-        if is_free_text or question.is_secret or text.lstrip().startswith("{"):
+        is_answer = is_free_text and not question.is_drawn_on(view.channel)
+        if is_answer or question.is_secret or text.lstrip().startswith("{"):
             return True
         return await self._understand(text, question, frame.data.get("previous")) is not None
 
@@ -156,6 +157,8 @@ class WorkflowAction(Action):
                 if name in question.answers:
                     remark = language.message("corrected", value=as_text(value))
                 run.answer, is_whole = question.answers, question.is_complete
+            case _ if question.is_drawn_on(run.turn.channel) and question.submitted(text) is None:
+                remark = remark or language.message("use_the_form")
             case _ if not remark:
                 text = as_text(command.value) if isinstance(command, SetSlot) else text
                 is_skip = isinstance(command, SkipQuestion)

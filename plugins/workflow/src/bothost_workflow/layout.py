@@ -19,8 +19,9 @@ from bothost.training_data import ActionStep
 
 SURROUNDINGS = "workflow_surroundings"
 MAX_BYTES = 32 * 2**20
+DEFAULT_MAX_FILES = 10
 _DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions", "agent", "imports")
-_SUGGESTION = re.compile(r"^\[([^\]\n]+)\] *$", re.MULTILINE)
+_SUGGESTION = re.compile(r"^[ \t#>*+-]*\[([^\]\n]+)\][ \t*\r]*$", re.MULTILINE)
 _OTHER_BOTS = ("config", "domain", "agent", "task")
 _SHARED_KEYS = ("workflows", "knowledge", "llms", "llm", "limits")
 _OTHER_BOTS_ENDPOINTS = ("tracker_store", "lock_store", "base_store", "channel", "action_endpoint")
@@ -79,6 +80,9 @@ class WorkflowLayout(Layout):
     def complete(self) -> None:
         blueprint = self.project.blueprint
         name = next(iter(self._entries), "")
+        for workflow in self._entries.keys() & blueprint.actions.keys():
+            files = _max_files(blueprint.actions[workflow].settings.get("export"))
+            blueprint.max_files = max(blueprint.max_files, files)
         if self.project.format == "workflow" and name in blueprint.actions:
             blueprint.actions[name].settings["is_whole_bot"] = True
             blueprint.policies.append(Spec("WorkflowPolicy", {"action": name}))
@@ -167,6 +171,17 @@ def _welcome(blueprint: Blueprint, export: Any) -> None:
     text = read_export(export).welcome
     blueprint.welcome = blueprint.welcome or _SUGGESTION.sub("", text).strip()
     blueprint.suggestions = blueprint.suggestions or _SUGGESTION.findall(text)
+
+
+def _max_files(export: Any) -> int:
+    """How many documents FastGPT's own chat window would let a message carry."""
+    from bothost_workflow.values import first_object
+
+    config = first_object(first_object(export).get("chatConfig"))
+    allowed = first_object(config.get("fileSelectConfig"))
+    if not (allowed.get("canSelectFile") or allowed.get("canSelectCustomFileExtension")):
+        return 0
+    return most if isinstance(most := allowed.get("maxFiles"), int) else DEFAULT_MAX_FILES
 
 
 def _read_json(path: Path, where: Where) -> Any:

@@ -6,7 +6,6 @@ from bothost.parts import Blueprint, Spec
 
 RESULT = "workflow.result"
 """The event that keeps an answer's `responseData`."""
-FILES_FOLDER = "workflow-files"
 FILES_ROUTE = "/api/v1/files"
 
 

@@ -1,10 +1,12 @@
 """A pause as any channel can show it, and the checks that its fields stand for."""
 
 import math
+import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
-from bothost import events
+from bothost import events, uploads
 from bothost.answers import CANCEL, SKIP, Field
 from bothost.events import Event
 from bothost.jsonio import JsonObject
@@ -26,8 +28,10 @@ from bothost_workflow.values import (
 
 WEB_CHAT = "web"
 """The channel that draws a whole form."""
-_NOT_SPOKEN_OF = ("password", "fileSelect", "multipleSelect")
+_FILE_FIELDS = ("fileSelect", "file")
+_NOT_SPOKEN_OF = ("password", "multipleSelect", *_FILE_FIELDS)
 """The fields that only their own question can fill."""
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?")
 
 
 def form_question(description: str, fields: list[JsonObject]) -> JsonObject:
@@ -57,6 +61,8 @@ class Question:
     language: Language
     answers: JsonObject = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)
+    refused: dict[str, tuple[Any, str]] = field(default_factory=dict)
+    """By key, what was given for a field and why it does not fit."""
 
     @property
     def asked(self) -> Field:
@@ -76,6 +82,16 @@ class Question:
     @property
     def is_complete(self) -> bool:
         return self.question["type"] == "userInput" and not self._next_field()
+
+    def is_drawn_on(self, channel: str | None) -> bool:
+        """Whether the user sees a whole form, so that chat text is no field's answer."""
+        return channel == WEB_CHAT and bool(self._fields)
+
+    def submitted(self, text: str) -> JsonObject | None:
+        """The values, if the text is this form as JSON."""
+        values = parse(text) if text.lstrip().startswith("{") else None
+        keys = {entry["key"] for entry in self._fields}
+        return values if isinstance(values, dict) and (not values or keys & values.keys()) else None
 
     def answered(self) -> list[Field]:
         entries = (entry for entry in self._fields if entry.get("type") not in _NOT_SPOKEN_OF)
@@ -110,21 +126,19 @@ class Question:
                 self.refusals.append(self.language.message("choose_or_cancel", cancel=CANCEL))
                 return UNSET
             return next(option for option in options if as_text(option.get("value")) == value)
-        submitted = parse(text) if text.lstrip().startswith("{") else UNSET
-        keys = {entry["key"] for entry in self._fields}
-        if isinstance(submitted, dict) and (not submitted or keys & submitted.keys()):
+        if (submitted := self.submitted(text)) is not None:
             for entry in self._fields:
                 if entry["key"] in submitted or entry["key"] not in self.answers:
                     self._take(entry, submitted.get(entry["key"], UNSET))
         elif asked := self._next_field():
-            given = files if files and asked.get("type") == "fileSelect" else text.strip()
+            given = files if files and asked.get("type") in _FILE_FIELDS else text.strip()
             self._take(asked, UNSET if given == SKIP else given)
         return UNSET if self._next_field() else self.answers
 
     def ask(self, channel: str | None) -> Event:
         params = self.question["params"]
         about = {"interactive": self.question, "complaints": self.refusals}
-        if channel == WEB_CHAT and self._fields:
+        if self.is_drawn_on(channel):
             text = "\n\n".join(self.refusals) or params["description"]
             return events.bot(text or None, custom=self._prefilled(), workflow=about)
         is_new = not (self.answers or self.refusals)
@@ -148,10 +162,15 @@ class Question:
     def _prefilled(self) -> JsonObject:
         fields = []
         for entry in self._fields:
-            is_known = entry["key"] in self.answers and entry.get("type") != "password"
-            value = self.answers[entry["key"]] if is_known else entry.get("defaultValue")
-            fields.append({**entry, "list": _options(entry), "defaultValue": value})
-        return form_question("", fields)
+            shown = {**entry, "list": _options(entry)}
+            value = self.answers.get(entry["key"], entry.get("defaultValue"))
+            if entry["key"] in self.refused:
+                value, shown["error"] = self.refused[entry["key"]]
+            if entry.get("type") == "password":  # it is never sent back
+                value, shown["isKept"] = None, not (is_empty(value) or "error" in shown)
+            labels = (o["value"] for o in shown["list"] if o.get("item", UNSET) == value)
+            fields.append({**shown, "defaultValue": next(labels, value)})
+        return {"type": "userInput", "params": {"inputForm": fields, "cancel": CANCEL}}
 
     @property
     def _fields(self) -> list[JsonObject]:
@@ -162,10 +181,11 @@ class Question:
 
     def _take(self, entry: JsonObject, given: Any) -> None:
         self.answers = {key: value for key, value in self.answers.items() if key != entry["key"]}
+        value = entry.get("defaultValue") if given is UNSET else given
         try:
-            value = entry.get("defaultValue") if given is UNSET else given
             self.answers[entry["key"]] = _read_field(entry, value, self.language)
         except InvalidAnswer as error:
+            self.refused[entry["key"]] = value, str(error)
             label = label_of(entry).rstrip("?？:：")
             self.refusals.append(self.language.message("field_error", field=label, error=error))
 
@@ -175,6 +195,8 @@ def _as_field(entry: JsonObject, answer: Any) -> Field:
         check = _number_check(entry)
     elif _is_switch(entry):
         check = Check(type="boolean")
+    elif entry.get("type") == "timePointSelect" and entry.get("timeGranularity", "day") == "day":
+        check = Check(type="date")
     elif options := _options(entry):
         check = _choice_check(options, by_position=answer is None)
     else:
@@ -234,8 +256,12 @@ def _read_field(entry: JsonObject, value: Any, language: Language) -> Any:
         return Check(type="boolean").read(as_text(value), language)
     if options := _options(entry):
         return _selection(value, options, kind == "multipleSelect", language)
-    if kind == "fileSelect":
+    if kind in _FILE_FIELDS:
         return _files(entry, value, language)
+    if kind == "timePointSelect":
+        return _moment(as_text(value), language)
+    if kind == "timeRangeSelect":
+        return _period(value, language)
     if (longest := _limit(entry, "maxLength") or 0) >= 1:
         Check(max_length=int(longest)).read(as_text(value), language)
     return coerce(value, value_type)
@@ -263,10 +289,25 @@ def _selection(value: Any, options: list[JsonObject], several: bool, language: L
     return [chosen] if several else chosen
 
 
+def _moment(text: str, language: Language) -> str:
+    try:
+        datetime.fromisoformat(text := text.strip())
+    except ValueError:
+        raise InvalidAnswer(language.message("not_a_date")) from None
+    return text
+
+
+def _period(value: Any, language: Language) -> list[str]:
+    ends = _MOMENT.findall(value) if isinstance(value, str) else as_list(value)
+    if len(ends) != 2:
+        raise InvalidAnswer(language.message("not_a_date"))
+    return sorted(_moment(as_text(end), language) for end in ends)
+
+
 def _files(entry: JsonObject, value: Any, language: Language) -> list[str]:
     listed = value.split() if isinstance(value, str) else as_list(value)
     urls = [as_text(file.get("url") if isinstance(file, dict) else file) for file in listed]
-    if not all(url.startswith(("http://", "https://", "data:")) for url in urls):
+    if not all(url.startswith(("http://", "https://", "data:", uploads.SCHEME)) for url in urls):
         raise InvalidAnswer(language.message("not_a_file"))
     if 0 < (most := number(entry.get("maxFiles"))) < len(urls):
         raise InvalidAnswer(language.message("too_many_files", max=most))

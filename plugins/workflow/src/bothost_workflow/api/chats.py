@@ -9,7 +9,7 @@ from functools import partial
 
 from aiohttp import web
 
-from bothost import Bot, Incoming, Turn
+from bothost import Bot, Incoming, Turn, downloads
 from bothost.channel import json_response, read_object
 from bothost.errors import NotFound
 from bothost.messages import Listener, check_id
@@ -19,12 +19,11 @@ from bothost_channels.requests import object_field
 from bothost_workflow.action import WorkflowAction
 from bothost_workflow.api.exchange import Outcome, handle_unsaved, read_request, reports_in
 from bothost_workflow.api.stream import Stream
-from bothost_workflow.names import FILES_FOLDER, FILES_ROUTE
+from bothost_workflow.names import FILES_ROUTE
 from bothost_workflow.run import CALLER, Caller
 
 NOT_SAVED = "NO_RECORD_HISTORIES"
 _APP_ID = re.compile(r"-[0-9a-f]{24}$")
-_FILE_NAME = re.compile(r"[0-9a-f]{32}/[\w -]+\.\w+")
 Admit = Callable[[str], AbstractAsyncContextManager[Turn]]
 
 
@@ -38,7 +37,7 @@ class Chats:
         return [
             web.post("/api/v1/chat/completions", self._completions),
             web.get("/api/core/chat/getResData", self._saved_result),
-            web.get(FILES_ROUTE + "/{name:.+}", self._file),
+            downloads.route(FILES_ROUTE, self._bot.model.context),
         ]
 
     async def _completions(self, request: web.Request) -> web.StreamResponse:
@@ -115,10 +114,3 @@ class Chats:
         return json_response(
             {"code": 200, "statusText": "", "message": "", "data": reports_in(turn)}
         )
-
-    async def _file(self, request: web.Request) -> web.StreamResponse:
-        """A link needs no key: its random part is one."""
-        if not _FILE_NAME.fullmatch(name := request.match_info["name"]):
-            raise NotFound("There is no such file.")
-        path = self._bot.model.context.state_folder / FILES_FOLDER / name
-        return web.FileResponse(path, headers={"Content-Disposition": "attachment"})

@@ -26,7 +26,7 @@ _FIELD_KEYS = [
     *("defaultValue", "min", "max", "maxLength", "maxFiles"),
 ]
 _FIELD_TYPES = {
-    **{"text": "input", "number": "numberInput", "file": "fileSelect"},
+    **{"text": "input", "number": "numberInput", "file": "fileSelect", "date": "timePointSelect"},
     **{kind: kind for kind in ("switch", "textarea", "password", "select", "multipleSelect")},
 }
 

@@ -41,7 +41,10 @@ def compile_steps(document: Section, where: Where) -> JsonObject:
     defaults = mapping(document, "variables")
     variables = [{"key": k, "type": "internal", "defaultValue": v} for k, v in defaults.items()]
     nodes = list(compiler.nodes.values())
-    return {"nodes": nodes, "edges": compiler.edges, "chatConfig": {"variables": variables}}
+    config: JsonObject = {"variables": variables}
+    if "start.files" in str(document):
+        config["fileSelectConfig"] = {"canSelectFile": True}
+    return {"nodes": nodes, "edges": compiler.edges, "chatConfig": config}
 
 
 class _Compiler:

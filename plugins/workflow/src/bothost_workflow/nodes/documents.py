@@ -15,10 +15,10 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from bothost import BotError
+from bothost import BotError, downloads
 from bothost.jsonio import JsonObject
 from bothost_workflow.call import Call
-from bothost_workflow.names import FILES_FOLDER, FILES_ROUTE
+from bothost_workflow.names import FILES_ROUTE
 from bothost_workflow.values import number, string
 
 KEPT_SECONDS = 7 * 24 * 3600
@@ -33,7 +33,7 @@ async def convert(call: Call) -> JsonObject:
     surroundings, markdown = call.run.surroundings, _CONTROL.sub("", call.text("markdown"))
     stem = re.sub(r"[^\w -]", "", call.text("filename")).strip()[:60] or "document"
     name = f"{secrets.token_hex(16)}/{stem}.{kind}"
-    folder = surroundings.context.state_folder / FILES_FOLDER
+    folder = surroundings.context.state_folder / downloads.FOLDER
     await asyncio.to_thread(lambda: _save(folder, name, _WRITERS[kind](markdown)))
     origin = surroundings.settings.public_url or (call.run.caller.origin if call.run.caller else "")
     return {"url": f"{origin.rstrip('/')}{FILES_ROUTE}/{quote(name)}"}

@@ -6,9 +6,11 @@ import mimetypes
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import cast
 from urllib.parse import unquote_to_bytes
 
-from bothost import BotError
+from bothost import BotError, uploads
+from bothost.bot import BotContext
 from bothost.client import decode_text
 from bothost.jsonio import JsonObject
 from bothost.services.retrieval import read_text
@@ -60,6 +62,10 @@ async def attachments(call: Call) -> tuple[str, list[str]]:
 async def download(call: Call, url: str, trusted: bool = False) -> File:
     if url.startswith("data:"):
         return _embedded(url)
+    if uploads.is_address(url):
+        store = cast(BotContext, call.run.surroundings.context).bot.store
+        name, content = await uploads.read(store, call.run.turn.conversation_id, url)
+        return File(content, mimetypes.guess_type(name)[0] or "application/octet-stream", name)
     response = await call.run.surroundings.web.fetch(Request(url, trusted=trusted))
     if response.status >= 300:
         raise BotError(f"The download failed with status {response.status}.")
