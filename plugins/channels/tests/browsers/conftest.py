@@ -60,8 +60,8 @@ async def start(store):
     """Start a server on the store. `/slow` streams a word, and waits for `gate`."""
     async with AsyncExitStack() as stack:
 
-        async def start(channels="{}", cors=()):
-            files = {"bot.yml": f"{BOT}channels: {channels}"}
+        async def start(channels="{}", cors=(), files=None):
+            files = files or {"bot.yml": f"{BOT}channels: {channels}"}
             bot = await stack.enter_async_context(open_bot(files, store=store))
             store.hearers.append(store.on_broadcast)
             gate, running = asyncio.Event(), await stack.enter_async_context(AsyncExitStack())

@@ -1,12 +1,15 @@
 import hashlib
+import io
 import json
+import random
 import subprocess
 import sys
 
 import aiohttp
 import pytest
 
-from bothost import events
+from bothost import BotError, events, uploads
+from bothost.testing import Answer, ScriptedLlm
 from bothost.testing.contracts import ChannelContract
 
 MESSAGES = "/webhooks/web/messages"
@@ -25,8 +28,9 @@ async def post(http, user, **body):
         return [json.loads(x.removeprefix(b"data: ")) async for x in response.content if x.strip()]
 
 
-async def history(http, user, since=0):
-    async with http.get(MESSAGES, params={"since": since}, headers=visitor(user)) as response:
+async def history(http, user, since=0, **more):
+    params = {"since": since, **more}
+    async with http.get(MESSAGES, params=params, headers=visitor(user)) as response:
         return await response.json()
 
 
@@ -57,10 +61,9 @@ async def test_any_process_shows_a_visitor_their_own_history_alone(server, http,
     await server.announce(conversation_of("ann"), events.user("EXTERNAL: x", {}))
     async with aiohttp.ClientSession((await start()).url) as other:
         seen = await history(other, "ann")
-        assert seen["messages"] == [
-            {"role": "user", "id": "m1", "text": "Take your time", "images": []},
-            {"role": "bot", "text": "Almost **there**."},
-        ]
+        said, reply = seen["messages"]
+        assert (said["role"], said["id"], said["text"]) == ("user", "m1", "Take your time")
+        assert reply.keys() == {"role", "text", "position", "ratable"}
         assert (await history(other, "ann", seen["version"]))["messages"] == []
         assert await history(other, "ann", seen["version"] + 1) == seen
         for stranger in ("bob", conversation_of("ann")):
@@ -74,7 +77,7 @@ async def test_a_conversation_is_closed_to_other_channels_both_ways(server, http
     assert (await http.post("/webhooks/rest/webhook", json=body)).status == 200
     assert await history(http, "ann") == before
     await server.bot.say("/greet", conversation_of("bob"), channel="rest")
-    assert await history(http, "bob") == {"since": 0, "version": 0, "messages": []}
+    assert (await history(http, "bob"))["messages"] == []
     await post(http, "bob", text="/greet")
     assert len((await history(http, "bob"))["messages"]) == len(before["messages"]) > 0
 
@@ -89,18 +92,103 @@ async def test_bad_requests_are_refused_by_name(http):
         ({"text": "x" * 20_001}, "too long"),
         ({"text": "x", "label": "x" * 20_001}, "too long"),
         ({"text": "", "image": "https://pictures.example/a.png"}, "data: address"),
+        ({"text": "", "files": ["https://files.example/a.pdf"]}, "uploaded files"),
+        ({"text": "", "files": [f"upload:{'0' * 32}/a.pdf"]}, "at most 0 files"),
+        ({"text": "", "repeat": 0}, "one of the visitor's messages"),
+        ({"text": "", "reply_to": -1}, "position"),
     ]:
         [answer] = await post(http, "ann", **body)
         assert cause in answer["error"]
 
 
-async def test_a_long_history_is_cut_to_its_end(server, http):
+async def test_a_long_history_comes_in_pages(server, http):
     await post(http, "ann", text="/greet", image="data:image/png;base64,AAAA")
     await server.announce(conversation_of("ann"), *(events.bot(str(n)) for n in range(30)))
     assert (await history(http, "ann"))["messages"][0]["images"] == [None]
     await server.announce(conversation_of("ann"), *(events.bot(str(n)) for n in range(1500)))
-    messages = (await history(http, "ann"))["messages"]
-    assert [message["text"] for message in messages] == [str(n) for n in range(500, 1500)]
+    last = await history(http, "ann")
+    assert [message["text"] for message in last["messages"]] == [str(n) for n in range(500, 1500)]
+    first = await history(http, "ann", before=last["since"])
+    assert (first["since"], len(first["messages"])) == (0, 2 + 30 + 500)
+
+
+async def test_an_old_button_is_refused_but_may_be_resent(http):
+    await post(http, "ann", text="/rich")
+    asked = (await history(http, "ann"))["messages"][-1]["position"]
+    first = await post(http, "ann", text="/greet", id="a", reply_to=asked)
+    assert await post(http, "ann", text="/greet", id="a", reply_to=asked) == first
+    [refusal] = await post(http, "ann", text="/greet", id="b", reply_to=asked)
+    assert "moved on" in refusal["error"]
+
+
+async def test_only_a_change_of_rating_is_recorded(server, http, store):
+    async def rate(user, position, value):
+        body = {"position": position, "value": value}
+        return (await http.post("/webhooks/web/ratings", json=body, headers=visitor(user))).status
+
+    await post(http, "ann", text="/greet")
+    said, answer = (message["position"] for message in (await history(http, "ann"))["messages"])
+    assert [await rate("ann", answer, value) for value in ("up", "up", None, "down")] == [204] * 4
+    for refused in [("ann", said, "up"), ("ann", answer, "sideways"), ("bob", answer, "up")]:
+        assert await rate(*refused) == 400
+    log = await store.events(conversation_of("ann"))
+    changes = [(e["previous"], e["value"]) for e in log if e["event"] == events.RATING]
+    assert changes == [(None, "up"), ("up", None), (None, "down")]
+    assert (await history(http, "ann"))["ratings"] == {str(answer): "down"}
+
+
+async def upload(http, user, name, content):
+    options = {"params": {"name": name}, "data": io.BytesIO(content), "headers": visitor(user)}
+    return await (await http.post("/webhooks/web/files", **options)).json()
+
+
+async def test_a_document_belongs_to_its_conversation(start, http, store):
+    assert "not asked" in (await upload(http, "ann", "a.txt", b"x"))["error"]
+    flow = "steps: [{read: '{{start.files}}', id: file}, {say: '{{file.text}}'}]"
+    server = await start(files={"bot.yml": "workflows: {w: w.yml}", "w.yml": flow})
+    async with aiohttp.ClientSession(server.url) as http:
+        assert "cannot be read" in (await upload(http, "ann", "a.exe", b"x"))["error"]
+        assert "10 MB" in (await upload(http, "ann", "a.txt", bytes(11 * 2**20)))["error"]
+        address = (await upload(http, "ann", "ä b/c.txt", b"Some words."))["address"]
+        *_, read, _ = await post(http, "ann", text="", files=[address])
+        assert read["reply"]["text"] == "## ä b/c.txt\nSome words."
+        *_, read, _ = await post(http, "bob", text="", files=[address])
+        assert "failed" in read["reply"]["text"]
+
+        content = random.Random(0).randbytes(2**20 + 1)
+        address = (await upload(http, "ann", "a.png", content))["address"]
+        assert await uploads.read(store, conversation_of("ann"), address) == ("a.png", content)
+        await store.delete(conversation_of("ann"))
+        with pytest.raises(BotError, match="no such file"):
+            await uploads.read(store, conversation_of("ann"), address)
+
+
+@pytest.mark.parametrize("bot", ["workflows: {w: w.yml}", "agent: {description: You help.}"])
+async def test_a_failed_answer_can_be_asked_for_again_and_a_cut_one_is_marked(start, bot):
+    async with ScriptedLlm() as llm:
+        files = {"bot.yml": f"{bot}\n{llm.config}", "w.yml": "steps: [chat: You help.]"}
+        async with aiohttp.ClientSession((await start(files=files)).url) as http:
+            await post(http, "ann", text="Tell me a tale.", label="A tale")
+            said, apology = (await history(http, "ann"))["messages"]
+            assert apology["retry"] == said["position"] and "ratable" not in apology
+            llm.respond = lambda request: (
+                {"action": "BotUtter"}
+                if "response_format" in request
+                else Answer("Once upon a", truncated=True)
+            )
+            await post(http, "ann", text="", repeat=apology["retry"])
+            *_, again, answer = (await history(http, "ann"))["messages"]
+    assert again["text"] == "A tale" and "Tell me a tale." in llm.prompts[-1]
+    assert (answer["text"], answer["truncated"], "retry" in answer) == ("Once upon a", True, False)
+
+
+async def test_the_pages_words_are_the_languages_unless_they_are_configured(start):
+    server = await start("{web: {labels: {send: Los}}}\nlanguage: de")
+    async with aiohttp.request("GET", server.url) as response:
+        markup = await response.text()
+    assert 'placeholder="Nachricht schreiben"' in markup and 'title="Los"' in markup
+    with pytest.raises(BotError, match=r"no label 'sned'.*'send'"):
+        await start("{web: {labels: {sned: Los}}}")
 
 
 async def test_the_page_escapes_its_settings_and_names_who_may_frame_it(start):

@@ -1,20 +1,25 @@
 """The web chat's settings, and the files that the browser loads."""
 
+import gzip
 import html
 import zlib
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from string import Template
 
 from aiohttp import web
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bothost import Settings
 from bothost.channel import ALLOWED_ORIGINS, json_response
+from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject, dumps
+from bothost.language import Language
 
 STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+FILES = [p.relative_to(STATIC).as_posix() for p in STATIC.rglob("*") if p.suffix in _TYPES]
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src 'self' data: https: http:; media-src https: http:; base-uri 'none'; "
@@ -27,30 +32,13 @@ _HEADERS = {
 }
 
 
-class Labels(Settings):
-    """The page's own words."""
-
-    empty: str = "How can I help?"
-    message: str = "Write a message"
-    send: str = "Send"
-    conversation: str = "Conversation"
-    new_conversation: str = "New conversation"
-    confirm_new: str = "Start a new conversation? You cannot return to this one."
-    cancel: str = "Cancel"
-    open: str = "Open the chat"
-    close: str = "Close the chat"
-    you: str = "You"
-    writing: str = "Writing…"
-    sources: str = "Sources"
-    page: str = "page"
-    data: str = "Data"
-    picture: str = "Picture"
-    add_picture: str = "Add a picture"
-    remove_picture: str = "Remove the picture"
-    show_picture: str = "Show the picture from"
-    bad_picture: str = "This file is not a picture that can be sent."
-    unreachable: str = "The server cannot be reached."
-    retry: str = "Try again"
+def labels_in(language: Language) -> dict[str, str]:
+    """The page's own words, by name."""
+    return {
+        key.removeprefix("web_"): text
+        for key, text in language.messages.items()
+        if key.startswith("web_") or key in ("yes", "no")
+    }
 
 
 class WebSettings(Settings):
@@ -59,7 +47,17 @@ class WebSettings(Settings):
     suggestions: list[str] | None = None
     color: str = Field(default="#4f46e5", pattern="^#[0-9a-fA-F]{6}$")
     pictures: bool | None = None
-    labels: Labels = Field(default_factory=Labels)
+    ratings: bool = True
+    labels: dict[str, str] = {}
+
+    @field_validator("labels")
+    @classmethod
+    def _are_known(cls, labels: dict[str, str]) -> dict[str, str]:
+        known = labels_in(Language())
+        for name in labels:
+            if name not in known:
+                raise ValueError(f"there is no label '{name}'. {did_you_mean(name, known)}")
+        return labels
 
 
 def page_routes(base: str, current_config: Callable[[], JsonObject]) -> Iterable[web.RouteDef]:
@@ -85,19 +83,22 @@ def page_routes(base: str, current_config: Callable[[], JsonObject]) -> Iterable
     yield web.get("/", page)
     yield web.get(f"{base}/config", describe)
     yield _file("/widget.js", STATIC / "widget.js")
-    for path in STATIC.iterdir():
-        if path.suffix in _TYPES:
-            yield _file(f"{base}/{path.name}", path)
+    for name in FILES:
+        yield _file(f"{base}/{name}", STATIC / name)
 
 
 def _file(address: str, path: Path) -> web.RouteDef:
     content = path.read_bytes()
-    headers = {**_HEADERS, "ETag": f'"{zlib.crc32(content):x}"'}
+    headers = {**_HEADERS, "ETag": f'W/"{zlib.crc32(content):x}"', "Vary": "Accept-Encoding"}
+    compressed = cache(lambda: gzip.compress(content))
 
     async def serve(request: web.Request) -> web.Response:
         if request.headers.get("If-None-Match") == headers["ETag"]:
             return web.Response(status=304, headers=headers)
         kind = _TYPES[path.suffix]
-        return web.Response(body=content, content_type=kind, charset="utf-8", headers=headers)
+        response = web.Response(body=content, content_type=kind, charset="utf-8", headers=headers)
+        if "gzip" in request.headers.get("Accept-Encoding", ""):
+            response.body, response.headers["Content-Encoding"] = compressed(), "gzip"
+        return response
 
     return web.get(address, serve)

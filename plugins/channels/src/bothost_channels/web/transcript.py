@@ -1,31 +1,122 @@
 """What a visitor sees of a conversation. The rest of the log never leaves the server."""
 
-from bothost import Reply
-from bothost.events import REPLY_PARTS, Event
+from bothost import Reply, stack
+from bothost.events import LISTEN, RATING, REPLY_PARTS, Event
 from bothost.jsonio import JsonObject
+from bothost.services.chat import USAGE
 
 MESSAGES_WITH_PICTURES = 20
+_CITATION_KEYS = ("n", "title", "link", "heading", "page")
 
 
 def shown(reply: Reply) -> JsonObject:
+    about = reply.metadata
     parts = {name: getattr(reply, name) for name in ("text", *REPLY_PARTS)}
-    parts["citations"] = reply.metadata.get("citations")
+    parts |= {name: about.get(name) for name in ("operator", "notice")}
+    # The footer lists the sources for channels that have text alone.
+    if reply.text and isinstance(footer := about.get("footer"), str) and about.get("citations"):
+        parts["text"] = reply.text.removesuffix(footer).rstrip()
+        parts["citations"] = [
+            {key: cited[key] for key in _CITATION_KEYS if key in cited}
+            for cited in about["citations"]
+        ]
     return {"role": "bot", **{name: part for name, part in parts.items() if part}}
 
 
-def transcript(log: list[Event], channel: str) -> list[JsonObject]:
-    messages = []
-    for event in log:
-        if event["event"] == "bot":
-            messages.append(shown(Reply.of(event)))
-        # Reminders and actions also speak as the user.
-        elif event["event"] == "user" and event.get("input_channel") == channel:
-            metadata = event.get("metadata") or {}
-            text, images = metadata.get("label") or event.get("text"), metadata.get("images") or []
-            messages.append(
-                {"role": "user", "id": event.get("message_id"), "text": text, "images": images}
-            )
-    for message in messages[:-MESSAGES_WITH_PICTURES]:
-        if message.get("images"):
-            message["images"] = [None] * len(message["images"])
-    return messages
+def is_visitors(event: Event, channel: str) -> bool:
+    """Reminders and actions also speak as the user."""
+    return bool(event["event"] == "user" and event.get("input_channel") == channel)
+
+
+def is_answer(reply: Reply) -> bool:
+    """The bot's own words, and neither a question nor an apology."""
+    about = reply.metadata
+    is_question = reply.buttons or str(about.get("utter_action")).startswith("utter_ask_")
+    is_aside = about.keys() & {"operator", "notice", "handoff", "workflow"}
+    return bool(reply.text) and not (is_question or is_aside or _is_apology(reply))
+
+
+def _is_apology(reply: Reply) -> bool:
+    about, workflow = reply.metadata, reply.metadata.get("workflow")
+    return bool(
+        about.get("failed")
+        or (isinstance(workflow, dict) and workflow.get("failed"))
+        or str(about.get("utter_action")).startswith("utter_internal_error")
+    )
+
+
+class Transcript:
+    """A stretch of the log, which begins at the position `start`."""
+
+    def __init__(self, log: list[Event], start: int, channel: str) -> None:
+        self.messages: list[JsonObject] = []
+        self.ratings: dict[str, str | None] = {}
+        """By the position of the reply, which may be before this stretch."""
+        self.handoff: JsonObject | None = None
+        """The last change to it."""
+        self._channel = channel
+        self._begin_turn(None)
+        for position, event in enumerate(log, start):
+            self._read(event, position)
+        for message in self.messages[:-MESSAGES_WITH_PICTURES]:
+            if message.get("images"):
+                message["images"] = [None] * len(message["images"])
+
+    def _begin_turn(self, position: int | None) -> None:
+        self._repeatable = position
+        """Of the visitor's message, as long as it would mean the same if it were sent again."""
+        self._replies: list[JsonObject] = []
+        self._answer: JsonObject = {}
+        self._pushed: set[str] = set()
+        self._has_failed = False
+
+    def _read(self, event: Event, position: int) -> None:
+        match event:
+            case {"event": "user"} if is_visitors(event, self._channel):
+                self._begin_turn(position)
+                self.messages.append(_said(event, position))
+            case {"event": "user"}:
+                self._begin_turn(None)
+            case {"event": "bot"}:
+                self._add_reply(Reply.of(event), position)
+            case {"event": "core_dst.failure"}:
+                self._has_failed = True
+            case {"event": stack.PUSH, "name": name}:
+                self._pushed.add(name)
+            case {"event": stack.POP, "name": name} if name not in self._pushed:
+                self._repeatable = None  # it answered a question that is no longer open
+                for reply in self._replies:
+                    reply.pop("retry", None)
+            case {"event": "action", "name": name} if name == LISTEN:
+                self._answer, self._has_failed = {}, False
+            case {"event": kind, "cut_after": ending} if kind == USAGE and ending:
+                for reply in self._replies:
+                    if ending in str(reply.get("text")):
+                        reply["truncated"] = True
+            case {"event": kind, "position": rated, "value": value} if kind == RATING:
+                self.ratings[str(rated)] = value
+            case {"event": "handoff.status", "announced": True}:
+                self.handoff = {"status": event["status"], "operator": event.get("operator")}
+
+    def _add_reply(self, reply: Reply, position: int) -> None:
+        message = {**shown(reply), "position": position}
+        if self._has_failed or _is_apology(reply):
+            if self._repeatable is not None and not any("retry" in r for r in self._replies):
+                message["retry"] = self._repeatable
+        elif is_answer(reply):
+            self._answer.pop("ratable", None)  # several in a row are rated as one
+            message["ratable"], self._answer = True, message
+        self._replies.append(message)
+        self.messages.append(message)
+
+
+def _said(event: Event, position: int) -> JsonObject:
+    metadata = event.get("metadata") or {}
+    return {
+        "role": "user",
+        "position": position,
+        "id": event.get("message_id"),
+        "text": metadata.get("label") or event.get("text"),
+        "images": metadata.get("images") or [],
+        "files": metadata.get("files") or [],
+    }

@@ -1,75 +1,84 @@
-// The box in which the visitor writes, and adds a picture.
+// The box in which the visitor writes, and adds a picture or documents.
 
+import { Attachments } from "./attachments.js";
 import { config, labels } from "./config.js";
-import { el } from "./dom.js";
+import { byId } from "./dom.js";
+import { shrunk } from "./pictures.js";
+import { recall, remember } from "./storage.js";
 
-const PICTURE_SIDES = [1568, 1024, 640];
-const PICTURE_CHARACTERS = 900_000; // a request may have 1 MiB
+const [form, text, button, preview] = ["composer", "text", "send", "preview"].map(byId);
 
-export function setUpComposer(form, send) {
-  const [text, file, attach, preview, notice, button] = ["text", "file", "attach", "preview", "notice", "send"]
-    .map((id) => document.getElementById(id));
+export function setUpComposer(send) {
+  const draft = recall().composer ?? {};
+  const documents = new Attachments(config.max_files, draft.files);
   let image = null;
 
   function refresh() {
     preview.hidden = !image;
     if (image) preview.querySelector("img").src = image;
-    button.disabled = !(text.value.trim() || image);
+    const files = documents.addresses;
+    button.disabled = documents.isBusy || !(text.value.trim() || image || files.length);
     text.style.height = "";
-    if (text.value) text.style.height = `${text.scrollHeight}px`;
+    if (text.value && text.scrollHeight) text.style.height = `${text.scrollHeight}px`;
+    remember({ composer: { text: text.value, files } });
   }
 
-  async function choose(chosen) {
-    image = chosen ? await shrunk(chosen).catch(() => null) : null;
-    notice.textContent = chosen && !image ? labels.bad_picture : "";
-    file.value = "";
+  async function setPicture(file) {
+    image = file ? await shrunk(file).catch(() => null) : null;
+    byId("notice").textContent = file && !image ? labels.bad_picture : "";
     refresh();
+  }
+
+  function take(files) {
+    const isPicture = ({ type }) => config.pictures && (type.startsWith("image/") || !config.max_files);
+    if (files.some(isPicture)) setPicture(files.find(isPicture));
+    documents.add(files.filter((file) => !isPicture(file)));
     text.focus();
   }
 
   form.onsubmit = (event) => {
     event.preventDefault();
     if (button.disabled) return;
-    send({ text: text.value.trim(), images: image ? [image] : [] });
+    send({ text: text.value.trim(), images: image ? [image] : [], files: documents.addresses });
     text.value = "";
-    choose(null);
+    documents.clear();
+    setPicture(null);
   };
-  text.oninput = refresh;
-  refresh(); // on a slow line, the visitor may have typed before this script came
   text.onkeydown = (event) => {
     // Safari ends a composition before its Enter arrives, and marks that with code 229 alone.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
     event.preventDefault();
     form.requestSubmit();
   };
+  form.oninput = refresh;
+  preview.after(documents.node);
+  preview.querySelector("button").onclick = () => {
+    setPicture(null);
+    text.focus();
+  };
+  text.value ||= draft.text ?? ""; // on a slow line, the visitor may have typed before this script came
+  refresh();
+  if (config.pictures || config.max_files) offerFiles(take);
+}
 
-  if (!config.pictures) return;
+// By the button, by pasting or by dropping.
+function offerFiles(take) {
+  const [attach, chooser] = ["attach", "file"].map(byId);
   attach.hidden = false;
-  attach.onclick = () => file.click();
-  file.onchange = () => choose(file.files[0]);
-  preview.querySelector("button").onclick = () => choose(null);
-  const take = (event) => {
+  attach.onclick = () => chooser.click();
+  if (config.max_files) {
+    attach.title = attach.ariaLabel = labels.add_file;
+    Object.assign(chooser, { accept: "", multiple: config.max_files > 1 });
+  }
+  chooser.onchange = () => {
+    take([...chooser.files]);
+    chooser.value = "";
+  };
+  text.onpaste = document.ondrop = (event) => {
     const { files, types } = event.clipboardData ?? event.dataTransfer;
     if (!files.length || types.includes("text/plain")) return;
     event.preventDefault();
-    choose(files[0]);
+    take([...files]);
   };
-  text.onpaste = document.ondrop = take;
   document.ondragover = (event) => event.preventDefault();
-}
-
-// Drawing it anew also drops what the camera noted, such as the place.
-async function shrunk(file) {
-  const bitmap = await createImageBitmap(file);
-  for (const side of PICTURE_SIDES) {
-    const scale = Math.min(1, side / Math.max(bitmap.width, bitmap.height));
-    const [width, height] = [bitmap.width, bitmap.height].map((size) => Math.ceil(size * scale));
-    const canvas = el("canvas", { width, height });
-    const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "#fff" });
-    pen.fillRect(0, 0, width, height);
-    pen.drawImage(bitmap, 0, 0, width, height);
-    const address = canvas.toDataURL("image/jpeg", 0.85);
-    if (address.length < PICTURE_CHARACTERS) return address;
-  }
-  return null;
 }

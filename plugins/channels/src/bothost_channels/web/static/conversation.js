@@ -1,129 +1,145 @@
-// The messages on the page, kept in step with the server's log.
+// Sends the visitor's messages in order, and keeps the page in step with the server's log.
 
-import { labels } from "./config.js";
 import { el } from "./dom.js";
-import { messageNode } from "./messages.js";
-import { history, randomId, reasonOf, takeTurn } from "./server.js";
+import { Refusal, history, reasonOf, takeTurn } from "./server.js";
+import { recall, remember } from "./storage.js";
+import { Transcript } from "./transcript.js";
+import { Unsent } from "./unsent.js";
+import { randomId } from "./visitor.js";
+
+const ALREADY_ANSWERED = 410;
 
 export class Conversation {
-  #log;
   #listener;
+  #transcript;
+  #unsentList = el("div");
+  #unsent = new Map(); // by message id
+  #start = 0; // the page shows the log from this position up to `#version`
   #version = null;
-  #streamed = []; // on the page, but not yet read back from the log
-  #unsent = new Map(); // nodes by message id: waiting, under way or failed
   #queue = Promise.resolve();
+  #nextRead = null;
 
-  // The listener is told when a message is `sent`, when the bot is `busy`, and what was `heard`.
+  // The listener is told when a message is `sent`, when the bot is `busy`, what was `read` from
+  // the log, when a form is `asked`, and of any change that may need the rest of the page `updated`.
   constructor(log, listener) {
-    this.#log = log;
     this.#listener = listener;
+    this.#transcript = new Transcript(log.appendChild(el("div")), this.send);
+    log.append(this.#unsentList);
+  }
+
+  get hasEarlier() {
+    return this.#start > 0;
+  }
+
+  // Go on where a reload interrupted. With the same id, a turn that was stored is not taken twice.
+  resume() {
+    this.catchUp().catch(() => {});
+    for (const { refusal, ...message } of recall().unsent ?? []) {
+      if (refusal) this.#fail(this.#add(message), new Refusal(refusal));
+      else this.#deliver(message);
+    }
   }
 
   send = (content) => {
-    const message = { role: "user", id: randomId(), ...content };
-    this.#unsent.set(message.id, this.#node(message));
-    this.#deliver(message);
+    this.#deliver({ role: "user", id: randomId(), ...content });
+    this.#listener.sent();
   };
 
-  catchUp = () => this.#inTurn(() => this.#readLog());
+  catchUp = () => {
+    return (this.#nextRead ??= this.#inOrder(() => {
+      this.#nextRead = null;
+      return this.#readLog();
+    }));
+  };
 
-  #inTurn(work) {
+  async showEarlier() {
+    const before = this.#start;
+    const page = await history({ before });
+    if (before !== this.#start) return;
+    this.#start = page.since;
+    this.#transcript.add(page, true);
+    this.#update();
+  }
+
+  #inOrder(work) {
     const result = this.#queue.then(work);
     this.#queue = result.catch(() => {});
     return result;
   }
 
-  #node(message) {
-    return messageNode(message, this.send);
+  #add(message) {
+    this.#unsent.get(message.id)?.node.remove();
+    this.#transcript.noteLiterals(message);
+    const unsent = new Unsent(message, this.#transcript.literals);
+    this.#unsent.set(message.id, unsent);
+    this.#unsentList.append(unsent.node);
+    this.#update();
+    return unsent;
+  }
+
+  #drop(id) {
+    this.#unsent.get(id)?.node.remove();
+    this.#unsent.delete(id);
   }
 
   #deliver(message) {
-    const node = this.#unsent.get(message.id);
-    node.querySelector(".failure")?.remove();
-    this.#log.append(node);
-    this.#listener.sent();
-    this.#inTurn(() => this.#takeTurn(message, node));
+    const unsent = this.#add(message);
+    this.#inOrder(() => this.#takeTurn(unsent));
   }
 
-  async #takeTurn(message, node) {
-    if (!this.#unsent.has(message.id)) return; // the log showed that it had arrived
-    const said = [{ message, node }];
-    const draft = new Draft((text) => this.#node({ role: "bot", text }));
+  async #takeTurn(unsent) {
+    if (!this.#unsent.has(unsent.message.id)) return; // the log showed that it had arrived
     this.#listener.busy(true);
     try {
-      for await (const event of takeTurn(message)) {
-        const last = said.at(-1).node;
+      for await (const event of takeTurn(unsent.message)) {
         this.#listener.busy(event.type !== "delta");
-        if (event.type === "delta") {
-          draft.add(event.text, last);
-        } else {
-          draft.clear();
-          said.push({ message: event.reply, node: this.#node(event.reply) });
-          last.after(said.at(-1).node);
-        }
+        if (event.type === "delta") unsent.addDelta(event.text);
+        else unsent.addReply(event.reply);
       }
-      this.#unsent.delete(message.id);
-      this.#streamed.push(...said);
-      this.#listener.heard(said.slice(1).map(({ node }) => node));
     } catch (error) {
-      for (const reply of said.slice(1)) reply.node.remove();
-      // With the same id, a turn that was stored after all is not taken twice.
-      const retry = el("button", { onclick: () => this.#deliver(message) }, labels.retry);
-      node.append(el("p", { className: "failure", role: "alert" }, reasonOf(error), " ", retry));
+      if (error.status !== ALREADY_ANSWERED) return this.#fail(unsent, error);
     } finally {
-      draft.clear();
+      unsent.dropDraft();
       this.#listener.busy(false);
     }
+    unsent.isOver = true;
+    await this.#readLog();
+  }
+
+  #fail(unsent, error) {
+    const { message } = unsent;
+    const discard = () => {
+      this.#drop(message.id);
+      this.#update();
+    };
+    // Leaving the page also breaks a request. So only a refusal keeps the next page from resending.
+    unsent.refusal = error instanceof Refusal ? error.message : undefined;
+    unsent.fail(reasonOf(error), () => this.send(message), discard);
+    this.#update();
   }
 
   async #readLog() {
-    const { since, version, messages } = await history(this.#version ?? 0);
-    const isContinued = since === this.#version;
+    const page = await history({ since: this.#version ?? 0 });
+    const isContinued = page.since === this.#version;
     if (!isContinued) {
-      this.#streamed = [];
-      this.#log.replaceChildren(...this.#unsent.values());
+      this.#transcript.clear();
+      this.#start = page.since;
     }
-    const differs = ({ message }, index) => identity(message) !== identity(messages[index] ?? {});
-    const first = this.#streamed.findIndex(differs);
-    const same = first < 0 ? this.#streamed.length : first;
-    for (const { node } of this.#streamed.slice(same)) node.remove();
-    for (const { id } of messages) {
-      this.#unsent.get(id)?.remove();
-      this.#unsent.delete(id);
-    }
-    const nodes = messages.slice(same).map((message) => this.#node(message));
-    const waiting = [...this.#unsent.values()].filter((node) => !node.querySelector(".failure"));
-    this.#log.append(...nodes, ...waiting);
-    [this.#version, this.#streamed] = [version, []];
-    if (isContinued) this.#listener.heard(nodes.filter((node) => node.matches(".bot")));
-  }
-}
-
-const identity = (message) => message.id ?? JSON.stringify(message);
-
-// A reply that is still being written. It is drawn at most once a frame.
-class Draft {
-  #draw;
-  #text = "";
-  #node = null;
-  #frame = 0;
-
-  constructor(draw) {
-    this.#draw = draw;
+    this.#version = page.version;
+    for (const { id } of page.messages) this.#drop(id);
+    for (const [id, { isOver }] of this.#unsent) if (isOver) this.#drop(id);
+    const added = this.#transcript.add(page);
+    this.#update();
+    const replies = added.filter(({ message }) => message.role === "bot");
+    this.#listener.read({ replies, handoff: page.handoff, isContinued });
   }
 
-  add(piece, previous) {
-    this.#text += piece;
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
-      this.#node?.remove();
-      previous.after((this.#node = this.#draw(this.#text)));
-    });
-  }
-
-  clear() {
-    cancelAnimationFrame(this.#frame);
-    this.#node?.remove();
-    [this.#text, this.#node, this.#frame] = ["", null, 0];
+  #update() {
+    const all = [...this.#unsent.values()];
+    const form = this.#transcript.update(all.some(({ hasFailed }) => !hasFailed));
+    const storable = all.filter(({ message }) => !message.isSecret);
+    remember({ unsent: storable.map(({ message, refusal }) => ({ ...message, refusal })) });
+    this.#listener.updated();
+    if (form) this.#listener.asked(form);
   }
 }

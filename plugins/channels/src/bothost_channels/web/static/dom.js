@@ -1,19 +1,36 @@
 // Nodes are always built, never parsed from markup, so that text stays text.
 
+// Where a workflow's links to its files lead, unless it has a `public_url`.
+export const FILES_ROUTE = "/api/v1/files/";
+
+export const byId = (id) => document.getElementById(id);
+
 export function el(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   for (const child of children.flat()) if (child) node.append(child);
   return node;
 }
 
-const isLink = (address) => /^(https?:\/\/|mailto:|tel:)/i.test(address) && URL.canParse(address);
+// A button that sends a message. A double click's second half might hit the next question's.
+export function replyButton(label, send) {
+  const onclick = ({ detail }) => detail < 2 && send();
+  return el("button", { type: "button", className: "reply", dir: "auto", onclick }, label);
+}
+
+const isFile = (address) => String(address).startsWith(FILES_ROUTE);
+
+export const isLink = (address) =>
+  isFile(address) || (/^(https?:\/\/|mailto:|tel:)/i.test(address) && URL.canParse(address));
 
 export const isPicture = (address) =>
   /^(https?:\/\/|data:image\/)/i.test(address) && URL.canParse(address);
 
 export function link(address, ...children) {
   if (!isLink(address)) return el("span", {}, ...children);
-  return el("a", { href: address, target: "_blank", rel: "noopener noreferrer" }, ...children);
+  const href = isFile(address)
+    ? new URL(`files/${address.slice(FILES_ROUTE.length)}`, import.meta.url)
+    : address;
+  return el("a", { href, target: "_blank", rel: "noopener noreferrer" }, ...children);
 }
 
 export function picture(address, alt) {

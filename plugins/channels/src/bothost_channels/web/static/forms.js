@@ -1,46 +1,66 @@
 // A workflow's input form. Its answer is one JSON object, by the fields' keys.
 
 import { labels } from "./config.js";
-import { el } from "./dom.js";
+import { el, replyButton } from "./dom.js";
+import { control } from "./fields.js";
+import { recall, remember } from "./storage.js";
 
-const INPUT_TYPES = { numberInput: "number", password: "password" };
+let draft; // what the visitor has entered: `values` by key, and the `keys` of the form
 
-export function form(fields, send) {
-  const controls = fields.map(control);
-  const rows = fields.map(({ key, label, description }, index) => {
-    const hint = description && el("small", {}, description);
-    return el("label", {}, el("span", {}, label || key), hint, controls[index]);
+export function forgetFormDraft() {
+  draft = null;
+  remember({ form: null });
+}
+
+export function fieldsOf({ custom }) {
+  const fields = custom?.type === "userInput" && custom.params?.inputForm;
+  return Array.isArray(fields) ? fields.filter(Boolean) : null;
+}
+
+export function formNode(message, send) {
+  const fields = fieldsOf(message);
+  const keys = JSON.stringify(fields.map(({ key }) => key));
+  draft ??= recall().form;
+  const entered = new Map(draft?.keys === keys ? draft.values : []);
+  const rows = fields.map((field) => {
+    const value = entered.has(field.key) ? entered.get(field.key) : field.defaultValue;
+    return { field, ...control(field, value) };
   });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const values = controls.map(valueOf);
-    const line = ({ key, label, type }, index) =>
-      `${label || key}: ${type === "password" ? "•••" : (values[index] ?? "")}`;
-    const answer = Object.fromEntries(fields.map(({ key }, index) => [key, values[index]]));
-    send({ text: JSON.stringify(answer), label: fields.map(line).join("\n") });
-  };
-  const submit = el("button", { className: "primary" }, labels.send);
-  return el("form", { className: "card", onsubmit }, rows, el("div", { className: "choices" }, submit));
-}
 
-function control({ type, required, defaultValue, list, min, max }) {
-  const common = { required: Boolean(required), value: defaultValue ?? "" };
-  if (type === "select" || type === "multipleSelect") {
-    const chosen = [defaultValue].flat();
-    const multiple = type === "multipleSelect";
-    const options = (list ?? []).map(({ label, value }) =>
-      el("option", { value, selected: chosen.includes(value) }, label || value),
-    );
-    return el("select", { required: common.required, multiple }, !multiple && el("option"), options);
+  function keep({ field, value }) {
+    draft = { keys, values: [...entered.set(field.key, value())] };
+    const isPublic = ([key]) => !fields.some((other) => other.key === key && isPassword(other));
+    remember({ form: { keys, values: draft.values.filter(isPublic) } });
   }
-  if (type === "textarea") return el("textarea", { ...common, rows: 3 });
-  if (type === "switch") return el("input", { type: "checkbox", checked: defaultValue === true });
-  const limits = { min: min ?? "", max: max ?? "", step: "any" };
-  return el("input", { type: INPUT_TYPES[type] ?? "text", ...limits, ...common });
+  rows.filter(({ field }) => field.error).forEach(keep);
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const answer = Object.fromEntries(rows.map(({ field, value }) => [field.key, value()]));
+    const lines = rows.map(({ field, shown }) => `${nameOf(field)}: ${shown() || "–"}`);
+    forgetFormDraft();
+    send({ text: JSON.stringify(answer), label: lines.join("\n"), isSecret: fields.some(isPassword) });
+  }
+
+  const { cancel } = message.custom.params;
+  const buttons = [
+    el("button", { className: "primary" }, labels.send),
+    cancel && replyButton(labels.cancel, () => send({ text: cancel, label: labels.cancel })),
+  ];
+  const nodes = rows.map((row, index) => rowNode(row, `field-${index}`, () => keep(row)));
+  const all = el("fieldset", {}, nodes, el("div", { className: "choices" }, buttons));
+  return el("form", { className: "card", onsubmit }, all);
 }
 
-function valueOf(control) {
-  if (control.type === "checkbox") return control.checked;
-  if (control.type === "number") return control.value === "" ? null : control.valueAsNumber;
-  return control.multiple ? [...control.selectedOptions].map(({ value }) => value) : control.value;
+const isPassword = ({ type }) => type === "password";
+const nameOf = ({ label, key }) => String(label || key).replace(/[:：]$/, "");
+
+function rowNode({ field, node, input }, id, oninput) {
+  const { label, key, description, error } = field;
+  const hint = description && el("small", { id: `${id}-hint` }, description);
+  const reason = error && el("p", { id: `${id}-error`, className: "error" }, error);
+  Object.assign(input, { id, ariaInvalid: String(Boolean(error)) });
+  input.setAttribute("aria-describedby", [hint?.id, reason?.id].filter(Boolean).join(" "));
+  const name = el("label", { htmlFor: id }, label || key);
+  return el("div", { className: error ? "field refused" : "field", oninput }, name, hint, node, reason);
 }

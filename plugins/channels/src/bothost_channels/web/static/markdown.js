@@ -1,121 +1,106 @@
 // The Markdown that bots write, as nodes. HTML in it is text, and a line break is kept.
 
 import { labels } from "./config.js";
-import { el, isPicture, link, picture } from "./dom.js";
+import { FILES_ROUTE, el, isLink, isPicture, link, picture, replyButton } from "./dom.js";
+import { protect, restore } from "./literals.js";
+import MarkdownIt from "./vendor/markdown-it.js";
 
-const MAX_DEPTH = 8;
-const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
-const HEADING = /^ {0,3}(#{1,6}) +(.*)/;
-const RULE = /^ {0,3}([-*_])( *\1){2,} *$/;
-const QUOTE = /^ {0,3}> ?/;
-const ITEM = /^( *)(?:[-*+]|(\d{1,9})[.)]) +/;
-const isDivider = (line = "") => /^[ |:-]+$/.test(line) && line.includes("|") && line.includes("-");
+const IDEOGRAPH = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/;
+const FILE_ADDRESS = new RegExp(`(${FILES_ROUTE}\\w+/[\\w%-]+\\.\\w+)`);
+const TASK = /^\[([ xX])\] /;
 
-// Each span is bounded, so that a mark which is never closed costs little.
-const INLINE = new RegExp(
-  [
-    /\\(?<escaped>[!-/:-@[-`{-~])/,
-    /(?<!`)(?<ticks>`{1,3})(?<code>[^`].{0,999}?)\k<ticks>(?!`)/,
-    /(?<bang>!?)\[(?<label>[^[\]]{0,500})\]\((?:<(?<quoted>[^<>]*)>|(?<address>(?:[^\s()]|\([^\s()]*\))+))(?: "[^"]{0,200}")?\)/,
-    /<(?<angled>https?:\/\/[^\s<>]+)>/,
-    /(?<bare>https?:\/\/(?:[^\s<>()\u3000-\u303f\uff00-\uffef]|\([^\s<>()]*\))+(?<![.,;:!?'"*\]]))/,
-    /(?<stars>\*{2,3}|~~)(?<marked>[^\s*](?:.{0,999}?[^\s*])?\*??)\k<stars>(?!\*)/,
-    /(?<![\w*])(?<mark>\*|_{1,2})(?<stressed>[^\s*_](?:.{0,499}?[^\s*_])?)\k<mark>(?![\w*])/,
-  ]
-    .map((pattern) => pattern.source)
-    .join("|"),
-  "g",
-);
-const TAGS = { "*": "em", _: "em", "**": "strong", __: "strong", "***": "strong", "~~": "del" };
+// The rules that are off would turn an indented line, or "[1]: source", into something else.
+const parser = new MarkdownIt({ linkify: true }).disable(["code", "lheading", "reference"]);
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+parser.validateLink = (address) => !address || isLink(address) || isPicture(address);
+const { normalizeLink } = parser;
+parser.normalizeLink = (address) => normalizeLink.call(parser, restore(address));
 
-export const markdown = (text) => blocks(text.replaceAll("\t", "    ").split(/\r?\n/), 0);
-
-function blocks(lines, depth) {
-  if (depth > MAX_DEPTH) return [el("p", {}, lines.join("\n"))];
-  const nodes = [];
-  let at = 0;
-  const takeWhile = (belongs) => {
-    const start = at;
-    while (at < lines.length && belongs(lines[at])) at++;
-    return lines.slice(start, at);
-  };
-  const opensTable = () => lines[at].includes("|") && isDivider(lines[at + 1]);
-  const opensBlock = (line) =>
-    [FENCE, HEADING, RULE, QUOTE, ITEM].some((pattern) => pattern.test(line)) || opensTable();
-
-  while (at < lines.length) {
-    const line = lines[at];
-    let match;
-    if (!line.trim()) {
-      at++;
-    } else if ((match = FENCE.exec(line))) {
-      at++;
-      const code = takeWhile((next) => !next.trimStart().startsWith(match[1]));
-      at++;
-      nodes.push(el("pre", { tabIndex: 0 }, el("code", {}, code.join("\n"))));
-    } else if ((match = HEADING.exec(line))) {
-      at++;
-      nodes.push(el(match[1].length < 3 ? "h2" : "h3", {}, inline(match[2])));
-    } else if (RULE.test(line)) {
-      at++;
-      nodes.push(el("hr"));
-    } else if (QUOTE.test(line)) {
-      const quoted = takeWhile((next) => QUOTE.test(next)).map((next) => next.replace(QUOTE, ""));
-      nodes.push(el("blockquote", {}, blocks(quoted, depth + 1)));
-    } else if ((match = ITEM.exec(line))) {
-      at++;
-      const indent = new RegExp(`^ {${match[1].length + 1},${match[0].length}}`);
-      const below = takeWhile((next) => !next.trim() || indent.test(next));
-      const body = [line.slice(match[0].length), ...below.map((next) => next.replace(indent, ""))];
-      const tag = match[2] ? "ol" : "ul";
-      if (nodes.at(-1)?.localName !== tag) nodes.push(el(tag, match[2] ? { start: match[2] } : {}));
-      nodes.at(-1).append(el("li", {}, blocks(body, depth + 1)));
-    } else if (opensTable()) {
-      at += 2;
-      nodes.push(table(line, takeWhile((next) => next.includes("|"))));
-    } else {
-      const paragraph = takeWhile((next) => next.trim() && !opensBlock(next));
-      nodes.push(el("p", { dir: "auto" }, inline(paragraph.join("\n"))));
-    }
+// CommonMark takes 2*3*4 for emphasis, and misses that of **注意：**是.
+parser.inline.State = class extends parser.inline.State {
+  scanDelims(start, canSplitWord) {
+    const run = super.scanDelims(start, canSplitWord);
+    const [before = " ", after = " "] = [this.src[start - 1], this.src[start + run.length]];
+    const isInWord = run.length === 1 && /\w\w/.test(before + after);
+    const opens = run.can_open || (canSplitWord && IDEOGRAPH.test(before) && /\S/.test(after));
+    const closes = run.can_close || (canSplitWord && IDEOGRAPH.test(after) && /\S/.test(before));
+    return { ...run, can_open: opens && !isInWord, can_close: closes && !isInWord };
   }
-  return nodes;
+};
+
+// `literals` are shown as they are. `send({text})` is called for FastGPT's `[quick reply]()`.
+export function markdown(text, { literals = [], send } = {}) {
+  const root = el("div");
+  build(parser.parse(protect(text, literals), {}), root, send);
+  for (const item of root.querySelectorAll("li > p:first-child")) markTask(item);
+  for (const table of root.querySelectorAll("table")) {
+    const scroller = el("div", { className: "table", tabIndex: 0 });
+    table.replaceWith(scroller);
+    scroller.append(table);
+  }
+  return [...root.childNodes];
 }
 
-function table(head, body) {
-  const row = (line, tag) => {
-    const cells = line.trim().replace(/^\||(?<!\\)\|$/g, "").split(/(?<!\\)\|/);
-    return el("tr", {}, cells.map((cell) => el(tag, {}, inline(cell.trim()))));
-  };
-  const rows = body.map((line) => row(line, "td"));
-  const whole = el("table", {}, el("thead", {}, row(head, "th")), el("tbody", {}, rows));
-  return el("div", { className: "table", tabIndex: 0 }, whole);
+function build(tokens, parent, send) {
+  for (const token of tokens) {
+    if (token.nesting > 0) parent = parent.appendChild(container(token, send));
+    else if (token.nesting < 0) parent = parent.parentNode;
+    else if (token.type === "inline") build(token.children, parent, send);
+    else parent.append(...[leaf(token, parent)].flat());
+  }
 }
 
-function inline(text, depth = 0) {
-  const nodes = [];
-  let end = 0;
-  for (const match of depth > MAX_DEPTH ? [] : text.matchAll(INLINE)) {
-    nodes.push(text.slice(end, match.index), span(match.groups, depth + 1) ?? match[0]);
-    end = match.index + match[0].length;
+function container(token, send) {
+  if (token.tag === "a") {
+    const address = token.attrGet("href");
+    if (address) return link(address);
+    const button = replyButton("", () => send({ text: button.textContent }));
+    return button;
   }
-  return [...nodes, text.slice(end)];
+  if (token.type === "heading_open") return el(token.tag < "h3" ? "h2" : "h3");
+  const node = el(token.tag, token.tag === "p" ? { dir: "auto" } : {});
+  if (token.attrGet("start") !== null) node.start = token.attrGet("start");
+  if (token.attrGet("style")) node.className = token.attrGet("style").replace("text-align:", "");
+  return node;
 }
 
-function span(found, depth) {
-  const address = found.quoted ?? found.address ?? found.angled ?? found.bare;
-  if (found.escaped) return found.escaped;
-  if (found.code) return el("code", {}, found.code);
-  if (found.bang) return isPicture(address) ? offeredPicture(address, found.label) : null;
-  if (address !== undefined) {
-    const node = link(address, found.label ? inline(found.label, depth) : address);
-    for (const inner of node.querySelectorAll("a")) inner.replaceWith(...inner.childNodes);
-    return node.href ? node : null;
+function leaf(token, parent) {
+  const content = restore(token.content);
+  switch (token.type) {
+    case "fence":
+      return el("pre", { tabIndex: 0 }, el("code", {}, content.replace(/\n$/, "")));
+    case "code_inline":
+      return el("code", {}, content);
+    case "hr":
+      return el("hr");
+    case "softbreak":
+    case "hardbreak":
+      return "\n";
+    case "image":
+      return offeredPicture(token.attrGet("src"), content);
+    default:
+      // A table's cell has no other way to break a line.
+      if (parent.closest("td, th")) return linked(token.content.replace(/<br ?\/?>/gi, "\n"));
+      return parent.closest("a") ? content : linked(token.content);
   }
-  return el(TAGS[found.stars ?? found.mark], {}, inline(found.marked ?? found.stressed, depth));
+}
+
+function linked(text) {
+  const parts = restore(text).split(FILE_ADDRESS);
+  return parts.map((part, index) => (index % 2 ? link(part, part) : part));
+}
+
+function markTask({ firstChild: text }) {
+  const task = text?.nodeType === Node.TEXT_NODE && TASK.exec(text.data);
+  if (!task) return;
+  text.deleteData(0, task[0].length - 1);
+  const ariaLabel = text.parentNode.textContent;
+  text.before(el("input", { type: "checkbox", checked: task[1] !== " ", disabled: true, ariaLabel }));
 }
 
 // A model can be talked into putting the conversation into a picture's address, so it waits for a click.
 function offeredPicture(address, alt) {
+  if (!isPicture(address)) return link(address, alt);
   const { host } = new URL(address);
   const load = () => picture(address, alt || labels.picture);
   if (!host) return load();

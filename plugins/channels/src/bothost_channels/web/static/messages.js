@@ -1,65 +1,72 @@
-// One message as a node. `send({text, label})` is called for a button or a form.
+// One message as a node. `send({text, label})` is called for a button.
 
+import { fileChip, fileName } from "./attachments.js";
 import { config, labels } from "./config.js";
-import { el, link, picture } from "./dom.js";
-import { form } from "./forms.js";
+import { el, link, picture, replyButton } from "./dom.js";
+import { fieldsOf } from "./forms.js";
 import { markdown } from "./markdown.js";
+import { ratingNode } from "./rating.js";
 
 const listOf = (value) => (Array.isArray(value) ? value.filter(Boolean) : []);
 const textOf = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
 
-export function messageNode(message, send) {
-  const isUser = message.role === "user";
-  const speaker = el("span", { className: "unseen" }, `${isUser ? labels.you : config.title}: `);
-  const parts = (isUser ? userParts(message) : botParts(message, send)).flat().filter(Boolean);
-  return el("div", { className: `message ${message.role}`, hidden: !parts.length }, speaker, parts);
+// `literals` are the visitor's own values, in which nothing is Markdown.
+export function messageNode(message, send, literals) {
+  if (message.notice) return el("p", { className: "notice", dir: "auto" }, message.text);
+  const parts = message.role === "user" ? userParts(message) : botParts(message, send, literals);
+  return el("div", { className: `message ${message.role}` }, speaker(message), parts.flat());
 }
 
 export function choices(buttons, send) {
   const nodes = listOf(buttons).map((button) => {
     const label = textOf(button.title ?? button.payload ?? button);
     if (button.url) return link(button.url, label);
-    const text = textOf(button.payload ?? label);
-    return el("button", { dir: "auto", onclick: () => send({ text, label }) }, label);
+    return replyButton(label, () => send({ text: textOf(button.payload ?? label), label }));
   });
   return nodes.length ? el("div", { className: "choices" }, nodes) : null;
 }
 
-function userParts({ text, label, images }) {
+export function enableReplies(node, isEnabled) {
+  for (const control of node.querySelectorAll(".reply, fieldset")) control.disabled = !isEnabled;
+}
+
+export const operatorName = (name) => (name === "operator" ? labels.operator : name);
+
+function speaker({ role, operator }) {
+  if (operator) return el("span", { className: "speaker", dir: "auto" }, operatorName(operator));
+  return el("span", { className: "unseen" }, `${role === "user" ? labels.you : config.title}: `);
+}
+
+function userParts({ text, label, images, files }) {
   const words = label ?? text;
   return [
     (images ?? []).map((address) => picture(address, labels.picture)),
+    (files ?? []).map((address) => fileChip(fileName(address))),
     words && el("div", { className: "bubble", dir: "auto" }, words),
   ];
 }
 
-function botParts(reply, send) {
-  const fields = reply.custom?.type === "userInput" && listOf(reply.custom.params?.inputForm);
-  const isChoice = reply.custom?.type === "userSelect" && reply.buttons;
+function botParts(reply, send, literals) {
+  const isQuestion = fieldsOf(reply) || (reply.custom?.type === "userSelect" && reply.buttons);
+  const prose = reply.text && markdown(textOf(reply.text), { literals, send });
   return [
-    reply.text && prose(textOf(reply.text), listOf(reply.citations)),
+    prose && el("div", { className: "bubble" }, prose, reply.citations && sources(reply.citations)),
+    reply.truncated && el("p", { className: "aside" }, labels.truncated),
     reply.image && picture(reply.image, labels.picture),
     reply.attachment && attachment(reply.attachment, send),
     reply.elements && cards(reply.elements, send),
-    fields ? form(fields, send) : reply.custom && !isChoice && data(reply.custom),
+    reply.custom && !isQuestion && data(reply.custom),
     choices([...listOf(reply.buttons), ...listOf(reply.quick_replies)], send),
+    reply.ratable && config.ratings && ratingNode(reply.position),
   ];
 }
 
-function prose(text, citations) {
-  // For channels with text alone, an answer's last paragraph names its sources.
-  const end = text.lastIndexOf("\n\n");
-  const isListed = (cited) => text.includes(cited.source, end);
-  const hasFooter = end > 0 && citations.length && citations.every(isListed);
-  const body = markdown(hasFooter ? text.slice(0, end) : text);
-  return el("div", { className: "bubble" }, body, citations.length > 0 && sources(citations));
-}
-
 function sources(citations) {
-  const items = citations.map(({ n, source, heading, page }, index) => {
-    const place = [heading, page && `${labels.page} ${page}`].filter(Boolean).join(", ");
-    const name = link(source, textOf(source ?? ""));
-    return el("li", {}, el("b", {}, `${n ?? index + 1}`), " ", el("span", {}, name, place && ` · ${place}`));
+  const items = citations.map(({ n, title, link: address, heading, page }, index) => {
+    const place = [heading !== title && heading, page && `${labels.page} ${page}`].filter(Boolean);
+    const name = link(address, textOf(title ?? ""));
+    const about = el("span", {}, name, place.length && ` · ${place.join(", ")}`);
+    return el("li", {}, el("b", {}, `${n ?? index + 1}`), " ", about);
   });
   return el("ol", { className: "sources", ariaLabel: labels.sources }, items);
 }

@@ -2,86 +2,120 @@
 
 import { paint } from "./color.js";
 import { setUpComposer } from "./composer.js";
-import { config } from "./config.js";
+import { config, filled, labels } from "./config.js";
 import { Conversation } from "./conversation.js";
-import { el } from "./dom.js";
-import { choices, messageNode } from "./messages.js";
-import { TOKEN_KEY, forgetConversation, watch } from "./server.js";
+import { byId, el } from "./dom.js";
+import { isFramed, joinWidget, noteReply } from "./frame.js";
+import { choices, messageNode, operatorName } from "./messages.js";
+import { keepingPlace, reveal, scrollToEnd } from "./scroller.js";
+import { reasonOf, watch } from "./server.js";
+import { forgetAll } from "./storage.js";
+import { TOKEN_KEY, forgetConversation, visitor } from "./visitor.js";
 
-const byId = (id) => document.getElementById(id);
-const [log, scroller, text, confirm] = ["log", "scroller", "text", "confirm"].map(byId);
-const isWidget = new URLSearchParams(location.search).has("widget");
+const [log, text, confirm] = ["log", "text", "confirm"].map(byId);
 const hasKeyboard = matchMedia("(pointer: fine)").matches;
-const tellWidget = (word) => isWidget && parent.postMessage(word, "*");
-
-paint(document.documentElement, config.color);
-
-// Follow the end, unless the visitor has scrolled up to read.
-let [follows, lastTop, lastHeight] = [true, 0, 0];
-function scroll() {
-  if (follows) scroller.scrollTo(0, scroller.scrollHeight);
-  [lastTop, lastHeight] = [scroller.scrollTop, scroller.clientHeight];
-}
-scroller.onscroll = () => {
-  const { scrollTop, scrollHeight, clientHeight } = scroller;
-  const wentUp = scrollTop < lastTop && clientHeight === lastHeight;
-  follows = scrollHeight - scrollTop - clientHeight < 40 || (follows && !wentUp);
-  lastTop = scrollTop;
-};
-const resizes = new ResizeObserver(scroll);
-for (const part of [scroller, scroller.firstElementChild]) resizes.observe(part);
-
-function showOpening() {
-  const isEmpty = !log.childElementCount;
-  byId("empty").hidden = !isEmpty || Boolean(config.welcome);
-  byId("suggestions").hidden = !isEmpty;
-  byId("restart").disabled = isEmpty;
-}
+const focus = () => hasKeyboard && text.focus();
+let [isLoaded, isRefused, isHandedOver] = [false, false, false];
+let watching;
 
 const conversation = new Conversation(log, {
   sent() {
-    follows = true;
-    scroll();
-    showOpening();
-    if (hasKeyboard) text.focus();
+    scrollToEnd();
+    focus();
   },
-  busy: (isBusy) => (byId("writing").hidden = !isBusy),
-  // Screen readers get whole replies once they are stored, not each piece of a stream.
-  heard(nodes) {
-    if (!nodes.length) return;
-    byId("spoken").replaceChildren(...nodes.map((node) => el("p", {}, node.innerText)));
-    tellWidget("news");
+  busy: (isBusy) => (byId("writing").hidden = !isBusy || isHandedOver),
+  updated: showOpening,
+  asked(form) {
+    const refused = form.querySelector(".refused");
+    reveal(refused ?? form.parentNode);
+    if (refused && hasKeyboard && document.hasFocus() && !text.value) {
+      refused.querySelector("input:not([hidden]), select, textarea").focus();
+    }
+  },
+  read({ replies, handoff, isContinued }) {
+    isLoaded = true;
+    showOpening();
+    if (handoff || !isContinued) showHandoff(handoff ?? {});
+    if (!replies.length) return;
+    noteReply(replies.at(-1).message.position);
+    // Screen readers get whole replies once they are stored, not each piece of a stream.
+    const spoken = isContinued ? replies.map(({ node }) => el("p", {}, node.innerText)) : [];
+    byId("spoken").replaceChildren(...spoken);
   },
 });
 
-if (config.welcome) byId("opening").append(messageNode({ role: "bot", text: config.welcome }));
-byId("suggestions").append(...(choices(config.suggestions, conversation.send)?.children ?? []));
-setUpComposer(byId("composer"), conversation.send);
+function showOpening() {
+  const isEmpty = !log.querySelector(".message, .notice");
+  byId("empty").hidden = !(isLoaded && isEmpty) || Boolean(config.welcome);
+  byId("suggestions").hidden = !(isLoaded && isEmpty);
+  byId("restart").disabled = isEmpty;
+  byId("earlier").hidden = !conversation.hasEarlier;
+  byId("opening").hidden = conversation.hasEarlier;
+}
+
+function showHandoff({ status, operator }) {
+  const taken = filled(labels.chatting_with, { name: operatorName(operator) });
+  const line = { waiting: labels.waiting, taken }[status];
+  byId("handoff").textContent = line ?? "";
+  isHandedOver = Boolean(line);
+}
+
+async function showEarlier() {
+  byId("notice").textContent = "";
+  try {
+    await keepingPlace(() => conversation.showEarlier());
+    if (!conversation.hasEarlier) byId("scroller").focus();
+  } catch (error) {
+    byId("notice").textContent = reasonOf(error);
+  }
+}
 
 // A browser allows few connections to one server, so a hidden tab gives its own up.
-let watching;
 function watchWhileVisible() {
   watching?.abort();
   watching = new AbortController();
-  if (!document.hidden) watch(() => conversation.catchUp().then(showOpening), watching.signal);
+  if (!document.hidden && !isRefused) watch(conversation.catchUp, watching.signal);
 }
-document.onvisibilitychange = watchWhileVisible;
-watchWhileVisible();
 
-byId("restart").onclick = () => confirm.showModal();
-byId("keep").onclick = () => confirm.close();
-byId("forget").onclick = () => {
-  forgetConversation();
-  location.reload();
-};
-onstorage = ({ key }) => key === TOKEN_KEY && location.reload();
-
-if (isWidget) {
-  byId("close").hidden = false;
-  byId("close").onclick = () => tellWidget("close");
-  addEventListener("keydown", ({ key, isComposing }) => {
-    if (key === "Escape" && !isComposing && !confirm.open) tellWidget("close");
-  });
-  onmessage = ({ source }) => source === parent && hasKeyboard && text.focus();
+function askToSignIn() {
+  isRefused = true;
+  watchWhileVisible();
+  showHandoff({});
+  byId("restart").hidden = true;
+  const request = el("p", { className: "notice", role: "alert" }, labels.sign_in);
+  document.querySelector("main").hidden = true;
+  if (!byId("sign-in")) document.body.append(el("div", { id: "sign-in" }, request));
 }
-if (hasKeyboard) text.focus();
+
+function setUpRestart() {
+  byId("restart").hidden = Boolean(visitor.siteToken); // a signed-in person has one conversation
+  byId("restart").onclick = () => confirm.showModal();
+  byId("keep").onclick = () => confirm.close();
+  byId("forget").onclick = () => {
+    forgetAll();
+    forgetConversation();
+    location.reload();
+  };
+  onstorage = ({ key }) => key === TOKEN_KEY && location.reload();
+}
+
+function start() {
+  const { send } = conversation;
+  if (config.welcome) byId("opening").append(messageNode({ role: "bot", text: config.welcome }, send));
+  byId("suggestions").append(...(choices(config.suggestions, send)?.children ?? []));
+  byId("earlier").firstElementChild.onclick = showEarlier;
+  addEventListener("refused", askToSignIn);
+  conversation.resume();
+  setUpComposer(send);
+  setUpRestart();
+  document.onvisibilitychange = watchWhileVisible;
+  watchWhileVisible();
+}
+
+paint(document.documentElement, config.color);
+if (isFramed) {
+  joinWidget(start, focus);
+} else {
+  start();
+  focus();
+}

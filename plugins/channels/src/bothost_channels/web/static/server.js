@@ -1,38 +1,33 @@
-// The bot's routes, for one visitor.
+// The bot's routes, for one visitor. A "refused" event on the window says that the token is no good.
 
-import { config, labels } from "./config.js";
+import { labels } from "./config.js";
+import { visitor } from "./visitor.js";
 
-export const TOKEN_KEY = `bothost:${location.pathname}:${config.name}`;
-
-export function randomId() {
-  const bytes = crypto.getRandomValues(new Uint8Array(24));
-  return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-function keep(choose) {
-  try {
-    return (localStorage[TOKEN_KEY] = choose());
-  } catch {
-    return randomId(); // where storage is blocked, the conversation lasts as long as the page
+export class Refusal extends Error {
+  constructor(reason, status) {
+    super(reason);
+    this.status = status;
   }
 }
 
-const token = keep(() => localStorage[TOKEN_KEY] ?? randomId());
-export const forgetConversation = () => keep(randomId);
+export const reasonOf = (error) => (error instanceof Refusal ? error.message : labels.unreachable);
 
-async function call(path, options = {}) {
+async function call(path, { type = "application/json", ...options } = {}) {
+  const { token } = visitor;
   const headers = {
     Authorization: `Bearer ${token}`,
-    "Content-Type": "application/json",
+    "Content-Type": type,
     "X-Requested-With": "fetch", // shows that this is the bot's own page, even if a proxy hides Host
   };
   const response = await fetch(new URL(path, import.meta.url), { ...options, headers });
   if (response.ok) return response;
-  throw new Refusal((await response.json()).error);
+  if (response.status !== 401) throw new Refusal((await response.json()).error, response.status);
+  if (token !== visitor.token) return call(path, { type, ...options }); // renewed meanwhile
+  dispatchEvent(new Event("refused"));
+  throw new Error("The token was refused.");
 }
 
-class Refusal extends Error {}
-export const reasonOf = (error) => (error instanceof Refusal ? error.message : labels.unreachable);
+const post = (path, body) => call(path, { method: "POST", body: JSON.stringify(body) });
 
 async function* eventsOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -45,17 +40,26 @@ async function* eventsOf(response) {
 }
 
 // Yields deltas and replies. It throws unless the turn was stored.
-export async function* takeTurn({ id, text, label, images }) {
-  const body = JSON.stringify({ id, text, label, image: images?.[0] });
-  for await (const event of eventsOf(await call("messages", { method: "POST", body }))) {
-    if (event.type === "error") throw new Refusal(event.error);
+export async function* takeTurn({ id, text, label, images, files, replyTo, repeat }) {
+  const body = { id, text, label, image: images?.[0], files, reply_to: replyTo, repeat };
+  for await (const event of eventsOf(await post("messages", body))) {
+    if (event.type === "error") throw new Refusal(event.error, event.status);
     if (event.type === "done") return;
     yield event;
   }
   throw new Error("The stream was cut off.");
 }
 
-export const history = async (since) => (await call(`messages?since=${since}`)).json();
+// The range is `{since}` or `{before}`.
+export const history = async (range) => (await call(`messages?${new URLSearchParams(range)}`)).json();
+
+export const rate = (position, value) => post("ratings", { position, value });
+
+export async function upload(file) {
+  const options = { method: "POST", body: file, type: "application/octet-stream" };
+  const response = await call(`files?${new URLSearchParams({ name: file.name })}`, options);
+  return (await response.json()).address;
+}
 
 // Call `changed` whenever the log may hold news, until the signal says to stop.
 export async function watch(changed, signal) {
