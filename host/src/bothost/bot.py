@@ -37,6 +37,10 @@ class Bot(AbstractAsyncContextManager["Bot", None], ABC):
     channels: Mapping[str, OutputChannel]
     observers: list[Callable[[Turn], None]]
     """Append a function to have it shown each turn after the commit. It must not block."""
+    before_commit: list[Callable[[Turn], None]]
+    """The same, while it may still add `remarks`."""
+    after_delete: list[Callable[[str], Awaitable[None]]]
+    """Each is given the id of a conversation that this process has deleted on request."""
     subscribers: dict[str, Callable[[JsonObject], Awaitable[None]]]
     """What this process does with each topic that is `broadcast`."""
     refusals: Counter[int]
@@ -79,6 +83,12 @@ class Bot(AbstractAsyncContextManager["Bot", None], ABC):
     @abstractmethod
     async def external_id(self, conversation_id: str) -> str:
         """The reverse of `resolve`."""
+
+    async def delete(self, conversation_id: str) -> None:
+        """Erase a conversation. Call it inside `conversation`, to wait for a turn under way."""
+        await self.store.delete(conversation_id)
+        for forget in self.after_delete:
+            await forget(conversation_id)
 
     def push(self, turn: Turn) -> bool:
         """Have the turn's replies sent to its user once committed, and say if the channel can."""

@@ -74,6 +74,8 @@ class Connections(Struct):
 
     limits: Limits = field(default_factory=Limits.model_construct)
     sign_in: SignIn | None = None
+    handoff: Settings | None = None
+    """Read it with `bothost.handoff.settings_of`."""
     workers: int = 1
     """How many processes `bothost serve` runs on this machine."""
     may_download: bool = True

@@ -93,6 +93,7 @@ class Turn(ABC):
         """What `Store.find` should find the conversation by, as this turn leaves it."""
         self.seconds: dict[str, float] = {}
         """The time spent in each stage: understand, choose, act and commit."""
+        self.started = time.perf_counter()
         self.working = model.tracker.name
         """The part that was last called, which is to blame if the turn runs out of time."""
         self.secrets = Secrets(model.context)
@@ -249,6 +250,10 @@ class Tracker(Part, ABC):
     @abstractmethod
     def forced(self, turn: Turn) -> Proposal | None:
         """An action that must run next, whatever the policies would say."""
+
+    def is_paused(self, state: Any) -> bool:
+        """Whether the bot has left the conversation to a person."""
+        return False
 
     def resumption(self, turn: Turn) -> Proposal | None:
         """An action to run in place of listening, since a question that was left is still open."""

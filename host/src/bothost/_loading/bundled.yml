@@ -9,6 +9,12 @@ channels:
   folders: ./host ./plugins/channels ./plugins/stores
   channels: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
   keys: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
+console:
+  package: bothost-console
+  folders: ./host ./plugins/console
+  channels: [console]
+  layouts: [console]
+  keys: [console]
 core_dst:
   package: bothost-core-dst
   folders: ./host ./plugins/core_dst
@@ -83,7 +89,7 @@ stores:
   stores: [mongod, redis, sql]
 workbench:
   package: bothost-workbench
-  folders: ./host ./plugins/core_dst ./plugins/stores ./plugins/workbench
+  folders: ./host ./plugins/console ./plugins/core_dst ./plugins/stores ./plugins/workbench
   commands: [draw, import, inspect, interactive, replay, test]
 workflow:
   package: bothost-workflow

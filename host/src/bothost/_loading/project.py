@@ -10,13 +10,14 @@ from bothost._loading.plugins import PluginRegistry
 from bothost._loading.wording import Wording, read_wording
 from bothost.documents import Section, Where, expand_variables, locate
 from bothost.errors import BotError
+from bothost.handoff import HandoffSettings
 from bothost.hints import did_you_mean
 from bothost.limits import Limits
 from bothost.parts import Blueprint
 from bothost.project import Layout, Project, Source
 from bothost.tokens import SignIn
 
-_HOST_ENDPOINTS = frozenset({"limits", "sign_in"})
+_HOST_ENDPOINTS = frozenset({"limits", "sign_in", "handoff"})
 HOST_KEYS = frozenset({*_HOST_ENDPOINTS, *PluginChoices.model_fields, *Wording.model_fields})
 """The keys of `bot.yml` that no layout reads."""
 _SERVERS = frozenset({"event_broker", "models", "nlg", "nlu"})
@@ -58,6 +59,8 @@ def read_project(source: Source, registry: PluginRegistry | None = None) -> Proj
         project.connections.limits = checked or project.connections.limits
     if "sign_in" in project.endpoints:
         _read_sign_in(project)
+    if "handoff" in project.endpoints:
+        _read_handoff(project)
     if not source.model:
         read_wording(project)
     steps = ["read_connections"] + ([] if source.model else ["read", "complete", "check"])
@@ -80,6 +83,13 @@ def _read_sign_in(project: Project) -> None:
             if name not in channels:
                 raise BotError(f"There is no channel '{name}'. {did_you_mean(name, channels)}")
         project.connections.sign_in = settings
+
+
+def _read_handoff(project: Project) -> None:
+    problems, where = project.problems, locate(project.endpoints, "handoff")
+    with problems.about_connections(), problems.collecting(where):
+        given = expand_variables(project.endpoints["handoff"] or {}, where)
+        project.connections.handoff = problems.parse(HandoffSettings, given, where)
 
 
 def _share_out_sections(project: Project, layouts: list[Layout]) -> None:

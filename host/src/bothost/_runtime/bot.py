@@ -11,9 +11,10 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from copy import copy
 from typing import Any, Self, cast
 
-from bothost import sign_in
+from bothost import handoff, sign_in
 from bothost._runtime import aliases
 from bothost._runtime.conversations import Conversations
+from bothost._runtime.handoffs import webhook_destinations
 from bothost._runtime.model import BuiltModel
 from bothost._runtime.outbox import StoredOutbox
 from bothost._runtime.pushes import push_destinations
@@ -52,6 +53,7 @@ class RunningBot(Bot):
         self.outbox = StoredOutbox(store, limits)
         self._conversations = Conversations(model, store, limits, self.outbox)
         self.observers = self._conversations.observers
+        self.before_commit, self.after_delete = self._conversations.before_commit, []
         if logger.isEnabledFor(logging.DEBUG):
             self.observers.append(_log_turn)
         self.subscribers = {}
@@ -75,6 +77,8 @@ class RunningBot(Bot):
             stack.push_async_callback(self.store.stop)
             self._running_model.push_async_exit(await self._start_model(self.model))
             stack.push_async_exit(self._running_model)
+            webhooks = list(webhook_destinations(self.model.context))
+            await stack.enter_async_context(self.outbox.serving(webhooks))
             await self.start_parts(self.channels.values(), stack)
             stack.push_async_callback(cancel_all, self._tasks)
             stack.push_async_callback(self.outbox.drain)
@@ -113,9 +117,10 @@ class RunningBot(Bot):
         self._name_output(turn)
         if message.claims != sign_in.claims_of(turn.state):
             await turn.record(sign_in.signed_in(message.claims))
-        start = len(turn.new_events)
+        unsent, start = await handoff.take_unsent(turn), len(turn.new_events)
         await turn.respond(turn.model.tracker.receive(turn, message))
-        return replies_in(turn.new_events[start:])
+        await handoff.settle(turn)
+        return unsent + replies_in(turn.new_events[start:])
 
     @asynccontextmanager
     async def conversation(

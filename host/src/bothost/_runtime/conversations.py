@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
+from bothost import handoff
 from bothost._runtime.aliases import alias_of, first_events, is_alias
 from bothost._runtime.cache import Head, HeadCache, size_of
 from bothost._runtime.loop import RunningTurn
@@ -56,6 +57,7 @@ class Conversations:
     def __init__(self, model: Model, store: Store, limits: Limits, outbox: StoredOutbox) -> None:
         self.model = model
         self.observers: list[Callable[[Turn], None]] = []
+        self.before_commit: list[Callable[[Turn], None]] = []
         self._store = store
         self._limits = limits
         self._outbox = outbox
@@ -168,10 +170,14 @@ class Conversations:
         return Head(state, len(log), 0, stored.channel, stored.updated, size_of(log), kept)
 
     async def _commit(self, turn: Turn, head: Head) -> Head:
+        for annotate in self.before_commit:
+            annotate(turn)
         await turn.record(*turn.remarks)
         if not turn.new_events:
             await self._outbox.add(turn.enqueued)
             return head
+        await handoff.settle(turn)
+        handoff.update_listing(turn)
         tracker, started = turn.model.tracker, time.perf_counter()
         state, version = turn.state, turn.version + len(turn.new_events)
         snapshot, snapshot_version = None, head.snapshot_version

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 
+from bothost import handoff
 from bothost.bot import Bot
 from bothost.errors import Refusal
 from bothost.store import Job
@@ -56,6 +57,9 @@ class Timers:
             async with bot.conversation(timer.conversation_id) as turn:
                 if bot.channels and turn.channel not in (None, *bot.channels):
                     return
-                await turn.respond(turn.model.tracker.wake(turn, timer))
-                bot.push(turn)
+                if timer.name == handoff.TIMEOUT:
+                    await handoff.time_out(bot, turn, timer)
+                else:
+                    await turn.respond(turn.model.tracker.wake(turn, timer))
+                    bot.push(turn)
         await bot.store.finish(timer)

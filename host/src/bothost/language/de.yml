@@ -93,6 +93,9 @@ messages:
   rephrase: Das habe ich leider nicht verstanden. Können Sie es anders sagen?
   cannot_help: Dabei kann ich leider nicht helfen.
   handing_over: Ich verbinde Sie mit einem Menschen.
+  operator_joined: "{name} ist dem Chat beigetreten."
+  bot_is_back: Sie schreiben jetzt wieder mit dem Bot.
+  nobody_came: Leider ist gerade niemand frei. Sie können es später erneut versuchen oder mit mir weitermachen.
   change_it: Gut, ändern wir das.
   are_you_satisfied: Sind Sie mit meiner Hilfe zufrieden?
   thanks_for_feedback: Danke für Ihre Rückmeldung.

@@ -123,6 +123,9 @@ messages:
   rephrase: Sorry, I didn't understand that. Could you put it another way?
   cannot_help: Sorry, I can't help with that.
   handing_over: I am passing you on to a person.
+  operator_joined: "{name} has joined the chat."
+  bot_is_back: You are chatting with the bot again.
+  nobody_came: Sorry, nobody is free right now. You can try again later, or go on with me.
   change_it: OK, let's change that.
   are_you_satisfied: Are you satisfied with my help?
   thanks_for_feedback: Thank you for telling me.

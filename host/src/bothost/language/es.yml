@@ -90,6 +90,9 @@ messages:
   rephrase: Lo siento, no lo he entendido. ¿Puede decirlo de otra forma?
   cannot_help: Lo siento, no puedo ayudar con eso.
   handing_over: Le paso con una persona.
+  operator_joined: "{name} se ha unido al chat."
+  bot_is_back: Vuelve a hablar con el bot.
+  nobody_came: Lo siento, ahora no hay nadie disponible. Puede intentarlo más tarde o seguir conmigo.
   change_it: De acuerdo, vamos a cambiarlo.
   are_you_satisfied: ¿Le ha servido mi ayuda?
   thanks_for_feedback: Gracias por su opinión.

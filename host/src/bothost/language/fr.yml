@@ -93,6 +93,9 @@ messages:
   rephrase: Désolé, je n'ai pas compris. Pouvez-vous reformuler ?
   cannot_help: Désolé, je ne peux pas vous aider sur ce point.
   handing_over: Je vous mets en relation avec une personne.
+  operator_joined: "{name} a rejoint la conversation."
+  bot_is_back: Vous discutez de nouveau avec le bot.
+  nobody_came: Désolé, personne n'est disponible pour le moment. Vous pouvez réessayer plus tard ou continuer avec moi.
   change_it: D'accord, modifions cela.
   are_you_satisfied: Mon aide vous a-t-elle convenu ?
   thanks_for_feedback: Merci de votre avis.

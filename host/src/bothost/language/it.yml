@@ -91,6 +91,9 @@ messages:
   rephrase: Mi dispiace, non ho capito. Può dirlo in un altro modo?
   cannot_help: Mi dispiace, non posso aiutare in questo.
   handing_over: La metto in contatto con una persona.
+  operator_joined: "{name} partecipa ora alla chat."
+  bot_is_back: La chat è tornata al bot.
+  nobody_came: Mi dispiace, al momento nessuno è disponibile. Puoi riprovare più tardi o continuare con me.
   change_it: Va bene, modifichiamolo.
   are_you_satisfied: Le è stato utile il mio aiuto?
   thanks_for_feedback: Grazie per il suo parere.

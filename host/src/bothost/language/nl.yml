@@ -93,6 +93,9 @@ messages:
   rephrase: Sorry, dat begreep ik niet. Kunt u het anders zeggen?
   cannot_help: Sorry, daar kan ik niet mee helpen.
   handing_over: Ik verbind u door met een medewerker.
+  operator_joined: "{name} neemt nu deel aan de chat."
+  bot_is_back: U chat weer met de bot.
+  nobody_came: Sorry, er is nu niemand beschikbaar. Probeer het later opnieuw, of ga met mij verder.
   change_it: Goed, dat passen we aan.
   are_you_satisfied: Bent u tevreden met mijn hulp?
   thanks_for_feedback: Bedankt voor uw reactie.

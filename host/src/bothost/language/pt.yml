@@ -92,6 +92,9 @@ messages:
   rephrase: Desculpe, não entendi. Pode dizer de outra forma?
   cannot_help: Desculpe, não posso ajudar com isso.
   handing_over: Vou transferir a conversa para uma pessoa.
+  operator_joined: "{name} entrou na conversa."
+  bot_is_back: Você está falando com o bot novamente.
+  nobody_came: Desculpe, não há ninguém disponível agora. Você pode tentar mais tarde ou continuar comigo.
   change_it: Certo, vamos alterar isso.
   are_you_satisfied: A minha ajuda foi útil?
   thanks_for_feedback: Obrigado pela sua opinião.

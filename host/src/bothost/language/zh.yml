@@ -96,6 +96,9 @@ messages:
   rephrase: 抱歉，我没听明白，可以换个说法吗？
   cannot_help: 抱歉，这件事我帮不上忙。
   handing_over: 正在为您转接人工客服。
+  operator_joined: "{name} 已加入对话。"
+  bot_is_back: 现在由机器人继续为您服务。
+  nobody_came: 抱歉，目前没有空闲的人工客服。您可以稍后再试，或继续向我提问。
   change_it: 好的，我们来修改。
   are_you_satisfied: 您对我的服务满意吗？
   thanks_for_feedback: 感谢您的反馈。

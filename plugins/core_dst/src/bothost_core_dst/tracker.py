@@ -12,7 +12,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from bothost import BotError, Incoming, Proposal, Settings, Turn, events, sign_in, stack
+from bothost import BotError, Incoming, Proposal, Settings, Turn, events, handoff, sign_in, stack
 from bothost.bot import BotContext
 from bothost.commands import CommandProcessor
 from bothost.dialogue import ActionFailed
@@ -151,6 +151,8 @@ class DialogueTracker(Tracker):
         state, minutes = state_of(turn), self.settings.session_expiration_time
         last_message_at = state.persistent.last_message_at
         has_expired = minutes and last_message_at and time.time() - last_message_at > minutes * 60
+        if has_expired and (under_way := handoff.current(state)) and under_way.announced:
+            return  # it has time limits of its own
         if state.latest_action is None or has_expired:
             await turn.record(*_session_metadata(metadata))
             await turn.execute(Proposal(names.SESSION_START))
@@ -227,6 +229,9 @@ class DialogueTracker(Tracker):
             return False
         logger.warning("%r was cut off after %d actions.", turn.conversation_id, len(ran))
         return True
+
+    def is_paused(self, state: DialogueState) -> bool:
+        return state.paused
 
     def forced(self, turn: Turn) -> Proposal | None:
         state = state_of(turn)

@@ -221,7 +221,8 @@ class WorkflowAction(Action):
         if run.caller or run.feedback:
             done.append(_result(run, variables))
         if run.hands_off:
-            return [*done, *self._end(run.turn, is_early=True), {"event": "pause"}]
+            pause = {"event": "pause", "metadata": {"handoff": True}}
+            return [*done, *self._end(run.turn, is_early=True), pause]
         if question is None:
             return [*done, *self._end(run.turn, is_early=bool(run.errors))]
         state = {"question": question.question, "answers": question.answers, "flow": saved}

@@ -2,17 +2,16 @@
 
 import base64
 from collections.abc import Iterable
-from functools import partial
 
 import msgspec
 from aiohttp import web
 
-from bothost import Bot, Turn, events
+from bothost import Bot, Turn, handoff
 from bothost.channel import Api, json_response, read_object
 from bothost.errors import Refusal
 from bothost.events import REPLY_PARTS
 from bothost.jsonio import JsonObject, dumps, loads_as
-from bothost.messages import check_text
+from bothost.messages import check_id, check_text
 from bothost.store import Summary
 from bothost_channels.manage.conversations import CONVERSATION, known_conversation, or_nothing
 from bothost_channels.requests import number_parameter, text_field
@@ -26,21 +25,23 @@ class OperatorApi(Api):
         self._bot = bot
         return [
             web.get("/conversations", self._list),
+            web.get("/handoffs", self._list_handoffs),
             web.get(f"{CONVERSATION}/export", self._export),
-            web.post(f"{CONVERSATION}/pause", partial(self._set_paused, True)),
+            web.post(f"{CONVERSATION}/pause", self._pause),
             web.post(f"{CONVERSATION}/reply", self._reply),
-            web.post(f"{CONVERSATION}/resume", partial(self._set_paused, False)),
+            web.post(f"{CONVERSATION}/resume", self._resume),
             web.delete(CONVERSATION, self._delete),
         ]
 
     async def _list(self, request: web.Request) -> web.Response:
-        limit = number_parameter(request, "limit")
-        if limit is not None and not 1 <= limit <= LARGEST_PAGE:
-            raise Refusal(f"'limit' should be from 1 to {LARGEST_PAGE:,}.")
-        size = int(limit or PAGE)
+        size = _page_size(request)
         page = await self._bot.store.conversations(size, _read_cursor(request.query.get("after")))
         cursor = base64.urlsafe_b64encode(dumps(page[-1])).decode() if len(page) == size else None
         return json_response({"conversations": page, "next": cursor})
+
+    async def _list_handoffs(self, request: web.Request) -> web.Response:
+        found = await handoff.list_open(self._bot.store, _page_size(request))
+        return json_response({"handoffs": found})
 
     async def _export(self, request: web.Request) -> web.Response:
         since = int(number_parameter(request, "since") or 0)
@@ -50,12 +51,23 @@ class OperatorApi(Api):
 
     async def _delete(self, request: web.Request) -> web.Response:
         async with known_conversation(self._bot, request) as turn:
-            await self._bot.store.delete(turn.conversation_id)
+            await self._bot.delete(turn.conversation_id)
         return web.Response(status=204)
 
-    async def _set_paused(self, paused: bool, request: web.Request) -> web.Response:
+    async def _pause(self, request: web.Request) -> web.Response:
+        body = await read_object(request) if request.can_read_body else {}
+        operator, taken_from = _name(body, "operator") or handoff.UNNAMED, _name(body, "from")
         async with known_conversation(self._bot, request) as turn, or_nothing(turn):
-            await turn.model.tracker.set_paused(turn, paused)
+            await handoff.take(self._bot, turn, operator, taken_from)
+            standing = await _standing(turn)
+        return json_response(standing)
+
+    async def _resume(self, request: web.Request) -> web.Response:
+        body = await read_object(request) if request.can_read_body else {}
+        async with known_conversation(self._bot, request) as turn, or_nothing(turn):
+            if operator := _name(body, "operator"):
+                handoff.check_holder(handoff.current(turn.state), operator, handoff.UNNAMED)
+            await handoff.hand_back(self._bot, turn)
             standing = await _standing(turn)
         return json_response(standing)
 
@@ -66,11 +78,10 @@ class OperatorApi(Api):
             raise Refusal("A reply needs 'text', 'buttons', 'image' or 'custom'.")
         if "text" in parts:
             check_text(text_field(parts, "text"))
-        operator = text_field(body, "operator") if body.get("operator") else "operator"
-        async with known_conversation(self._bot, request) as turn:
-            await turn.record(turn.model.tracker.accept(events.bot(**parts, operator=operator)))
+        operator = _name(body, "operator") or handoff.UNNAMED
+        async with known_conversation(self._bot, request) as turn, or_nothing(turn):
+            pushed = await handoff.reply(self._bot, turn, operator, **parts)
             standing = await _standing(turn)
-            pushed = self._bot.push(turn)
         return json_response({**standing, "pushed": pushed})
 
 
@@ -81,8 +92,23 @@ async def _standing(turn: Turn) -> JsonObject:
         "channel": turn.channel,
         "version": turn.version + len(turn.new_events),
         "paused": tracker.get("paused", False),
+        "handoff": handoff.current(turn.state),
         "slots": turn.state.slots,
     }
+
+
+def _name(body: JsonObject, key: str) -> str | None:
+    if not body.get(key):
+        return None
+    check_id(name := text_field(body, key), "operator's name")
+    return name
+
+
+def _page_size(request: web.Request) -> int:
+    limit = number_parameter(request, "limit")
+    if limit is not None and not 1 <= limit <= LARGEST_PAGE:
+        raise Refusal(f"'limit' should be from 1 to {LARGEST_PAGE:,}.")
+    return int(limit or PAGE)
 
 
 def _read_cursor(cursor: str | None) -> Summary | None:

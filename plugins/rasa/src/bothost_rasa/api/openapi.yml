@@ -187,6 +187,12 @@ paths:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
         - {name: after, in: query, description: The last page's next., schema: {type: string}}
       responses: {"200": {description: "conversations, next"}, default: *refusal}
+  /handoffs:
+    get:
+      summary: List those who wait for a person, and then those who have one
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+      responses: {"200": {description: handoffs}, default: *refusal}
   /conversations/{id}:
     parameters: *id
     delete:
@@ -201,10 +207,20 @@ paths:
       responses: &stands {"200": {$ref: "#/components/responses/Standing"}, default: *refusal}
   /conversations/{id}/pause:
     parameters: *id
-    post: {summary: Keep the bot from answering, responses: *stands}
+    post:
+      summary: Take over from the bot, or from the operator named as from
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {operator: {type: string}, from: {type: string}}}
+      responses: *stands
   /conversations/{id}/resume:
     parameters: *id
-    post: {summary: Let the bot answer again, responses: *stands}
+    post:
+      summary: Let the bot answer again
+      requestBody:
+        content: {application/json: {schema: {type: object, properties: {operator: {type: string}}}}}
+      responses: *stands
   /conversations/{id}/reply:
     parameters: *id
     post:
@@ -305,6 +321,7 @@ components:
               channel: {type: [string, "null"]}
               version: {type: integer, description: The number of its events.}
               paused: {type: boolean}
+              handoff: {type: [object, "null"], description: "status, since, operator"}
               slots: {type: object}
               events: {type: array, items: *event, description: In an export.}
               pushed: {type: boolean, description: Whether a reply's channel can send unasked.}

@@ -19,6 +19,7 @@ from bothost.jsonio import JsonObject
 from bothost.messages import check_text
 from bothost.project import Project
 from bothost.turn import Model
+from bothost_console import STATIC
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.inspector.archive import Archive
 from bothost_workbench.inspector.graphs import graphs
@@ -29,6 +30,7 @@ from bothost_workbench.tracing.cards import stored_cards
 
 OPEN_CHATS = 20
 _SCRIPTS = ("dom", "graph", "turn", "chat", "tabs")
+_SHARED = "/shared"
 
 
 class _Call(msgspec.Struct, forbid_unknown_fields=True):
@@ -44,7 +46,7 @@ class _Call(msgspec.Struct, forbid_unknown_fields=True):
 async def inspector(
     project: Project, model: Model, source: Conversations, host: str, port: int
 ) -> AsyncIterator[str]:
-    """Serve the page, and yield its address. Every route needs the token that is in it."""
+    """Serve the page, and yield its address. All but the shared files need its token."""
     token = secrets.token_urlsafe(24)
     async with Workspace.open(project, model) as workspace:
         api = _Inspector(workspace, source)
@@ -53,6 +55,8 @@ async def inspector(
 
 
 class _Inspector(Api):
+    open_paths = frozenset({_SHARED})
+
     def __init__(self, workspace: Workspace, source: Conversations) -> None:
         super().__init__("inspector", Settings(), workspace.model.context, None)
         self._workspace = workspace
@@ -64,7 +68,7 @@ class _Inspector(Api):
         def read(*names: str) -> str:
             return "\n".join((static / name).read_text(encoding="utf-8") for name in names)
 
-        # One document, since a request for a script or a style would carry no token.
+        # One document, since a request for a script or a style carries no token.
         self._html = (
             read("index.html")
             .replace("/* style */", read("inspector.css"))
@@ -72,7 +76,11 @@ class _Inspector(Api):
         )
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
-        return [web.get("/", self._page), web.post("/{area:bot|chat}/{verb}", self._call)]
+        return [
+            web.get("/", self._page),
+            web.static(_SHARED, STATIC),
+            web.post("/{area:bot|chat}/{verb}", self._call),
+        ]
 
     async def _page(self, request: web.Request) -> web.Response:
         nonce = secrets.token_urlsafe(16)

@@ -1,22 +1,9 @@
-// These scripts are served as one module. Nodes are built, never parsed, so text stays text.
+// These scripts are served as one module.
 
-const $ = (id) => document.getElementById(id);
+import { $, badge, button, el, fill, meter, notify, pretty } from "./shared/dom.js";
+import { message } from "./shared/transcript.js";
+
 const spell = (value) => JSON.stringify(value ?? null);
-const present = (children) => children.flat(Infinity).filter(Boolean);
-const fill = (node, ...children) => node.replaceChildren(...present(children));
-
-// `name` is a tag, with its classes after dots.
-function el(name, ...children) {
-  const [tag, ...classes] = name.split(".");
-  const node = document.createElement(tag);
-  node.className = classes.join(" ");
-  fill(node, children);
-  return node;
-}
-
-const badge = (word) => el(`span.badge.${word}`, word);
-const button = (label, onclick, name = "button") =>
-  Object.assign(el(name, label), { type: "button", onclick });
 
 function field(label, value, list) {
   const input = Object.assign(el("input"), { value, placeholder: label, ariaLabel: label });
@@ -32,12 +19,6 @@ function form(submit, ...children) {
 
 function markCurrent(node) {
   for (const other of node.parentNode.children) other.ariaCurrent = other === node;
-}
-
-function notify(text, { isError, undo } = {}) {
-  const close = () => ($("notice").hidden = true);
-  fill($("notice"), el("span", text), undo && button("Take back", undo), button("Close", close));
-  Object.assign($("notice"), { hidden: false, className: isError ? "error" : "" });
 }
 
 // After a refusal, it shows the reason and gives null.

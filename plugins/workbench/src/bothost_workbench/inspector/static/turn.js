@@ -3,13 +3,6 @@ const table = (name, rows) => el(name, el("tbody", rows));
 const cells = (...values) => values.map((value) => el("td", value));
 const section = (title, items) => items?.length > 0 && [el("h3", title), items];
 const folded = (title, ...children) => el("details", el("summary", title), children);
-const pretty = (value) => el("pre", typeof value === "string" ? value : JSON.stringify(value, null, 2));
-
-function meter(share) {
-  const bar = el("i");
-  bar.style.width = `${Math.min(1, share) * 100}%`;
-  return el("div.meter", bar);
-}
 
 function proposalTable(proposals) {
   return table("table.proposals", proposals.map((row) =>
@@ -28,7 +21,7 @@ function verdictLine({ slot, given, kept, outcome, by }) {
 function promptDetails(call) {
   const tokens = `${call.input_tokens ?? 0} tokens in, ${call.output_tokens ?? 0} out`;
   return folded(`${call.model}: ${tokens}, ${milliseconds(call.seconds)}`,
-    call.messages.map((message) => section(message.role, [pretty(message.content ?? message)])),
+    call.messages.map((sent) => section(sent.role, [pretty(sent.content ?? sent)])),
     call.reasoning && section("reasoning", [pretty(call.reasoning)]),
     section("answer", [pretty(call.tool_calls?.length ? call.tool_calls : (call.text ?? "None came."))]));
 }
@@ -106,22 +99,12 @@ function showTurn(target, card) {
     steps.map(stepCard));
 }
 
-function bubble({ text, buttons = [], quick_replies = [], ...rest }, press) {
-  const choices = [...buttons, ...quick_replies].map(({ title, payload }) => {
-    const choice = button(String(title), () => press(String(payload ?? title)));
-    return Object.assign(choice, { disabled: !press });
-  });
-  return el("div.bubble", el("bdi", text), Object.keys(rest).length > 0 && pretty(rest),
-    choices.length > 0 && el("div.row", choices));
-}
-
 // Choosing an exchange shows its turn in `detail`. The last is chosen at first.
 function showMessages(target, detail, cards, press) {
   const exchanges = cards.map((card) => {
     const node = el("div.exchange",
-      el("div.bubble.user", el("bdi", card.text)),
-      el("div.caption", card.intent, card.flags.map(badge)),
-      card.replies.map((reply) => bubble(reply, press)));
+      message({ role: "user", content: { text: card.text }, caption: card.intent, flags: card.flags }),
+      card.replies.map((content) => message({ role: "bot", content }, press)));
     node.onclick = node.onfocus = () => (markCurrent(node), showTurn(detail, card));
     return Object.assign(node, { tabIndex: 0 });
   });
