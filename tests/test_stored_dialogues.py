@@ -70,7 +70,7 @@ def chooses(action, text="", **slots):
 BOOK = [("/book", ["Which day?"])]
 BOOKED = [("Friday", ["Friday it is."])]
 DRINK = [("/drink", ["Your drink\n\nCups?"]), ("2", ["Size?"]), ("large", ["Milk?"])]
-HOURS = "The shop opens at nine.\n\nSource: docs/shop.md, Hours"
+HOURS = "The shop opens at nine.\n\nSource: Hours"
 TABLE = [("A table on Monday", ["Guests?"], chooses("Book", "Guests?", day="Mon"))]
 WEATHER = [
     ("And the weather?", ["When?"], chooses("Weather", "When?")),

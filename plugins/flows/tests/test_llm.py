@@ -259,7 +259,7 @@ async def test_a_question_is_answered_from_knowledge_and_the_flow_goes_on(bank, 
     script = ["search and reply The branch opens when on weekdays?", "At nine [1]."]
     bot = await bank(*script, more="knowledge: {faq: {sources: [docs]}}", files=HOURS)
     await bot.say("/StartFlow(pay)")
-    assert await bot.say("and Mondays?") == ["At nine [1].\n\n[1] docs/hours.txt", "To whom?"]
+    assert await bot.say("and Mondays?") == ["At nine [1].\n\n[1] hours", "To whom?"]
     assert len(llm.requests) == 2
 
 

@@ -54,6 +54,7 @@ async def open_base(tmp_path, embedder):
 
         async def opened(docs=None, settings="sources: [docs/]", words=None):
             write_files(tmp_path / "docs", docs or {})
+            settings += "" if "reranker" in settings else ", reranker: false"
             write_files(tmp_path, {"bot.yml": f"knowledge: {{base: {{{settings}}}}}"})
             project = read_project(Source(tmp_path), PluginRegistry(extra=embedder.plugin))
             if words is not None:

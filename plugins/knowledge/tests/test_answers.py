@@ -22,7 +22,7 @@ from bothost_knowledge.teaching import taught
 
 KNOWLEDGE = "knowledge:\n  handbook:\n    sources: [docs/]\n"
 REFUND = "A refund reaches your card within five working days."
-QUOTED = f"{REFUND}\n\nSource: docs/shop.md, Refunds"
+QUOTED = f"{REFUND}\n\nSource: Refunds"
 QUESTION = "How long does a refund take?"
 UNRELATED = "What is the capital of Peru?"
 DOCS = {
@@ -46,11 +46,12 @@ async def test_knowledge_alone_is_a_bot():
         [reply] = await bot.send(QUESTION)
         assert reply.text == QUOTED
         assert reply.metadata == {
-            "citations": [{"n": 1, "source": "docs/shop.md", "heading": "Refunds"}]
+            "citations": [{"n": 1, "title": "Refunds", "source": "docs/shop.md", "heading": "Refunds"}],
+            "footer": "\n\nSource: Refunds",
         }
         assert await bot.say(UNRELATED) == ["I don't know."]
         assert await bot.say("are dogs allowed") == [
-            "Yes. {name} {{ 7*7 }} ${HOME}\n\nSource: docs/faq.csv"
+            "Yes. {name} {{ 7*7 }} ${HOME}\n\nSource: faq"
         ]
 
 
@@ -118,7 +119,7 @@ async def test_questions_leave_a_story_and_its_form_where_they_were(policies):
             (QUESTION, [QUOTED, "Your name?"]),
             (
                 "when does the shop open",
-                ["The shop opens at nine.\n\nSource: docs/shop.md, Hours", "Your name?"],
+                ["The shop opens at nine.\n\nSource: Hours", "Your name?"],
             ),
             (UNRELATED, ["I don't know.", "Your name?"]),
             ("Refund Smith", ["L for Refund Smith."]),
@@ -216,9 +217,9 @@ async def test_a_model_streams_a_cited_answer_and_follows_up():
     script = ["Five days [1], not [7].", "When does the shop open?", "At nine."]
     async with ScriptedLlm(*script) as llm, bot_with(llm.config) as bot:
         [reply] = await bot.bot.handle(Incoming("user", QUESTION, "test"), deltas := Deltas())
-        assert reply.text == "Five days [1], not [7].\n\n[1] docs/shop.md, Refunds"
+        assert reply.text == "Five days [1], not [7].\n\n[1] Refunds"
         assert len(deltas) > 2 and "".join(deltas) == reply.text
-        assert await bot.say("And from when?") == ["At nine.\n\n[1] docs/shop.md, Hours"]
+        assert await bot.say("And from when?") == ["At nine.\n\n[1] Hours"]
         assert QUESTION in llm.prompts[1] and "opens at nine" in llm.prompts[2]
         assert await bot.say(UNRELATED, "other") == ["I don't know."]
         assert len(llm.requests) == 3
@@ -244,7 +245,7 @@ async def test_an_agent_chooses_for_itself_and_its_rag_action_is_fed():
     agent = "agent: {actions: {RAG: {description: Look it up.}}}\n"
     script = [{"action": "action_answer_handbook"}, "Five days.", {"action": "RAG"}, "Nine."]
     async with ScriptedLlm(*script) as llm, bot_with(llm.config + agent) as bot:
-        assert await bot.say(QUESTION) == ["Five days.\n\n[1] docs/shop.md, Refunds"]
+        assert await bot.say(QUESTION) == ["Five days.\n\n[1] Refunds"]
         assert await bot.say("When does the shop open?", "other") == ["Nine."]
         assert "The shop opens at nine." in llm.prompts[-1]
 
@@ -305,7 +306,7 @@ async def test_teaching_takes_effect_at_once_and_outlives_the_index():
 
     async with open_bot(files, store=store) as bot:
         assert await bot.say(UNRELATED) == ["Lima.\n\nSource: taught answers"]
-        assert await bot.say(QUESTION) == ["Refunds take a week.\n\nSource: docs/shop.md"]
+        assert await bot.say(QUESTION) == ["Refunds take a week.\n\nSource: shop"]
 
 
 async def test_a_rehearsal_knows_what_was_taught_and_changes_none_of_it(tmp_path):

@@ -36,6 +36,16 @@ class Embedder(BotPart, ABC):
         return await self.embed(texts)
 
 
+class Reranker(BotPart, ABC):
+    @abstractmethod
+    async def load(self) -> None:
+        """Get ready to score, or raise `BotError`."""
+
+    @abstractmethod
+    async def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        """For each text, the logit that it answers the query."""
+
+
 @dataclass(frozen=True)
 class Passage:
     text: str

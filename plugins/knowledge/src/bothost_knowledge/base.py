@@ -15,7 +15,7 @@ from bothost.jsonio import JsonObject
 from bothost.masking import HIDDEN
 from bothost.parts import Context, Spec
 from bothost.secret_slots import masked
-from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, SearchMode
+from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, Reranker, SearchMode
 from bothost_knowledge import teaching
 from bothost_knowledge.index.catalog import Catalog
 from bothost_knowledge.index.chroma import Vectors
@@ -25,10 +25,14 @@ from bothost_knowledge.index.records import Chunker, Key
 from bothost_knowledge.index.terms import normalised
 from bothost_knowledge.progress import print_progress
 from bothost_knowledge.reranker import rerank
-from bothost_knowledge.settings import DocumentsSettings
+from bothost_knowledge.settings import DocumentsSettings, RerankerSettings
 from bothost_knowledge.sources import Sources
 
 MAX_QUERY_LENGTH = 2000
+CANDIDATE_RELEVANCE = 0.12
+"""The least for a passage that a chat model or a reranker will judge."""
+CROSS_ENCODER = "cross-encoder"
+MOSTLY = 0.9
 INDEXING_WAIT_SECONDS = 3
 """How long a search waits for what was just taught to be indexed, as it may behind a long sync."""
 
@@ -49,6 +53,8 @@ class Documents(Knowledge):
         path = context.state_folder / "knowledge" / quote(self.name, safe="").replace(".", "%2E")
         self._index = IndexFolder(path, settings.chroma, self.embedder)
         self._log: teaching.TeachingLog | None = None
+        self.reranker: Reranker | None = None
+        """The local one, which judges what to quote. An endpoint orders each search instead."""
         self._indexed_version = 0
         self._indexing: asyncio.Task[object] | None = None
 
@@ -81,6 +87,8 @@ class Documents(Knowledge):
             updates = await asyncio.to_thread(list, self._sources.updates(listing, known, progress))
             removed = [key for key in known if listing.lacks(key[1])]
             await self._index.change(catalog, updates, removed, progress)
+            english_share = await run_to_end(catalog.share_in, "en")
+        await self._load_reranker(self._chunker.language == "en" and english_share >= MOSTLY)
         entries = {name: entry for (_, name), entry in known.items() if name in listing.files}
         entries |= {update.entry.name: update.entry for update in updates}
         for entry in entries.values():
@@ -100,11 +108,12 @@ class Documents(Knowledge):
         max_tokens: int | None = None,
         min_relevance: float | None = None,
     ) -> list[Passage]:
-        settings, reranker = self.settings, self.settings.reranker
-        text = query.strip()[:MAX_QUERY_LENGTH].encode(errors="replace").decode()
-        if not text or limit < 1:
+        settings = self.settings
+        reranker = settings.reranker if isinstance(settings.reranker, RerankerSettings) else None
+        if not query.strip() or limit < 1:
             return []
         await self._catch_up()
+        text = await self.corrected(query)
         shown = masked(text)  # the embedder and the reranker may be elsewhere
         request = Query(
             text,
@@ -118,6 +127,18 @@ class Documents(Knowledge):
         if reranker and len(found) > 1:
             found = await rerank(shown, found, reranker, self.context.client)
         return within(found[:limit], settings.max_tokens if max_tokens is None else max_tokens)
+
+    async def candidates(self, query: str, limit: int) -> list[Passage]:
+        """Passages for something that will judge them, so those that barely fit too."""
+        is_set = "min_relevance" in self.settings.model_fields_set
+        return await self.search(
+            query, limit, min_relevance=None if is_set else CANDIDATE_RELEVANCE
+        )
+
+    async def corrected(self, query: str) -> str:
+        """As it is searched for. One with a secret stays, since a changed secret is not masked."""
+        text = query.strip()[:MAX_QUERY_LENGTH].encode(errors="replace").decode()
+        return await self._index.corrected(text) if masked(text) == text else text
 
     async def contents(self) -> list[JsonObject]:
         """What is indexed, and what could not be."""
@@ -200,9 +221,26 @@ class Documents(Knowledge):
             await self._index.change(catalog, updates, removed, progress)
         return version
 
+    async def _load_reranker(self, english_only: bool) -> None:
+        wanted = self.settings.reranker
+        is_offered = wanted is True and CROSS_ENCODER in self.context.registry.names("models")
+        if not (is_offered or isinstance(wanted, str)):
+            return
+        settings = {"english_only": english_only} if is_offered else {"model": wanted}
+        reranker = self.context.connect("models", Spec(CROSS_ENCODER, settings, self.where))
+        self.context.problems.raise_errors()
+        try:
+            await reranker.load()
+        except BotError as error:
+            if not is_offered:
+                raise
+            logger.warning("%s Quotations are chosen without a reranker.", error)
+        else:
+            self.reranker = reranker
+
     async def _vector(self, text: str) -> Vectors | None:
         try:
-            vector: Vectors = (await self.embedder.embed([text]))[0]
+            vector: Vectors = (await self.embedder.embed_queries([text]))[0]
         except BotError as error:
             logger.warning("%s The search goes by words alone.", error)
             return None

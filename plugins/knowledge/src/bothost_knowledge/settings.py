@@ -48,7 +48,8 @@ class DocumentsSettings(Settings):
     max_tokens: PositiveInt | None = None
     index_in_training: bool = True
     chroma: ServerSettings | None = None
-    reranker: RerankerSettings | None = None
+    reranker: RerankerSettings | bool | str | None = True
+    """An endpoint, or the name of a local model."""
 
     @field_validator("sources", mode="before")
     @classmethod

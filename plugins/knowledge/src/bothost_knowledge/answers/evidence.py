@@ -6,10 +6,12 @@ from collections.abc import Iterable
 import msgspec
 
 from bothost import BotError, View, commands
-from bothost.events import Event
+from bothost.events import Event, is_user
 from bothost.jsonio import dumps
+from bothost.language import Language
 from bothost.prompts import chat_messages, clip, escape, recent_events, transcript
 from bothost.services import ChatModel, ChatRequest, Passage
+from bothost_knowledge.answers.citations import title_of
 
 FOUND = "knowledge.found"
 HISTORY_TURNS = 4
@@ -33,6 +35,8 @@ class Evidence(msgspec.Struct):
     query: str
     knowledge: str
     passages: list[Passage]
+    confidence: float | None = None
+    """If a reranker has judged: that the one passage answers."""
 
     def event(self) -> Event:
         return {"event": FOUND, **msgspec.to_builtins(self)}
@@ -46,7 +50,7 @@ class Evidence(msgspec.Struct):
 
     @property
     def relevance(self) -> float:
-        return max((passage.relevance for passage in self.passages), default=0)
+        return self.confidence or max((passage.relevance for passage in self.passages), default=0)
 
 
 def message_text(view: View) -> str:
@@ -78,12 +82,21 @@ async def queries(view: View, model: ChatModel | None) -> list[str]:
     return list(dict.fromkeys([answer.text.strip().strip('"') or text, text]))
 
 
-def quoted(passages: Iterable[Passage]) -> str:
+async def last_question(view: View) -> str | None:
+    """The query for the user's previous message, if the documents answered that."""
+    if not (note := view.state.notes.get(FOUND)):
+        return None
+    asked = [event.get("message_id") for event in await recent_events(view, 2) if is_user(event)]
+    return note["query"] if note["message_id"] in asked[:-1] else None
+
+
+def quoted(passages: Iterable[Passage], language: Language) -> str:
     """One line of JSON each, so that no document can close its own quotation."""
 
     def line(number: int, passage: Passage) -> str:
         question = {k: v for k, v in passage.metadata.items() if k == "question"}
         text = clip(passage.text, PASSAGE_TOKENS)
-        return dumps({"n": number, "source": passage.citation, **question, "text": text}).decode()
+        source = title_of(passage, language)
+        return dumps({"n": number, "source": source, **question, "text": text}).decode()
 
     return "\n".join(escape(line(*numbered)) for numbered in enumerate(passages, 1))

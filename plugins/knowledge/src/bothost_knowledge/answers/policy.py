@@ -5,7 +5,7 @@ from bothost.answers import read_repair
 from bothost.events import LISTEN
 from bothost_knowledge.answers import forms
 from bothost_knowledge.answers.action import Answer, best_evidence
-from bothost_knowledge.answers.evidence import message_text, queries
+from bothost_knowledge.answers.evidence import Evidence, message_text, queries
 from bothost_knowledge.layout import UNKNOWN_ACTION
 
 
@@ -24,10 +24,13 @@ class KnowledgePolicy(Policy):
             return None
         if frame and frame.is_loop and not frame.rejected and frame.name in self._actions:
             return None  # `interrupt` has already left the message to it
-        if answer := await self._best_of(self._answers, view):
+        is_question = self.context.language.is_question(text)
+        may_be_answer = bool(view.state.active_loop) and not is_question
+        untried = [answer for answer in self._answers if answer.name not in view.rejected]
+        if answer := await self._best_of(untried, view, judged=may_be_answer):
             return answer
-        if view.state.active_loop and not self.context.language.is_question(text):
-            return None  # it is an answer that the form did not understand
+        if may_be_answer:
+            return None  # the form did not understand it
         return _unknown(last_resort=True)
 
     async def interrupt(self, view: View) -> Proposal | None:
@@ -41,7 +44,7 @@ class KnowledgePolicy(Policy):
         form = self._actions[name]
         if form.settings.get("repairs") and read_repair(message_text(view), language):
             return None  # "Can I talk to a person?"
-        if answer := await self._best_of(self._interrupting, view):
+        if answer := await self._best_of(self._interrupting, view, judged=True):
             return answer
         # A form that a model fills can tell for itself.
         is_plain = form.type == "form"
@@ -56,14 +59,19 @@ class KnowledgePolicy(Policy):
         is_question = self.context.language.is_question(message_text(view))
         return is_question and not await action.takes_message(view)
 
-    async def _best_of(self, answers: list[Answer], view: View) -> Proposal | None:
+    async def _best_of(self, answers: list[Answer], view: View, judged: bool) -> Proposal | None:
         model = next((answer.model for answer in answers if answer.model), None)
-        if not (found := await best_evidence(answers, view, await queries(view, model))):
-            return None
-        best, answer = found
-        reason = f"{best.passages[0].citation} fits."
-        notes = [best.event(), stack.side_question(answer.name)]
-        return Proposal(answer.name, best.relevance, reason, hidden=True, events=notes)
+        asked = await queries(view, model)
+        found = await best_evidence(answers, view, asked, judged)
+        return await side_answer(view, *found) if found else None
+
+
+async def side_answer(view: View, found: Evidence, answer: Answer) -> Proposal:
+    if answer.model and found.confidence:  # it is shown more than the passage that was judged
+        found = await answer.gather(view, [found.query]) or found
+    reason = f"{found.passages[0].citation} fits."
+    notes = [found.event(), stack.side_question(answer.name)]
+    return Proposal(answer.name, found.relevance, reason, hidden=True, events=notes)
 
 
 def _unknown(last_resort: bool = False) -> Proposal:

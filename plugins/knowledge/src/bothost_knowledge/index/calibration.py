@@ -67,7 +67,9 @@ class Calibration(Struct, frozen=True):
 
 async def calibrate(embedder: Embedder) -> Calibration:
     answers = await embedder.embed(_ANSWERS)
-    tables = {name: await embedder.embed(asked) @ answers.T for name, asked in _QUESTIONS.items()}
+    tables = {
+        name: await embedder.embed_queries(asked) @ answers.T for name, asked in _QUESTIONS.items()
+    }
     right = np.arange(len(_ANSWERS))
     passed = (name for name in tables if np.mean(tables[name].argmax(1) == right) >= PASS_SHARE)
     english, pairs = tables["en"], np.eye(len(_ANSWERS), dtype=bool)

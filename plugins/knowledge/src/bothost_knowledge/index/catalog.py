@@ -94,6 +94,11 @@ class Catalog:
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM chunks").fetchone()[0])
 
+    def share_in(self, language: str) -> float:
+        """Of the chunks. With none, it is 1."""
+        query = "SELECT coalesce(avg(language = ?), 1) FROM chunks"
+        return float(self._db.execute(query, [language]).fetchone()[0])
+
     def records(self, ids: Iterable[int]) -> list[Record]:
         rows = self._db.execute(f"SELECT * FROM chunks WHERE id {_AMONG}", [_json(ids)])
         return list(map(Record._make, rows))

@@ -114,6 +114,10 @@ class IndexFolder:
                 self._reader.close()
             self._reader, self._ranking = Catalog(self._file), ranking
 
+    async def corrected(self, query: str) -> str:
+        assert self._ranking
+        return await asyncio.to_thread(self._ranking.speller.corrected, query)
+
     async def search(self, query: Query) -> list[Passage]:
         async with self._searchers:  # they wait here, and not each in a thread
             return await asyncio.to_thread(self._search, query)

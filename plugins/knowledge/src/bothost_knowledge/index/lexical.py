@@ -1,7 +1,7 @@
 """BM25 over arrays in memory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,11 @@ class Bm25:
         damping = K1 * (1 - B + B * lengths[postings.rows])
         self._gains = (postings.counts * (K1 + 1) / (postings.counts + damping)).astype(np.float32)
 
+    def count(self, keys: Iterable[int]) -> int:
+        """How many rows have one of these."""
+        spans = map(self._postings.span, keys)
+        return min(self._size, sum(span.stop - span.start for span in spans))
+
     def scores(self, terms: Sequence[Term]) -> Scores:
         """For each row, as a share of what an average row with each term once would get.
 
@@ -50,11 +55,10 @@ class Bm25:
         scores = np.zeros(self._size, np.float32)
         ideal = 0.0
         for term in terms:
-            spans = [self._postings.span(key) for key in term.keys]
-            having = min(self._size, sum(span.stop - span.start for span in spans))
+            having = self.count(term.keys)
             weight = term.weight * math.log(1 + (self._size - having + 0.5) / (having + 0.5))
             ideal += weight
-            for span in spans:
+            for span in map(self._postings.span, term.keys):
                 np.add.at(scores, self._postings.rows[span], self._gains[span] * np.float32(weight))
         scores /= np.float32(ideal or 1)
         return scores

@@ -1,6 +1,7 @@
 """Find and order the chunks for a query."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,17 +11,25 @@ from numpy.typing import NDArray
 from bothost.jsonio import JsonObject, loads
 from bothost.prompts import count_tokens
 from bothost.services.retrieval import Passage, SearchMode
+from bothost_knowledge.index import codes
 from bothost_knowledge.index.catalog import Catalog
 from bothost_knowledge.index.chroma import Chroma, ChromaFailed, Vectors
 from bothost_knowledge.index.lexical import Bm25, Postings, Scores, best_rows
 from bothost_knowledge.index.records import Record, facets
-from bothost_knowledge.index.terms import Term, query_terms
+from bothost_knowledge.index.spelling import Speller
+from bothost_knowledge.index.terms import Term, query_terms, word_keys
 
 CANDIDATES = 16
 """From the full-text search, at least."""
 NEIGHBOURS = 32
 """From Chroma, at least. They cost hardly more than a few, and mostly spare a second call."""
+CODE_CANDIDATES = 64
+"""For a query with a code, whose parts many other codes share."""
 MEANING_WEIGHT = 0.7
+"""In a passage's relevance."""
+MEANING_IN_ORDER = 0.6
+MEANING_IN_ORDER_OF_GRAMS = 0.4
+"""In its score. Embedders are weaker in the scripts that are matched by n-grams."""
 MEANING_ALONE = 0.82
 """A paraphrase that shares no word with a passage can still be relevant to it."""
 ONLY_COMMON_WORDS = 0.2
@@ -54,15 +63,31 @@ class Ranking:
         columns = list(zip(*catalog.searchable(), strict=True))
         ids, languages, terms, facet_keys = columns or [()] * 4
         self._ids = np.array(ids, np.int64)
-        self._languages = frozenset(languages)
+        self._languages = Counter(languages)
         self._understood = np.array([self.state.calibration.understands(x) for x in languages])
         self._bm25 = Bm25(terms)
         self._facets = Postings(facet_keys)
+        self._usual_languages = [language for language, _ in self._languages.most_common(2)]
+        self.speller = Speller(self._count, next(iter(self._usual_languages), "en"))
 
     def search(self, query: Query, catalog: Catalog, chroma: Chroma) -> list[Passage]:
         wanted = [facets(name, values) for name, values in query.filters.items()]
         if not (len(self._ids) and all(wanted)):
             return []
+        if not (asked := list(codes.codes_in(query.text))):
+            return self._search(query, wanted, catalog, chroma)
+        # Which chunks have a code whole only shows in their texts.
+        text = codes.respelled(query.text, self._count)
+        wider = replace(query, text=text, count=query.count + CODE_CANDIDATES, min_relevance=0)
+        found = codes.weighed(asked, self._search(wider, wanted, catalog, chroma))
+        return [p for p in found if p.relevance >= query.min_relevance][: query.count]
+
+    def _count(self, word: str) -> int:
+        return self._bm25.count(word_keys(word, self._usual_languages))
+
+    def _search(
+        self, query: Query, wanted: list[list[int]], catalog: Catalog, chroma: Chroma
+    ) -> list[Passage]:
         terms = query_terms(query.text, self._languages)
         words = self._bm25.scores(terms)
         if all(term.is_common for term in terms):
@@ -91,7 +116,9 @@ class Ranking:
         ids = sorted({*by_words, *known})
         rows = self._ids.searchsorted(ids)
         words, understood = words[rows], self._understood[rows] & (query.vector is not None)
-        alone = words * (GRAMS_ALONE if any(term.is_gram for term in terms) else WORDS_ALONE)
+        has_grams = any(term.is_gram for term in terms)
+        alone = words * (GRAMS_ALONE if has_grams else WORDS_ALONE)
+        weight = MEANING_IN_ORDER_OF_GRAMS if has_grams else MEANING_IN_ORDER
         calibration = self.state.calibration
 
         def best(otherwise: float) -> dict[int, tuple[float, float]]:
@@ -101,8 +128,9 @@ class Ranking:
                 meaning = (similarity - calibration.unrelated) * calibration.gain
             # Both scores are on fixed scales, so a list that has nothing to say moves nothing.
             both = MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words
-            mixed = np.where(understood, both, alone)
-            relevance = np.maximum(mixed, understood * MEANING_ALONE * meaning).clip(0, 1)
+            fit = np.where(understood, both, alone)
+            relevance = np.maximum(fit, understood * MEANING_ALONE * meaning).clip(0, 1)
+            mixed = np.where(understood, weight * meaning + (1 - weight) * words, alone)
             scores = {"mixed": mixed, "embedding": meaning, "fulltext": words}[query.mode]
             order = np.lexsort((-meaning, -scores))
             kept = order[relevance[order] >= query.min_relevance][: query.count].tolist()

@@ -55,6 +55,11 @@ def keys_of(text: str, language: str) -> list[int]:
     return [_stem_key(word, language) for word, _, _ in _words(text)]
 
 
+def word_keys(word: str, languages: Iterable[str]) -> frozenset[int]:
+    """They are not cached, since most words that a speller tries are no words."""
+    return frozenset(_stem(word, language) for language in languages)
+
+
 def query_terms(query: str, languages: Iterable[str]) -> list[Term]:
     """A query is too short to tell its language, so it is read in each of these."""
     stop_lists = [_stop_words(language) for language in languages]
