@@ -2,11 +2,14 @@
 
 import asyncio
 import random
+import re
 import time
 from base64 import b64encode
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 from yarl import URL
@@ -14,9 +17,10 @@ from yarl import URL
 from bothost.errors import BotError
 from bothost.jsonio import dumps, loads_as
 from bothost.masking import Mask, credentials
+from bothost.proxies import Proxies
 
 if TYPE_CHECKING:
-    from aiohttp import ClientResponse, ClientSession
+    from aiohttp import ClientHandlerType, ClientRequest, ClientResponse, ClientSession
 
 T = TypeVar("T")
 
@@ -24,6 +28,7 @@ MAX_BYTES = 32 * 2**20
 MAX_WAIT_SECONDS = 30
 """A server that asks `retrying` for a longer pause is treated as down."""
 _QUOTED_CHARACTERS = 300
+_URL_CHARACTERS = "%/?:@!$&'()*+,;="
 
 
 class HttpError(BotError):
@@ -111,6 +116,10 @@ class HttpClient:
         self._options = connector_options
         self._session: ClientSession | None = None
 
+    @cached_property
+    def proxies(self) -> Proxies:
+        return Proxies()
+
     @property
     def session(self) -> "ClientSession":
         if self._session is None:
@@ -122,8 +131,19 @@ class HttpClient:
                 # What a server tells one conversation must not be sent for another.
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
+                middlewares=[self._through_proxy],
             )
         return self._session
+
+    async def _through_proxy(
+        self, request: "ClientRequest", send: "ClientHandlerType"
+    ) -> "ClientResponse":
+        if proxy := request.proxy or self.proxies.for_url(request.url):
+            if proxy.scheme not in ("http", "https"):
+                cause = f"needs the proxy {_host(proxy)}, which should be an HTTP proxy."
+                raise HttpError(f"{_host(request.url)} {cause}", temporary=False)
+            request.proxy = proxy
+        return await send(request)
 
     async def close(self) -> None:
         session, self._session = self._session, None
@@ -168,9 +188,14 @@ class HttpClient:
             waited = seconds if limit.expired() else idle_seconds or 0
             raise HttpError(f"{_host(url)} did not answer within {waited:g} s.") from None
         except aiohttp.ClientConnectorError as error:
-            failure = Unreachable(f"{_host(url)} cannot be reached: {error.os_error}")
+            is_proxy = isinstance(error, aiohttp.ClientProxyConnectionError)
+            way = f" through the proxy {error.host}:{error.port}" if is_proxy else ""
+            failure = Unreachable(f"{_host(url)} cannot be reached{way}: {error.os_error}")
             failure.reason = error.os_error
             raise failure from None
+        except aiohttp.ClientHttpProxyError as error:
+            cause = f"{_host(url)} cannot be reached: the proxy answered {error.status}."
+            raise HttpError(cause, temporary=error.status >= 500) from None
         except aiohttp.ClientError as error:
             cause = f"{_host(url)} gave no whole answer ({type(error).__name__})."
             raise HttpError(cause) from None
@@ -203,11 +228,27 @@ def decode_text(content: bytes, charset: str | None) -> str:
 
 
 def web_address(text: str | URL) -> URL:
+    """Escapes stay as they are written, since a signature may cover them."""
     with suppress(ValueError):
         if (url := URL(text)).scheme in ("http", "https") and url.host:
-            return url
+            return _as_written(url, text) if isinstance(text, str) and "%" in text else url
     cause = "The URL should start with http:// or https:// and name a host."
     raise HttpError(cause, temporary=False)
+
+
+def _as_written(url: URL, text: str) -> URL:
+    def escaped(part: str) -> str:
+        return quote(re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", part), _URL_CHARACTERS)
+
+    written = urlsplit(text)
+    is_resolved = unquote(written.path) != unquote(url.raw_path)  # it had '..'
+    return URL.build(
+        scheme=url.scheme,
+        authority=url.raw_authority,
+        path=url.raw_path if is_resolved else escaped(written.path),
+        query_string=escaped(written.query),
+        encoded=True,
+    )
 
 
 def keys_in(url: URL, headers: Mapping[str, str]) -> Mask:

@@ -162,7 +162,7 @@ agent:
         (
             "a/b?c=d#e {channel}",
             {"user": {"id": 7}},
-            "/orders/a%2Fb%3Fc=d%23e%20%7Bchannel%7D?user=7",
+            "/orders/a%2Fb%3Fc%3Dd%23e%20%7Bchannel%7D?user=7",
         ),
         ("..", {"user": {"id": 7}}, None),
         ("../admin", {"user": {"id": 7}}, None),

@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Any
+from urllib.parse import urljoin
 
+from aiohttp import ThreadedResolver
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
@@ -17,6 +19,7 @@ from bothost.parts import Context
 MAX_BYTES = 16 * 2**20
 MAX_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
+_ADVICE = "To allow it, list it under the workflow's 'allow_hosts'."
 _TRANSLATED = ip_network("64:ff9b::/96")
 
 
@@ -64,8 +67,9 @@ class Web:
         await self._guarded.close()
 
     def rewritten(self, url: str) -> str | None:
-        with suppress(ValueError):
-            url = str(URL(url)) if "/." in url or "%2e" in url.lower() else url  # resolves '..'
+        with suppress(BotError):
+            if "/." in url or "%2e" in url.lower():
+                url = str(web_address(url))  # resolves '..'
         for old, new in self._rewrites:
             rest = url.removeprefix(old := old.rstrip("/"))
             if url.startswith(old) and rest[:1] in "/?#":
@@ -80,42 +84,59 @@ class Web:
         try:
             async with asyncio.timeout(request.seconds):
                 for _ in range(MAX_REDIRECTS + 1):
-                    response = await self._client(url, request.trusted).request(
-                        request.method,
-                        url,
-                        headers=request.headers,
-                        data=request.body,
-                        seconds=None,
-                        max_bytes=MAX_BYTES,
-                    )
+                    response = await self._send(url, request)
                     if response.status not in _REDIRECTS or "Location" not in response.raw.headers:
                         return response
                     url, request = _follow(url, response, request)
         except TimeoutError:
             raise BotError(f"{url.host} did not answer within {request.seconds:g} s.") from None
         except Unreachable as error:
-            if not isinstance(error.reason, _PrivateAddress):
-                raise
-            advice = "To allow it, list it under the workflow's 'allow_hosts'."
-            raise BotError(f"{url.host} is a private address. {advice}") from None
+            if isinstance(error.reason, _PrivateAddress):
+                raise BotError(f"{url.host} is a private address. {_ADVICE}") from None
+            raise
         raise BotError(f"{url.host} redirected more than {MAX_REDIRECTS} times.")
 
-    def _client(self, url: URL, trusted: bool) -> HttpClient:
-        if trusted or self._allowed_names & {url.host, f"{url.host}:{url.port}"}:
-            return self._context.client
-        return self._guarded
+    async def _send(self, url: URL, request: Request) -> Response:
+        client, headers = self._context.client, request.headers
+        options: dict[str, Any] = {"data": request.body, "seconds": None, "max_bytes": MAX_BYTES}
+        if request.trusted or self._allowed_names & {url.host, f"{url.host}:{url.port}"}:
+            pass
+        elif proxy := client.proxies.for_url(url):
+            # The proxy is given the checked address, as its own look-up might find another.
+            headers = {"Host": url.host_port_subcomponent or "", **headers}
+            name = url.raw_host if url.scheme == "https" else None
+            options |= {"proxy": proxy, "server_hostname": name}
+            url = url.with_host(await self._checked_address(url))
+        else:
+            client = self._guarded
+        return await client.request(request.method, url, headers=headers, **options)
+
+    async def _checked_address(self, url: URL) -> str:
+        resolver = self.resolver or ThreadedResolver()
+        try:
+            found = await resolver.resolve(url.raw_host or "", url.port or 0, socket.AF_UNSPEC)
+        except OSError:
+            raise BotError(
+                f"{url.host} may be private: it cannot be looked up. {_ADVICE}"
+            ) from None
+        if allowed := [entry["host"] for entry in found if self._is_allowed(entry["host"])]:
+            return min(allowed, key=lambda address: ":" in address)  # more proxies reach IPv4
+        raise BotError(f"{url.host} is a private address. {_ADVICE}")
 
     def _socket(self, target: Any) -> socket.socket:
         """The check is on the very address that is dialled, so a name cannot change after it."""
         family, kind, protocol, _, (address, *_) = target
-        if is_public(address) or any(ip_address(address) in n for n in self._allowed_networks):
+        if self._is_allowed(address):
             return socket.socket(family, kind, protocol)
         raise _PrivateAddress("a private address")
+
+    def _is_allowed(self, address: str) -> bool:
+        return is_public(address) or any(ip_address(address) in n for n in self._allowed_networks)
 
 
 def _follow(asked: URL, response: Response, request: Request) -> tuple[URL, Request]:
     try:
-        url = web_address(asked.with_user(None).join(URL(response.raw.headers["Location"])))
+        url = web_address(urljoin(str(asked.with_user(None)), response.raw.headers["Location"]))
     except ValueError:
         raise response.broken("it redirects to no address.") from None
     if response.status < 307:
