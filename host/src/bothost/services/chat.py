@@ -27,6 +27,7 @@ USAGE = "llm.usage"
 
 If the answer was truncated, `cut_after` has its last characters.
 """
+OUT_OF_TOKENS = "ran out of tokens before it had an answer. Give it a higher 'max_tokens'."
 _WHOLE_CHARACTERS = re.compile(
     r'(?i)(?:[^"\\]|\\["\\/bfnrt]|\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u(?!d[89a-f])\w{4})*'
 )
@@ -46,9 +47,13 @@ class ChatRequest:
     """A JSON schema that the answer should follow."""
     tools: list[JsonObject] = field(default_factory=list)
     options: JsonObject = field(default_factory=dict)
-    """Such as `max_tokens` and `temperature`."""
+    """Such as `max_tokens` and `temperature`. The model's own settings go before them."""
     turn: View | None = None
     """The turn to charge the tokens to."""
+    answer_tokens: int | None = None
+    """A limit that the bot's author chose. The model's own `max_tokens` can only lower it."""
+    schema_details: JsonObject = field(default_factory=dict)
+    """What goes beside `schema`, such as `name` and `strict`."""
 
     def without_secrets(self) -> "ChatRequest":
         return replace(self, messages=_without_secrets(self.messages))
@@ -65,6 +70,16 @@ class ChatAnswer:
     """What a reasoning model thought first. It is in neither `text` nor the deltas."""
     is_truncated: bool = False
     """The model was stopped at its limit of tokens."""
+    reasoning_tokens: int = 0
+    """Those of `output_tokens` that the server counts as thinking."""
+    extras: JsonObject = field(default_factory=dict)
+    """What the server wants back with its tool calls, such as `reasoning_content`."""
+
+    @property
+    def message(self) -> JsonObject:
+        """The answer as the conversation's next message."""
+        calls = {"tool_calls": self.tool_calls, **self.extras} if self.tool_calls else {}
+        return {"role": "assistant", "content": self.text, **calls}
 
 
 class ChatModel(BotPart, ABC):
@@ -83,6 +98,8 @@ class ChatModel(BotPart, ABC):
         try:
             return read(answer.text)
         except ValueError as error:
+            if answer.is_truncated:
+                raise ChatFailed(f"The model '{self.name}' {OUT_OF_TOKENS}") from None
             correction = [
                 {"role": "assistant", "content": answer.text or "(nothing)"},
                 {"role": "user", "content": f"That answer cannot be used. {error} Answer again."},

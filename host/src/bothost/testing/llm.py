@@ -6,11 +6,13 @@ async with ScriptedLlm("Hello.", {"city": "Oslo"}, Answer(status=500)) as llm:
 
 import asyncio
 import json
+import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Self
 
 from aiohttp import web
@@ -19,6 +21,7 @@ from bothost.jsonio import JsonObject
 
 KEY = "scripted-key"
 _PIECE = 5
+_TOOL_NAME = "[a-zA-Z0-9_-]{1,64}"
 _DIMENSIONS = 64
 
 
@@ -94,7 +97,8 @@ class ScriptedLlm:
         body = await request.json()
         self.requests.append(body)
         self.headers.append(request.headers)
-        answer = self._next(body)
+        fault = _fault_in(body)
+        answer = Answer(fault, status=400) if fault else self._next(body)
         await (asyncio.Event().wait() if answer.hang else asyncio.sleep(answer.delay))
         if answer.status != 200:
             error = {"error": {"message": answer.text}}
@@ -118,6 +122,17 @@ def prompt_of(request: JsonObject) -> str:
         content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
         for content in contents
     )
+
+
+def _fault_in(request: JsonObject) -> str | None:
+    """What OpenAI, or a strict chat template such as Gemma's, would refuse."""
+    for tool in request.get("tools", ()):
+        if tool["type"] == "function" and not re.fullmatch(_TOOL_NAME, tool["function"]["name"]):
+            return f"A function's name must match {_TOOL_NAME}"
+    roles = [message["role"] for message in request["messages"]]
+    if any(role == before != "tool" for before, role in pairwise(roles)):
+        return "Conversation roles must alternate."
+    return None
 
 
 def _message(answer: Answer) -> JsonObject:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from bothost import BotError
 from bothost.client import keys_in, web_address
-from bothost.jsonio import JsonObject, dumps
+from bothost.jsonio import JsonObject
 from bothost.masking import Mask
+from bothost.services.tools import text_of
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -31,18 +32,18 @@ class Session:
             tools += (page := await self._client.list_tools(cursor=page.next_cursor)).tools
         return [tool.model_dump(by_alias=True) for tool in tools]
 
-    async def call_tool(self, name: str, arguments: JsonObject) -> str:
+    async def call_tool(self, name: str, arguments: JsonObject) -> JsonObject:
         from mcp import MCPError
 
         try:
             result = await self._client.call_tool(name, arguments)
         except MCPError as error:
             raise BotError(self._keys.text(str(error))) from None
-        text = "\n".join(part.text for part in result.content if part.type == "text")
+        keys = {"content", "structured_content", "is_error"}
+        found = result.model_dump(mode="json", include=keys, by_alias=True, exclude_none=True)
         if result.is_error:
-            raise BotError(self._keys.text(text) or f"The tool '{name}' failed.")
-        data = result.structured_content
-        return text or ("" if data is None else dumps(data).decode())
+            raise BotError(self._keys.text(text_of(found)) or f"The tool '{name}' failed.")
+        return found
 
 
 @asynccontextmanager

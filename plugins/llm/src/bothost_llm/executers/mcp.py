@@ -10,6 +10,7 @@ from bothost.jsonio import JsonObject
 from bothost.masking import HIDDEN
 from bothost.prompts import clip, escape
 from bothost.services.chat import ChatRequest, chat_model, json_object_in
+from bothost.services.tools import function_name, text_of
 from bothost_llm import mcp_client
 from bothost_llm.executers import Executer, ExecuterSettings, Outcome
 from bothost_llm.executers.placeholders import as_text
@@ -54,7 +55,10 @@ class McpExecuter(Executer):
             return await self._work(session, slots, turn)
 
     async def _work(self, session: mcp_client.Session, slots: JsonObject, turn: Turn) -> Outcome:
-        tools = [_function(tool) for tool in await session.list_tools()]
+        offered: dict[str, JsonObject] = {}
+        for tool in await session.list_tools():
+            offered[function_name(tool["name"], offered)] = tool
+        tools = [_function(name, tool) for name, tool in offered.items()]
         asked = turn.state.latest_message.get("text")
         request = as_text({"action": self.name, "values": slots, "user's last message": asked})
         messages: list[JsonObject] = [
@@ -67,13 +71,10 @@ class McpExecuter(Executer):
             answer = await self._model.chat(ChatRequest(messages, None, tools, options, turn))
             if not answer.tool_calls:
                 return Outcome(answer.text, {"tools": [name for name, _ in results]})
-            calls = answer.tool_calls
-            messages = [
-                *messages,
-                {"role": "assistant", "content": answer.text, "tool_calls": calls},
-            ]
-            for call in calls:
-                key = call["function"]["name"], call["function"]["arguments"]
+            messages = [*messages, answer.message]
+            for call in answer.tool_calls:
+                name = call["function"]["name"]
+                key = offered.get(name, {}).get("name", name), call["function"]["arguments"]
                 if key not in results:  # a tool may have an effect, which must not be repeated
                     results[key] = await _call(session, *key, slots)
                 messages.append(
@@ -82,8 +83,8 @@ class McpExecuter(Executer):
         raise BotError(f"The model was still calling tools. They said: {[*results.values()]}")
 
 
-def _function(tool: JsonObject) -> JsonObject:
-    about = {"name": tool["name"], "description": tool["description"] or ""}
+def _function(name: str, tool: JsonObject) -> JsonObject:
+    about = {"name": name, "description": tool["description"] or ""}
     return {"type": "function", "function": {**about, "parameters": tool["inputSchema"]}}
 
 
@@ -92,7 +93,7 @@ async def _call(session: mcp_client.Session, name: str, arguments: str, slots: J
         # The model passes on a secret slot as it saw it.
         given = json_object_in(arguments or "{}").items()
         values = {key: slots.get(key, value) if value == HIDDEN else value for key, value in given}
-        text = await session.call_tool(name, values)
+        text = text_of(await session.call_tool(name, values))
     except (ValueError, BotError) as error:
         text = f"Failed. {error}"
     return escape(clip(text, TOOL_RESULT_TOKENS))

@@ -1,7 +1,6 @@
 """A chat model behind OpenAI's chat completions API."""
 
 import logging
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +8,10 @@ from pydantic import PositiveInt
 
 from bothost.client import Response
 from bothost.jsonio import JsonObject, dumps
-from bothost.prompts import count_tokens, escape
+from bothost.prompts import count_tokens
 from bothost.services.chat import (
     ANY_OBJECT,
+    OUT_OF_TOKENS,
     ChatAnswer,
     ChatFailed,
     ChatModel,
@@ -19,25 +19,20 @@ from bothost.services.chat import (
     OnDelta,
 )
 from bothost_llm.models.budgets import Budgets
+from bothost_llm.models.messages import alternating, without_control_tokens
+from bothost_llm.models.quirks import LIMIT, Quirk, adapted, quirk_behind
+from bothost_llm.models.relay import Relay
+from bothost_llm.models.thinking import Habit
 from bothost_llm.models.transport import Refused, ServerSettings, Transport
 from bothost_llm.models.wire import read_completion
 
-_CONTROL_TOKEN = re.compile(
-    r"<[|｜]|</?(start|end)_of_turn>|\[/?(INST|SYSTEM_PROMPT|TOOL_[A-Z]+)\]"
-)
+THINKING_TOKENS = 8_000
+"""What a model that thinks gets on top of a caller's limit."""
+JSON_GROWTH = 4
+"""JSON that is cut off is of no use, so it is asked for again with this many times the room."""
+_OPTIONS = {"temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty"}
 
 logger = logging.getLogger("bothost")
-
-_OPTIONS = {"temperature", "top_p", "max_tokens", "frequency_penalty", "presence_penalty"}
-# What some servers lack, with the words by which their refusal shows it.
-_FEATURES = {
-    "json_schema": ("json_schema", "response_format"),
-    "json_object": ("json_object", "response_format"),
-    "stream_options": ("stream_options",),
-    "max_tokens": ("max_completion_tokens",),
-    "temperature": ("temperature",),
-    "top_p": ("top_p",),
-}
 
 
 class ChatSettings(ServerSettings):
@@ -47,7 +42,7 @@ class ChatSettings(ServerSettings):
     frequency_penalty: float | None = None
     presence_penalty: float | None = None
     body: dict[str, Any] = {}
-    """Further fields for every request."""
+    """Further fields for every request. `null` leaves one out."""
     fallback_model: str | None = None
     """Another of the bot's models, or else the name of a model on the same server."""
     conversation_tokens: PositiveInt | None = None
@@ -64,13 +59,13 @@ class OpenAiChat(ChatModel):
         self._budgets = Budgets(
             self.name, settings.conversation_tokens, settings.daily_tokens, folder
         )
-        self._defaults = settings.model_dump(include=_OPTIONS, exclude_none=True) | settings.body
+        self._own = settings.model_dump(include=_OPTIONS, exclude_none=True) | settings.body
         self.vendor_name = settings.model
-        self._lacks: set[str] = set()
+        self._known: dict[str, _Known] = {}
 
     async def chat(self, request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
         await self._budgets.check(request.turn)
-        request = replace(request, messages=_without_control_tokens(request.messages))
+        request = replace(request, messages=alternating(without_control_tokens(request.messages)))
         relay = Relay(on_delta)
         try:
             return await self._complete(request, self.settings.model, relay)
@@ -86,105 +81,96 @@ class OpenAiChat(ChatModel):
             return await other.chat(request, relay.next_attempt())
         return await self._complete(request, fallback, relay)
 
-    def body(self, request: ChatRequest, stream: bool) -> JsonObject:
-        body = {**self._defaults, **request.options, "messages": request.messages}
-        if "max_tokens" in self._lacks and "max_tokens" in body:
-            body["max_completion_tokens"] = body.pop("max_tokens")
-        for option in self._lacks & {"temperature", "top_p"}:  # reasoning models take neither
-            body.pop(option, None)
+    def body(self, request: ChatRequest) -> JsonObject:
+        """It streams even if nobody listens, so that silence can be told from a long answer."""
+        stream = {"stream": True, "stream_options": {"include_usage": True}}
+        body = {**stream, **request.options, **self._own, "messages": request.messages}
+        if not body["stream"]:
+            del body["stream_options"]
         if request.tools:
             body["tools"] = request.tools
-        if stream:
-            body["stream"] = True
-            if "stream_options" not in self._lacks:
-                body["stream_options"] = {"include_usage": True}
-        return body | self._format(request) if request.schema else body
-
-    async def read(self, response: Response, on_delta: OnDelta | None) -> ChatAnswer:
-        return await read_completion(response, on_delta)
-
-    def _format(self, request: ChatRequest) -> JsonObject:
-        messages = request.messages
-        if request.schema != ANY_OBJECT:
-            if "json_schema" not in self._lacks:
-                schema = {"name": "answer", "schema": request.schema}
-                return {"response_format": {"type": "json_schema", "json_schema": schema}}
-            rule = f"Answer with JSON that follows this schema: {dumps(request.schema).decode()}"
-            messages = _with_instruction(messages, rule)
+        if request.schema and request.schema != ANY_OBJECT:
+            schema = {"name": "answer", **request.schema_details, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
         # Servers refuse JSON mode for a prompt that does not ask for JSON.
-        if "json_object" in self._lacks or b"json" not in dumps(messages).lower():
-            return {"messages": messages}
-        return {"messages": messages, "response_format": {"type": "json_object"}}
+        elif request.schema and b"json" in dumps(request.messages).lower():
+            body["response_format"] = {"type": "json_object"}
+        return body
 
-    async def _complete(self, request: ChatRequest, model: str, relay: "Relay") -> ChatAnswer:
+    async def read(self, response: Response, habit: Habit, on_delta: OnDelta | None) -> ChatAnswer:
+        return await read_completion(response, habit, on_delta)
+
+    async def _complete(self, request: ChatRequest, model: str, relay: Relay) -> ChatAnswer:
+        """Ask again with more room if the answer is cut off and of no use."""
+        known = self._known.setdefault(model, _Known(model))
+        limits = self._limits(request, known.thinks)
+        answer = await self._attempt(request, limits, known, relay)
+        if answer.is_truncated:
+            is_json = request.schema or answer.tool_calls
+            wider = self._limits(request, known.thinks, JSON_GROWTH if is_json else 1)
+            if wider != limits:
+                answer = await self._attempt(request, wider, known, relay)
+        if answer.is_truncated and (answer.tool_calls or not answer.text):
+            raise ChatFailed(f"The model '{self.name}' {OUT_OF_TOKENS}")
+        return answer
+
+    def _limits(self, request: ChatRequest, thinks: bool, growth: int = 1) -> JsonObject:
+        """The model's own limit takes the place of a caller's, but never raises an author's."""
+        key = "max_completion_tokens" if "max_completion_tokens" in self._own else "max_tokens"
+        own, wanted = self._own.get(key), request.answer_tokens
+        if key not in self._own and not wanted:
+            wanted = request.options.get("max_tokens", 0) * growth
+        room = wanted and wanted + THINKING_TOKENS * thinks
+        return {"max_tokens": None, key: min(filter(None, [own, room]), default=None)}
+
+    async def _attempt(
+        self, request: ChatRequest, limits: JsonObject, known: "_Known", relay: Relay
+    ) -> ChatAnswer:
+        whole = {**self.body(request), **limits, "model": known.model}
+        whole = {key: value for key, value in whole.items() if value is not None}
+        quirks = set(known.quirks)
         while True:
-            body = {**self.body(request, stream=relay.is_heard), "model": model}
+            body = adapted(whole, quirks)
             try:
                 answer = await self._transport.post(
-                    body, lambda response: self.read(response, relay.next_attempt())
+                    body, lambda response: self.read(response, known.habit, relay.next_attempt())
                 )
                 break
             except Refused as refusal:
-                if not self._do_without(body, str(refusal), request):
+                if (quirk := quirk_behind(refusal.words, body)) is None or quirk in quirks:
                     raise
+                quirks.add(quirk)
+        known.quirks |= quirks - {LIMIT}  # only now, as a refusal may name one by chance
         if not (answer.input_tokens or answer.output_tokens):
             asked = count_tokens(dumps(request.messages).decode())
-            answer = replace(answer, input_tokens=asked, output_tokens=count_tokens(answer.text))
+            given = count_tokens(answer.reasoning + answer.text)
+            answer = replace(answer, input_tokens=asked, output_tokens=given)
+        known.thinks |= _shows_thinking(answer)
         await self._budgets.charge(request.turn, answer)
-        return answer
-
-    def _do_without(self, body: JsonObject, refusal: str, request: ChatRequest) -> bool:
-        """Learn what the server lacks. Return whether the request would now be another."""
-        used = {*body, body.get("response_format", {}).get("type")}
-        for feature, signs in _FEATURES.items():
-            if feature in used and any(sign in refusal for sign in signs):
-                self._lacks.add(feature)
-                return {**self.body(request, "stream" in body), "model": body["model"]} != body
-        return False
+        return answer if "stop" in body else _stopped(answer, whole.get("stop"))
 
 
-class Relay:
-    """Passes on deltas. A retry goes on where the stream broke, if it says the same up to there."""
+class _Known:
+    """What its answers and refusals have shown of one model."""
 
-    def __init__(self, on_delta: OnDelta | None) -> None:
-        self.is_heard = on_delta is not None
-        self._on_delta = on_delta
-        self._sent: list[str] = []
-
-    def next_attempt(self) -> OnDelta | None:
-        on_delta, expected = self._on_delta, "".join(self._sent)
-        if on_delta is None:
-            return None
-
-        def deliver(piece: str) -> None:
-            nonlocal expected
-            repeated, new = piece[: len(expected)], piece[len(expected) :]
-            if not expected.startswith(repeated):
-                self._on_delta = None
-            expected = expected[len(repeated) :]
-            if new and self._on_delta:
-                self._sent.append(new)
-                on_delta(new)
-
-        return deliver
+    def __init__(self, model: str) -> None:
+        self.model = model
+        self.thinks = False
+        self.habit = Habit(model)
+        self.quirks: set[Quirk] = set()
 
 
-def _without_control_tokens(value: Any) -> Any:
-    """Servers such as llama.cpp join messages into one text, where a token would start a new one.
-
-    A system message is the author's, who may mean one.
-    """
-    if isinstance(value, str):
-        return _CONTROL_TOKEN.sub(lambda token: escape(token[0]), value)
-    if isinstance(value, list):
-        return [_without_control_tokens(item) for item in value]
-    if isinstance(value, dict) and value.get("role") != "system":
-        return {key: _without_control_tokens(item) for key, item in value.items()}
-    return value
+def _shows_thinking(answer: ChatAnswer) -> bool:
+    """OpenAI and Gemini hide it, so that an answer is cut off with little or nothing to show."""
+    shown = count_tokens(answer.text + dumps(answer.tool_calls).decode())
+    is_hidden = answer.is_truncated and not (answer.text and answer.output_tokens < 3 * shown)
+    return bool(
+        answer.reasoning or answer.reasoning_tokens or (is_hidden and not answer.tool_calls)
+    )
 
 
-def _with_instruction(messages: list[JsonObject], rule: str) -> list[JsonObject]:
-    first, *rest = messages
-    if first["role"] == "system" and isinstance(first["content"], str):
-        return [{**first, "content": f"{first['content']}\n\n{rule}"}, *rest]
-    return [{"role": "system", "content": rule}, *messages]
+def _stopped(answer: ChatAnswer, stop: str | list[str] | None) -> ChatAnswer:
+    """For a server that takes no `stop`."""
+    for sign in [stop] if isinstance(stop, str) else stop or ():
+        answer = replace(answer, text=answer.text.partition(sign)[0])
+    return answer

@@ -6,7 +6,7 @@ from typing import Any
 from bothost import Settings
 from bothost.parts import Spec
 from bothost.services.chat import ChatAnswer, ChatFailed, ChatModel, ChatRequest, OnDelta
-from bothost_llm.models.chat import Relay
+from bothost_llm.models.relay import Relay
 
 logger = logging.getLogger("bothost")
 

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 STREAM_TIMEOUTS = 20
 """However steadily an answer arrives, it may take only this many times the timeout."""
+_BAD_REQUEST = (400, 413, 415, 422)
 
 
 class ServerSettings(LenientSettings):
@@ -43,6 +44,9 @@ class ServerSettings(LenientSettings):
 class Refused(ChatFailed):
     """The server will not take the request as it is."""
 
+    words = ""
+    """The server's own, if it is the request's content that it objects to."""
+
 
 class Transport:
     def __init__(self, name: str, settings: ServerSettings, context: Context, path: str) -> None:
@@ -51,6 +55,9 @@ class Transport:
         is_whole = base.path.rstrip("/").endswith(path)
         self._url = base if is_whole else (base / path).with_query(base.query)
         bearer = {"Authorization": f"Bearer {settings.key}"} if settings.key else {}
+        # Azure takes a key under another name. Its other tokens are JWTs.
+        if bearer and "api-version" in base.query and not settings.key.startswith("eyJ"):
+            bearer["api-key"] = settings.key
         self._headers = {**bearer, **settings.headers}
         cap = settings.max_concurrent
         self._limiter = asyncio.Semaphore(cap) if cap else nullcontext()
@@ -78,5 +85,10 @@ class Transport:
             return await retrying(attempt, settings.retry_attempts, settings.retry_delay)
         except HttpError as error:
             hint = " Check 'model', and whether 'apibase' lacks /v1." if error.status == 404 else ""
-            failure = ChatFailed if error.temporary else Refused
-            raise failure(f"The model '{self._name}' at {error}{hint}") from None
+            message = f"The model '{self._name}' at {error}{hint}"
+            if error.temporary:
+                raise ChatFailed(message) from None
+            refusal = Refused(message)
+            if error.status in _BAD_REQUEST:
+                refusal.words = str(error).partition(" ")[2]
+            raise refusal from None

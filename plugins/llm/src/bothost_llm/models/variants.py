@@ -6,6 +6,7 @@ from bothost.client import Response
 from bothost.jsonio import JsonObject, dumps
 from bothost.services.chat import ChatAnswer, ChatRequest, OnDelta
 from bothost_llm.models.chat import ChatSettings, OpenAiChat
+from bothost_llm.models.thinking import Habit, Splitter
 
 
 class RetrievalSettings(ChatSettings):
@@ -19,12 +20,12 @@ class RetrievingChat(OpenAiChat):
 
     settings: RetrievalSettings
 
-    def body(self, request: ChatRequest, stream: bool) -> JsonObject:
+    def body(self, request: ChatRequest) -> JsonObject:
         retrieval = {"knowledge_id": self.settings.knowledge_id}
         if self.settings.rag_prompt:
             retrieval["prompt_template"] = self.settings.rag_prompt
         tools = [*request.tools, {"type": "retrieval", "retrieval": retrieval}]
-        return {**super().body(request, stream), "tools": tools}
+        return {**super().body(request), "tools": tools}
 
 
 class CustomChat(OpenAiChat):
@@ -32,16 +33,16 @@ class CustomChat(OpenAiChat):
 
     path = ""
 
-    def body(self, request: ChatRequest, stream: bool) -> JsonObject:
+    def body(self, request: ChatRequest) -> JsonObject:
         kind = "json_object" if request.schema else "text"
-        body = super().body(request, stream=False)
-        return {**body, "messages": request.messages, "response_format": {"type": kind}}
+        unstreamed = {"stream": None, "stream_options": None}
+        return {**super().body(request), **unstreamed, "response_format": {"type": kind}}
 
-    async def read(self, response: Response, on_delta: OnDelta | None) -> ChatAnswer:
+    async def read(self, response: Response, habit: Habit, on_delta: OnDelta | None) -> ChatAnswer:
         answer: Any = (await response.read()).json(object)
         if isinstance(answer, dict):
             answer = answer.get("content", answer)
         text = answer if isinstance(answer, str) else dumps(answer).decode()
-        if on_delta:
-            on_delta(text)
-        return ChatAnswer(text)
+        splitter = Splitter(habit, on_delta)
+        splitter.add(text)
+        return ChatAnswer(splitter.finish(is_truncated=False), reasoning=splitter.thought or "")
