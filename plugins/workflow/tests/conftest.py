@@ -26,6 +26,7 @@ class Service:
         self.requests.append(
             {
                 "path": request.path,
+                "raw": request.raw_path,
                 "query": dict(request.query),
                 "headers": dict(request.headers),
                 "body": json.loads(text) if is_json and text else text,

@@ -170,7 +170,7 @@ async def mcp_url():
 
     tools = MCPServer("sums")
 
-    @tools.tool()
+    @tools.tool("sums.add")
     def add(a: int, b: int) -> int:
         """Add two numbers."""
         return a + b
@@ -186,10 +186,18 @@ async def mcp_url():
 async def test_mcp_tools(start, export, llm, mcp_url):
     flow = export().add("agent", "tools", "start", userChatInput=QUERY)
     flow.add("set", "toolSet", "agent:tool", {"toolConfig": {"mcpToolSet": {"url": mcp_url}}})
-    one = {"toolConfig": {"mcpTool": {"toolId": "mcp-sums/add"}}}
+    one = {"toolConfig": {"mcpTool": {"toolId": "mcp-sums/sums.add"}}}
     flow.add("one", "tool", "agent", one, a=1, b=1)
-    flow.add("say", "answerNode", "one", text=["one", "system_rawResponse"])
-    llm.script.extend([Answer(tools={"add": {"a": 20, "b": 22}}), "Done."])
+    code = "function main({raw}) { return {sum: raw.content[0].text} }"
+    flow.add(
+        "js",
+        "code",
+        "one",
+        code=code,
+        raw={"value": ["one", "system_rawResponse"], "canEdit": True},
+    )
+    flow.add("say", "answerNode", "js", text=["js", "sum"])
+    llm.script.extend([Answer(tools={"sums_add": {"a": 20, "b": 22}}), "Done."])
     bot = await start(flow.data, mcp={"sums": {"url": mcp_url}})
     assert await bot.say("sum") == ["Done.\n2"]
     assert llm.requests[1]["messages"][-1]["content"] == "42"

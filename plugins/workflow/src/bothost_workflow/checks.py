@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from yarl import URL
+
 from bothost import BotError
 from bothost.documents import Where, yaml_text
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost_workflow.analysis import never_run
+from bothost_workflow.blanks import blank_inputs, blank_variables, is_authors_own, lacks_key
 from bothost_workflow.credentials import HEADERS_INPUT, encrypted
 from bothost_workflow.filters import FILTER, read_filter
 from bothost_workflow.graph import (
@@ -24,7 +27,8 @@ from bothost_workflow.nodes import mcp
 from bothost_workflow.nodes.children import CHILD_NODES, built_in, unsupported_reason
 from bothost_workflow.placeholders import PLACEHOLDER, node_reference
 from bothost_workflow.surroundings import Surroundings, datasets_of
-from bothost_workflow.values import as_list, objects
+from bothost_workflow.values import as_list, is_empty, objects
+from bothost_workflow.variables import asked_of
 
 _MODEL = {"type": "openai", "model": "<model>", "apibase": "<url>", "key": "${LLM_KEY}"}
 
@@ -55,9 +59,12 @@ class Checks:
             self._check_shape(graph)
             for node in graph.nodes.values():
                 self._check_needs(node)
+                for key, value in blank_inputs(node):
+                    self._suggest_input(node, key, value)
                 for reference in dict.fromkeys(_references(graph, node)):
                     self._check_reference(graph, node, reference)
         self._where = Where(self._file)
+        self._check_variables(self._graphs[""])
         self._check_mappings()
         if self._entry:
             self._sections["workflows"] = {
@@ -115,6 +122,7 @@ class Checks:
         elif node.type in ("httpRequest468", "lafModule"):
             url = node.literal("system_httpReqUrl") or ""
             is_usable = not isinstance(url, str) or url.strip().lower().startswith(("http", "{{"))
+            is_usable = is_usable and not lacks_key(str(url))
             if not is_usable and surroundings.web.rewritten(url) is None:
                 self._suggest_input(node, "system_httpReqUrl", f"<the URL for {node.name}>")
             self._check_secrets(node, node.literal(HEADERS_INPUT))
@@ -150,15 +158,37 @@ class Checks:
             for tool in node.http_tools:
                 self._check_secrets(node, node.literal(HEADERS_INPUT) or tool.get("headerSecret"))
         elif mcp.is_mcp(node):
-            if mcp.server_of(self._surroundings, node) is None:
-                server = {"url": f"<the server of {node.name}>", "headers": {}}
-                self._suggest("mcp", mcp.server_id(node), server)
+            self._check_mcp(node)
         elif not built_in(self._context.registry, node.plugin):
             self._suggest("plugins", node.plugin, f"<the export of {node.name}>")
         elif (
             node.plugin.endswith("databaseConnection") and not self._surroundings.settings.database
         ):
             self._entry["database"] = {"url": "${DATABASE_URL}"}
+
+    def _check_mcp(self, node: Node) -> None:
+        name, url = mcp.server_id(node), mcp.exported_url(node)
+        server = mcp.server_of(self._surroundings, node)
+        is_mapped = server and (name in self._surroundings.settings.mcp or server.url != url)
+        if not server or (not is_mapped and is_authors_own(url)):
+            self._suggest("mcp", name, {"url": f"<the server of {node.name}>", "headers": {}})
+        elif not is_mapped:
+            message = f"{node} calls the MCP server at {URL(url).host}."
+            self._problems.note(self._where, f"{message} For another, map '{name}' under 'mcp'.")
+
+    def _check_variables(self, graph: Graph) -> None:
+        given = {*self._surroundings.settings.variables, *self._context.domain.slots}
+        given.update(self._slots.values())
+        for variable in blank_variables(graph):
+            if (key := variable["key"]) not in given:
+                self._suggest("variables", key, f"<{variable.get('label') or key}>")
+        required = (v for v in asked_of(graph) if v.get("required") and v in graph.variables)
+        asked = [v["key"] for v in required if is_empty(v.get("defaultValue"))]
+        if names := ", ".join(key for key in asked if key not in given):
+            advice = (
+                "Chats ask for them. API requests must send them, or map them under 'variables'."
+            )
+            self._problems.note(self._where, f"These variables are required: {names}. {advice}")
 
     def _check_mappings(self) -> None:
         surroundings = self._surroundings

@@ -17,6 +17,11 @@ UNKNOWN: Any = object()
 
 Lookup = Callable[[str], Any]
 
+
+class Text(str):
+    """A value that stays text outside quotes too, whatever it looks like."""
+
+
 # By what opens a string or a comment: a pattern for its inside, and what closes it.
 _QUOTES = {mark: (rf"(?:[^{mark}\\\n]|\\.)*+", mark) for mark in "\"'"}
 _COMMENTS = {"//": (r"[^\n]*", ""), "/*": (r"(?:(?!\*/).)*+", "*/")}
@@ -124,6 +129,8 @@ def _escape(value: Any) -> str:
 
 
 def _typed(value: Any) -> Any:
-    if isinstance(value, str):
-        return parse(value, value)
-    return None if value is UNSET else value
+    """Text that is JSON counts as JSON, as in FastGPT, unless that would change it, as "1.10"."""
+    if not isinstance(value, str) or isinstance(value, Text):
+        return None if value is UNSET else value
+    parsed = parse(value, value)
+    return parsed if isinstance(parsed, list | dict) or to_json(parsed) == value.strip() else value

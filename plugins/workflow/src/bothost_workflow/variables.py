@@ -11,12 +11,18 @@ from bothost_workflow.placeholders import PLACEHOLDER
 from bothost_workflow.scope import Scope
 from bothost_workflow.values import UNSET, is_empty, objects, plain
 
-_NOT_ASKED = ("custom", "internal")
+NOT_ASKED = ("custom", "internal")
 
 
 def asked_of(graph: Graph) -> list[JsonObject]:
     """The variables and parameters that a user may be asked for."""
-    return [e for e in [*graph.variables, *graph.parameters] if e.get("type") not in _NOT_ASKED]
+    return [e for e in [*graph.variables, *graph.parameters] if e.get("type") not in NOT_ASKED]
+
+
+def assigned(graph: Graph) -> set[str]:
+    """The keys of the variables that a node updates."""
+    updates = (u for node in graph.nodes.values() for u in objects(node.literal("updateList")))
+    return {target[1] for update in updates if is_pair(target := update.get("variable"))}
 
 
 def feeding(graph: Graph, sources: Collection[str]) -> set[str]:
@@ -52,6 +58,11 @@ class Variables:
     def fill(self, given: JsonObject, undeclared: JsonObject, answers: JsonObject) -> None:
         """By rank: claims, answers, slots, what the request gives, what earlier turns left."""
         scope, slots = self._scope, self._slots
+        if scope.outputs:  # a run goes on, and nodes may have updated what it was first given
+            given, answers = (
+                {k: v for k, v in values.items() if not _same(v, scope.given.get(k, UNSET))}
+                for values in (given, answers)
+            )
         given = given | {key: value for key, value in slots.items() if value is not None} | answers
         scope.given = scope.given | given | self._claims
         if answers:  # no node has run, so the message that led to the questions still counts
@@ -76,7 +87,7 @@ class Variables:
             wanted.append((entry, scope.given.get(entry["key"], entry.get("defaultValue"))))
         required = (entry for entry, value in wanted if entry.get("required") and is_empty(value))
         return [
-            e for e in required if e.get("type") not in _NOT_ASKED and e["key"] not in self._claims
+            e for e in required if e.get("type") not in NOT_ASKED and e["key"] not in self._claims
         ]
 
     def undeclared(self) -> JsonObject:

@@ -1,5 +1,6 @@
 """`chatNode`, and how every node talks to a model."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -82,7 +83,16 @@ async def answer_with_model(
     call: Call, messages: list[JsonObject], tools: list[JsonObject] | None = None
 ) -> ChatAnswer:
     """One call under the node's model settings, which goes into the reply unless turned off."""
-    request = ChatRequest(messages, _schema(call), tools or [], _options(call), call.run.turn)
+    (schema, details), tokens = _schema(call), number(call.get("maxToken"))
+    request = ChatRequest(
+        messages,
+        schema,
+        tools or [],
+        _options(call),
+        call.run.turn,
+        answer_tokens=int(tokens) if 1 <= tokens < math.inf else None,
+        schema_details=details,
+    )
     if not call.get("isResponseAnswerText", True):
         return await ask_model(call, request)
     cites = bool(call.run.caller and call.run.caller.keeps_citations)
@@ -114,8 +124,6 @@ def _options(call: Call) -> JsonObject:
     options: JsonObject = {}
     if (temperature := call.get("temperature")) is not None and number(temperature) >= 0:
         options["temperature"] = max(0.01, round(number(temperature) / 10, 2))
-    if (tokens := number(call.get("maxToken"))) >= 1:
-        options["max_tokens"] = int(tokens)
     if (top_p := number(call.get("aiChatTopP"))) > 0:
         options["top_p"] = top_p
     if stop := [sign for sign in call.text("aiChatStopSign").split("|") if sign.strip()]:
@@ -123,12 +131,15 @@ def _options(call: Call) -> JsonObject:
     return options
 
 
-def _schema(call: Call) -> JsonObject | None:
+def _schema(call: Call) -> tuple[JsonObject | None, JsonObject]:
+    """The schema, and what the author wrote around it."""
     if (kind := call.get("aiChatResponseFormat")) != "json_schema":
-        return ANY_OBJECT if kind == "json_object" else None
+        return ANY_OBJECT if kind == "json_object" else None, {}
     if not isinstance(raw := parse(call.text("aiChatJsonSchema")), dict):
         raise BotError("The node's JSON schema is not a JSON object.")
-    return next(iter(objects(raw.get("schema"))), raw)
+    if not isinstance(raw.get("schema"), dict):
+        return raw, {}
+    return raw["schema"], {key: raw[key] for key in ("name", "description", "strict") if key in raw}
 
 
 def _quote_prompt(call: Call, quotes: list[JsonObject], question: str) -> str:

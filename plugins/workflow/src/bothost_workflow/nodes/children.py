@@ -5,6 +5,7 @@ import re
 from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost.parts import Registry
+from bothost.services.tools import text_of
 from bothost_workflow import history
 from bothost_workflow.call import Call
 from bothost_workflow.dispatch import inner_flow
@@ -44,7 +45,9 @@ async def call_child(call: Call) -> JsonObject:
         arguments = {
             k: v for k, v in call.inputs().items() if not k.startswith(("system_", "toolData"))
         }
-        results = {"system_rawResponse": await mcp.call_tool(call, call.node, name, arguments)}
+        result = await mcp.call_tool(call, call.node, name, arguments)
+        call.give_to_model(text_of(result))
+        return {"system_rawResponse": result}
     else:
         raise BotError(f"Map the plugin '{plugin}' under the workflow's 'plugins'.")
     call.give_to_model(results["answerText"] if "history" in results else results)

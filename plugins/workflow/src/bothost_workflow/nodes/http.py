@@ -21,6 +21,7 @@ from bothost_workflow.placeholders import (
     PLACEHOLDER,
     UNKNOWN,
     Lookup,
+    Text,
     fill,
     fill_source,
     fill_url,
@@ -28,6 +29,7 @@ from bothost_workflow.placeholders import (
     node_reference,
 )
 from bothost_workflow.values import UNSET, as_text, number, parse, plain, to_json
+from bothost_workflow.variables import assigned
 from bothost_workflow.web import Request
 
 URL_KEYS = ("system_httpReqUrl", "url")
@@ -49,6 +51,10 @@ class Body:
     form: Sequence[tuple[str, str]] = ()
     value: Any = UNSET
     """Sent as JSON in place of the template."""
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self.template.strip() or self.form or self.value)
 
     def encode(self) -> tuple[str | None, Any]:
         """The content's type, and the content."""
@@ -90,9 +96,15 @@ async def request(call: Call) -> JsonObject:
         query=pairs("system_httpParams"),
         headers=dict(pairs("system_httpHeader")),
     )
+
+    def in_body(name: str) -> Any:
+        value, is_whole = lookup(name), PLACEHOLDER.fullmatch((template or "").strip())
+        is_text = isinstance(value, str) and _is_declared_text(call, name) and not is_whole
+        return Text(value) if is_text else value
+
     template, form = call.template("system_httpJsonBody"), pairs("system_httpFormBody")
     value = call.get("system_httpJsonBody", {}) if template is None else UNSET
-    body = Body(call.text("system_httpContentType"), template or "", lookup, form, value)
+    body = Body(call.text("system_httpContentType"), template or "", in_body, form, value)
     return await _exchange(call, with_headers_and_body(sent, call.get(HEADERS_INPUT), body))
 
 
@@ -131,6 +143,15 @@ def address(call: Call, key: str, lookup: Lookup | None = None) -> Request:
     return Request(fill_url(template, lookup), trusted=fixes_host(template))
 
 
+def _is_declared_text(call: Call, name: str) -> bool:
+    """Whether a placeholder names a string variable in which no node can have built JSON."""
+    own, graph = call.node.inputs.get(name), call.scope.graph
+    references = own.references if own else [node_reference(name) or (VARIABLES, name)]
+    keys = {key for source, key in references or () if source == VARIABLES}
+    texts = {v["key"] for v in graph.variables if v.get("valueType") == "string"} & keys
+    return bool(texts and texts - assigned(graph))
+
+
 def _is_set_by_author(call: Call, reference: Reference, value: Any) -> bool:
     """Whether a variable still has the value that the author, or the bot's owner, gave it."""
     source, key = reference
@@ -149,7 +170,8 @@ def with_headers_and_body(sent: Request, secrets: Any, body: Body) -> Request:
         advice = f"Give '{HEADERS_INPUT}' under the workflow's 'inputs'."
         raise Failure(f"FastGPT encrypted the header '{unreadable[0]}'. {advice}", fatal=True)
     headers |= plain_headers(secrets)
-    content_type, content = body.encode() if sent.method in WITH_BODY else (None, None)
+    has_body = sent.method in WITH_BODY or (sent.method == "DELETE" and body.is_written)
+    content_type, content = body.encode() if has_body else (None, None)
     if content_type and "content-type" not in map(str.lower, headers):
         headers["Content-Type"] = content_type
     return replace(sent, headers=headers, body=content)

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from bothost import BotError
-from bothost.jsonio import JsonObject
-from bothost.services.tools import Connect, ToolSession
+from bothost.jsonio import JsonObject, dumps
+from bothost.services.tools import Connect, ToolSession, text_of
 from bothost_workflow.call import Call
 from bothost_workflow.credentials import encrypted, plain_headers
 from bothost_workflow.graph import Node
@@ -29,6 +29,10 @@ def _tool_id(node: Node) -> tuple[str, str]:
     return server or node.id, tool
 
 
+def exported_url(node: Node) -> str:
+    return str(_server_config(node).get("url") or "")
+
+
 def is_mcp(node: Node) -> bool:
     return bool(_server_config(node)) or node.plugin.startswith("mcp-")
 
@@ -44,10 +48,7 @@ def tool_name(node: Node) -> str:
 def server_of(surroundings: Surroundings, node: Node) -> McpServer | None:
     if mapped := surroundings.settings.mcp.get(server_id(node)):
         return mapped
-    url, secrets = (
-        str(_server_config(node).get("url") or ""),
-        _server_config(node).get("headerSecret"),
-    )
+    url, secrets = exported_url(node), _server_config(node).get("headerSecret")
     if not url or encrypted(secrets):
         return None
     return McpServer(url=surroundings.web.rewritten(url) or url, headers=plain_headers(secrets))
@@ -61,11 +62,15 @@ async def list_tools(call: Call, node: Node) -> list[JsonObject]:
         return await session.list_tools()
 
 
-async def call_tool(call: Call, node: Node, name: str, arguments: JsonObject) -> str:
+async def call_tool(call: Call, node: Node, name: str, arguments: JsonObject) -> JsonObject:
     async with _connect(call, node) as session:
-        text = await session.call_tool(name, plain(arguments))
-    check_size(len(text))
-    return text
+        result = await session.call_tool(name, plain(arguments))
+    check_size(len(dumps(result)))
+    return result
+
+
+async def call_for_model(call: Call, node: Node, name: str, arguments: JsonObject) -> str:
+    return text_of(await call_tool(call, node, name, arguments))
 
 
 @asynccontextmanager

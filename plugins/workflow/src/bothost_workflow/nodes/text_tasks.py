@@ -1,6 +1,9 @@
 """The nodes that ask a model about a text: classify it, extract from it, rewrite it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
+from operator import contains, eq
 from typing import Any
 
 from bothost import BotError
@@ -31,14 +34,18 @@ async def classify(call: Call) -> JsonObject:
         },
         call.text("userChatInput"),
     )
-    named = [c for c in classes if answer.strip() == c["key"]]
-    named += [
-        c for key in ("key", "value") for c in classes if as_text(c.get(key) or "\0") in answer
-    ]
-    chosen = named[0] if named else classes[-1]
+    chosen = next(_named(classes, answer.strip()), classes[-1])
     call.branch = memory[call.node.id] = chosen["key"]
     call.details |= {"cqList": classes, "cqResult": chosen.get("value")}
     return {"cqResult": chosen.get("value")}
+
+
+def _named(classes: list[JsonObject], answer: str) -> Iterator[JsonObject]:
+    """The best match first: all of the answer, then a part of it; in the same case, then in any."""
+    for matches, fold, key in product((eq, contains), (str, str.casefold), ("key", "value")):
+        for entry in classes:
+            if (name := as_text(entry.get(key) or "")) and matches(fold(answer), fold(name)):
+                yield entry
 
 
 async def extract(call: Call) -> JsonObject:

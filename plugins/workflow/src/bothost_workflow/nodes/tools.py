@@ -1,6 +1,5 @@
 """`tools`: a model calls the nodes that hang from this one, until it has an answer."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any
 from bothost import BotError
 from bothost.jsonio import JsonObject
 from bothost.prompts import clip
+from bothost.services.tools import function_name
 from bothost_workflow.call import Call
 from bothost_workflow.dispatch import inner_flow
 from bothost_workflow.flow import Flow
@@ -66,9 +66,7 @@ async def call_tools(call: Call) -> JsonObject:
         if not waiting:
             call.give_to_model(text)
             return {"answerText": text}
-        messages.append(
-            {"role": "assistant", "content": answer.text, "tool_calls": answer.tool_calls}
-        )
+        messages.append(answer.message)
     raise BotError(f"The model was still calling tools after {MAX_ROUNDS} rounds.")
 
 
@@ -76,9 +74,7 @@ async def _available_tools(call: Call) -> dict[str, _Tool]:
     tools: dict[str, _Tool] = {}
 
     def add(name: str, tool: _Tool) -> None:
-        """Names in other scripts may come out the same, and no tool may hide another."""
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:60]
-        tools[f"{name}_{len(tools)}" if name in tools else name] = tool
+        tools[function_name(name, tools)] = tool
 
     for node in call.node.tools:
         if reason := unsupported_reason(node, call.run.children):
@@ -91,7 +87,7 @@ async def _available_tools(call: Call) -> dict[str, _Tool]:
             if node.http_tools:
                 remote = partial(http_tools.call_tool, call, node, listed)
             else:
-                remote = partial(mcp.call_tool, call, node, name)
+                remote = partial(mcp.call_for_model, call, node, name)
             add(name, _Tool(node, str(listed.get("description") or name), schema, remote))
     return tools
 
@@ -109,7 +105,7 @@ async def _call_tool(
     call: Call, flow: Flow, tools: dict[str, _Tool], tool_call: JsonObject, saved: JsonObject | None
 ) -> str:
     name, raw = tool_call["function"]["name"], tool_call["function"].get("arguments") or ""
-    if (tool := tools.get(name)) is None:
+    if (tool := tools.get(name) or tools.get(function_name(name))) is None:
         return f"There is no tool named {name}."
     arguments = first_object(parse(raw))
     about = {"id": tool_call["id"], "toolName": tool.node.name, "functionName": name}
