@@ -32,6 +32,7 @@ MARKDOWN = {
     "a &amp; b\n    c\n[1]: d": "<p>a &amp; b\nc\n[1]: d</p>",
     "- [x] a": '<ul><li><p><input type="checkbox" disabled=""> a</p></li></ul>',
     r"\\srv\share\_a": r"<p>\\srv\share\_a</p>",
+    "[a](/api/v1/files/0/../../x)": "<p>[a](/api/v1/files/0/../../x)</p>",
     "[Go]()": '<p><button type="button">Go</button></p>',
     "|a|\n|-|\n|b<br>c|": "<div><table><thead><tr><th>a</th></tr></thead><tbody><tr><td>b\nc</td></tr></tbody></table></div>",
 }

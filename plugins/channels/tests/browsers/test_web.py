@@ -182,6 +182,19 @@ async def test_a_failed_answer_can_be_asked_for_again_and_a_cut_one_is_marked(st
     assert (answer["text"], answer["truncated"], "retry" in answer) == ("Once upon a", True, False)
 
 
+async def test_a_form_can_be_sent_again_after_the_model_failed(start):
+    flow = "steps: [{form: F, id: f, fields: {a: A}}, {chat: You help., input: '{{f.a}}'}]"
+    async with ScriptedLlm() as llm:
+        files = {"bot.yml": f"workflows: {{w: w.yml}}\n{llm.config}", "w.yml": flow}
+        async with aiohttp.ClientSession((await start(files=files)).url) as http:
+            await post(http, "ann", text="hello")
+            await post(http, "ann", text='{"a": "A tale"}')
+            llm.script.append("Once upon a time.")
+            apology = (await history(http, "ann"))["messages"][-1]
+            *_, answer, _ = await post(http, "ann", text="", repeat=apology["retry"])
+    assert answer["reply"]["text"] == "Once upon a time." and "A tale" in llm.prompts[-1]
+
+
 async def test_the_pages_words_are_the_languages_unless_they_are_configured(start):
     server = await start("{web: {labels: {send: Los}}}\nlanguage: de")
     async with aiohttp.request("GET", server.url) as response:

@@ -21,7 +21,7 @@ from bothost_workflow.formats.common import keyed
 from bothost_workflow.graph import Graph
 from bothost_workflow.layout import SURROUNDINGS
 from bothost_workflow.names import RESULT
-from bothost_workflow.questions import Question, form_question, parameters_of
+from bothost_workflow.questions import WEB_CHAT, Question, form_question, parameters_of
 from bothost_workflow.run import Budget, Halt, Run
 from bothost_workflow.scope import Scope
 from bothost_workflow.surroundings import Surroundings, SurroundingsSettings
@@ -215,6 +215,9 @@ class WorkflowAction(Action):
         for observe in self.observers:
             observe(run)
 
+        is_transient = run.errors and run.has_model_failed and not run.has_effects
+        if paused and is_transient and question is None and run.turn.channel == WEB_CHAT:
+            return self._replies(run)  # the question stays open, so "Try again" can answer it
         done = [*self._replies(run), *variables.slot_events(), *variables.notes()]
         if run.memory != memory:
             done.append({"event": self._memory_note, "values": plain(run.memory), "lasting": True})
@@ -273,7 +276,8 @@ class WorkflowAction(Action):
             return said
         own = next(iter(self.context.domain.responses.get(APOLOGY, ())), {}).get("text")
         error_reply = run.error_reply or own or self.context.language.message("workflow_failed")
-        return [*said, events.bot(error_reply, workflow={"failed": True})]
+        about = {"failed": True, "has_effects": run.has_effects}
+        return [*said, events.bot(error_reply, workflow=about)]
 
     def _end(self, turn: Turn, is_early: bool) -> list[Event]:
         """After an early end, the rest of a rule, story or flow would act as if it were done."""

@@ -11,6 +11,7 @@ from typing import Any
 from bothost import BotError
 from bothost.errors import StoreUnavailable
 from bothost.jsonio import JsonObject
+from bothost.services.chat import ChatFailed
 from bothost.threads import cancel_all
 from bothost_workflow.call import Call, Failure, FlowState, Pause
 from bothost_workflow.graph import Node
@@ -136,6 +137,7 @@ class Flow(FlowState, ABC):
         except Exception as error:
             failure = _log_failure(call, error)
             call.details["error"] = str(failure)
+            run.has_model_failed |= isinstance(error, ChatFailed)
             if report:
                 report.finish("failed", {})
             self._failed(call, failure)

@@ -84,6 +84,7 @@ class Run:
         """The user's checked answer to the pause that this run resumes."""
         self.has_effects = False
         """Whether a node has run that must not run twice, so that the user cannot go back."""
+        self.has_model_failed = False
         self.hands_off = False
         self.memory: JsonObject = {}
         """What nodes remember from turn to turn, by node."""

@@ -37,12 +37,12 @@ def is_answer(reply: Reply) -> bool:
 
 
 def _is_apology(reply: Reply) -> bool:
-    about, workflow = reply.metadata, reply.metadata.get("workflow")
-    return bool(
-        about.get("failed")
-        or (isinstance(workflow, dict) and workflow.get("failed"))
-        or str(about.get("utter_action")).startswith("utter_internal_error")
-    )
+    is_worded = str(reply.metadata.get("utter_action")).startswith("utter_internal_error")
+    return bool(is_worded or reply.metadata.get("failed") or _workflow(reply).get("failed"))
+
+
+def _workflow(reply: Reply) -> JsonObject:
+    return about if isinstance(about := reply.metadata.get("workflow"), dict) else {}
 
 
 class Transcript:
@@ -101,8 +101,8 @@ class Transcript:
     def _add_reply(self, reply: Reply, position: int) -> None:
         message = {**shown(reply), "position": position}
         if self._has_failed or _is_apology(reply):
-            if self._repeatable is not None and not any("retry" in r for r in self._replies):
-                message["retry"] = self._repeatable
+            if self._repeatable is not None and not _workflow(reply).get("has_effects"):
+                message["retry"], self._repeatable = self._repeatable, None
         elif is_answer(reply):
             self._answer.pop("ratable", None)  # several in a row are rated as one
             message["ratable"], self._answer = True, message

@@ -136,10 +136,10 @@ export class Conversation {
 
   #update() {
     const all = [...this.#unsent.values()];
-    const form = this.#transcript.update(all.some(({ hasFailed }) => !hasFailed));
+    const question = this.#transcript.update(all.some(({ hasFailed }) => !hasFailed));
     const storable = all.filter(({ message }) => !message.isSecret);
     remember({ unsent: storable.map(({ message, refusal }) => ({ ...message, refusal })) });
     this.#listener.updated();
-    if (form) this.#listener.asked(form);
+    if (question) this.#listener.asked(question);
   }
 }

@@ -1,7 +1,7 @@
 // Nodes are always built, never parsed from markup, so that text stays text.
 
 // Where a workflow's links to its files lead, unless it has a `public_url`.
-export const FILES_ROUTE = "/api/v1/files/";
+export const FILE_ADDRESS = /(\/api\/v1\/files\/\w+\/[\w%-]+\.\w+)/;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -17,7 +17,7 @@ export function replyButton(label, send) {
   return el("button", { type: "button", className: "reply", dir: "auto", onclick }, label);
 }
 
-const isFile = (address) => String(address).startsWith(FILES_ROUTE);
+const isFile = (address = "") => FILE_ADDRESS.exec(address)?.[0] === address;
 
 export const isLink = (address) =>
   isFile(address) || (/^(https?:\/\/|mailto:|tel:)/i.test(address) && URL.canParse(address));
@@ -27,9 +27,7 @@ export const isPicture = (address) =>
 
 export function link(address, ...children) {
   if (!isLink(address)) return el("span", {}, ...children);
-  const href = isFile(address)
-    ? new URL(`files/${address.slice(FILES_ROUTE.length)}`, import.meta.url)
-    : address;
+  const href = isFile(address) ? new URL(address.replace("/api/v1/", ""), import.meta.url) : address;
   return el("a", { href, target: "_blank", rel: "noopener noreferrer" }, ...children);
 }
 

@@ -1,12 +1,11 @@
 // The Markdown that bots write, as nodes. HTML in it is text, and a line break is kept.
 
 import { labels } from "./config.js";
-import { FILES_ROUTE, el, isLink, isPicture, link, picture, replyButton } from "./dom.js";
+import { FILE_ADDRESS, el, isLink, isPicture, link, picture, replyButton } from "./dom.js";
 import { protect, restore } from "./literals.js";
 import MarkdownIt from "./vendor/markdown-it.js";
 
 const IDEOGRAPH = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/;
-const FILE_ADDRESS = new RegExp(`(${FILES_ROUTE}\\w+/[\\w%-]+\\.\\w+)`);
 const TASK = /^\[([ xX])\] /;
 
 // The rules that are off would turn an indented line, or "[1]: source", into something else.

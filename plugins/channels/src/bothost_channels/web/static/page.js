@@ -25,11 +25,10 @@ const conversation = new Conversation(log, {
   },
   busy: (isBusy) => (byId("writing").hidden = !isBusy || isHandedOver),
   updated: showOpening,
-  asked(form) {
-    const refused = form.querySelector(".refused");
-    reveal(refused ?? form.parentNode);
-    if (refused && hasKeyboard && document.hasFocus() && !text.value) {
-      refused.querySelector("input:not([hidden]), select, textarea").focus();
+  asked(node) {
+    reveal(node);
+    if (node.matches(".refused") && hasKeyboard && document.hasFocus() && !text.value) {
+      node.querySelector("input:not([hidden]), select, textarea").focus();
     }
   },
   read({ replies, handoff, isContinued }) {

@@ -41,15 +41,17 @@ export class Transcript {
     for (const value of literalsIn(label ?? text ?? "")) this.literals.add(value);
   }
 
-  // `isBusy` says that the visitor's next message is already on its way. Returns a form that is new.
+  // `isBusy` says that the visitor's next message is already on its way.
+  // If that brings up a form, it returns where to look: a refused field, or the start of the replies.
   update(isBusy) {
     const answered = this.#entries.findLastIndex(({ message }) => message.role === "user");
-    const form = this.#showForm(this.#entries.slice(answered + 1));
+    const open = this.#entries.slice(answered + 1);
+    const form = this.#showForm(open);
     this.#entries.forEach(({ node }, index) => {
       enableReplies(node, index > answered && !isBusy);
       if (index < answered) node.querySelector(".retry")?.remove();
     });
-    return form;
+    return form && (form.querySelector(".refused") ?? open[0].node);
   }
 
   #showForm(open) {
