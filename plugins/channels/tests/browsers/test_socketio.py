@@ -164,8 +164,40 @@ async def test_clients_that_cannot_work_are_told_why(start, caplog):
     assert "socket.io-client 3 or later" in await refusal(3)
     assert "Engine.IO 3" in caplog.text
     assert "--cors" in await refusal(4, Origin="https://other.example")
-    server.bot.bot.model.context.connections.workers = 2
-    assert "transports: ['websocket']" in await refusal(4)
+
+
+async def test_any_worker_serves_a_session_that_another_holds(start):
+    """rasa-webchat 1.0.1 polls first and then upgrades, each over whichever connection it gets."""
+    holder, other = await start(PERSISTENT), await start(PERSISTENT)
+    for server in (holder, other):
+        server.bot.bot.model.context.connections.workers = 2
+        await server.bot.bot.channels["socketio"].start()
+    greet = '42["user_uttered", {"message": "/greet", "session_id": "茶"}]'
+    async with aiohttp.ClientSession() as http:
+
+        async def poll(server, data=None, sid=""):
+            url = f"{server.url}/socket.io/?EIO=4&transport=polling{sid and '&sid='}{sid}"
+            async with http.request("POST" if data else "GET", url, data=data) as response:
+                return await response.text()
+
+        sid = (await poll(holder)).split('"')[3]
+        await poll(other, "40", sid)
+        assert (await poll(other, sid=sid)).startswith("40")
+        await poll(other, greet, sid)
+        assert "Hello." in await poll(holder, sid=sid)
+        assert "malformed" in await poll(other, "x", sid)
+        async with http.ws_connect(
+            f"{other.url}/socket.io/?EIO=4&transport=websocket&sid={sid}"
+        ) as socket:
+            await socket.send_str("2probe")
+            assert await socket.receive_str() == "3probe"
+            await socket.send_str("5")
+            await socket.send_str(greet)
+            while "Hello." not in await socket.receive_str():
+                pass
+            await holder.stop()
+            assert not any(["Hello." in frame.data async for frame in socket])
+        assert "Connect again" in await poll(other, sid=sid)
 
 
 async def test_a_client_that_does_not_read_is_dropped(start):

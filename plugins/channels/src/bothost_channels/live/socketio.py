@@ -20,6 +20,7 @@ from bothost.sign_in import Visitor
 from bothost.tokens import Verifier
 from bothost_channels.live.channel import RoomChannel
 from bothost_channels.live.connections import MAX_UNREAD_BYTES, Connection
+from bothost_channels.live.relay import WorkerRelay
 from bothost_channels.live.socketio_wire import check_payload, is_valid, read_data, utterances
 from bothost_channels.requests import id_field, object_field, text_field
 from bothost_channels.streams import Relay
@@ -29,10 +30,6 @@ MAX_UNREAD_PACKETS = 50_000
 OLD_CLIENT = (
     "This client speaks Engine.IO 3 (socket.io-client 1 or 2), and the server speaks Engine.IO 4. "
     "Use socket.io-client 3 or later, or python-socketio 5."
-)
-NO_POLLING = (
-    "Socket.IO's long polling cannot work with several workers. "
-    "Give the client the option transports: ['websocket']."
 )
 
 logger = logging.getLogger("bothost")
@@ -128,6 +125,7 @@ class SocketIoChannel(RoomChannel):
         self._namespace = self.settings.namespace or "/"
         self._clients: dict[str, _Client] = {}
         self._logged: set[str] = set()
+        self._workers: WorkerRelay | None = None
         self._server = _Server(
             async_mode="aiohttp",
             cors_allowed_origins=[],  # the host's list applies
@@ -143,6 +141,17 @@ class SocketIoChannel(RoomChannel):
             (self.settings.user_message_evt, self._receive),
         ):
             self._server.on(event, handler, self._namespace)
+
+    async def start(self) -> None:
+        await super().start()
+        if self.context.connections.workers > 1:
+            self._workers = WorkerRelay()
+            self._server.eio.generate_id = self._workers.new_session_id
+            await self._workers.start(self._serve_forwarded)
+
+    async def stop(self) -> None:
+        if self._workers:
+            await self._workers.stop()
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         path = (self.settings.socketio_path or "").strip("/") or "socket.io"
@@ -167,6 +176,12 @@ class SocketIoChannel(RoomChannel):
             logger.warning("A Socket.IO client was refused. %s", refusal)
         return super().refuse(refusal)
 
+    async def _serve_forwarded(self, request: web.Request) -> web.StreamResponse:
+        try:
+            return await self._serve(request)
+        except Refusal as refusal:
+            return self.refuse(refusal)
+
     async def _serve(self, request: web.Request) -> web.StreamResponse:
         if request.query.get("EIO") in ("2", "3"):
             raise Refusal(OLD_CLIENT)
@@ -175,8 +190,8 @@ class SocketIoChannel(RoomChannel):
             raise Refusal(
                 "This is no WebSocket request. Have the proxy pass Upgrade and Connection."
             )
-        if self.context.connections.workers > 1 and not is_websocket:
-            raise Refusal(NO_POLLING)
+        if self._workers and (holder := self._workers.other_holder(request)):
+            return await self._workers.forward(request, holder)
         if "sid" not in request.query:
             self.rooms.check_space(len(self._server.eio.sockets))
         if request.method == "POST":
