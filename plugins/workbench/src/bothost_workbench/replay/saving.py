@@ -6,6 +6,7 @@ from pathlib import Path
 from bothost import BotError
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
+from bothost.sign_in import claims_of
 from bothost.turn import Model
 from bothost_core_dst.names import SESSION_METADATA_SLOT, SESSION_START
 from bothost_core_dst.reminders import is_external
@@ -38,12 +39,13 @@ async def save_as_test(player: Player, recording: Recording) -> Path:
                 opening.setdefault("stubs", {}).update(_stubs([(SESSION_START, results)]))
             steps += [opening] if steps else []
         steps.append(step)
+        claims = claims_of(played.after)
     if not steps:
         raise BotError(f"The conversation '{recording.conversation_id}' has no messages.")
     test = {
         "conversation": recording.conversation_id,
         "channel": player.output_name(channel) or "test",
-        "steps": mask_for(model, log)(steps),
+        **mask_for(model, log)({"claims": claims, "steps": steps} if claims else {"steps": steps}),
     }
     path = unused_path(model.context.root / "tests", f"test_{recording.conversation_id}")
     write_yaml(path, {"conversations": [test]})
