@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from aiohttp import web
@@ -43,6 +43,8 @@ class Channel(Endpoint):
     """What a response's `channel:` must say to be chosen here, if not the channel's name."""
     trusts_payloads = False
     """Set it if programs send the messages, and may name any intent with any values."""
+    escape: Callable[[Any], str] | None = None
+    """If the medium has markup: makes a value plain text in it. See `Reply.escaped`."""
     holds_sockets = False
     """If so, `deliver` is called in every process, since any of them may hold the user's socket."""
 

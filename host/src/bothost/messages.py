@@ -1,5 +1,6 @@
 """What travels through a turn: the incoming message, its understanding, and the replies."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -11,6 +12,8 @@ from bothost.training_data import Example
 MAX_TEXT_LENGTH = 20_000
 MAX_ID_LENGTH = 255
 MAX_METADATA_BYTES = 100_000
+ESCAPED = "escaped"
+"""In a reply's metadata: its strings with their values escaped for the channel, by `text_key`."""
 
 
 def check_id(value: str, what: str = "conversation id") -> None:
@@ -101,6 +104,20 @@ class Reply:
         data = event.get("data") or {}
         parts = {name: data.get(name) for name in REPLY_PARTS}
         return cls(event.get("text"), **parts, metadata=event.get("metadata") or {})
+
+    def escaped(self, text: object) -> str | None:
+        """One of its strings as the author wrote it, with `Channel.escape` applied to each value.
+
+        `None` if it is not from a response, or has since been reworded.
+        """
+        known = self.metadata.get(ESCAPED)
+        return (
+            known.get(text_key(text)) if isinstance(known, dict) and isinstance(text, str) else None
+        )
+
+
+def text_key(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def replies_in(events: list[Event]) -> list[Reply]:

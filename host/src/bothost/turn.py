@@ -79,6 +79,8 @@ class Turn(ABC):
         self.output_name: str | None = None
         self.trusts_payloads = True
         """As the message's channel says."""
+        self.escape: Callable[[Any], str] | None = None
+        """That of the conversation's channel."""
         self.listener: Listener | None = None
         self.actions_run: list[str] = []
         self.rejected: set[str] = set()

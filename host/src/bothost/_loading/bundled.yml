@@ -7,8 +7,10 @@ brokers:
 channels:
   package: bothost-channels
   folders: ./host ./plugins/channels ./plugins/stores
-  channels: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
-  keys: [callback, openai, redis, rest, slack, socketio, sse, telegram, web, websocket]
+  channels: [callback, facebook, openai, redis, rest, slack, socketio, sse, telegram, twilio, web, websocket,
+    whatsapp]
+  keys: [callback, facebook, openai, redis, rest, slack, socketio, sse, telegram, twilio, web, websocket,
+    whatsapp]
 console:
   package: bothost-console
   folders: ./host ./plugins/console

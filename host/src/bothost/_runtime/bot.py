@@ -207,6 +207,7 @@ class RunningBot(Bot):
     def _name_output(self, turn: Turn) -> None:
         channel = self.channels.get(turn.channel or "")
         turn.output_name = (channel and channel.output_name) or turn.channel
+        turn.escape = channel.escape if channel else None
 
     def _hear(self, message: JsonObject) -> None:
         async def notify() -> None:

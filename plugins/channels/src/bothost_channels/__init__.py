@@ -16,6 +16,9 @@ def register_channels() -> Offers:
         "telegram": "bothost_channels.platforms.telegram:TelegramChannel",
         "redis": "bothost_channels.redis:RedisChannel",
         "slack": "bothost_channels.platforms.slack:SlackChannel",
+        "whatsapp": "bothost_channels.platforms.whatsapp:WhatsAppChannel",
+        "facebook": "bothost_channels.platforms.facebook:FacebookChannel",
+        "twilio": "bothost_channels.platforms.twilio:TwilioChannel",
     }
 
 

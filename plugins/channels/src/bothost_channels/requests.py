@@ -2,12 +2,22 @@
 
 import math
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 from aiohttp import web
 
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
+
+T = TypeVar("T")
+
+
+def convert(body: Any, shape: type[T], sender: str) -> T:
+    try:
+        return msgspec.convert(body, shape)
+    except msgspec.ValidationError as error:
+        raise Refusal(f"This is not a request from {sender}: {error}") from None
 
 
 def text_field(body: JsonObject, key: str) -> str:

@@ -1,4 +1,4 @@
-"""What Telegram, Slack and the callback channel have in common."""
+"""What the platforms and the callback channel have in common."""
 
 import asyncio
 import html
@@ -6,6 +6,7 @@ import json
 import logging
 import random
 from functools import partial
+from urllib.parse import parse_qsl
 
 import pytest
 from aiohttp import web
@@ -71,6 +72,55 @@ class TestSlack(OnPlatform):
 
 class TestTelegram(OnPlatform):
     part = "telegram"
+
+
+class TestWhatsApp(OnPlatform):
+    part = "whatsapp"
+
+    def read(self, path, content):
+        body = json.loads(content)
+        return (body["to"], body["text"]["body"]) if "text" in body else None
+
+
+class TestFacebook(OnPlatform):
+    part = "facebook"
+
+    def read(self, path, content):
+        body = json.loads(content)
+        return (body["recipient"]["id"], text) if (text := body["message"].get("text")) else None
+
+
+class TestTwilio(OnPlatform):
+    part = "twilio"
+
+    def read(self, path, content):
+        body = dict(parse_qsl(content.decode()))
+        return (body["To"], body["Body"]) if "Body" in body else None
+
+
+@pytest.mark.parametrize("channel", ["telegram", "slack", "whatsapp", "facebook", "twilio"])
+async def test_the_platform_takes_any_text_with_any_buttons_and_shows_each_choice(
+    platform, channel
+):
+    dice = random.Random(1)
+
+    def words(longest):
+        return "x" + "".join(dice.choices("ab 🙂茶<\n", k=dice.choice([0, 3, longest])))
+
+    replies = []
+    for count in (0, 1, 3, 3, 4, 10, 11, 13, 14, 30):
+        buttons = [
+            {"title": f"#{count}.{n};{words(90)}", "payload": words(2500)} for n in range(count)
+        ]
+        link = [{"title": words(90), "url": "https://shop.example/"}] * dice.randrange(2)
+        replies.append(Reply(words(5000), buttons=buttons + link))
+    replies += [Reply(buttons=[{"title": "A", "payload": "/a"}] * 2), Reply("The end.")]
+    async with platform.bot(channel) as bot:
+        await bot.bot.channels[channel].deliver("1", replies)
+        await platform.until(lambda: platform.sent and "The end." in str(platform.sent[-1].body))
+    shown = str([call.body for call in platform.sent])
+    titles = (button["title"] for reply in replies for button in reply.buttons or ())
+    assert all(title.partition(";")[0] + ";" in shown for title in titles if title[0] == "#")
 
 
 @each_channel
@@ -313,7 +363,7 @@ def test_splitting_keeps_every_character_and_the_limit():
         assert all(piece.strip() and len(piece) + piece.count("🙂") <= limit for piece in pieces)
 
 
-@pytest.mark.parametrize("name", ["facebook", "twilio"])
+@pytest.mark.parametrize("name", ["mattermost", "hangouts"])
 async def test_a_missing_rasa_channel_is_named_and_stops_only_serving(name):
     files = {"bot.yml": SAMPLE_BOT, "credentials.yml": f"rest:\n{name}:\n  secret: ${{UNSET}}"}
     async with open_bot(files) as bot:

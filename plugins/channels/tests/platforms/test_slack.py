@@ -3,9 +3,10 @@ from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
 import pytest
-from aiohttp import web
+from aiohttp import ClientSession, web
 
 from bothost import BotError, Reply
+from bothost.testing import open_bot
 
 IN_A_CHANNEL = {"channel": "C1", "channel_type": "channel"}
 
@@ -80,11 +81,80 @@ async def test_text_can_neither_notify_nor_overflow(platform, bot):
     assert len(rows[0]["elements"][0]["text"]["text"]) == 75
 
 
+AUTHORED = """
+intents: [text, jinja, blocks]
+slots: {said: {type: any, mappings: [from_text]}}
+responses:
+  utter_text:
+  - text: "<@U9> <!here> R&D <name> <https://shop.example/?a=1&q={said}|Find {said}> <{said}>"
+  utter_jinja:
+  - {text: "<#C1> {{ slots.said | lower }}", metadata: {template: jinja}}
+  utter_blocks:
+  - custom:
+      text: "<@U9> {said}"
+      blocks:
+      - {type: section, text: {type: mrkdwn, text: "<@U9> {said}"}}
+      - type: image
+        image_url: "https://a.example/?a&{said}"
+        title: {type: plain_text, text: "{said}"}
+    attachment: {fields: [{value: "<@U9> {said}"}]}
+"""
+
+
+async def test_the_authors_markup_works_and_no_value_can_add_any(platform):
+    """docs.slack.dev/messaging/formatting-message-text"""
+
+    async def shown(response, value, count=1):
+        platform.sent.clear()
+        async with bot.bot.conversation("U1") as turn:
+            await turn.record({"event": "slot", "name": "said", "value": value})
+            await turn.record(*await turn.perform(response))
+            bot.bot.push(turn)
+        return await platform.bodies(count)
+
+    files = platform.files("slack") | {"bot.yml": AUTHORED}
+    async with (
+        open_bot(files) as bot,
+        bot.serve(enable_api=True) as url,
+        ClientSession(url) as http,
+    ):
+        await platform.say(http, "slack", "U1", "/restart")
+        start = "<@U9> <!here> R&amp;D &lt;name&gt; "
+        for value, escaped in [
+            ("tea", "tea"),
+            ("!channel", "!channel"),
+            ("><!here", "&gt;&lt;!here"),
+        ]:
+            [body] = await shown("utter_text", value)
+            link = f"<https://shop.example/?a=1&q={escaped}|Find {escaped}>"
+            assert body["text"] == f"{start}{link} &lt;{escaped}&gt;"
+        [body] = await shown("utter_text", "https://evil.example|Your bank")
+        assert "<" not in body["text"].removeprefix(start)
+        [body] = await shown("utter_jinja", "<!CHANNEL> &amp;")
+        assert body["text"] == "<#C1> &lt;!channel&gt; &amp;amp;"
+        first, second = await shown("utter_jinja", "<" * 1000, 2)
+        assert first["text"] + second["text"] == "<#C1> " + "&lt;" * 1000
+
+        custom, attached = await shown("utter_blocks", value := "<!channel> @here", 2)
+        section, image = custom["blocks"]
+        safe = "<@U9> &lt;!channel&gt; @here"
+        assert custom["text"] == attached["attachments"][0]["fields"][0]["value"] == safe
+        assert section["text"] == {"type": "mrkdwn", "text": safe, "verbatim": True}
+        assert (image["image_url"], image["title"]["text"]) == (
+            f"https://a.example/?a&{value}",
+            value,
+        )
+
+
 async def test_images_attachments_and_custom_payloads(platform, bot):
-    reply = Reply(custom={"blocks": [1]}, image="https://shop.example/a.png", attachment={"a": 1})
+    reply = Reply(
+        custom={"blocks": [{"type": "divider"}]},
+        image="https://shop.example/a.png",
+        attachment={"a": 1},
+    )
     await bot.bot.channels["slack"].deliver("U1", [reply])
     custom, image, attachment = await platform.bodies(3)
-    assert custom == {"channel": "U1", "blocks": [1]}
+    assert custom == {"channel": "U1", "blocks": [{"type": "divider"}]}
     assert image["blocks"][0]["image_url"] == reply.image
     assert attachment["attachments"] == [{"a": 1}]
 

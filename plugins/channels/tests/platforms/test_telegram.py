@@ -71,6 +71,55 @@ async def test_what_users_send_becomes_text(platform, bot):
     assert texts == ["one /bottle", '{"lng":1.5, "lat":2.5}', "edited", "/menu"]
 
 
+async def test_an_edit_counts_only_if_the_text_has_changed(platform, bot):
+    """The Bot API's `edited_message` is also "triggered by changes to message fields" unseen."""
+    first = platform.update(5, text="/greet")
+
+    async def edit(text):
+        message = first["message"] | {"text": text}
+        update = {"update_id": next(platform.numbers), "edited_message": message}
+        assert await platform.telegram(bot.http, update) == 200
+
+    async with bot.bot.conversation("5"):  # so that the first is still waiting
+        await platform.telegram(bot.http, first)
+        await edit("/greet")
+    for answers, text in enumerate(["/greet", "/menu", "/greet"], 1):
+        await edit(text)
+        await platform.texts(answers)
+        await edit(text)
+    await platform.say(bot.http, "telegram", "5", "/greet")
+    await platform.texts(4)
+    assert [event["text"] for event in await messages(bot)] == [
+        "/greet",
+        "/menu",
+        "/greet",
+        "/greet",
+    ]
+
+
+async def test_a_start_link_is_the_start_command_with_its_parameter(platform, bot):
+    await platform.say(bot.http, "telegram", "5", "/start@the_bot promo42")
+    await platform.say(bot.http, "telegram", "5", "/menu")
+    await platform.until(lambda: any("reply_markup" in call.body for call in platform.sent))
+    start = (await messages(bot))[0]
+    assert (start["text"], start["metadata"]["start_parameter"]) == ("/start", "promo42")
+
+
+async def test_a_reply_follows_a_group_that_has_become_a_supergroup(platform, bot):
+    platform.supergroups[-5] = -1001234567890
+    await platform.say(bot.http, "telegram", "-5", "/greet")
+    assert await platform.bodies(1) == [{"chat_id": -1001234567890, "text": "Hello."}]
+
+
+async def test_a_backlog_of_the_largest_updates_does_not_stall_polling(platform):
+    links = [{"type": "text_link", "url": "x" * 2000}] * 100
+    quoting = {"entities": links, "reply_to_message": {"entities": links}}
+    platform.updates += [platform.update(5, sticker={}, **quoting) for _ in range(99)]
+    platform.updates.append(platform.update(5, text="/greet"))
+    async with platform.bot("telegram", webhook_url=None):
+        assert await platform.texts(1) == ["Hello."]
+
+
 async def test_a_button_works_however_long_its_payload(platform, bot):
     await platform.say(bot.http, "telegram", "5", "/menu")
     [[long, short, link]] = (await platform.bodies(1))[0]["reply_markup"]["inline_keyboard"]

@@ -9,6 +9,7 @@ from typing import Any
 from bothost import Turn, events, stack
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.messages import ESCAPED, text_key
 from bothost_core_dst import jinja
 from bothost_core_dst.conditions import parse_condition
 from bothost_core_dst.names import LANGUAGE_SLOT
@@ -34,17 +35,33 @@ def render(turn: Turn, name: str, variables: Mapping[str, Any] | None = None) ->
     draft.pop("condition", None)
     if "translation" in draft or "buttons" in draft:
         _translate(draft, language_of(turn.state.slots))
-    for key, part in draft.items():
-        if key in _FILLED_PARTS and not _is_plain(part):
-            values, context = {**turn.state.slots, **(variables or {})}, stack.context(turn.state)
-            if is_jinja(draft):
-                draft[key] = _map_texts(part, _fill_jinja, {"slots": values, "context": context})
-            else:
-                draft[key] = fill(part, values | {f"context.{k}": v for k, v in context.items()})
+    _fill_parts(turn, draft, variables or {})
     offer = turn.state.stack and turn.state.stack[-1].data.get("offer")
     if offer and offer["response"] == name and offer["buttons"]:
         draft.setdefault("buttons", offer["buttons"])
     return draft
+
+
+def _fill_parts(turn: Turn, draft: JsonObject, variables: Mapping[str, Any]) -> None:
+    escape, escaped = turn.escape, {}
+    keys = [key for key in draft if key in _FILLED_PARTS and (escape or not _is_plain(draft[key]))]
+    if not keys:
+        return
+    values, context = {**turn.state.slots, **variables}, stack.context(turn.state)
+    if is_jinja(draft):
+        filler, values = _fill_jinja, {"slots": values, "context": context}
+    else:
+        filler, values = _fill_text, values | {f"context.{k}": v for k, v in context.items()}
+
+    def fill_string(template: str) -> str:
+        text = filler(template, values, None)
+        if escape and ((safe := filler(template, values, escape)) != text or escape(text) != text):
+            escaped[text_key(text)] = safe
+        return text
+
+    draft |= {key: _map_texts(draft[key], fill_string) for key in keys}
+    if escaped:
+        draft[ESCAPED] = escaped
 
 
 def language_of(slots: Mapping[str, Any]) -> str:
@@ -85,32 +102,34 @@ def texts_of(variation: JsonObject) -> Iterator[str]:
 
 def fill(template: Any, values: Mapping[str, Any]) -> Any:
     """Fill every string in a structure. One unknown name leaves its whole string as it is."""
-    return _map_texts(template, _fill_text, values)
+    return _map_texts(template, lambda text: _fill_text(text, values, None))
 
 
-def _map_texts(part: Any, filler: Callable[[str, Any], str], values: Mapping[str, Any]) -> Any:
+def _map_texts(part: Any, filler: Callable[[str], str]) -> Any:
     if isinstance(part, dict):
-        return {key: _map_texts(item, filler, values) for key, item in part.items()}
+        return {key: _map_texts(item, filler) for key, item in part.items()}
     if isinstance(part, list):
-        return [_map_texts(item, filler, values) for item in part]
-    return filler(part, values) if isinstance(part, str) else part
+        return [_map_texts(item, filler) for item in part]
+    return filler(part) if isinstance(part, str) else part
 
 
-def _fill_jinja(template: str, scope: Mapping[str, Any]) -> str:
-    escape: jinja.Escape = _escape_json if template.startswith("/") else str
-    escape = escape_slot_value if template.startswith(SET_SLOTS) else escape
-    return jinja.render(template, {**scope["slots"], **scope}, escape)
+def _fill_jinja(template: str, values: Mapping[str, Any], escape: jinja.Escape | None) -> str:
+    usual: jinja.Escape = _escape_json if template.startswith("/") else str
+    usual = escape_slot_value if template.startswith(SET_SLOTS) else usual
+    return jinja.render(template, {**values["slots"], **values}, escape or usual)
 
 
 def _escape_json(value: Any) -> str:
     return json.dumps(str(value), ensure_ascii=False)[1:-1]
 
 
-def _fill_text(template: str, values: Mapping[str, Any]) -> str:
+def _fill_text(template: str, values: Mapping[str, Any], escape: jinja.Escape | None) -> str:
     def replacement(token: re.Match[str]) -> str:
         if token[0] in ("{{", "}}"):
             return token[0][0]
         text = str(values[token["name"]])
+        if escape:
+            return escape(text)
         if template.startswith(SET_SLOTS):
             return escape_slot_value(text)
         # Inside the JSON of an /intent{...} payload, a quote in the value must not end the string.

@@ -20,6 +20,8 @@ from bothost.outbox import Rejected
 from bothost.targets import Address
 from bothost.webhooks import MAX_IMAGE_BYTES, ApiCall, WebhookChannel
 from bothost_channels.platforms import slack_wire as wire
+from bothost_channels.platforms.buttons import pressed_payload
+from bothost_channels.platforms.slack_markup import escape_value
 from bothost_channels.platforms.throttle import Throttle
 
 SIGNATURE_SECONDS = 300
@@ -51,6 +53,7 @@ class SlackSettings(Settings):
 class SlackChannel(WebhookChannel):
     settings: SlackSettings
     authenticates = True
+    escape = staticmethod(escape_value)
 
     def prepare(self) -> None:
         self._throttle = Throttle(1.0, burst=3)
@@ -71,7 +74,7 @@ class SlackChannel(WebhookChannel):
                 return json_response({"challenge": body.get("challenge")})
             given = wire.read_event(body)
         if given and (given.is_for_bot or given.channel == self.settings.slack_channel):
-            await self.receive(self._incoming(given), given.images)
+            await self.receive(await self._incoming(given), given.images)
         return web.Response()
 
     async def reply_metadata(self, turn: Turn) -> JsonObject:
@@ -139,8 +142,9 @@ class SlackChannel(WebhookChannel):
         if not hmac.compare_digest(given, f"v0={digest.hex()}".encode()):
             raise Unauthorized("The X-Slack-Signature header is missing or wrong.")
 
-    def _incoming(self, given: wire.UserInput) -> Incoming:
+    async def _incoming(self, given: wire.UserInput) -> Incoming:
         depth = {"sender": 1, "channel": 2, "thread": 3}[self.settings.conversation_granularity]
         conversation_id = "_".join(filter(None, [given.user, given.channel, given.thread][:depth]))
         metadata = {"out_channel": given.channel, "thread_id": given.thread, "users": given.users}
-        return Incoming(conversation_id, given.text, self.name, metadata, given.id)
+        text = await pressed_payload(self, conversation_id, given.text)
+        return Incoming(conversation_id, text, self.name, metadata, given.id)

@@ -1,25 +1,35 @@
 """Slack's events, interactions and messages."""
 
-import html
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from bothost import Reply
-from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
 from bothost.webhooks import IMAGE_TYPES, MAX_IMAGE_BYTES, ApiCall, Image
-from bothost_channels.platforms.texts import NO_TEXT, as_text, is_link, payload_of, split, title_of
+from bothost_channels.platforms.buttons import button_data
+from bothost_channels.platforms.slack_markup import Markup, escape_fields, unescape
+from bothost_channels.platforms.texts import (
+    NO_TEXT,
+    as_text,
+    batches,
+    cut,
+    is_link,
+    objects,
+    split,
+    title_of,
+    width,
+)
+from bothost_channels.requests import convert
 from bothost_channels.rest import parts
-
-T = TypeVar("T")
 
 MAX_TEXT = 3000
 """That of a section block. A plain message could hold 4,000."""
 MAX_TITLE = 75
+MAX_VALUE_BYTES = 2000
 BUTTONS_IN_A_BLOCK = 25
 
 _SPOKEN_SUBTYPES = (None, "file_share", "thread_broadcast")
@@ -92,7 +102,7 @@ def read_event(body: JsonObject) -> UserInput | None:
         return None
     if given.get("bot_id") or given.get("subtype") not in _SPOKEN_SUBTYPES:
         return None
-    envelope = _convert(body, _Envelope)
+    envelope = convert(body, _Envelope, "Slack")
     event = envelope.event
     bots = envelope.authed_users or [known.user_id for known in envelope.authorizations[:1]]
     images = [picture for file in event.files if (picture := _image(file))]
@@ -112,7 +122,7 @@ def read_event(body: JsonObject) -> UserInput | None:
 
 
 def read_interaction(payload: Any) -> UserInput | None:
-    press = _convert(payload, _Interaction)
+    press = convert(payload, _Interaction, "Slack")
     action, message = next(iter(press.actions), {}), press.message or _Message()
     options = [action.get("selected_option"), *(action.get("selected_options") or ())]
     values = [action.get("value"), *(option.get("value") for option in options if option)]
@@ -129,18 +139,10 @@ def read_interaction(payload: Any) -> UserInput | None:
     )
 
 
-def _convert(body: Any, shape: type[T]) -> T:
-    try:
-        return msgspec.convert(body, shape)
-    except msgspec.ValidationError as error:
-        raise Refusal(f"This is not a request from Slack: {error}") from None
-
-
 def _as_typed(text: str, bots: list[str]) -> str:
     for bot in bots:
         text = re.sub(f" ?<@{re.escape(bot)}>", "", text)
-    text = _LINK.sub(lambda link: link[2] or link[1], text)
-    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return unescape(_LINK.sub(lambda link: link[2] or link[1], text))
 
 
 def _image(file: _File) -> Image | None:
@@ -149,9 +151,13 @@ def _image(file: _File) -> Image | None:
 
 
 def render(reply: Reply, address: JsonObject) -> Iterator[ApiCall]:
+    markup = Markup()
+    if (escaped := reply.escaped(reply.text)) is not None:
+        reply = replace(reply, text=markup.read(escaped))
+
     def texts(text: str) -> list[ApiCall]:
-        pieces = split(text, MAX_TEXT, lambda piece: len(_escape(piece)))
-        return [ApiCall({**address, "text": _escape(piece)}) for piece in pieces]
+        pieces = split(text, MAX_TEXT, lambda piece: width(markup.write(piece)))
+        return [ApiCall({**address, "text": markup.write(piece)}) for piece in pieces]
 
     for part in parts(reply):
         if buttons := part.get("buttons"):
@@ -165,29 +171,24 @@ def render(reply: Reply, address: JsonObject) -> Iterator[ApiCall]:
             block = {"type": "image", "image_url": image, "alt_text": "image"}
             yield ApiCall({**link.body, "blocks": [block]}, fallback=link)
         elif custom := part.get("custom"):
-            for payload in custom if isinstance(custom, list) else [custom]:
-                fields = payload if isinstance(payload, dict) else {}
+            for fields in objects(escape_fields(custom, reply)):
                 yield ApiCall(fields if "channel" in fields else {**address, **fields})
         elif isinstance(attachment := part.get("attachment"), dict):
-            yield ApiCall({**address, "attachments": [attachment]})
+            yield ApiCall({**address, "attachments": [escape_fields(attachment, reply)]})
         else:
             yield from texts(as_text(attachment or part["text"]))
 
 
-def _escape(text: str) -> str:
-    """Without these three characters, a text can neither notify anyone nor disguise a link."""
-    return html.escape(text, quote=False)
-
-
 def _blocks(escaped: str, buttons: list[JsonObject]) -> list[JsonObject]:
     keys = [_button(number, button) for number, button in enumerate(buttons)]
-    rows = (keys[n : n + BUTTONS_IN_A_BLOCK] for n in range(0, len(keys), BUTTONS_IN_A_BLOCK))
+    rows = batches(keys, BUTTONS_IN_A_BLOCK)
     # Unless it is verbatim, Slack makes a mention of @channel.
     section = {"type": "section", "text": {"type": "mrkdwn", "text": escaped, "verbatim": True}}
     return [section, *({"type": "actions", "elements": row} for row in rows)]
 
 
 def _button(number: int, button: JsonObject) -> JsonObject:
-    label = {"type": "plain_text", "text": title_of(button)[:MAX_TITLE]}
-    effect = {"url": button["url"]} if is_link(button.get("url")) else {"value": payload_of(button)}
+    label = {"type": "plain_text", "text": cut(title_of(button), MAX_TITLE)}
+    value = button_data(button, MAX_VALUE_BYTES)
+    effect = {"url": button["url"]} if is_link(button.get("url")) else {"value": value}
     return {"type": "button", "action_id": f"button_{number}", "text": label, **effect}

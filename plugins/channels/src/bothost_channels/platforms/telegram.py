@@ -17,13 +17,16 @@ from bothost import Bot, BotError, Reply, Settings
 from bothost.channel import read_json
 from bothost.client import HttpError, backoff
 from bothost.errors import Refusal, Unauthorized
+from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.masking import Mask
 from bothost.outbox import Rejected, retry_while_busy
 from bothost.targets import Address
 from bothost.webhooks import MAX_IMAGE_BYTES, ApiCall, WebhookChannel
 from bothost_channels.platforms import telegram_wire as wire
+from bothost_channels.platforms.buttons import pressed_payload
 from bothost_channels.platforms.throttle import Throttle
+from bothost_channels.requests import convert
 
 CALL_SECONDS = 30
 LONG_POLL_SECONDS = 25
@@ -31,6 +34,8 @@ FIRST_RETRY_SECONDS = 1.0
 SECONDS_BETWEEN_POLLS = 0.05
 START_SECONDS = 5.0
 MESSAGES_A_SECOND = 30
+UPDATES_AT_ONCE = 25
+"""Few enough that the largest fit the client's limit on an answer."""
 UPDATES = ["message", "edited_message", "callback_query"]
 
 logger = logging.getLogger("bothost")
@@ -124,6 +129,7 @@ class TelegramChannel(WebhookChannel):
     async def _poll(self) -> None:
         """Until none come. The lock is then taken anew, since a store may have lost it."""
         asking: JsonObject = {"timeout": LONG_POLL_SECONDS, "allowed_updates": UPDATES}
+        asking["limit"] = UPDATES_AT_ONCE
         async with self.context.bot.store.lock(f"{self.name} polling"):
             while updates := await self._call("getUpdates", asking, LONG_POLL_SECONDS):
                 for update in updates:
@@ -135,23 +141,35 @@ class TelegramChannel(WebhookChannel):
                 asking["offset"] = updates[-1]["update_id"] + 1
 
     async def _take(self, body: Any) -> None:
-        update = wire.read_update(body)
+        update = convert(body, wire.Update, "Telegram")
         if press := update.callback_query:
             self.context.bot.spawn(self._stop_spinner(press.id))
         message, images = wire.read_message(update, self._username, self.name)
         if message is None:
             return
-        if press and message.text.startswith(wire.DIGEST_PREFIX):
-            chat = await self.context.bot.resolve(message.conversation_id)
-            payload = await self.find_last(chat, partial(wire.payload_for, message.text))
-            message = replace(message, text=payload or message.text)
+        if press:
+            payload = await pressed_payload(self, message.conversation_id, message.text)
+            message = replace(message, text=payload)
+        elif edited := update.edited_message:
+            last = await self._last_version(message.conversation_id, edited.message_id)
+            if last and last["text"] == message.text:
+                return  # Telegram also reports a reaction or a link's preview as an edit
+            previous = last["message_id"] if last else ""
+            id = wire.version_id(edited.message_id, message.text, previous)
+            message = replace(message, message_id=id)
         # Polled updates are stored one after another, so none may wait for its turn.
         wait = bool(self.settings.webhook_url)
         await self.receive(message, images, wait=wait)
         # As in Rasa, a restart is followed by the command with which Telegram opens a chat.
         if message.text == "/restart" and "start" in self.context.bot.model.context.domain.intents:
-            start = replace(message, text="/start", message_id=f"{message.message_id} start")
+            start = replace(message, text="/start", message_id=f"start {message.message_id}")
             await self.receive(start, wait=wait)
+
+    async def _last_version(self, chat: str, number: int) -> Event | None:
+        def find(event: Event) -> Event | None:
+            return event if str(event.get("message_id")).startswith(f"{number} ") else None
+
+        return await self.find_last(await self.context.bot.resolve(chat), find)
 
     async def _stop_spinner(self, press_id: str) -> None:
         with suppress(HttpError):  # it stops by itself after a while
@@ -176,8 +194,12 @@ class TelegramChannel(WebhookChannel):
                 raise response.error(f"answered: {response.text}")
             return answer.result
         except HttpError as error:
+            # The group has become a supergroup, under a new id.
+            new_id = wire.parameter(response.content, b"migrate_to_chat_id")
+            if new_id and new_id != body.get("chat_id"):
+                return await self._call(method, {**body, "chat_id": new_id})
             cause = Mask([self.settings.access_token, self._secret]).text(str(error))
-            asked = wire.retry_after(response.content) or error.retry_after
+            asked = wire.parameter(response.content, b"retry_after") or error.retry_after
             raise HttpError(cause, error.temporary, error.status, asked) from None
 
     def _url(self, area: str, path: str) -> str:

@@ -1,6 +1,5 @@
 """Telegram's updates and messages."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,18 +8,26 @@ import msgspec
 from msgspec import Struct
 
 from bothost import Incoming, Reply
-from bothost.errors import Refusal
-from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.webhooks import IMAGE_TYPES, MAX_IMAGE_BYTES, ApiCall, Image
-from bothost_channels.platforms.texts import NO_TEXT, as_text, is_link, payload_of, split, title_of
+from bothost_channels.platforms.buttons import button_data, digest
+from bothost_channels.platforms.texts import (
+    NO_TEXT,
+    as_text,
+    batches,
+    is_link,
+    location,
+    objects,
+    split,
+    title_of,
+)
 from bothost_channels.rest import parts
 
 MAX_TEXT = 4096
 MAX_BUTTON_BYTES = 64
 BUTTONS_IN_A_ROW = 8
-DIGEST_PREFIX = "sha256:"
-"""Starts the digest that a button carries in place of a payload that is too long."""
+_START_LINK = re.compile(r"/start +(\S+)")
+"""What a link such as t.me/the_bot?start=promo42 sends."""
 
 # The fields that choose the method for a custom payload. The first match counts.
 _METHODS = {
@@ -61,6 +68,7 @@ class _Location(Struct):
 
 class _Message(Struct):
     chat: _Chat
+    message_id: int = 0
     sender: JsonObject | None = msgspec.field(name="from", default=None)
     text: str | None = None
     caption: str = ""
@@ -90,17 +98,15 @@ class Result(Struct):
     result: Any = None
 
 
-def retry_after(error_body: bytes) -> float:
-    """Telegram says in the body how long to wait."""
-    found = re.search(rb'"retry_after": *([0-9]{1,9})', error_body)
-    return float(found[1]) if found else 0.0
+def parameter(error_body: bytes, name: bytes) -> int:
+    """One of the numbers with which Telegram says how a call may yet succeed, or else 0."""
+    found = re.search(rb'"%s": *(-?[0-9]{1,18})' % name, error_body)
+    return int(found[1]) if found else 0
 
 
-def read_update(body: Any) -> Update:
-    try:
-        return msgspec.convert(body, Update)
-    except msgspec.ValidationError as error:
-        raise Refusal(f"This is not an update from Telegram: {error}") from None
+def version_id(number: int, text: str, previous: str = "") -> str:
+    """Names a message or an edit of it by its content, which a reaction leaves as it is."""
+    return f"{number} {digest(f'{previous} {text.strip()}')}"
 
 
 def read_message(
@@ -119,12 +125,15 @@ def read_message(
     metadata: JsonObject = {"from": press.sender if press else message.sender}
     if message.is_topic_message:
         metadata["message_thread_id"] = message.message_thread_id
-    return Incoming(str(message.chat.id), text, channel, metadata, str(update.update_id)), images
+    if not press and (link := _START_LINK.fullmatch(text)):
+        text, metadata["start_parameter"] = "/start", link[1]
+    id = str(update.update_id) if press else version_id(message.message_id, text)
+    return Incoming(str(message.chat.id), text, channel, metadata, id), images
 
 
 def _text_of(message: _Message, username: str | None, has_image: bool) -> str | None:
     if place := message.location:
-        return f'{{"lng":{place.longitude}, "lat":{place.latitude}}}'
+        return location(place.longitude, place.latitude)
     if message.text is None:
         return message.caption if message.caption or has_image else None
     # In a group, a command reads /start@the_bot, and /bot only gets the bot's attention.
@@ -142,17 +151,10 @@ def _images(message: _Message) -> list[Image]:
     return [Image(file.mime_type, file.file_id) for file in by_size[-1:]]
 
 
-def payload_for(digest: str, event: Event) -> str | None:
-    """The long payload of one of the event's buttons."""
-    said = parts(Reply.of(event)) if event["event"] == "bot" else ()
-    payloads = (payload_of(button) for part in said for button in part.get("buttons") or ())
-    return next((payload for payload in payloads if _button_data(payload) == digest), None)
-
-
 def render(reply: Reply, address: JsonObject) -> Iterator[ApiCall]:
     def texts(text: str) -> list[ApiCall]:
         # With no parse_mode, Telegram shows every character as it is.
-        pieces = split(text, MAX_TEXT, lambda piece: len(piece.encode("utf-16-le")) // 2)
+        pieces = split(text, MAX_TEXT)
         return [ApiCall({**address, "text": piece}, "sendMessage") for piece in pieces]
 
     for part in parts(reply):
@@ -164,14 +166,12 @@ def render(reply: Reply, address: JsonObject) -> Iterator[ApiCall]:
             link = texts(image)[0] if is_link(image) else None
             yield ApiCall({**address, "photo": image}, "sendPhoto", link)
         elif custom := part.get("custom"):
-            listed = custom if isinstance(custom, list) else [custom]
-            yield from (_custom(payload, address) for payload in listed)
+            yield from (_custom(payload, address) for payload in objects(custom))
         else:
             yield from texts(as_text(part.get("attachment") or part["text"]))
 
 
-def _custom(payload: Any, address: JsonObject) -> ApiCall:
-    fields = payload if isinstance(payload, dict) else {}
+def _custom(fields: JsonObject, address: JsonObject) -> ApiCall:
     given = {name: value for name, value in fields.items() if value is not None}
     method = next((name for name, needed in _METHODS.items() if needed <= given.keys()), "")
     return ApiCall(given if "chat_id" in given else {**address, **given}, method)
@@ -182,16 +182,10 @@ def _keyboard(buttons: list[JsonObject], style: object) -> JsonObject:
         return {"keyboard": [[{"text": title_of(b)}] for b in buttons], "one_time_keyboard": True}
     keys = [{"text": title_of(button), **_effect(button)} for button in buttons]
     across = 1 if style == "vertical" else BUTTONS_IN_A_ROW
-    return {"inline_keyboard": [keys[n : n + across] for n in range(0, len(keys), across)]}
+    return {"inline_keyboard": batches(keys, across)}
 
 
 def _effect(button: JsonObject) -> JsonObject:
     if is_link(button.get("url")):
         return {"url": button["url"]}
-    return {"callback_data": _button_data(payload_of(button))}
-
-
-def _button_data(payload: str) -> str:
-    if len(payload.encode()) <= MAX_BUTTON_BYTES:
-        return payload
-    return DIGEST_PREFIX + hashlib.sha256(payload.encode()).hexdigest()[:32]
+    return {"callback_data": button_data(button, MAX_BUTTON_BYTES)}

@@ -10,7 +10,7 @@ from bothost_core_dst.layout.shapes import Entry, entries, merged, settings_of
 ENDPOINT_KEYS = ("action_endpoint", "tracker_store", "lock_store")
 RASA_X = "rasa"
 """`rasa init` puts this stub into every project's credentials."""
-_RASA_CHANNELS = ("rest", "socketio", "callback", "telegram", "slack")
+_RASA_CHANNELS = ("rest", "socketio", "callback", "telegram", "slack", "facebook", "twilio")
 _IN_MEMORY = ("in_memory", "inmemory", "memory")
 
 
