@@ -70,7 +70,7 @@ nlu:
     LexicalSyntacticFeaturizer, LogisticRegressionClassifier, MitieEntityExtractor, MitieFeaturizer,
     MitieIntentClassifier, MitieNLP, MitieTokenizer, RegexEntityExtractor, RegexFeaturizer, ResponseSelector,
     SklearnIntentClassifier, SpacyEntityExtractor, SpacyFeaturizer, SpacyNLP, SpacyTokenizer, WhitespaceTokenizer]
-  models: [onnx]
+  models: [cross-encoder, onnx]
 policies:
   package: bothost-policies
   folders: ./host ./plugins/policies

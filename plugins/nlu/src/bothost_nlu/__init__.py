@@ -17,4 +17,7 @@ def register_value_readers() -> Offers:
 
 @hookimpl
 def register_models() -> Offers:
-    return {"onnx": "bothost_nlu.encoders.embedder:OnnxEmbedder"}
+    return {
+        "onnx": "bothost_nlu.encoders.embedder:OnnxEmbedder",
+        "cross-encoder": "bothost_nlu.encoders.cross_encoder:CrossEncoder",
+    }
