@@ -38,7 +38,7 @@ class Bot(AbstractAsyncContextManager["Bot", None], ABC):
     observers: list[Callable[[Turn], None]]
     """Append a function to have it shown each turn after the commit. It must not block."""
     before_commit: list[Callable[[Turn], None]]
-    """The same, while it may still add `remarks`."""
+    """The same, just before the commit, to add notes that do not change the state."""
     after_delete: list[Callable[[str], Awaitable[None]]]
     """Each is given the id of a conversation that this process has deleted on request."""
     subscribers: dict[str, Callable[[JsonObject], Awaitable[None]]]

@@ -30,6 +30,8 @@ UNNAMED = "operator"
 PREVIEW_CHARACTERS = 200
 _LISTING = "open handoff"
 _UNSENT = "handoff.unsent"
+_DEADLINE = "handoff.deadline"
+_SILENT_LISTING_SECONDS = 3600
 _END_OF_TIME = 1e11
 
 Status = Literal["waiting", "taken", "ended"]
@@ -92,7 +94,7 @@ async def reply(bot: Bot, turn: Turn, operator: str, **parts: Any) -> bool:
     else:
         await take(bot, turn, operator, UNNAMED)
         pushed = await _send(bot, turn, said)
-    _set_timer(turn)
+        await _start_clock(turn)
     return pushed
 
 
@@ -132,7 +134,7 @@ async def settle(turn: Turn) -> None:
             await turn.record(_notice(turn, "handing_over"))
 
 
-def update_listing(turn: Turn) -> None:
+def update_jobs(turn: Turn) -> None:
     if not (now := current(turn.state)):
         return
     message = turn.state.latest_message
@@ -149,8 +151,8 @@ def update_listing(turn: Turn) -> None:
     del entry["announced"], entry["reason"]
     place = now.since + (now.status == "taken") * _END_OF_TIME / 2
     turn.jobs[_LISTING] = Job(turn.conversation_id, _LISTING, _LISTING, place, entry)
-    if not now.announced:
-        _set_timer(turn)
+    due = _deadline(turn) if now.announced else time.time() + _SILENT_LISTING_SECONDS
+    turn.jobs[TIMEOUT] = Job(turn.conversation_id, TIMEOUT, TIMER, due)
 
 
 async def time_out(bot: Bot, turn: Turn, timer: Job) -> None:
@@ -159,23 +161,30 @@ async def time_out(bot: Bot, turn: Turn, timer: Job) -> None:
     if not now.announced:  # the pause goes on, but a job would keep its conversation from expiring
         await bot.store.cancel(turn.conversation_id, _LISTING)
         return
-    for event in await turn.events(timer.payload["version"]):
-        is_reply = event["event"] == "bot" and "operator" in (event.get("metadata") or {})
-        if is_reply or event["event"] == EVENT:
-            return  # the timer was set anew as this one fell due
-    await hand_back(bot, turn, "nobody_came" if now.status == "waiting" else "idle")
+    if _deadline(turn) <= timer.due:  # or else an operator acted just as it fell due
+        await hand_back(bot, turn, "nobody_came" if now.status == "waiting" else "idle")
 
 
 async def take_unsent(turn: Turn) -> list[Reply]:
     """What was said since the user's last message, on a channel that cannot send unasked."""
     if (since := turn.state.notes.get(_UNSENT, {}).get("since")) is None:
         return []
-    unsent = replies_in(await turn.events(since))
-    await turn.record({"event": _UNSENT, "since": None, "lasting": True})
+    sent = {"event": _UNSENT, "since": None, "sent": [since, turn.version], "lasting": True}
+    await turn.record(sent)
+    unsent = await sent_with(turn, [sent])
     if turn.listener:
         for each in unsent:
             turn.listener.reply(each)
     return unsent
+
+
+async def sent_with(turn: Turn, answer: list[Event]) -> list[Reply]:
+    """What `take_unsent` gave in the turn that has these events."""
+    for event in answer:
+        if event["event"] == _UNSENT and event.get("sent"):
+            start, end = event["sent"]
+            return replies_in((await turn.events(start))[: end - start])
+    return []
 
 
 def _notice(turn: Turn, key: str, **values: str) -> Event:
@@ -193,7 +202,7 @@ async def _send(bot: Bot, turn: Turn, said: Event) -> bool:
 
 async def _record(turn: Turn, handoff: Handoff) -> None:
     await turn.record({"event": EVENT, **asdict(handoff), "lasting": True})
-    _set_timer(turn)
+    await _start_clock(turn)
 
 
 async def _end(turn: Turn, now: Handoff, reason: str) -> None:
@@ -201,10 +210,13 @@ async def _end(turn: Turn, now: Handoff, reason: str) -> None:
     turn.jobs |= {_LISTING: None, TIMEOUT: None}
 
 
-def _set_timer(turn: Turn) -> None:
-    if now := current(turn.state):
+async def _start_clock(turn: Turn) -> None:
+    """The deadline is in the log, so that a copy of the conversation has it too."""
+    if (now := current(turn.state)) and now.announced:
         settings = settings_of(turn.model.context) or HandoffSettings()
-        is_waiting = now.announced and now.status == "waiting"
-        due = time.time() + 60 * (settings.wait_minutes if is_waiting else settings.idle_minutes)
-        payload = {"version": turn.version + len(turn.new_events)}
-        turn.jobs[TIMEOUT] = Job(turn.conversation_id, TIMEOUT, TIMER, due, payload)
+        minutes = settings.wait_minutes if now.status == "waiting" else settings.idle_minutes
+        await turn.record({"event": _DEADLINE, "due": time.time() + 60 * minutes, "lasting": True})
+
+
+def _deadline(turn: Turn) -> float:
+    return float(turn.state.notes.get(_DEADLINE, {}).get("due", 0))

@@ -1,6 +1,8 @@
 import asyncio
 import json
 
+from bothost import uploads
+
 CARD = "4111 1111 1111 1234"
 
 
@@ -44,6 +46,19 @@ async def test_no_route_shows_a_secret(start):
     ]
     for answer in (conversation, *others):
         assert "***" in json.dumps(answer) and "4111 " not in json.dumps(answer)
+
+
+async def test_a_visitors_file_is_only_ever_a_download(start):
+    bot = await start()
+    async with bot.bot.conversation("user") as turn:
+        await uploads.save(bot.bot.store, turn, 'a"\n.html', b"<script>")
+    sam, query = await bot.visit("Sam"), {"id": "user", "position": 0}
+    [message] = (await sam.get("conversation", id="user"))["messages"]
+    assert message["content"]["text"] == 'a"\n.html'
+    answer = await sam.http.get("upload", params=query)
+    assert (answer.content_disposition.type, await answer.read()) == ("attachment", b"<script>")
+    await (await bot.visit()).get("upload", 401, **query)
+    await sam.get("upload", 404, id="user", position=1)
 
 
 async def test_a_bad_request_is_refused(start):

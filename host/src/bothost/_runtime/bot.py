@@ -110,7 +110,7 @@ class RunningBot(Bot):
         if message.message_id and turn.version:
             earlier = await self.store.answer(turn.conversation_id, message.message_id)
             if earlier is not None:
-                return replies_in(earlier)
+                return await handoff.sent_with(turn, earlier) + replies_in(earlier)
         turn.message, turn.channel, turn.listener = message, message.channel, listener
         source = self.channels.get(self._channel or message.channel)
         turn.trusts_payloads = source is None or source.trusts_payloads

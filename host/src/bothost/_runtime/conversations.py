@@ -177,7 +177,7 @@ class Conversations:
             await self._outbox.add(turn.enqueued)
             return head
         await handoff.settle(turn)
-        handoff.update_listing(turn)
+        handoff.update_jobs(turn)
         tracker, started = turn.model.tracker, time.perf_counter()
         state, version = turn.state, turn.version + len(turn.new_events)
         snapshot, snapshot_version = None, head.snapshot_version

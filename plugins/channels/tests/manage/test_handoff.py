@@ -53,7 +53,8 @@ async def test_a_channel_that_cannot_push_gets_it_all_with_the_next_answer(manag
     async with managed(BOT) as bot:
         await bot.say("/human")
         await bot.call(f"POST {USER}/reply", {"text": "Hi.", "operator": "Sam"})
-        assert await bot.say("Thanks") == ["Sam has joined the chat.", "Hi."]
+        for _ in range(2):
+            assert await bot.say("Thanks", message_id="1") == ["Sam has joined the chat.", "Hi."]
         assert await bot.say("Bye") == []
         await bot.call(f"POST {USER}/resume")
         assert await bot.say("/greet") == [BACK, "Hello."]

@@ -8,12 +8,13 @@ from datetime import UTC
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import msgspec
 from aiohttp import web
 
-from bothost import Bot, BotError, Channel, Settings, Turn, handoff
+from bothost import Bot, BotError, Channel, Settings, handoff
 from bothost.channel import json_response, read_object
 from bothost.errors import Forbidden, Refusal
 from bothost.jsonio import JsonObject
@@ -22,9 +23,9 @@ from bothost_console import STATIC
 from bothost_console.figures.follower import Follower
 from bothost_console.figures.index import Index
 from bothost_console.figures.overview import Overview, Period, Selection
-from bothost_console.inbox import Act, Inbox, Read, Watch
+from bothost_console.inbox import Act, Inbox, Read, Upload, Watch
 from bothost_console.sessions import CSRF_HEADER, SESSION_SECONDS, Session, Sessions, cookie
-from bothost_console.turns import TIMING
+from bothost_console.turns import note_seconds
 
 T = TypeVar("T")
 
@@ -78,11 +79,11 @@ class Console(Channel):
         await self._index.open(time.time())
         self._sessions = Sessions(bot.store, self.settings.operators)
         self._follower, self._inbox = Follower(bot, self._index), Inbox(bot)
-        bot.before_commit.append(_note_timing)
+        bot.before_commit.append(note_seconds)
         bot.after_delete.append(self._forget)
 
     async def stop(self) -> None:
-        self.context.bot.before_commit.remove(_note_timing)
+        self.context.bot.before_commit.remove(note_seconds)
         self.context.bot.after_delete.remove(self._forget)
         await self._follower.stop()
         await self._index.close()
@@ -108,6 +109,7 @@ class Console(Channel):
         yield web.get(f"{BASE}/inbox", self._guarded(Watch, self._inbox.watch))
         yield web.get(f"{BASE}/conversation", self._guarded(Read, self._inbox.read))
         yield web.post(f"{BASE}/conversation", self._guarded(Act, self._inbox.act))
+        yield web.get(f"{BASE}/upload", self._download)
         yield web.get(f"{BASE}/overview", self._guarded(Period, overview.figures))
         yield web.get(f"{BASE}/conversations", self._guarded(Selection, overview.conversations))
 
@@ -119,6 +121,14 @@ class Console(Channel):
             return _private(await answer(await _parse(request, shape), session.operator))
 
         return handle
+
+    async def _download(self, request: web.Request) -> web.Response:
+        """Never as a page, which could act as the operator."""
+        await self._sessions.check(request)
+        name, content = await self._inbox.upload(await _parse(request, Upload))
+        saved = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+        headers = {**_FILE_HEADERS, "Cache-Control": "no-store", "Content-Disposition": saved}
+        return web.Response(body=content, headers=headers, content_type="application/octet-stream")
 
     async def _show_session(self, request: web.Request) -> web.Response:
         return _private(self._about(await self._sessions.check(request)))
@@ -140,13 +150,10 @@ class Console(Channel):
         return {"bot": name, "operator": session.operator, "csrf_token": session.csrf_token}
 
     async def _forget(self, conversation_id: str) -> None:
-        await self._index.forget([conversation_id])
-
-
-def _note_timing(turn: Turn) -> None:
-    if turn.message and turn.actions_run:
-        seconds = round(time.perf_counter() - turn.started, 4)
-        turn.remarks.append({"event": TIMING, "seconds": seconds})
+        try:
+            await self._index.forget([conversation_id])
+        except Refusal as error:  # it is deleted, and the next sweep notices
+            logger.warning("The console still counts a deleted conversation. %s", error)
 
 
 async def _parse(request: web.Request, shape: type[T]) -> T:

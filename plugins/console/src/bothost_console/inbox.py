@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bothost import Bot, Turn, handoff
+from bothost import Bot, Turn, handoff, uploads
 from bothost.errors import Conflict, NotFound, Refusal
 from bothost.jsonio import JsonObject, dumps
 from bothost.messages import check_id, check_text
@@ -31,6 +31,11 @@ class Watch(Struct):
 class Read(Struct):
     id: str
     since: int | None = None
+
+
+class Upload(Struct):
+    id: str
+    position: int
 
 
 class Act(Struct):
@@ -68,6 +73,14 @@ class Inbox:
             channel = self._bot.channels.get(turn.channel or "")
             since = None if query.since is None else max(0, query.since)
             return {**await describe(turn, since), "can_push": bool(channel and channel.can_push)}
+
+    async def upload(self, query: Upload) -> tuple[str, bytes]:
+        """The name and the content of a file that the visitor sent."""
+        async with self._known(query.id) as turn:
+            found = (await turn.events(query.position))[:1]
+        if not (found and found[0]["event"] == uploads.EVENT):
+            raise NotFound("There is no such file.")
+        return await uploads.read(self._bot.store, turn.conversation_id, found[0]["address"])
 
     async def act(self, act: Act, operator: str) -> JsonObject:
         async with self._known(act.id) as turn:

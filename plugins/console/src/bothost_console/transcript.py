@@ -1,8 +1,9 @@
 """A conversation as an operator sees it, with its secrets masked."""
 
 from collections.abc import Iterator
+from urllib.parse import unquote
 
-from bothost import Turn, handoff, sign_in
+from bothost import Turn, handoff, sign_in, uploads
 from bothost.events import RATING, REPLY_PARTS, Event
 from bothost.jsonio import JsonObject
 from bothost.masking import HIDDEN
@@ -58,6 +59,9 @@ def _messages(turn: Turn, start: int, events: list[Event]) -> Iterator[JsonObjec
             content = {"text": hide(text_of(event)), "images": _pictures(metadata)}
             flags = flags_of(events, turn.model.context)
             yield {**about, "role": "user", "content": content, "flags": flags}
+        elif event["event"] == uploads.EVENT:
+            name = hide(unquote(event["address"].partition("/")[2]))
+            yield {**about, "role": "user", "content": {"text": name}, "is_file": True}
         elif event["event"] == "bot":
             data = event.get("data") or {}
             parts = {name: data[name] for name in REPLY_PARTS if data.get(name)}

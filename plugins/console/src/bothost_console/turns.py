@@ -1,13 +1,15 @@
 """What a stored turn says of how the bot did. The transcript and the figures both go by this."""
 
+import time
 from collections.abc import Iterator
 from itertools import pairwise
 
+from bothost import Turn
 from bothost.events import Event
 from bothost.parts import Context
 
-TIMING = "console.timing"
-"""An event with the `seconds` that a turn took."""
+SECONDS = "turn_seconds"
+"""In the metadata of a turn's last action: the time that the turn took."""
 _FALLBACK_ACTIONS = {
     *("action_default_fallback", "action_two_stage_fallback"),
     *("utter_ask_rephrase", "utter_cannot_handle"),
@@ -15,6 +17,15 @@ _FALLBACK_ACTIONS = {
 _NO_ANSWER_RESPONSES = {
     *("utter_default", "utter_knowledge_unknown", "utter_no_relevant_answer_found"),
 }
+
+
+def note_seconds(turn: Turn) -> None:
+    """Not in an event of its own, which would mislead custom actions that count back."""
+    log = turn.new_events
+    actions = [n for n, event in enumerate(log) if event["event"] == "action"]
+    if turn.message and turn.actions_run and actions:
+        last, seconds = log[actions[-1]], round(time.perf_counter() - turn.started, 4)
+        log[actions[-1]] = {**last, "metadata": {**(last.get("metadata") or {}), SECONDS: seconds}}
 
 
 def split_turns(log: list[Event], start: int) -> Iterator[tuple[int, list[Event]]]:
@@ -33,22 +44,33 @@ def flags_of(turn: list[Event], context: Context) -> list[str]:
     """`fallback` if it was not understood, `unanswered` for that or for "I don't know", `error`."""
     actions = [event for event in turn if event["event"] == "action"]
     said = [event for event in turn if event["event"] == "bot"]
-    fell_back = any(a.get("name") in _FALLBACK_ACTIONS for a in actions) or _ruled_unclear(turn)
+    fell_back = any(action.get("name") in _FALLBACK_ACTIONS for action in actions)
+    fell_back = fell_back or _ruled_unclear(turn, actions, context)
     did_not_know = any(
         (event.get("metadata") or {}).get("utter_action") in _NO_ANSWER_RESPONSES
         or event.get("text") == context.language.messages["unknown_answer"]
         for event in said
     )
-    failed = any(event["event"] == "core_dst.failure" for event in turn)
+    failed = any(map(_is_failure, turn))
     found = {"fallback": fell_back, "unanswered": fell_back or did_not_know, "error": failed}
     return [flag for flag, holds in found.items() if holds]
 
 
-def _ruled_unclear(turn: list[Event]) -> bool:
+def _is_failure(event: Event) -> bool:
+    match event:
+        case {"event": "core_dst.failure"} | {"event": "bot", "metadata": {"failed": True}}:
+            return True
+        case {"event": "bot", "metadata": {"workflow": {"failed": failed}}}:
+            return bool(failed)
+    return False
+
+
+def _ruled_unclear(turn: list[Event], actions: list[Event], context: Context) -> bool:
     """A rule answered `nlu_fallback`. A form, a flow or a document that takes it is no fallback."""
     intent = (turn[0].get("parse_data") or {}).get("intent") or {}
-    if intent.get("name") != "nlu_fallback":
+    if intent.get("name") != "nlu_fallback" or not actions:
         return False
-    first = next((event for event in turn if event["event"] == "action"), None)
-    is_ruled = first is not None and str(first.get("policy")).endswith("RulePolicy")
-    return is_ruled and not any(event["event"] == "active_loop" for event in turn)
+    is_taken = actions[0].get("name") in context.domain.forms or any(
+        event["event"].startswith(("active_loop", "stack.")) for event in turn
+    )
+    return actions[0].get("policy") == "RulePolicy" and not is_taken

@@ -10,7 +10,7 @@ from bothost.language import words_of
 from bothost.parts import Context
 from bothost.services.chat import USAGE
 from bothost_console.figures.flows import FlowProgress
-from bothost_console.turns import TIMING, flags_of, is_visitors, split_turns
+from bothost_console.turns import SECONDS, flags_of, is_visitors, split_turns
 
 SILENCE_SECONDS = 3600
 LONGEST_VISIT_SECONDS = 24 * 3600
@@ -88,9 +88,9 @@ class _Counter:
             tokens = event["input_tokens"] + event["output_tokens"]
             add("tokens", "", position, tokens)
             add("model", str(event["model"]), position, tokens)
-        elif kind == TIMING:
-            add("latency", str(bisect_right(LATENCY_BOUNDS, event["seconds"])), position)
-            add("seconds", "", position, event["seconds"])
+        elif kind == "action" and SECONDS in (about := event.get("metadata") or {}):
+            add("latency", str(bisect_right(LATENCY_BOUNDS, about[SECONDS])), position)
+            add("seconds", "", position, about[SECONDS])
 
     def finish(self) -> Visit:
         visit = self._visit

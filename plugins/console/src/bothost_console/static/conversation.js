@@ -19,9 +19,11 @@ function keepAtEnd() {
   if (isAtEnd) $("scroller").scrollTop = $("scroller").scrollHeight;
 }
 
-function messageNode({ role, name, time, position, content, flags }) {
+function messageNode({ role, name, time, position, content, flags, is_file: isFile }) {
   const speaker = { user: "Visitor", bot: "Bot", operator: name }[role];
-  const caption = speaker && [el("bdi", speaker), time && ` · ${moment(time)}`, el("span.rating")];
+  const href = `upload?${new URLSearchParams({ id: opened.id, position })}`;
+  const download = isFile && [" · ", Object.assign(el("a", "Download"), { href, download: "" })];
+  const caption = speaker && [el("bdi", speaker), time && ` · ${moment(time)}`, download, el("span.rating")];
   const node = message({ role, content, flags, caption });
   node.dataset.position = position;
   return node;
