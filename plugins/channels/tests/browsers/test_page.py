@@ -13,7 +13,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from playwright.async_api import async_playwright, expect
 
-from bothost import events
+from bothost import events, handoff
 from bothost.sign_in import subject_of
 
 GIF = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
@@ -122,20 +122,11 @@ async def test_a_conversation_from_its_first_word_to_a_new_one(start, page, stor
     await bubbles(page).to_have_text(said := [*said, "/slow", "Almost there."])
 
     cited, footer = {"n": 1, "title": "<u>a</u>", "page": 3}, "\n\n[1] <u>a</u>"
-    await server.announce(
-        turns[0].conversation_id,
-        events.bot("<b>Yes</b> [1]" + footer, citations=[cited], footer=footer),
-        {
-            "event": "handoff.status",
-            "status": "taken",
-            "operator": "Sam",
-            "announced": True,
-            "since": 0,
-        },
-        events.bot("Sam has joined.", notice="operator_joined"),
-        events.bot("I am here.", operator="Sam"),
-        {"event": "pause"},
-    )
+    answer = events.bot("<b>Yes</b> [1]" + footer, citations=[cited], footer=footer)
+    await server.announce(turns[0].conversation_id, answer)
+    async with server.bot.bot.conversation(turns[0].conversation_id) as turn:
+        await handoff.take(server.bot.bot, turn, "Sam")
+        await handoff.reply(server.bot.bot, turn, "Sam", text="I am here.")
     await bubbles(page).to_have_text(
         said := [*said, "<b>Yes</b> [1]1 <u>a</u> · page 3", "I am here."]
     )

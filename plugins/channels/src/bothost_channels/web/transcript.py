@@ -1,6 +1,6 @@
 """What a visitor sees of a conversation. The rest of the log never leaves the server."""
 
-from bothost import Reply, stack
+from bothost import Reply, handoff, stack
 from bothost.events import LISTEN, RATING, REPLY_PARTS, Event
 from bothost.jsonio import JsonObject
 from bothost.services.chat import USAGE
@@ -95,7 +95,7 @@ class Transcript:
                         reply["truncated"] = True
             case {"event": kind, "position": rated, "value": value} if kind == RATING:
                 self.ratings[str(rated)] = value
-            case {"event": "handoff.status", "announced": True}:
+            case {"event": handoff.EVENT, "announced": True}:
                 self.handoff = {"status": event["status"], "operator": event.get("operator")}
 
     def _add_reply(self, reply: Reply, position: int) -> None:
