@@ -6,7 +6,7 @@ from bothost.jsonio import JsonObject
 from bothost.services.chat import USAGE
 
 MESSAGES_WITH_PICTURES = 20
-_CITATION_KEYS = ("n", "title", "link", "heading", "page")
+_CITATION_KEYS = ("n", "title", "link", "page")
 
 
 def shown(reply: Reply) -> JsonObject:

@@ -62,10 +62,9 @@ function botParts(reply, send, literals) {
 }
 
 function sources(citations) {
-  const items = citations.map(({ n, title, link: address, heading, page }, index) => {
-    const place = [heading !== title && heading, page && `${labels.page} ${page}`].filter(Boolean);
-    const name = link(address, textOf(title ?? ""));
-    const about = el("span", {}, name, place.length && ` · ${place.join(", ")}`);
+  const items = citations.map(({ n, title = "", link: address, page }, index) => {
+    const place = page && !title.includes(page) && ` · ${labels.page} ${page}`;
+    const about = el("span", {}, link(address, title), place);
     return el("li", {}, el("b", {}, `${n ?? index + 1}`), " ", about);
   });
   return el("ol", { className: "sources", ariaLabel: labels.sources }, items);
