@@ -21,6 +21,9 @@ words:
     ist, am, um, auf, zu, mit, für, etwa, dann, also, ach, einfach, jetzt, alles, will, möchte,
     kann, können, nehme, hätte, gern, gerne, gehen, geh, schritt, echten, passt]
   refusal: [will kein, will keinen, will keine, will nicht, möchte nicht, brauche kein]
+  negation: [nicht, nie, niemals, kein, keine, keinen, keinem, keiner, keinesfalls]
+  no_negation: [warum nicht, nicht nur, oder nicht, kann nicht, weiß nicht, nicht sicher,
+    verstehe nicht, nicht vergessen, vergiss nicht, kein problem, nicht schlecht]
   until: [bis]
   people: [personen, person, leute, gäste, erwachsene]
   duration: [minute, minuten, stunde, stunden, tag, tage, woche, wochen, monat, monate, jahr, jahre]

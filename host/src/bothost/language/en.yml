@@ -41,6 +41,11 @@ words:
     go for, number, option, cost, costs, paid, roughly, approximately, only, there, are, in,
     from, starting, beginning]
   refusal: [don't want, do not want, don't need, do not need, no longer, no need, call off]
+  negation: [not, never, don't, doesn't, didn't, isn't, aren't, wasn't, weren't, won't, wouldn't,
+    shouldn't, haven't, hasn't, ain't, do not, does not, did not, no longer, no need, no more]
+  no_negation: [why not, why don't, not only, if not, or not, can not, can't, couldn't, could not,
+    not able, don't know, do not know, not sure, don't remember, do not remember, don't understand,
+    do not understand, don't mind, don't forget, do not forget, never mind, not bad, don't you]
   until: [to, until, till, through]
   people: [people, person, persons, guest, guests, adults, of us, party, passengers, seats, kids,
     children]

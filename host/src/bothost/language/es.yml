@@ -19,6 +19,9 @@ words:
   filler: [yo, me, mi, lo, el, la, los, las, un, una, unos, es, son, a, al, con, de, para, pues,
     ahora, todo, esto, quiero, quisiera, puedo, necesito, prefiero, va bien]
   refusal: [no quiero, no necesito, ya no]
+  negation: [no, nunca, jamás, tampoco]
+  no_negation: [por qué no, no solo, o no, no puedo, no sé, no recuerdo, no entiendo, no olvides,
+    no hay problema]
   until: [hasta, al, a]
   people: [personas, persona, invitados, adultos, comensales]
   duration: [minuto, hora, día, noche, semana, mes, meses, año]

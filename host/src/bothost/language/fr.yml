@@ -21,6 +21,9 @@ words:
   filler: [je, moi, me, mon, ma, le, la, les, un, une, c'est, est, ça, à, au, avec, de, en, pour,
     environ, alors, tout, veux, voudrais, peux, puis-je, prends, préfère, convient]
   refusal: [ne veux pas, ne veux plus, pas besoin, plus besoin]
+  negation: [ne, n', pas, jamais, aucun, aucune]
+  no_negation: [pourquoi pas, pas seulement, ou pas, ne peux pas, n'arrive pas, ne sais pas,
+    ne comprends pas, n'oublie pas, pas de problème, pas mal, n'importe]
   until: [au, à]
   people: [personnes, personne, invités, adultes, couverts]
   duration: [minute, heure, jour, nuit, semaine, mois, an]

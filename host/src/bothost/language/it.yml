@@ -20,6 +20,9 @@ words:
   filler: [io, mi, mio, mia, il, lo, la, un, una, è, sono, a, al, con, di, in, per, circa, allora,
     ora, tutto, voglio, vorrei, posso, prendo, preferisco, va bene]
   refusal: [non voglio, non mi serve, non più]
+  negation: [non, mai, nessun, nessuna]
+  no_negation: [perché non, non solo, non posso, non riesco, non so, non ricordo, non capisco,
+    non dimenticare, nessun problema, non male, come mai]
   until: [fino a, al, a]
   people: [persone, persona, ospiti, adulti]
   duration: [minuti, ora, ore, giorno, giorni, settimana, settimane, mese, mesi, anno, anni]

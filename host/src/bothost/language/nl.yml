@@ -21,6 +21,9 @@ words:
   filler: [ik, mij, mijn, het, de, dat, een, is, op, om, naar, met, van, voor, ongeveer, dan, nu,
     alles, maar, wil, kan, mag, neem, doe, graag, ga, stap]
   refusal: [wil geen, wil niet, hoef geen, hoeft niet]
+  negation: [niet, geen, nooit]
+  no_negation: [waarom niet, niet alleen, of niet, kan niet, weet niet, niet zeker, begrijp niet,
+    vergeet niet, niet vergeten, geen probleem, niet slecht]
   until: [tot, tot en met]
   people: [personen, persoon, mensen, gasten, volwassenen]
   duration: [minuten, uur, dag, dagen, week, weken, maand, maanden, jaar]

@@ -20,6 +20,9 @@ words:
   filler: [eu, me, meu, minha, o, a, os, as, um, uma, uns, é, são, na, com, de, para, pra, então,
     agora, tudo, isso, quero, queria, posso, preciso, prefiro, pode ser]
   refusal: [não quero, não preciso, já não]
+  negation: [não, nunca, jamais, nem]
+  no_negation: [por que não, não só, ou não, não posso, não consigo, não sei, não lembro,
+    não entendo, não esqueça, não tem problema]
   until: [até, a]
   people: [pessoas, pessoa, convidados, adultos]
   duration: [minuto, hora, dia, noite, semana, mês, meses, ano]

@@ -1,7 +1,7 @@
 """Build a quantised ONNX graph from a transformer's safetensors weights, without PyTorch.
 
 The graph reads one text, so it needs no padding mask. It gives the middle layer's `token_states`,
-and `sentence_embedding` or, for a classifier such as a cross-encoder, `logits`.
+`sentence_embedding`, and for a classifier such as a cross-encoder, `logits`.
 """
 
 import re
@@ -22,8 +22,10 @@ Array = NDArray[Any]
 WEIGHT_LIMIT = 64
 """Of a quantised weight. Larger ones overflow on CPUs that have AVX2 but no VNNI."""
 MAX_TOKENS = 512
+LARGE_SIZE = 512
+BLOCK = 64
 
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
+_FUSED = {"DynamicQuantizeMatMul", "MatMulNBits", "MultiHeadAttention", "Gelu"}
 _AS_IN_BERT = {
     r"^(bert|roberta|mpnet|distilbert)\.": "",
     r"^transformer\.": "encoder.",
@@ -46,10 +48,9 @@ def build(folder: Path, name: str, pooling: str | None = None) -> dict[str, byte
     config = _read(folder / "config.json")
     weights = _Weights(folder / "model.safetensors")
     graph = _Transformer(weights, config)
+    graph.add_pooling(pooling or _own_pooling(folder), _dense_layers(folder))
     if any(kind.endswith("ForSequenceClassification") for kind in config.get("architectures", ())):
         graph.add_classifier()
-    else:
-        graph.add_pooling(pooling or _own_pooling(folder), _dense_layers(folder))
     return {
         MODEL: graph.serialise(),
         EMBEDDINGS: graph.embeddings.tobytes(),
@@ -97,7 +98,7 @@ class _Weights:
     def __init__(self, path: Path) -> None:
         self._file: Any = safe_open(path, "numpy")
         self._stored = {}
-        for stored in self._file.keys():  # noqa: SIM118
+        for stored in self._file.keys():  # type: ignore[no-untyped-call]  # noqa: SIM118
             name = stored
             for pattern, replacement in _AS_IN_BERT.items():
                 name = re.sub(pattern, replacement, name)
@@ -130,6 +131,7 @@ class _Transformer:
             raise ValueError(f"its positions are {kind}, not absolute")
         self._length = self._op("Shape", "input_ids", start=1)
         states, bias = self._embed(), self._position_bias()
+        self._is_large = self.embeddings.shape[1] >= LARGE_SIZE
         layers = config.get("num_hidden_layers") or config["n_layers"]
         for layer in range(layers):
             states = self._layer(states, f"encoder.layer.{layer}", bias)
@@ -204,7 +206,8 @@ class _Transformer:
         mixed = self._linear(mixed, f"{name}.attention.output.dense")
         states = self._add_and_normalise(mixed, states, f"{name}.attention.output.LayerNorm")
         inner = self._op("Gelu", self._linear(states, f"{name}.intermediate.dense"))
-        outer = self._linear(inner, f"{name}.output.dense")
+        linear = self._linear_in_blocks if self._is_large else self._linear
+        outer = linear(inner, f"{name}.output.dense")
         return self._add_and_normalise(outer, states, f"{name}.output.LayerNorm")
 
     def _linear(self, states: str, *names: str) -> str:
@@ -213,6 +216,16 @@ class _Transformer:
         bias = np.hstack([self._weights[f"{name}.bias"] for name in names])
         integers, scales = _quantise(matrix, WEIGHT_LIMIT)
         return self._op("DynamicQuantizeMatMul", states, integers.T, scales, "", bias)
+
+    def _linear_in_blocks(self, states: str, name: str) -> str:
+        """Slower. In large models a few inputs are so big that one scale would lose the others."""
+        matrix = self._weights[f"{name}.weight"]
+        rows, columns = matrix.shape
+        integers, scales = _quantise(matrix.reshape(-1, BLOCK), 127)
+        unsigned = (integers.view(np.uint8) + np.uint8(128)).reshape(rows, -1, BLOCK)
+        inputs = states, unsigned, scales, "", "", self._weights[f"{name}.bias"]
+        layout = {"N": rows, "K": columns, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
+        return self._op("MatMulNBits", *inputs, **layout)
 
     def _dense(self, vector: str, weights: _Weights, name: str) -> str:
         bias = [weights[f"{name}.bias"]] if f"{name}.bias" in weights else []
@@ -227,7 +240,8 @@ class _Transformer:
     def _pool(self, mode: str) -> str:
         if mode == "cls":
             return self._op("Gather", self._states, np.array(0), axis=1)
-        reduce = {"mean": "ReduceMean", "max": "ReduceMax"}[mode]
+        if not (reduce := {"mean": "ReduceMean", "max": "ReduceMax"}.get(mode)):
+            raise ValueError(f"its pooling is {mode}, not mean, max or cls")
         return self._op(reduce, self._states, axes=[1], keepdims=0)
 
     def _output(self, value: str, name: str) -> None:

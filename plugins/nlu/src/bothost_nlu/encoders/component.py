@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from bothost import BotError, Component, Message
+from bothost.documents import DocumentError
 from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads
 from bothost.parts import LenientSettings, Spec
@@ -52,6 +53,7 @@ class Encoder(Component):
     def prepare(self) -> None:
         language = self.context.blueprint.language
         self._source = OnnxSource(self.settings, self.context.root, self.where, language)
+        self._preferred = self._featurizers_model()
         self._local: OnnxEncoder | None = None
         self._failure_mark = self.context.state_folder / f"{self.name}.unavailable"
         self._just_failed = False
@@ -70,7 +72,8 @@ class Encoder(Component):
     def external_inputs(self) -> object:
         """Look outside only after a training that had to do without the encoder."""
         missing = self._just_failed or (self._failure_mark.exists() and not self._is_reachable())
-        return missing, self._source.stamp() if self._is_onnx else None
+        sources = filter(None, [self._source if self._is_onnx else None, self._preferred])
+        return missing, [(source.name, source.stamp()) for source in sources]
 
     def check(self, data: TrainingData) -> None:
         if self._is_onnx:
@@ -79,8 +82,9 @@ class Encoder(Component):
     def train(self, data: TrainingData) -> Files:
         if not self.settings.enabled:
             return {}
+        self._just_failed = False
         try:
-            files = self._source.read(data.report) if self._is_onnx else {}
+            files = self._read_files(data.report) if self._is_onnx else {}
             self._open(files)
             files[SIZE] = dumps(self._encode(PROBE).shape[1])
         except Unavailable as error:
@@ -88,12 +92,10 @@ class Encoder(Component):
                 f"{error} Training goes on with n-grams alone, which understand fewer "
                 "paraphrases. The next training tries again."
             )
-            self._just_failed = True
-            with suppress(OSError):  # without the mark, the next training tries again all the same
-                self._failure_mark.parent.mkdir(parents=True, exist_ok=True)
-                self._failure_mark.touch()
+            self._mark_failure()
             return {}
-        self._failure_mark.unlink(missing_ok=True)
+        if not self._just_failed:
+            self._failure_mark.unlink(missing_ok=True)
         return files
 
     def load(self, files: Files) -> None:
@@ -115,6 +117,10 @@ class Encoder(Component):
     def gives_states(self) -> bool:
         """Whether `read` gives each token's state. An endpoint gives none."""
         return self.is_ready and bool(self._local and self._local.gives_states)
+
+    def is_word(self, word: str) -> bool:
+        """Whether it is a common word. Without a vocabulary to ask, any may be."""
+        return not self._local or self._local.is_word(word)
 
     def read(self, messages: Sequence[Message]) -> list[Encoding]:
         """A message is encoded once, whoever asks. It blocks, and may raise `Unavailable`."""
@@ -140,6 +146,43 @@ class Encoder(Component):
     @property
     def _is_onnx(self) -> bool:
         return self.settings.enabled and not self.settings.apibase
+
+    def _featurizers_model(self) -> OnnxSource | None:
+        """What a `LanguageModelFeaturizer` names, unless this component names a model itself."""
+        for spec in self.context.blueprint.pipeline:
+            name = spec.type == "LanguageModelFeaturizer" and spec.settings.get("model_weights")
+            if name and self._is_onnx and not self.settings.model:
+                source = OnnxSource(OnnxSettings(model=str(name)), self.context.root, spec.where)
+                with suppress(DocumentError):  # Rasa also takes folders that cannot be run here
+                    source.local_paths()
+                    return source
+        return None
+
+    def _read_files(self, report: Callable[[str], None]) -> dict[str, bytes]:
+        def do_with(stand_in: OnnxSource, error: Unavailable) -> None:
+            report(f"{error} {stand_in.name} stands in. The next training tries again.")
+            self._mark_failure()
+
+        if preferred := self._preferred:
+            try:
+                if preferred.is_sentence_model():
+                    return preferred.read(report)
+                report(f"{preferred.name} is no sentence model, so {self._source.name} stands in.")
+            except Unavailable as error:
+                do_with(self._source, error)
+        try:
+            return self._source.read(report)
+        except Unavailable as error:
+            if not (former := self._source.former_default()):
+                raise
+            do_with(former, error)
+            return former.read(report)
+
+    def _mark_failure(self) -> None:
+        self._just_failed = True
+        with suppress(OSError):  # without the mark, the next training tries again all the same
+            self._failure_mark.parent.mkdir(parents=True, exist_ok=True)
+            self._failure_mark.touch()
 
     def _open(self, files: Files) -> None:
         self._local = open_encoder(files, self.settings.pooling) if self._is_onnx else None
@@ -168,7 +211,7 @@ class Encoder(Component):
 
     def _is_reachable(self) -> bool:
         if not self.settings.apibase:
-            return not self.settings.enabled or self._source.is_reachable()
+            return not self.settings.enabled or (self._preferred or self._source).is_reachable()
         try:
             self._ask(PROBE)
         except Unavailable:

@@ -9,11 +9,8 @@ from functools import cached_property
 from bothost.jsonio import dumps
 from bothost.services import Embedder
 from bothost_nlu.encoders.onnx import OnnxEncoder, open_encoder
-from bothost_nlu.encoders.sources import ENGLISH, OnnxSettings, OnnxSource
+from bothost_nlu.encoders.sources import ENGLISH, FORMER_DEFAULT, OnnxSettings, OnnxSource
 from bothost_nlu.encoders.vectors import Vectors
-
-FORMER_DEFAULT = "Xenova/all-MiniLM-L6-v2"
-"""An export of the English default. Indexes of version 0.1 were made with it, in any language."""
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +25,7 @@ class OnnxEmbedder(Embedder):
     @property
     def identity(self) -> str:
         settings, source = self.settings, self._source
+        # The two are so alike that an index needs no new vectors.
         name = FORMER_DEFAULT if source.name == ENGLISH else source.name
         chosen = {"model": name, "file": settings.file, "pooling": settings.pooling or "mean"}
         return dumps(["onnx", chosen, source.stamp()]).decode()
@@ -43,13 +41,9 @@ class OnnxEmbedder(Embedder):
         """A host that cannot get today's default goes on with the former one, if it has that."""
         context, settings = self.context, self.settings
         source = OnnxSource(settings, context.root, self.where, context.blueprint.language)
-        if settings.model or source.is_at_hand:
+        if source.is_at_hand or not (former := source.former_default()):
             return source
-        changed = settings.model_copy(update={"model": FORMER_DEFAULT})
-        former = OnnxSource(changed, context.root, self.where)
-        if former.is_at_hand and not (context.connections.may_download and source.is_reachable()):
-            return former
-        return source
+        return source if context.connections.may_download and source.is_reachable() else former
 
     def _open(self) -> OnnxEncoder:
         with self._loading:

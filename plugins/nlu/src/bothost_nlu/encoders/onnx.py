@@ -43,6 +43,15 @@ class Encoding:
     states: Vectors
     """A row for each token, markers such as [CLS] included. None, if the model gives none."""
     _find_spans: Callable[[], list[Span]] = list
+    _is_middle_layer: bool = False
+
+    @cached_property
+    def features(self) -> Vectors:
+        """For a classifier: the vector, and the middle layer's mean, which keeps more wording."""
+        if not self._is_middle_layer:
+            return self.vector
+        middle = unit_length(self.states[1:].sum(axis=0))
+        return np.concatenate([self.vector * 0.6**0.5, middle * 0.4**0.5])
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -71,8 +80,8 @@ class OnnxEncoder:
                 size = self._inputs["word_vectors"][-1]
                 self._embeddings = np.frombuffer(files[EMBEDDINGS], np.int8).reshape(-1, size)
             first, *others = [output.name for output in self._session.get_outputs()]
-            self._outputs = [first, *{"sentence_embedding", "logits"}.intersection(others)]
-            self.is_classifier = "logits" in self._outputs
+            self._outputs = [first, *{"sentence_embedding"}.intersection(others)]
+            self.is_classifier = "logits" in (first, *others)
             # For a model that does no pooling of its own. Intents are told apart better
             # without the opening marker.
             self._pooled = (
@@ -92,15 +101,19 @@ class OnnxEncoder:
     def read(self, texts: Sequence[str]) -> list[Encoding]:
         return _map(lambda text: self._read(text, self.usage.query_prefix), texts)
 
+    def is_word(self, word: str) -> bool:
+        """A common word is one token."""
+        return len(self._subwords.split(word)) == 1
+
     def score_pairs(self, query: str, texts: Sequence[str]) -> Vectors:
         """A cross-encoder's logits: a row for each text, and a column for each of its classes."""
-        logits = _map(lambda text: self._run(*self._subwords.pair(query, text))[-1], texts)
-        return np.array(logits, np.float32).reshape(len(texts), self._size)
+        pair = self._subwords.pair
+        return np.array(_map(lambda text: self._run(["logits"], *pair(query, text))[0], texts))
 
     def _read(self, text: str, prefix: str) -> Encoding:
         whole = prefix + text
         ids = self._subwords.ids(whole.lower() if self.usage.lower_case else whole) or [0]
-        outputs = self._run(ids, [0] * len(ids))
+        outputs = self._run(self._outputs, ids, [0] * len(ids))
         states, last = outputs[0], outputs[-1]
         vector = unit_length(last[self._pooled].sum(axis=0) if last.ndim == 2 else last)
         if states.ndim == 1:
@@ -110,9 +123,9 @@ class OnnxEncoder:
             spans, skip = self._subwords.spans(whole, ids), len(prefix)
             return [(max(start - skip, 0), max(end - skip, 0)) for start, end in spans]
 
-        return Encoding(vector, states, find_spans)
+        return Encoding(vector, states, find_spans, self._outputs[0] == "token_states")
 
-    def _run(self, ids: list[int], types: list[int]) -> list[Vectors]:
+    def _run(self, wanted: list[str], ids: list[int], types: list[int]) -> list[Vectors]:
         # One text a run: a quantised model scales a batch as a whole, so its texts would colour
         # each other, and on a CPU a batch is hardly faster.
         feed: dict[str, NDArray[np.integer]] = {
@@ -123,7 +136,7 @@ class OnnxEncoder:
             feed["word_vectors"] = self._embeddings[feed["input_ids"]]
         else:
             feed["attention_mask"] = np.ones_like(feed["input_ids"])
-        outputs = self._session.run(self._outputs, {name: feed[name] for name in self._inputs})
+        outputs = self._session.run(wanted, {name: feed[name] for name in self._inputs})
         return [output[0] for output in outputs]
 
 

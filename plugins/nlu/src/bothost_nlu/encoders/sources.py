@@ -17,18 +17,21 @@ from bothost_nlu.encoders.vectors import Unavailable
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+FORMER_DEFAULT = "Xenova/all-MiniLM-L6-v2"
+"""An export of the English model, which version 0.1 used for every language."""
 
 WEIGHTS = "model.safetensors"
 CONFIG = "config.json"
+MODULES = "modules.json"
 ARCHITECTURES = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert", "mpnet")
 ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)
 OPTIONAL_FILES = (
-    "modules.json",
+    MODULES,
     "1_Pooling/config.json",
     "sentence_bert_config.json",
     "config_sentence_transformers.json",
 )
-BUILD_VERSION = 1
+BUILD_VERSION = 2
 """Raise it when the builder's output changes."""
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -52,7 +55,7 @@ class OnnxSource:
     ) -> None:
         self.name = settings.model or default_model(language)
         self._where = where
-        self._pooling = settings.pooling
+        self._settings, self._root = settings, root
         self._folder = root / Path(self.name).expanduser()
         self._candidates = [settings.file] if settings.file else [WEIGHTS, *ONNX_FILES]
 
@@ -84,6 +87,20 @@ class OnnxSource:
         with suppress(Unavailable):
             return self.is_at_hand or bool(self._file_on_hub())
         return False
+
+    def former_default(self) -> "OnnxSource | None":
+        """What stands in for a default model that cannot be downloaded, if it is in the cache."""
+        settings = self._settings.model_copy(update={"model": FORMER_DEFAULT})
+        former = OnnxSource(settings, self._root, self._where)
+        return former if not self._settings.model and former.is_at_hand else None
+
+    def is_sentence_model(self) -> bool:
+        """Whether it was trained to compare sentences, as a plain BERT was not.
+
+        A folder is taken on trust. It may raise `Unavailable`.
+        """
+        at_hand = self.local_paths() or hub.cached(self.name, MODULES)
+        return bool(at_hand) or hub.has(self.name, MODULES)
 
     def read(self, report: Report, may_download: bool = True) -> dict[str, bytes]:
         if files := self._read_built():
@@ -123,7 +140,7 @@ class OnnxSource:
         for file in OPTIONAL_FILES if name == WEIGHTS else ():
             if hub.has(self.name, file):
                 hub.download(self.name, file, report)
-        modules = hub.cached(self.name, "modules.json")
+        modules = hub.cached(self.name, MODULES)
         for module in loads(modules.read_bytes()) if modules else ():
             for file in (CONFIG, WEIGHTS) if module["type"].endswith("Dense") else ():
                 hub.download(self.name, f"{module['path']}/{file}", report)
@@ -133,7 +150,7 @@ class OnnxSource:
         from huggingface_hub.constants import HF_ASSETS_CACHE
 
         origin = str(self._folder.resolve()) if self.local_paths() else self.name
-        key = dumps([BUILD_VERSION, origin, self._candidates, self._pooling, self.stamp()])
+        key = dumps([BUILD_VERSION, origin, self._candidates, self._settings.pooling, self.stamp()])
         name = f"{Path(self.name).name}-{hashlib.sha256(key).hexdigest()[:16]}.zip"
         return Path(HF_ASSETS_CACHE, "bothost", name)
 
@@ -166,7 +183,7 @@ class OnnxSource:
         from bothost_nlu.encoders.builder import build
 
         try:
-            return build(folder, self.name, self._pooling)
+            return build(folder, self.name, self._settings.pooling)
         except Exception as error:  # the readers' errors have no common base
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             message = f"The encoder {self.name} cannot be converted to ONNX: {cause}."

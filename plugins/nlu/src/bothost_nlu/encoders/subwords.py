@@ -63,11 +63,11 @@ class Subwords:
 
     def ids(self, text: str) -> list[int]:
         room = self._max_tokens - len(self.opening) - len(self._closing)
-        return [*self.opening, *self._split(text)[:room], *self._closing]
+        return [*self.opening, *self.split(text)[:room], *self._closing]
 
     def pair(self, first: str, second: str) -> tuple[list[int], list[int]]:
         """The ids and the token types. The longer text is cut first."""
-        left, right = self._split(first), self._split(second)
+        left, right = self.split(first), self.split(second)
         room = self._max_tokens - len(self.opening) - len(self._between) - len(self._closing)
         left = left[: max(room // 2, room - len(right))]
         head = [*self.opening, *left, *self._between]
@@ -81,11 +81,14 @@ class Subwords:
         spans = _align(text, [self._spelling(id_) for id_ in inner])
         return [(0, 0)] * len(self.opening) + spans + [(0, 0)] * len(self._closing)
 
-    def _split(self, text: str) -> list[int]:
+    def split(self, text: str) -> list[int]:
         text = text[: self._max_tokens * MAX_TOKEN_CHARACTERS]
         if self._sentencepiece:
-            return self._sentencepiece.encode_as_ids(text)
-        return self._tokenizer.encode(text, add_special_tokens=False).ids
+            return list(self._sentencepiece.encode_as_ids(text))
+        # A "[SEP]" that a user types is text.
+        return self._tokenizer.encode(
+            text, add_special_tokens=False, encode_special_tokens=True
+        ).ids
 
     def _spelling(self, id_: int) -> str:
         if self._sentencepiece:

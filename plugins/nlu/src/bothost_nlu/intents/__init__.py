@@ -10,7 +10,7 @@ _HOMES = {
     "RegexFeaturizer": "featurizers:RegexFeaturizer",
     "CountVectorsFeaturizer": "featurizers:NgramStandIn",
     "LexicalSyntacticFeaturizer": "featurizers:NgramStandIn",
-    "LanguageModelFeaturizer": "featurizers:EncoderStandIn",
+    "LanguageModelFeaturizer": "featurizers:LanguageModelFeaturizer",
     "ConveRTFeaturizer": "featurizers:EncoderStandIn",
     "SpacyFeaturizer": "featurizers:EncoderStandIn",
     "MitieFeaturizer": "featurizers:EncoderStandIn",

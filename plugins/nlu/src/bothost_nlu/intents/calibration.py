@@ -13,35 +13,49 @@ from bothost_nlu.encoders.vectors import Vectors
 
 Labels = NDArray[np.intp]
 
-DEFAULT_INVERSE_TEMPERATURE = 14.0
+DEFAULT_INVERSE_TEMPERATURE = 22.0
 SCOPE_STEEPNESS = 24
 MIN_EARLY_EXIT_MARGIN = 0.2
 TOLERATED_LOSS = 0.001
 
 
-def confidences(scores: Vectors, inverse_temperature: float) -> Vectors:
-    """Each label's probability. What is missing to 1 is the chance that no label fits."""
-    best = float(scores.max())
-    odds: Vectors = np.exp(inverse_temperature * (scores - best))
-    in_scope = 0.5 + 0.5 * math.tanh(
-        SCOPE_STEEPNESS / 2 * (best - out_of_scope_threshold(len(scores)))
-    )
-    odds *= in_scope / float(odds.sum())
+def confidences(scores: Vectors, inverse_temperature: float, scope: float) -> Vectors:
+    """Each label's probability. What is missing to 1 is the chance that no label fits.
+
+    `scope` is the log odds that one does.
+    """
+    odds: Vectors = np.exp(inverse_temperature * (scores - scores.max()))
+    odds *= (0.5 + 0.5 * math.tanh(scope / 2)) / float(odds.sum())
     return odds
 
 
-@cache
-def out_of_scope_threshold(label_count: int) -> float:
-    """The best score at which a text is as likely out of scope as in.
+def scope_by_score(best: float, label_count: int) -> float:
+    """The log odds that a text is in scope, from its best score alone."""
+    return SCOPE_STEEPNESS * (best - _score_by_chance(label_count))
 
-    The more labels there are, the higher the best of them scores by chance.
+
+def scope_by_meaning(best: float, total: float, nearest: float, example_count: int) -> float:
+    """The same, with the sum of all scores and the cosine of the nearest example's vector.
+
+    A text that lies between two labels scores low for each, but high on these. The weights are
+    from a logistic regression over twenty bots of 25 to 2,500 examples.
     """
+    return 27 * best + 15 * total + 18 * nearest - _evidence_by_chance(example_count)
+
+
+@cache
+def _score_by_chance(label_count: int) -> float:
+    """The more labels there are, the higher the best of them scores."""
     return float(np.interp(math.log(label_count), np.log([30, 150]), [0.28, 0.34]))
 
 
-def brier_score(
-    scores: Vectors, truth: Labels, inverse_temperature: float = DEFAULT_INVERSE_TEMPERATURE
-) -> float:
+@cache
+def _evidence_by_chance(example_count: int) -> float:
+    counts, evidence = [150, 800, 1600], [26.4, 29.6, 33.3]
+    return float(np.interp(math.log(example_count), np.log(counts), evidence))
+
+
+def brier_score(scores: Vectors, truth: Labels, inverse_temperature: float) -> float:
     """The mean Brier score. Unlike log loss, it is not ruled by a few mislabelled examples."""
     shares = np.exp(inverse_temperature * (scores - scores.max(axis=1, keepdims=True)))
     shares /= shares.sum(axis=1, keepdims=True)
@@ -56,14 +70,14 @@ def best_inverse_temperature(scores: Vectors, truth: Labels) -> float:
         distance = math.log(inverse_temperature / DEFAULT_INVERSE_TEMPERATURE)
         return brier_score(scores, truth, inverse_temperature) * len(truth) + 8 * distance**2
 
-    return min((8.0, 10.0, 12.0, DEFAULT_INVERSE_TEMPERATURE, 17.0, 20.0), key=cost)
+    return min((18.0, DEFAULT_INVERSE_TEMPERATURE, 26.0, 30.0), key=cost)
 
 
 def blend_cost(scores: Vectors, truth: Labels, encoder_share: float) -> float:
-    """Squared error breaks ties between faultless blends. Few examples favour a modest share."""
+    """Squared error breaks ties between faultless blends. Few examples favour the usual share."""
     squared_error = float(np.square(scores - np.eye(scores.shape[1])[truth]).sum())
-    prior = 4 * (encoder_share - 0.35) ** 2
-    return brier_score(scores, truth) + (squared_error / 5 + prior) / max(len(truth), 1)
+    prior = 8 * (encoder_share - 0.6) ** 2
+    return brier_score(scores, truth, 14) + (squared_error / 5 + prior) / max(len(truth), 1)
 
 
 def early_exit_margin(quick: Vectors, full: Vectors, truth: Labels) -> float:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from bothost import Component, Message
 from bothost.graph.nodes import Files, TrainingData
 from bothost.jsonio import dumps, loads_as
+from bothost.parts import LenientSettings
 from bothost_nlu.entities.patterns import BotPattern
 from bothost_nlu.entities.phrases import Phrases
 from bothost_nlu.entities.pieces import piece_spans
@@ -27,8 +28,20 @@ class NgramStandIn(Component):
 
 class EncoderStandIn(NgramStandIn):
     stand_in = (
-        "the Encoder stands in. Its default model knows English; "
-        "to use another, put '- name: Encoder' with 'model: NAME' before the classifier."
+        "the Encoder stands in, with a model for the bot's language. "
+        "To choose another, put '- name: Encoder' with 'model: NAME' before the classifier."
+    )
+
+
+class LanguageModelSettings(LenientSettings):
+    model_weights: str | None = None
+
+
+class LanguageModelFeaturizer(NgramStandIn):
+    settings: LanguageModelSettings
+    stand_in = (
+        "the Encoder stands in. It runs model_weights if that is a sentence model, "
+        "and else a model for the bot's language."
     )
 
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bothost import BotError
+from bothost.language import Language
 from bothost_nlu.encoders.vectors import Vectors, unit_length
 from bothost_nlu.intents.calibration import (
     Labels,
@@ -23,16 +24,18 @@ from bothost_nlu.intents.calibration import (
     blend_cost,
     early_exit_margin,
 )
-from bothost_nlu.intents.model import Encode, TextModel, Tuning, blend, kernel_of
+from bothost_nlu.intents.model import Encode, Examples, TextModel, Tuning, blend, kernel_of
+from bothost_nlu.intents.negation import Negation
 from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, words_of
+from bothost_nlu.intents.symbols import is_wordless, keys_of
 
-RIDGE = 0.01
+RIDGE = 0.03
 MAX_LABELS = 6000
 MAX_STORED = 3000
 MAX_HELD_OUT = 1500
 MAX_TRIAL = 800
 CHUNK = 1000
-ENCODER_SHARES = (0.85, 0.5, 0.2, 0.0)
+ENCODER_SHARES = (0.8, 0.6, 0.3, 0.0)
 UNRELATED_COSINE = 0.15
 
 
@@ -43,10 +46,10 @@ class Sample(NamedTuple):
     is_name: bool = False
 
     def ngrams(self) -> set[str]:
-        return ngrams_of(self.text, self.features)
+        return ngrams_of(words_of(self.text), self.features)
 
 
-def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
+def fit(examples: Sequence[Sample], encode: Encode | None, language: Language) -> TextModel:
     if (count := len({example.label for example in examples})) > MAX_LABELS:
         raise BotError(
             f"A classifier can tell {MAX_LABELS:,} intents or responses apart, not {count:,}. "
@@ -57,6 +60,7 @@ def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
     vectors = encode(texts) if encode else np.empty((len(texts), 0), np.float32)
     centre = _centre(samples[:MAX_TRIAL], vectors[:MAX_TRIAL])
     vectors = unit_length(vectors - centre)
+    vectors[[is_wordless(words_of(text)) for text in texts]] = 0
     share = _choose_encoder_share(samples, vectors) if encode else 0.0
     regression = _KernelRidge(samples, vectors if share else vectors[:, :0])
     heads, held_out = regression.solve([0.0, share] if share else [0.0])
@@ -64,8 +68,24 @@ def fit(examples: Sequence[Sample], encode: Encode | None) -> TextModel:
         best_inverse_temperature(scores, regression.truth) for scores in held_out
     ]
     margin = early_exit_margin(held_out[0], held_out[-1], regression.truth)
-    tuning = Tuning(regression.labels, share, inverse_temperature, margin)
-    return TextModel(tuning, regression.index, centre, regression.stored_vectors, np.stack(heads))
+    tuning = Tuning(regression.labels, share, inverse_temperature, margin, share > 0.5)
+    stored = regression.stored_vectors
+    described = _describe(samples, len(stored), regression.targets.tolist(), language)
+    return TextModel(tuning, described, regression.index, centre, stored, np.stack(heads))
+
+
+def _describe(
+    samples: list[Sample], stored: int, labels: list[int], language: Language
+) -> Examples:
+    phrases = language.words["negation"], language.words["no_negation"]
+    negation = Negation(*phrases)
+    texts = [words_of(sample.text) for sample in samples]
+    negated = [row for row, words in enumerate(texts[:stored]) if negation.split(words)]
+    wordless = defaultdict(list)
+    for sample, words, label in zip(samples, texts, labels, strict=True):
+        for key in keys_of(words, sample.features) if is_wordless(words) else ():
+            wordless[key].append(label)
+    return Examples(labels[:stored], negated, *phrases, wordless)
 
 
 def _names_as_examples(examples: Sequence[Sample]) -> list[Sample]:
@@ -106,7 +126,10 @@ def _choose_encoder_share(samples: list[Sample], vectors: Vectors) -> float:
     labels = set(list(dict.fromkeys(sample.label for sample in samples))[: MAX_TRIAL // 10])
     rows = [row for row, sample in enumerate(samples) if sample.label in labels][:MAX_TRIAL]
     trial = _KernelRidge([samples[row] for row in rows], vectors[rows])
-    _, held_out = trial.solve(ENCODER_SHARES)
+    _, (by_vectors, *held_out) = trial.solve([1.0, *ENCODER_SHARES])
+    right = [(scores.argmax(axis=1) == trial.truth).sum() for scores in (by_vectors, held_out[-1])]
+    if right[0] < right[1] / 3:  # even noise would win a share, by damping the scores
+        return 0.0
     costs = [
         blend_cost(scores, trial.truth, share)
         for share, scores in zip(ENCODER_SHARES, held_out, strict=True)
@@ -119,13 +142,13 @@ class _KernelRidge:
         self._samples, self._vectors = samples, vectors
         self.labels = sorted({sample.label for sample in samples})
         numbers = {label: number for number, label in enumerate(self.labels)}
-        self._targets: Labels = np.array([numbers[sample.label] for sample in samples])
+        self.targets: Labels = np.array([numbers[sample.label] for sample in samples])
         self._size = min(len(samples), max(MAX_STORED, 3 * len(self.labels)), MAX_LABELS)
         self.index = NgramIndex.of([sample.ngrams() for sample in samples[: self._size]])
         self.stored_vectors = vectors[: self._size]
         examples = [row for row, sample in enumerate(samples) if not sample.is_name]
         self._held_out = random.Random(0).sample(examples, min(len(examples), MAX_HELD_OUT))
-        self.truth: Labels = self._targets[self._held_out]
+        self.truth: Labels = self.targets[self._held_out]
 
     def solve(self, shares: Sequence[float]) -> tuple[list[Vectors], list[Vectors]]:
         """For each share of the encoder: the weights, and the scores of the held-out examples."""
@@ -153,7 +176,7 @@ class _KernelRidge:
 
     def _one_hot(self, rows: Sequence[int]) -> Vectors:
         wanted = np.zeros((len(rows), len(self.labels)), np.float32)
-        wanted[np.arange(len(rows)), self._targets[rows]] = 1
+        wanted[np.arange(len(rows)), self.targets[rows]] = 1
         return wanted
 
     def _kernels(self, rows: Sequence[int], shares: Sequence[float]) -> list[Vectors]:

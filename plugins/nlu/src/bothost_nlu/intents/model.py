@@ -17,10 +17,18 @@ from numpy.typing import NDArray
 from bothost.graph.nodes import Files
 from bothost.jsonio import dumps, loads_as
 from bothost_nlu.encoders.vectors import Vectors, unit_length
-from bothost_nlu.intents.calibration import confidences
-from bothost_nlu.intents.ngrams import NgramIndex
+from bothost_nlu.intents.calibration import confidences, scope_by_meaning, scope_by_score
+from bothost_nlu.intents.negation import Negation
+from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, with_words_replaced, words_of
+from bothost_nlu.intents.spelling import IsWord, Speller
+from bothost_nlu.intents.symbols import is_wordless, keys_of
 
 ARRAYS = ("ends", "rows", "centre", "vectors", "heads")
+LOOSE_COSINE = 0.25
+CLOSE_COSINE = 0.8
+AGREEING_SHARE = 0.8
+OPPOSED_SCORE = 0.2
+"""Too low to pass, yet the label may stay first, for a fallback to ask about."""
 
 Encode = Callable[[Sequence[str]], Vectors]
 
@@ -44,11 +52,26 @@ class Tuning(Struct):
     """Of each head's softmax."""
     early_exit_margin: float = field(name="sure_lead")
     """The margin over the runner-up from which the quick head answers alone."""
+    judges_scope_by_meaning: bool = False
+    """Only where the encoder leads, and not in a model of version 0.1."""
+
+
+class Examples(Struct):
+    """What is known of the examples beside their n-grams and vectors."""
+
+    labels: list[int] = []
+    """Of each stored example."""
+    negated: list[int] = []
+    negation: list[str] = []
+    no_negation: list[str] = []
+    wordless: dict[str, list[int]] | None = None
+    """By `symbols.keys_of`, the labels of the examples that have no word."""
 
 
 @dataclass
 class TextModel:
     tuning: Tuning
+    examples: Examples
     index: NgramIndex
     centre: Vectors
     """What all the bot's vectors have in common. It is taken off before they are compared."""
@@ -56,10 +79,18 @@ class TextModel:
     heads: Vectors
     """The weights, by head, stored example and label."""
 
+    def __post_init__(self) -> None:
+        self._speller = Speller(self.index)
+        self._negation = Negation(self.examples.negation, self.examples.no_negation)
+        self._labels = np.array(self.examples.labels)
+        self._is_negated = np.zeros(len(self.vectors), bool)
+        self._is_negated[self.examples.negated] = True
+
     def files(self) -> dict[str, bytes]:
         arrays: list[NDArray[Any]] = [self.index.ends, self.index.rows]
         arrays += [self.centre, self.vectors, self.heads]
         files = {"tuning.json": dumps(self.tuning), "ngrams.json": dumps(self.index.ngrams)}
+        files["examples.json"] = dumps(self.examples)
         for name, array in zip(ARRAYS, arrays, strict=True):
             np.save(buffer := io.BytesIO(), array)
             files[f"{name}.npy"] = buffer.getvalue()
@@ -73,40 +104,98 @@ class TextModel:
             np.load(io.BytesIO(files[f"{name}.npy"]), allow_pickle=False) for name in ARRAYS
         )
         index = NgramIndex(loads_as(list[str], files["ngrams.json"]), ends, rows)
-        return cls(loads_as(Tuning, files["tuning.json"]), index, centre, vectors, heads)
+        examples = loads_as(Examples, files.get("examples.json", b"{}"))
+        return cls(loads_as(Tuning, files["tuning.json"]), examples, index, centre, vectors, heads)
 
-    def predict(self, ngrams: set[str]) -> "Prediction":
-        return Prediction(self, kernel_of(self.index.cosines(ngrams)))
+    def predict(self, text: str, features: Sequence[str], is_word: IsWord) -> "Prediction":
+        words = words_of(text)
+        if is_wordless(words):
+            return self._predict_wordless(words, features)
+        negating = self._negation.first_words
+        found = self._speller.corrections(words, is_word)
+        if corrections := {typed: word for typed, word in found.items() if typed not in negating}:
+            words = [corrections.get(word, word) for word in words]
+            text = with_words_replaced(text, corrections)
+        cosines = self.index.cosines(ngrams_of(words, features))
+        return Prediction(self, text, kernel_of(cosines), self._opposed(words, features, cosines))
+
+    def _predict_wordless(self, words: list[str], features: Sequence[str]) -> "Prediction":
+        cosines = self.index.cosines(ngrams_of(words or [" "], features))
+        prediction = Prediction(self, None, kernel_of(cosines), [])
+        if (table := self.examples.wordless) is not None:
+            keys = keys_of(words, features)
+            if labels := next((table[key] for key in keys if key in table), None):
+                counts = np.bincount(labels, minlength=len(self.tuning.labels))
+                prediction.set_scores((counts / len(labels)).astype(np.float32))
+            elif keys[0].isascii() and len(keys) == 1:  # :( is not half of :)
+                prediction.set_scores(np.zeros(len(self.tuning.labels), np.float32))
+        return prediction
+
+    def _opposed(self, words: list[str], features: Sequence[str], cosines: Vectors) -> list[int]:
+        """The labels with an example that says the opposite, and none as close that agrees."""
+        labels, is_negated = self._labels, self._is_negated
+        if parts := self._negation.split(words):
+            affirmed, rest = parts
+            opposite = self.index.cosines(ngrams_of(affirmed, features)) * ~is_negated
+            agreeing = cosines * is_negated
+            if rest:
+                agreeing = np.maximum(agreeing, self.index.cosines(ngrams_of(rest)))
+            # A question, a long clause, or one for an intent with negated examples mostly
+            # reports a problem. Then only a near copy of an example counts.
+            least = LOOSE_COSINE + 0.04 * max(len(affirmed) - 6, 0) + ("?" in words)
+        elif is_negated[cosines.argmax()]:
+            opposite, agreeing, least = cosines * is_negated, cosines * ~is_negated, CLOSE_COSINE
+        else:
+            return []
+        opposed = []
+        for label in np.unique(labels[opposite >= min(least, CLOSE_COSINE)]).tolist():
+            own = labels == label
+            closest = opposite[own].max()
+            is_close = closest >= min(least + 1.5 * is_negated[own].mean(), CLOSE_COSINE)
+            if is_close and agreeing[own].max() < AGREEING_SHARE * closest:
+                opposed.append(label)
+        return opposed
 
 
 class Prediction:
     """The scores of one text. Texts are never stacked, so a batch cannot change the rounding."""
 
-    def __init__(self, model: TextModel, by_ngrams: Vectors) -> None:
-        self._model = model
-        self._by_ngrams = by_ngrams
+    def __init__(
+        self, model: TextModel, text: str | None, by_ngrams: Vectors, opposed: list[int]
+    ) -> None:
+        self.text = text
+        """What the encoder should read: the text without its typos. None, if it has no words."""
+        self._model, self._by_ngrams, self._opposed = model, by_ngrams, opposed
         self._score(0, by_ngrams)
 
     @property
     def needs_vector(self) -> bool:
         tuning = self._model.tuning
-        if not tuning.encoder_share:
-            return False
         best, *others = self._scores[self._order[:2]].tolist()
-        return bool(best - max([0.0, *others]) < tuning.early_exit_margin)
+        is_sure = best - max([0.0, *others]) >= tuning.early_exit_margin and self._scope > 0
+        return bool(tuning.encoder_share and self.text and not is_sure)
 
     def refine(self, vector: Vectors) -> None:
         model = self._model
         cosines = model.vectors @ unit_length(vector - model.centre)
         self._score(1, blend(self._by_ngrams, cosines, model.tuning.encoder_share))
+        if model.tuning.judges_scope_by_meaning and not self._opposed:
+            best, total = float(self._scores[self._order[0]]), float(self._scores.sum())
+            self._scope = scope_by_meaning(best, total, float(cosines.max()), len(cosines))
 
     def ranking(self, limit: int | None) -> list[tuple[str, float]]:
         tuning, best = self._model.tuning, self._order[:limit]
-        shares = confidences(self._scores, tuning.inverse_temperature[self._head])[best]
-        rounded = shares.astype(float).round(4).tolist()
+        shares = confidences(self._scores, tuning.inverse_temperature[self._head], self._scope)
+        rounded = shares[best].astype(float).round(4).tolist()
         return [(tuning.labels[i], share) for i, share in zip(best.tolist(), rounded, strict=True)]
+
+    def set_scores(self, scores: Vectors) -> None:
+        self._scores, self._order = scores, (-scores).argsort(kind="stable")
+        self._scope = scope_by_score(float(scores[self._order[0]]), len(scores))
 
     def _score(self, head: int, similarities: Vectors) -> None:
         self._head = head
-        self._scores: Vectors = similarities @ self._model.heads[head]
-        self._order = (-self._scores).argsort(kind="stable")
+        scores = similarities @ self._model.heads[head]
+        if self._opposed:
+            scores[self._opposed] = scores[self._opposed].clip(max=OPPOSED_SCORE)
+        self.set_scores(scores)

@@ -18,22 +18,28 @@ _SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}"
 _WORD = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{_SYLLABIC}]]+|\d+|\S")
 _MANY_ACCENTS = regex.compile(r"\p{GCB=Extend}{30}\K\p{GCB=Extend}+")
 """No script stacks so many, and normalising them takes quadratic time."""
+_EMOJI_VARIANTS = regex.compile(r"[\p{Emoji_Modifier}\ufe0e\ufe0f]|\u200d(?=\p{Emoji})")
 _NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 _IS_SYLLABLE = regex.compile(f"[{_SYLLABIC}]").match
 
 
 def words_of(text: str) -> list[str]:
     """Chinese, Japanese and Korean go by the character, so they need no word list."""
-    return _WORD.findall(unicodedata.normalize("NFKC", _MANY_ACCENTS.sub("", text)).casefold())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _EMOJI_VARIANTS.sub("", _MANY_ACCENTS.sub("", text)))
+    return _WORD.findall(text.casefold())
 
 
-def ngrams_of(text: str, features: Iterable[str] = ()) -> set[str]:
+def with_words_replaced(text: str, replacements: dict[str, str]) -> str:
+    return _WORD.sub(lambda word: replacements.get(word[0].casefold(), word[0]), text)
+
+
+def ngrams_of(written: list[str], features: Iterable[str] = ()) -> set[str]:
     """Pairs of words, words (twice, to weigh double), and their parts or number of digits.
 
     The control characters keep these kinds apart. Accents count once only, as users leave them out.
     """
-    written = words_of(text)
-    plain = {word: word if word.isascii() else _unaccented(word) for word in set(written)}
+    plain = {word: unaccented(word) for word in set(written)}
     words = list(map(plain.__getitem__, written))
     found = {f"{left}\t{right}" for left, right in pairwise(["", *words, ""])}
     found.update([f"\n{word}" for word in plain])
@@ -50,7 +56,9 @@ def ngrams_of(text: str, features: Iterable[str] = ()) -> set[str]:
     return found
 
 
-def _unaccented(word: str) -> str:
+def unaccented(word: str) -> str:
+    if word.isascii():
+        return word
     bare = unicodedata.normalize("NFD", word).translate(_NO_ACCENTS)
     return unicodedata.normalize("NFC", bare)
 
@@ -74,6 +82,17 @@ class NgramIndex:
         ngrams = sorted(holders)
         ends = np.cumsum([len(holders[ngram]) for ngram in ngrams], dtype=np.int64)
         return cls(ngrams, ends, np.array([r for g in ngrams for r in holders[g]], np.int32))
+
+    def words(self) -> list[str]:
+        return [ngram[1:] for ngram in self.ngrams if ngram[0] == "\n"]
+
+    def count(self, word: str) -> int:
+        """How many texts hold the word, which is given without accents."""
+        return len(self._rows.get(f"\r{word}", b"")) // self.rows.itemsize
+
+    def has_pair(self, left: str, right: str) -> bool:
+        """An empty word is the start or the end of a text."""
+        return f"{left}\t{right}" in self._rows
 
     def cosines(self, ngrams: set[str]) -> Vectors:
         rows = np.frombuffer(b"".join(filter(None, map(self._rows.get, ngrams))), np.int32)

@@ -1,0 +1,3 @@
+words:
+  negation: [nie, nigdy]
+  no_negation: [nie mogę, nie wiem, nie pamiętam, nie rozumiem, nie tylko, nie zapomnij, czemu nie]
