@@ -145,17 +145,25 @@ async def test_only_new_text_is_embedded(open_base, embedder, tmp_path):
     assert await texts(base) == []
 
 
-async def test_an_unreadable_file_is_named_and_keeps_its_chunks(open_base, tmp_path, caplog):
-    base = await open_base(DOCS | {"old.doc": "x", "logo.png": "x", ".hidden.md": "x"}, words={})
+async def test_a_file_that_becomes_unreadable_is_dropped_and_fails_the_sync(
+    open_base, tmp_path, caplog
+):
+    others = {"old.pages": "x", "empty.md": "", "logo.png": "x", ".hidden.md": "x"}
+    base = await open_base(DOCS | others, words={})
+    base.check_sync()
     before = await texts(base)
-    (tmp_path / "docs/pets.txt").write_bytes(b"\xff\x00\xfe")
-    await base.sync()
-    assert "docs/pets.txt is skipped. It is not UTF-8" in caplog.text
-    assert "Its earlier version stays" in caplog.text
-    assert await texts(base) == before
+    (tmp_path / "docs/pets.txt").write_bytes(bytes(range(256)))
+    for _ in range(2):
+        await base.sync()
+        with pytest.raises(BotError, match=r"could not read docs/pets\.txt\.$"):
+            base.check_sync()
+    assert "docs/pets.txt is skipped. It is not text" in caplog.text
+    assert await texts(base) == [text for text in before if text != DOCS["pets.txt"]]
     write_files(tmp_path / "docs", DOCS)
     await base.sync()
-    assert [d["name"] for d in await base.contents() if d["problem"]] == ["docs/old.doc"]
+    assert await texts(base) == before
+    skipped = [d["name"] for d in await base.contents() if d["problem"]]
+    assert skipped == ["docs/empty.md", "docs/old.pages"]
 
 
 @pytest.mark.parametrize("other", [{"label": "other"}, {"size": 32}], ids=["named", "silently"])

@@ -141,15 +141,15 @@ def swollen(file):
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("a.txt", lambda: "café".encode("cp1252"), "Save it as UTF-8"),
-        ("a.txt", lambda: "hello".encode("utf-16-le"), "Save it as UTF-8"),
+        ("a.txt", lambda: bytes(range(256)), "Save it as UTF-8"),
+        ("a.html", lambda: bytes(11 * 2**20), "over 10 MB"),
         ("a.pdf", lambda: pdf((None, None)), "no text"),
         ("a.pdf", lambda: pdf(("A", "b"))[:200], "not a readable .pdf"),
-        ("a.docx", lambda: b"hello", "not a readable .docx"),
+        ("a.docx", lambda: b"hello", "not the kind of file"),
         ("a.docx", lambda: saved(swollen), "over 64 MB"),
         ("a.csv", lambda: b"q,a\nWhy?,Yes, sure\n", "Row 2 has more cells"),
         ("a.csv", lambda: b'q,a\nWhy?,"Yes\nHow?,So\n', "Check its quotes"),
-        ("a.doc", lambda: b"", "No plugin reads"),
+        ("a.pages", lambda: b"", "No plugin reads"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(name, make, cause):
@@ -251,3 +251,165 @@ async def test_a_source_says_where_its_files_are_published(open_base):
     links = {p.metadata["link"] for p in await base.search("hi", 9, min_relevance=0)}
     paths = ["help/a%20b/", "help/a%20b/c#open", "help/a%20b/e", "g/", "help/h.txt"]
     assert links == {f"https://a.example/{path}" for path in paths}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Delivery costs 9 €.", "cp1252"),
+        ("Tea £2, cake £3.50", "cp1252"),
+        ("退款需要五天", "gbk"),
+        ("送料はいくら？無料です。", "cp932"),
+        ("Ile kosztuje wysyłka? Dziewięć złotych", "cp1250"),
+        ("£2", "utf-8"),
+        ("We open at nine.", "utf-16-le"),
+    ],
+)
+def test_text_is_read_in_the_encoding_that_it_was_saved_in(text, encoding):
+    assert read_text(REGISTRY, "a.txt", text.encode(encoding)) == text
+
+
+def test_a_workbook_reads_as_it_is_shown():
+    book = openpyxl.Workbook()
+    rows = [
+        ["Zone", "Zip", "Price", "Cost"],
+        ["East", 2134, 4.5, 1],
+        [None, "x", 9, 1],
+        ["Staff", 1],
+    ]
+    for row in rows:
+        book.active.append(row)
+    sheet = book.active
+    sheet["B2"].number_format, sheet["C2"].number_format = "00000", '0.00 "€"'
+    sheet.row_dimensions[4].hidden = sheet.column_dimensions["D"].hidden = True
+    sheet.merge_cells("A2:A3")
+    for row in [["Q", "A"], ["How?", "Pack it.\nPost it."]]:
+        (book["FAQ"] if "FAQ" in book else book.create_sheet("FAQ")).append(row)
+    assert [text for text, _ in chunks("a.xlsx", saved(book.save))] == [
+        "| Zone | Zip | Price |\n| --- | --- | --- |\n| East | 02134 | 4.50 € |\n| East | x | 9 |",
+        "Pack it.\nPost it.",
+    ]
+
+
+def test_merged_cells_keep_their_columns():
+    page = b"""<table><tr><th rowspan=2>Room<th colspan=2>Price<tr><th>Net<th>Gross
+    <tr><td rowspan=2>Attic<td colspan=2>30<tr><td hidden>1<td>2</table>"""
+    assert read_text(REGISTRY, "a.html", page).splitlines() == [
+        "| Room | Price Net | Price Gross |",
+        "| --- | --- | --- |",
+        "| Attic | 30 | 30 |",
+        "| Attic |  | 2 |",
+    ]
+
+
+def with_hidden_text():
+    document = docx.Document()
+    document.add_heading("Hours", 1)
+    document.add_paragraph("We open at nine.").add_run("Staff only.").font.hidden = True
+    return saved(document.save)
+
+
+def open_document(kind, body, styles=""):
+    names = ["office", "text", "style", "presentation", "table", "drawing"]
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in names)
+    content = f"""<office:document-content {spaces}><office:automatic-styles>{styles}
+    </office:automatic-styles><office:body><office:{kind}>{body}</office:{kind}></office:body>
+    </office:document-content>"""
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", f"application/vnd.oasis.opendocument.{kind}")
+        archive.writestr("content.xml", content)
+    return file.getvalue()
+
+
+def slide(style, text, note):
+    def frame(role, text):
+        box = f"<drawing:text-box><text:p>{text}</text:p></drawing:text-box>"
+        return f'<drawing:frame presentation:class="{role}">{box}</drawing:frame>'
+
+    notes = f"<presentation:notes>{frame('notes', note)}</presentation:notes>"
+    shapes = frame("title", "Hours") + frame("outline", text) + notes
+    return f'<drawing:page drawing:style-name="{style}">{shapes}</drawing:page>'
+
+
+SAME_TEXT = {
+    "a.docx": with_hidden_text,
+    "a.odt": lambda: open_document(
+        "text",
+        """<text:h text:outline-level="1">Hours</text:h><text:p>We open at nine.</text:p>
+        <text:section text:display="none"><text:p>Staff only.</text:p></text:section>""",
+    ),
+    "a.odp": lambda: open_document(
+        "presentation",
+        slide("on", "We open at nine.", "Smile.") + slide("off", "Staff only.", ""),
+        """<style:style style:name="off">
+        <style:drawing-page-properties presentation:visibility="hidden"/></style:style>""",
+    ),
+    "a.rtf": lambda: rb"{\rtf1 \outlinelevel0 Hours\par\pard We open at nine.{\v Staff only.}\par}",
+    "a.rst": lambda: (
+        "Hours\n=====\n\n.. Staff only.\n\n.. include:: pyproject.toml\n\n"
+        ".. seealso::\n\n   We open at :ref:`nine <time>`.\n"
+    ),
+    "a.mdx": lambda: "export const a = 1\n\n# Hours\n\n<Note>We open at nine.</Note>",
+    "a.eml": lambda: "From: a@b.example\nSubject: =?utf-8?q?Hours?=\n\nWe open\nat nine.",
+    "a.json": lambda: '[{"id": 7, "title": "Hours", "body": "<p>We open at nine.</p>"}]',
+}
+
+
+@pytest.mark.parametrize("name", SAME_TEXT)
+def test_each_format_gives_what_its_reader_would_see(name):
+    expected = "We open at nine.", {"title": "Hours", "heading": "Hours"}
+    assert chunks(name, SAME_TEXT[name]()) == [expected]
+
+
+def test_json_has_pairs_tables_and_settings():
+    data = """{"shop": "Ada", "faq": [{"question": "Cash?", "answer": "Yes.", "url": "https://a.example"}],
+    "sizes": [{"size": "S", "price": 4.50}, {"size": "L", "price": 9}]}"""
+    found = chunks("a.json", data)
+    table = "| size | price |\n| --- | --- |\n| S | 4.50 |\n| L | 9 |"
+    assert [text for text, _ in found] == ["shop: Ada", "Yes.", table]
+    assert (found[1][1]["question"], found[1][1]["link"]) == ("Cash?", "https://a.example")
+
+
+def placed(*pages):
+    """A PDF of pages, each a list of rows, each a list of texts that stand side by side."""
+    document = FPDF()
+    document.set_font("helvetica", size=11)
+    for number, rows in enumerate(pages, 1):
+        document.add_page()
+        document.text(20, 12, "Ada Shop - Confidential")
+        for line, row in enumerate(rows):
+            for column, text in enumerate(row):
+                document.text(20 + column * 180 / len(row), 40 + line * 5, text)
+        document.text(90, 285, f"Revision 7, page {number}")
+    return bytes(document.output())
+
+
+def test_a_pdf_is_read_in_the_order_that_people_read_it():
+    left = [
+        "Bicycles may be parked in the",
+        "basement for up to three days,",
+        "and no longer than that.",
+    ]
+    right = [
+        "Visitors must sign the register",
+        "at the front desk and wear a",
+        "badge throughout their stay.",
+    ]
+    rooms = [["Room", "Beds", "Price"], ["Attic", "1", "40"], ["Cellar", "2", "55"]]
+    data = placed(
+        zip(left, right, strict=True),
+        [["Deposits are returned in full when the key is back within"]],
+        [["two weeks. Keys are blue."]],
+        rooms,
+        [["Loft", "3", "70"], ["Barn", "4", "85"], ["Shed", "1", "20"]],
+        [["Day", "Hours"], ["Monday", "9 to 5"], ["Sunday", "Closed"]],
+    )
+    header = "| Room | Beds | Price |\n| --- | --- | --- |\n"
+    assert [text for text, _ in chunks("a.pdf", data)] == [
+        f"{' '.join(left)}\n\n{' '.join(right)}",
+        "Deposits are returned in full when the key is back within two weeks.",
+        "Keys are blue.",
+        f"{header}| Attic | 1 | 40 |\n| Cellar | 2 | 55 |",
+        f"{header}| Loft | 3 | 70 |\n| Barn | 4 | 85 |\n| Shed | 1 | 20 |",
+        "| Day | Hours |\n| --- | --- |\n| Monday | 9 to 5 |\n| Sunday | Closed |",
+    ]

@@ -21,9 +21,14 @@ def register_readers() -> Offers:
     readers = {
         "text:read_plain": [".txt"],
         "markdown:read_markdown": [".md", ".markdown", ".mdx"],
-        "html:read_html": [".html", ".htm"],
-        "office:read_docx": [".docx"],
-        "office:read_xlsx": [".xlsx"],
+        "html:read_html": [".html", ".htm", ".xhtml"],
+        "rst:read_rst": [".rst"],
+        "office:read_document": [".docx", ".doc", ".odt", ".rtf", ".epub"],
+        "office:read_slides": [".pptx", ".odp"],
+        "office:read_workbook": [".xlsx", ".xlsm", ".xls", ".ods"],
+        "mail:read_email": [".eml"],
+        "json:read_json": [".json"],
+        "json:read_json_lines": [".jsonl"],
         "pdf:read_pdf": [".pdf"],
         "tables:read_csv": [".csv", ".tsv"],
     }

@@ -56,6 +56,7 @@ class Documents(Knowledge):
         self.reranker: Reranker | None = None
         """The local one, which judges what to quote. An endpoint orders each search instead."""
         self._indexed_version = 0
+        self._unread: list[str] = []
         self._indexing: asyncio.Task[object] | None = None
 
     async def start(self) -> None:
@@ -83,20 +84,21 @@ class Documents(Knowledge):
         progress = progress or print_progress(self.name)
         async with self._writing(progress) as catalog:
             known = await run_to_end(catalog.entries, ["file"])
-            listing = await asyncio.to_thread(self._sources.listing)
-            updates = await asyncio.to_thread(list, self._sources.updates(listing, known, progress))
-            removed = [key for key in known if listing.lacks(key[1])]
+            changes = await self._sources.changes(known, progress)
+            updates = [u for u in changes.documents.values() if u.entry != known.get(u.entry.key)]
+            removed = [key for key in known if key[1] not in changes.documents]
             await self._index.change(catalog, updates, removed, progress)
             english_share = await run_to_end(catalog.share_in, "en")
         await self._load_reranker(self._chunker.language == "en" and english_share >= MOSTLY)
-        entries = {name: entry for (_, name), entry in known.items() if name in listing.files}
-        entries |= {update.entry.name: update.entry for update in updates}
-        for entry in entries.values():
-            if entry.problem:
-                kept = " Its earlier version stays in the index." if entry.digest else ""
-                logger.warning("%s is skipped. %s%s", entry.name, entry.problem, kept)
-        for name, problem in listing.closed.items():
+        for name, problem in changes.skipped.items():
             logger.warning("%s is skipped. %s", name, problem)
+        self._unread = changes.unread
+
+    def check_sync(self) -> None:
+        """Raise if the last sync could not read everything. The bot runs all the same."""
+        if unread := self._unread:
+            more = f" and {len(unread) - 3:,} more" if len(unread) > 3 else ""
+            raise Refusal(f"'{self.name}' could not read {', '.join(unread[:3])}{more}.")
 
     async def search(
         self,

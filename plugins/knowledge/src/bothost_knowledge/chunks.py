@@ -18,10 +18,10 @@ MAX_HEADING_LENGTH = 200
 
 _WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]+")
 _TABLE_HEADER = regex.compile(r"(?:.*\n){1,20}?[|: ]*-[-|: ]*\n")
-_SENTENCE_END = r"(?<=[.!?؟।][\"'”’)]?\s)(?!\p{Ll})|(?<=[。！？][”’」]?)(?![”’」])"
+SENTENCE_END = r"(?<=[.!?؟।][\"'”’)]?\s)(?!\p{Ll})|(?<=[。！？][”’」]?)(?![”’」])"
 _BOUNDARIES = [
     regex.compile(pattern)
-    for pattern in (rf"{_SENTENCE_END}|(?<=\n)(?!\p{{Ll}})", r"(?<=[,;]\s|[，；、])", r"(?<=\s)")
+    for pattern in (rf"{SENTENCE_END}|(?<=\n)(?!\p{{Ll}})", r"(?<=[,;]\s|[，；、])", r"(?<=\s)")
 ]
 
 
@@ -34,7 +34,8 @@ class Chunk:
     def words(self) -> str:
         """What full-text search looks at."""
         title, heading = str(self.metadata.get("title", "")), self.metadata.get("heading", "")
-        around = ["" if heading.startswith(title) else title, heading, self.metadata.get("question")]
+        unsaid = "" if heading.startswith(title) else title
+        around = [unsaid, heading, self.metadata.get("question")]
         return "\n".join([*filter(None, around), self.text])
 
     @property
@@ -45,6 +46,8 @@ class Chunk:
 
 class _Place(NamedTuple):
     heading: str
+    link: str
+    """Of a section that has a page of its own."""
     anchor: str
     page: int | None
 
@@ -83,7 +86,7 @@ def _top_heading(blocks: list[Block]) -> str:
 
 
 def _link(link: str, place: _Place) -> str:
-    if not is_web_address(link):
+    if not is_web_address(link := place.link or link):
         return ""
     anchor = f"page={place.page}" if place.page else quote(place.anchor)
     return f"{link}#{anchor}" if anchor and "#" not in link else link
@@ -101,7 +104,8 @@ def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[_Place, Block]]:
     def placed(block: Block) -> tuple[_Place, Block]:
         anchors = [h.metadata["anchor"] for h in trail if "anchor" in h.metadata and h.level > 1]
         heading = " > ".join(h.text[:MAX_HEADING_LENGTH] for h in trail)
-        return _Place(heading, anchors[-1] if anchors else "", block.page), block
+        link = next((h.metadata["link"] for h in trail if h.metadata.get("link")), "")
+        return _Place(heading, link, anchors[-1] if anchors else "", block.page), block
 
     for block in blocks:
         if block.kind != "heading":

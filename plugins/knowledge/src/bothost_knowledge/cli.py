@@ -28,11 +28,22 @@ def knowledge() -> None:
 @_base
 def sync(project: "Project", name: str | None) -> None:
     """Bring the index up to date with the documents."""
+    from bothost_knowledge.base import Documents
+
     started = time.perf_counter()
-    for base, contents in _of_each_base(project, name, _contents).items():
+    bases = []
+
+    async def contents_of(base: Any) -> Any:
+        bases.append(base)
+        return await _contents(base)
+
+    for base, contents in _of_each_base(project, name, contents_of).items():
         chunks = sum(document["chunks"] for document in contents)
         skipped = sum(bool(document["problem"]) for document in contents)
         click.echo(f"{base}: {len(contents):,} documents, {chunks:,} chunks, {skipped:,} skipped")
+    for checked in bases:
+        if isinstance(checked, Documents):
+            checked.check_sync()
     click.echo(f"Up to date ({time.perf_counter() - started:.1f} s)")
 
 

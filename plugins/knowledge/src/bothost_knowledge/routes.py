@@ -83,6 +83,7 @@ class Routes:
             await base.sync()
         except BotError as error:
             raise Unavailable(str(error)) from error
+        base.check_sync()
         return await self._contents(request)
 
     async def _contents(self, request: web.Request) -> web.Response:

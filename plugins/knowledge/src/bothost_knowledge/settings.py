@@ -1,8 +1,17 @@
 """What can be said of a knowledge base in `bot.yml`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, HttpUrl, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from bothost import Settings
 from bothost.services.retrieval import SearchMode
@@ -23,10 +32,21 @@ Metadata = Annotated[Filters, AfterValidator(_unreserved)]
 
 
 class SourceSettings(Settings):
-    path: str = Field(min_length=1)
+    path: str = Field(min_length=1, validation_alias=AliasChoices("path", "url"))
     metadata: Metadata = {}
     link: HttpUrl | None = None
     """Where the file or folder is published."""
+    max_pages: PositiveInt = 1000
+
+    @property
+    def is_site(self) -> bool:
+        return self.path.lower().startswith(("https://", "http://"))
+
+    @model_validator(mode="after")
+    def _check_address(self) -> Self:
+        if self.is_site and HttpUrl(self.path).username:
+            raise ValueError("Citations show a site's address, so it cannot have a login in it.")
+        return self
 
 
 class ServerSettings(Settings):

@@ -1,10 +1,10 @@
 """Find what has changed among a knowledge base's files."""
 
-import mimetypes
+import asyncio
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote, urljoin
@@ -14,16 +14,14 @@ from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import Context
 from bothost.services.retrieval import Block, Progress, read_blocks
+from bothost_knowledge.changes import EMPTY, READING_VERSION, UNKNOWN_TYPE, Changes, is_decoration
 from bothost_knowledge.index.records import Chunker, Entry, Key, Update, digest
 from bothost_knowledge.settings import SourceSettings
 
-READING_VERSION = 2
-"""Raise it when the readers or the chunks change, and each file is read again."""
 MAX_FILE_BYTES = 100 * 2**20
 SETTLING_SECONDS = 2
 """A file this young could change again and keep its stamp, on a file system with a coarse clock."""
-_EMPTY = "It has no text."
-_NOT_DOCUMENTS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript")
+_SITE_SETTINGS = ("package.json", "package-lock.json", "_category_.json")
 
 
 class File(NamedTuple):
@@ -33,22 +31,14 @@ class File(NamedTuple):
     """The source's `link`, and the file's path within the source."""
 
 
-@dataclass
-class Listing:
-    files: dict[str, File] = field(default_factory=dict)
-    """By name."""
-    closed: dict[str, str] = field(default_factory=dict)
-    """The folders that cannot be listed, each with the reason."""
-
-    def lacks(self, name: str) -> bool:
-        return name not in self.files and not any(name.startswith(f"{f}/") for f in self.closed)
-
-
 class Sources:
     def __init__(
         self, sources: Sequence[SourceSettings], chunker: Chunker, context: Context
     ) -> None:
-        self._paths = [(context.root / Path(s.path).expanduser(), s) for s in sources]
+        self._sites = [source for source in sources if source.is_site]
+        self._paths = [
+            (context.root / Path(s.path).expanduser(), s) for s in sources if not s.is_site
+        ]
         whole = [Path(os.path.normpath(path)) for path, _ in self._paths]
         outside = [path.parent for path in whole if not path.is_relative_to(context.root)]
         self._outer = os.path.commonpath(outside or [context.root])
@@ -63,36 +53,50 @@ class Sources:
                 advice = did_you_mean(path.name, near, "Create it, or take it out of 'sources'.")
                 raise BotError(f"The source '{self._name(path)}' does not exist. {advice}")
 
-    def listing(self) -> Listing:
+    async def changes(self, known: Mapping[Key, Entry], progress: Progress) -> Changes:
+        changes = await asyncio.to_thread(self._of_files, known, progress)
+        for settings in self._sites:
+            from bothost_knowledge.site import Site  # its libraries are slow to import
+
+            await Site(settings, self._chunker, self._context, known).add_to(changes, progress)
+        return changes
+
+    def _of_files(self, known: Mapping[Key, Entry], progress: Progress) -> Changes:
+        changes = Changes()
+        files = self._files(changes.failures)
+        for done, (name, file) in enumerate(files.items(), 1):
+            try:
+                update = self._read(known.get(("file", name), Entry("file", name)), file)
+            except (BotError, OSError) as error:
+                problem = f"{error.strerror}." if isinstance(error, OSError) else str(error)
+                update = Update(Entry("file", name, problem=problem), [])
+            changes.documents[name] = update
+            progress("Reading files", done, len(files))
+        closed = tuple(f"{folder}/" for folder in changes.failures)
+        changes.documents |= {
+            e.name: Update(e) for e in known.values() if e.name.startswith(closed)
+        }
+        return changes
+
+    def _files(self, closed: dict[str, str]) -> dict[str, File]:
+        """By name. Folders that cannot be listed are put in `closed`."""
         self.check()
-        listing = Listing()
+        files: dict[str, File] = {}
         for source, settings in self._paths:
-            found = self._walk(source, listing) if source.is_dir() else [(self._name(source), "")]
+            found = self._walk(source, closed) if source.is_dir() else [(self._name(source), "")]
             for name, path in found:
-                _, metadata, published = listing.files.get(name, File("", {}, None))
+                _, metadata, published = files.get(name, File("", {}, None))
                 if settings.link:
                     within = Path(path).relative_to(source).as_posix() if path else ""
                     published = str(settings.link), _printable(within)
                 metadata = metadata | settings.metadata
-                listing.files[name] = File(path or str(source), metadata, published)
-        return listing
-
-    def updates(
-        self, listing: Listing, known: Mapping[Key, Entry], progress: Progress
-    ) -> Iterator[Update]:
-        for done, (name, file) in enumerate(listing.files.items(), 1):
-            old = known.get(("file", name), Entry("file", name))
-            try:
-                update = self._read(old, file)
-            except (BotError, OSError) as error:
-                problem = f"{error.strerror}." if isinstance(error, OSError) else str(error)
-                update = Update(old._replace(stamp="", problem=problem))
-            if update.entry != old:
-                yield update
-            progress("Reading files", done, len(listing.files))
+                files[name] = File(path or str(source), metadata, published)
+        return files
 
     def _read(self, old: Entry, file: File) -> Update:
         path, metadata, published = file
+        if Path(path).suffix.lower() not in self._context.registry.names("readers"):
+            raise BotError(UNKNOWN_TYPE)
         status, shape = os.stat(path), [READING_VERSION, self._chunker, metadata, published]  # noqa: PTH116
         stamp = str(digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, shape))
         if stamp == old.stamp:
@@ -109,11 +113,11 @@ class Sources:
         blocks = read_blocks(self._context.registry, old.name, data)
         blocks = _with_link(blocks, *published) if published else blocks
         records = list(self._chunker.records(entry, old.name, blocks, metadata))
-        return Update(entry if records else entry._replace(digest=0, problem=_EMPTY), records)
+        return Update(entry if records else entry._replace(digest=0, problem=EMPTY), records)
 
-    def _walk(self, source: Path, listing: Listing) -> Iterator[tuple[str, str]]:
+    def _walk(self, source: Path, closed: dict[str, str]) -> Iterator[tuple[str, str]]:
         def refused(error: OSError) -> None:
-            listing.closed[self._name(Path(error.filename))] = f"{error.strerror}."
+            closed[self._name(Path(error.filename))] = f"{error.strerror}."
 
         readable = tuple(self._context.registry.names("readers"))
         seen = set()
@@ -122,11 +126,11 @@ class Sources:
                 inner.clear()
                 continue
             seen.add(real)
-            inner[:] = sorted(name for name in inner if not name.startswith((".", "__")))
+            inner[:] = sorted(n for n in inner if not n.startswith((".", "__", "node_modules")))
             prefix = f"{self._name(Path(folder))}/".removeprefix("./")
             for name in sorted(files):
-                if not name.startswith((".", "~$")) and (
-                    name.lower().endswith(readable) or not _is_decoration(name)
+                if not name.startswith((".", "~$", *_SITE_SETTINGS)) and (
+                    name.lower().endswith(readable) or not is_decoration(name)
                 ):
                     yield prefix + _printable(name), f"{folder}{os.sep}{name}"
 
@@ -149,11 +153,6 @@ def _with_link(blocks: list[Block], base: str, within: str) -> list[Block]:
     link = f"{base.rstrip('/')}/{quote(within)}" if path.name else base
     link = urljoin(link, title.metadata.get("link", ""))
     return [replace(title, metadata={"link": link}), *(b for b in blocks if b is not title)]
-
-
-def _is_decoration(name: str) -> bool:
-    kind = mimetypes.guess_type(name)[0] or ""
-    return kind.startswith(_NOT_DOCUMENTS) or name.lower() in ("thumbs.db", "desktop.ini")
 
 
 def _printable(name: str) -> str:

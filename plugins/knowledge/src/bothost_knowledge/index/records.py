@@ -12,7 +12,7 @@ from bothost_knowledge import chunks
 from bothost_knowledge.index import terms
 
 Origin = Literal["file", "document", "answer"]
-"""A file of the sources, or a document or answer that was taught."""
+"""A file or page of the sources, or a document or answer that was taught."""
 Key = tuple[Origin, str]
 
 
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     stamp: str = ""
     """While a file's stamp is the same, it need not be opened."""
     problem: str = ""
-    """Why it could not be read. Any chunks are those of an earlier version."""
+    """Why it has no chunks."""
 
     @property
     def key(self) -> Key:

@@ -11,7 +11,7 @@ from markdownify import MarkdownConverter
 
 from bothost import BotError
 from bothost.services.retrieval import Block
-from bothost_knowledge.readers.menus import content_of
+from bothost_knowledge.readers.menus import content_of, is_removed
 from bothost_knowledge.readers.tables import Row, document_table, markdown_table
 from bothost_knowledge.readers.text import decode, one_line
 
@@ -30,22 +30,26 @@ _NUMBER = "list number"  # no page can have an attribute with a space
 
 
 def read_html(data: bytes) -> Iterator[Block]:
-    page = parse_html(data)
+    return page_blocks(parse_html(data))
+
+
+def page_blocks(page: BeautifulSoup) -> Iterator[Block]:
     link = _attribute(page, "link[rel=canonical]", "href") or _property(page, "og:url")
     title = _property(page, "og:title") or (page.title.text if page.title else "")
     _remove_hidden(page)
     content = content_of(page)
-    # The title of a page tends to name the site too, and its first heading may be the site's logo.
-    headings = [one_line(heading.text).strip() for heading in content.find_all("h1")]
-    named = [heading for heading in headings if heading and heading in title]
-    yield from title_block(max(named, key=len) if named else title, link)
+    # A page's title tends to name the site too. A heading that is a link may be the site's logo.
+    own = [h for h in content.find_all("h1") if not h.select_one("a[href]:not([href^='#'])")]
+    texts = [text for heading in own if (text := _heading_text(heading))]
+    named = texts if len(texts) == 1 else [text for text in texts if text in title]
+    yield from title_block(named[0] if named else title, link)
     yield from _Converter().blocks(content)
 
 
 def parse_html(data: bytes, encoding: str | None = None) -> BeautifulSoup:
     if len(data) > MAX_BYTES:
         raise BotError(f"It is over {MAX_BYTES >> 20} MB. Split it.")
-    text = decode(data, encoding or EncodingDetector.find_declared_encoding(data, True) or "utf-8")
+    text = decode(data, encoding or EncodingDetector.find_declared_encoding(data, True))
     # lxml closes a <p> or <li> that was left open.
     return BeautifulSoup(re.sub(r"\A\s*<\?xml.*?>", "", text), "lxml")
 
@@ -76,7 +80,7 @@ def _remove_hidden(page: Tag) -> None:
     elements = page.find_all(True)
     opened = {name for e in elements for name in str(e.get("aria-controls", "")).split()}
     for element in elements:
-        if element.decomposed or element.name in ("html", "body"):
+        if is_removed(element) or element.name in ("html", "body"):
             continue
         classes = element.get_attribute_list("class")
         is_hidden = (
@@ -126,14 +130,21 @@ class _Converter(MarkdownConverter):
             table = [Block(markdown_table(rows))] if "li" in tags else document_table(rows)
             return f"\n\n{caption}{self._block(list(table), tags)}"
         if node.name == "pre":
+            for line_break in node.find_all("br"):
+                line_break.replace_with("\n")
             code = node.text.strip("\n")
             return self._block([Block(f"```\n{code}\n```", "code")], tags) if code.strip() else ""
         if node.name in _HEADINGS:
-            text = one_line(node.text).strip(" #¶\u200b")
+            text = _heading_text(node)
             place = {"anchor": anchor} if (anchor := _anchor(node)) else {}
             heading = Block(text, "heading", level=int(node.name[1]), metadata=place)
             return self._block([heading], tags) if text else ""
         return str(super().process_tag(node, tags))  # type: ignore[misc]
+
+    def process_text(self, el: NavigableString, parent_tags: set[str] | None = None) -> str:
+        text = one_line(super().process_text(el, parent_tags))  # type: ignore[misc]
+        before = el.previous_sibling
+        return text.lstrip() if isinstance(before, Tag) and before.name == "br" else text
 
     def _rows(self, table: Tag) -> list[Row]:
         """A merged cell's text is in each row and column that it spans."""
@@ -174,7 +185,7 @@ def _simplify(content: Tag) -> None:
         is_icon = around and (around.name == "td" or _continues(image))
         image.replace_with(label if is_icon and len(label) <= MAX_ICON_LABEL_LENGTH else "")
     for contents in content.find_all(["ul", "ol"]):
-        links = [] if contents.decomposed else contents.find_all("a", href=re.compile("^#"))
+        links = [] if is_removed(contents) else contents.find_all("a", href=re.compile("^#"))
         if links and "".join(a.get_text(strip=True) for a in links) == contents.get_text(
             strip=True
         ):
@@ -197,22 +208,19 @@ def _simplify(content: Tag) -> None:
         for outer in block.parents:
             if outer.name in _INLINE or (outer.name in ("li", "ul", "ol") and block.name[0] == "h"):
                 outer.name = "div"
-    for element in content.find_all(["a", "br", "ol", "blockquote", "dl", "dt", "dd", "kbd"]):
+    for element in content.find_all(["a", "ol", "blockquote", "dl", "dt", "dd", "kbd"]):
         if element.name == "a":
             element.attrs.pop("title", None)
+            if element.text.strip() == "#":
+                element.clear()  # the link to a heading
             if not str(element.get("href")).startswith(("https://", "http://", "mailto:")):
                 element.name = "span"  # it would lead nowhere from a chat
-        elif element.name == "br":
-            element.replace_with("\n") if element.find_parent("pre") else element.append(" ")
         elif element.name == "ol":
             items = element.find_all("li", recursive=False)
             for number, item in enumerate(items, _number(element, "start")):
                 item[_NUMBER] = f"{number}. "
         else:
             element.name = "code" if element.name == "kbd" else "div"
-    for text in content.find_all(string=re.compile(r"[\n\xa0]")):
-        if type(text) is NavigableString and not text.find_parent("pre"):
-            text.replace_with(one_line(text))
 
 
 def _continues(image: Tag) -> bool:
@@ -221,6 +229,12 @@ def _continues(image: Tag) -> bool:
         isinstance(side, NavigableString) and side.strip()
         for side in (image.previous_sibling, image.next_sibling)
     )
+
+
+def _heading_text(heading: Tag) -> str:
+    for line_break in heading.find_all("br"):
+        line_break.replace_with(" ")
+    return one_line(heading.text).strip(" ¶\u200b")
 
 
 def _anchor(heading: Tag) -> str:

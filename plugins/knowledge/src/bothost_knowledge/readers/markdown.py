@@ -33,16 +33,17 @@ _MARKUP = regex.compile(
     (?P<code>(?P<fence>`{3,}+|~{3,}+)[^`\n]*\n(?s:.*?)(?:^[ \t>]*(?P=fence)|\Z)
         | (?P<ticks>`++)[^\n]*?(?P=ticks) | \\[<{`])
     | \{%-?\s*raw\s*-?%\} (?P<code>(?s:.*?)) \{%-?\s*endraw\s*-?%\}
-    | [ \t]*\{(?:/\*|:)?[ ]?\#(?P<anchor>[^\s{}\#*]+)(?:[ ][^{}\n\#]*)?\}
+    | \{(?:/\*|:)?[ ]?\#(?P<anchor>[^\s{}\#*]+)(?:[ ][^{}\n\#]*)?\}
     | <!--(?s:.*?)(?:-->|\Z) | \{/\*(?s:.*?)\*/\} | \{\#\s(?s:.*?)\#\} | (?<!\S)%%(?s:.*?)%%
     | \{[%{]<?-?\s*comment\b(?s:.*?)(?:end|/)comment\s*-?>?[%}]\}
-    | ^import\s(?:[\w\s{},*]+\sfrom\s)?(?&string);?[ \t]*$
+    | ^import\s(?:[\w\s{},*]{1,500}\sfrom\s)?(?&string);?[ \t]*$
     | ^export\s(?:const|let|default|function)\b(?:(?&braces)|.|\n(?!\n))*+
     | \{\{[<%]\s*(?:rel)?ref\s[^{}]*\}\}
     | (?:\{\{[<%]|\{%) (?P<attributes>[^{}]*+) \}\}?
     | \{\{(?:\ |(?=\w+\.))(?P<variable>[A-Za-z$.][\w.-]*)[^{}\n]*\}\}
     | \{(?::[^{}\n]*|\ ?\.[a-z][^{}\n]*|["']\ ["'])\} | (?<=\))\{\ ?\w+=[^{}\n]*\}
-    | (?<=^[ \t]*)(?::{3,}\ ?\{?[\w-]*\}?|(?:!!!|\?\?\?\+?)\ [\w-]+|===(?=\ ")) (?P<label>.*)
+    | (?=[:!?=])(?<=^[ \t]*)(?::{3,}\ ?\{?[\w-]*\}?|(?:!!!|\?\?\?\+?)\ [\w-]+|===(?=\ "))
+        (?P<label>.*)
     | (?<=>\ ?)\[![A-Za-z]+\][+-]? | ^\[\[?_?(?i:toc)_?\]\]?$
     | <(?P<closing>/)?(?P<tag>[A-Za-z][\w.-]*+)
         (?P<attributes>(?:\s(?:[^<>{"']++|"[^"]*+"|'[^']*+'|(?&braces))*+)?/?)>
@@ -62,13 +63,18 @@ def read_markdown(data: bytes) -> Iterator[Block]:
         return
     link = next(filter(None, map(fields.get, _LINK_FIELDS)), "")
     yield from title_block(fields.get("title", ""), link, fields.get("slug", ""))
+    yield from markdown_blocks(text, fields)
+
+
+def markdown_blocks(text: str, fields: dict[str, str]) -> Iterator[Block]:
+    """`fields` fill the template variables."""
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)
     parser.add_render_rule("softbreak", _line_break)
     if _NESTS.search(text):
         parser.disable("code")  # what is inside a tag is indented, and is no code
     closed = set(regex.findall(r"</([\w.-]+)", text))
     text = _MARKUP.sub(lambda found: _replacement(found, fields, closed), text)
-    yield from html_blocks(BeautifulSoup(f"<body>{parser.render(text)}", "lxml"))
+    return html_blocks(BeautifulSoup(f"<body>{parser.render(text)}", "lxml"))
 
 
 def _without_front_matter(text: str) -> tuple[str, dict[str, str]]:

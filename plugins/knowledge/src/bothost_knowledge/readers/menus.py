@@ -18,13 +18,18 @@ def content_of(page: BeautifulSoup) -> Tag:
     mains = page.select("main:not([hidden]), [role=main]") or [a for a in page("article") if a.h1]
     content = mains[0] if len(mains) == 1 or page.main else page
     total = _size(content)
+    is_above_the_text = True
     for element in content.find_all(True):
-        if not element.decomposed and _is_furniture(element, total) and not element.h1:
+        if is_removed(element):
+            continue
+        if _is_furniture(element, total, is_above_the_text) and not element.h1:
             element.decompose()
+        elif element.name in ("h1", "h2", "h3", "p"):
+            is_above_the_text = False
     return content
 
 
-def _is_furniture(element: Tag, total: int) -> bool:
+def _is_furniture(element: Tag, total: int, is_above_the_text: bool) -> bool:
     if element.name in ("nav", "dialog") or element.get("role") in _LANDMARKS:
         return True
     if element.name in ("header", "footer"):
@@ -35,7 +40,7 @@ def _is_furniture(element: Tag, total: int) -> bool:
     names = " ".join([*element.get_attribute_list("class"), str(element.get("id", ""))]).lower()
     if _FURNITURE.search(names):
         return _size(element) < total / 2
-    is_list = element.name in ("ul", "ol", "div", "p", "td") and _is_above_the_text(element)
+    is_list = element.name in ("ul", "ol", "div", "p", "td") and is_above_the_text
     if is_list or element.name == "aside" or _MENU.search(names):  # a restaurant has a menu too
         links = [element] if element.name == "a" else element.find_all("a", href=True)
         linked = sum(map(_size, links))
@@ -43,8 +48,9 @@ def _is_furniture(element: Tag, total: int) -> bool:
     return False
 
 
-def _is_above_the_text(element: Tag) -> bool:
-    return element.find_previous(["h1", "h2", "h3", "p"]) is None
+def is_removed(element: Tag) -> bool:
+    """`Tag.decomposed` searches all that is inside the element."""
+    return not vars(element).get("parent")
 
 
 def _size(element: Tag) -> int:

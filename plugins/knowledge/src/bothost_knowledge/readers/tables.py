@@ -27,7 +27,7 @@ def read_csv(data: bytes) -> Iterator[Block]:
     def fit(delimiter: str) -> tuple[bool, int]:
         rows = list(islice(csv.reader(StringIO(text), delimiter=delimiter), HEADER_WITHIN_ROWS))
         widths = [len(row) for row in rows if len(row) > 1]
-        return any(map(_pair_columns, rows)), max(map(widths.count, widths), default=0)
+        return any(map(pair_columns, rows)), max(map(widths.count, widths), default=0)
 
     reader = csv.reader(StringIO(text), delimiter=max(_DELIMITERS, key=fit), strict=True)
     try:
@@ -40,7 +40,7 @@ def table_blocks(cells: Iterable[Row]) -> Iterator[Block]:
     numbered = enumerate(([cell.strip() for cell in row] for row in cells), 1)
     rows = {number: row for number, row in numbered if any(row)}
     for number, row in islice(rows.items(), HEADER_WITHIN_ROWS):
-        if columns := _pair_columns(row):
+        if columns := pair_columns(row):
             return _pairs({n: rows[n] for n in rows if n > number}, row, *columns)
     asked = [row for row in rows.values() if row[0].endswith(("?", "？", "؟"))]
     if len(asked) > len(rows) / 2 and all(len(row) == 2 for row in asked):
@@ -51,12 +51,12 @@ def table_blocks(cells: Iterable[Row]) -> Iterator[Block]:
 def document_table(rows: list[Row]) -> Iterator[Block]:
     """In a document, only the first row can say that the others are pairs."""
     names = [cell.strip("*") for cell in rows[0]] if rows else []
-    if (columns := _pair_columns(names)) and len(names) == max(map(len, rows)):
+    if (columns := pair_columns(names)) and len(names) == max(map(len, rows)):
         return _pairs(dict(enumerate(rows[1:], 2)), names, *columns)
     return iter([Block(text, "table")] if (text := markdown_table(rows)) else [])
 
 
-def _pair_columns(row: Row) -> tuple[int, int] | None:
+def pair_columns(row: Row) -> tuple[int, int] | None:
     names = [cell.strip(" :：").lower() for cell in row]
     question = [column for column, name in enumerate(names) if _QUESTION.fullmatch(name)]
     answer = [column for column, name in enumerate(names) if _ANSWER.fullmatch(name)]
@@ -74,18 +74,19 @@ def _pairs(rows: dict[int, Row], header: Row, question: int, answer: int) -> Ite
             for column, name in enumerate(header)
             if name and cells[column] and column not in (question, answer)
         }
-        if cells[answer] and row != header:
+        if cells[answer] not in ("", cells[question]) and row != header:
             yield Block(cells[answer], question=cells[question], metadata=metadata)
 
 
 def markdown_table(rows: list[Row]) -> str:
-    used = sorted({column for row in rows for column, cell in enumerate(row) if cell})
-    rows = [[row[n] if n < len(row) else "" for n in used] for row in rows if any(row)]
-    if not rows:
+    if not (rows := [row for row in rows if any(row)]):
         return ""
-    # A title has one text, in the first cell or across the row. It stays above the header.
-    start = next((n for n, row in enumerate(rows) if set(row) - {"", row[0]}), 0)
-    titles, header, body = [row[0] for row in rows[:start]], rows[start], rows[start + 1 :]
+    # A title has one text, which starts in the first column. It stays above the header.
+    first = min(next(n for n, cell in enumerate(row) if cell) for row in rows)
+    start = next((n for n, row in enumerate(rows) if set(row) - {"", row[first]}), 0)
+    titles = [max(row) for row in rows[:start]]
+    used = sorted({column for row in rows[start:] for column, cell in enumerate(row) if cell})
+    header, *body = ([row[n] if n < len(row) else "" for n in used] for row in rows[start:])
     if len(body) > 1 and _is_second_header(header, body[0]):
         parts = zip(header, body.pop(0), strict=True)
         header = [" ".join(dict.fromkeys(names)) for names in parts]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+import chardet
 import regex
 import webencodings  # type: ignore[import-untyped]
 
@@ -12,21 +13,38 @@ from bothost_knowledge.chunks import length
 
 MIN_WRAPPED_LENGTH = 50
 """A shorter line was ended on purpose, as those of an address are."""
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uffef]"
-_UNSPACED_BREAK = regex.compile(rf"(?<={_UNSPACED})[ \t]*\n\s*(?={_UNSPACED})")
+_NOT_TEXT = "It is not text, or its encoding is damaged. Save it as UTF-8."
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uffef]"
+_UNSPACED_BREAK = regex.compile(rf"(?<={UNSPACED})[ \t]*\n\s*(?={UNSPACED})")
 ITEM = regex.compile(r"\s*(?:[-*+–] |[•◦▪■●○·‣]|\(?(?:\d{1,3}|[a-z])[.)]\s|[（(]?\d+[、）])")
 _LABEL_OR_ROW = regex.compile(r"\s*(?:\p{Lu}[\w ]{0,20}: |\w{1,6}：|.*\S(?:\t| {3}| \| ))")
 
 
-def decode(data: bytes, encoding: str = "utf-8") -> str:
-    """A byte order mark outranks `encoding`."""
+def decode(data: bytes, declared: str | None = None) -> str:
+    """A byte order mark outranks the `declared` encoding."""
     try:
-        text: str = webencodings.decode(data, encoding, errors="strict")[0]
+        if encoding := webencodings.lookup(declared or ""):
+            text: str = webencodings.decode(data, encoding, errors="strict")[0]
+        else:
+            text = data.decode(_likeliest_encoding(data)).removeprefix("\ufeff")
     except (UnicodeError, LookupError):
-        raise BotError(f"It is not {encoding.upper()} text. Save it as UTF-8.") from None
+        raise BotError(_NOT_TEXT) from None
     if "\0" in text:
-        raise BotError("It is not text, or not UTF-8. Save it as UTF-8.")
+        raise BotError(_NOT_TEXT)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _likeliest_encoding(data: bytes) -> str:
+    """A price list has too few words to go by, and is then most likely from Western Windows."""
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+    )
+    best = max(guesses, key=lambda g: g["confidence"] + 0.02 * (g["encoding"] == "Windows-1252"))
+    return best["encoding"] or "utf-8"
 
 
 def read_plain(data: bytes) -> Iterator[Block]:

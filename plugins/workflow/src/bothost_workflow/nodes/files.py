@@ -77,9 +77,13 @@ async def download(call: Call, url: str, trusted: bool = False) -> File:
 async def text_of(call: Call, file: File) -> str:
     registry = call.run.surroundings.context.registry
     name = file.filename
-    if PurePosixPath(name).suffix.lower() not in (known := registry.names("readers")):
+    known = set(registry.names("readers")) - {".json", ".jsonl"}  # a later node may parse these
+    if PurePosixPath(name).suffix.lower() not in known:
         suffix = mimetypes.guess_extension(file.content_type) or ""
-        if suffix not in known and file.content_type.startswith(("text/", "application/json")):
+        is_json = name.lower().endswith((".json", ".jsonl"))
+        if is_json or (
+            suffix not in known and file.content_type.startswith(("text/", "application/json"))
+        ):
             return file.text
         name += suffix
     try:
