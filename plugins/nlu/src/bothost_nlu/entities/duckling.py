@@ -13,13 +13,14 @@ import msgspec
 from bothost import BotError, Component, Message
 from bothost.client import HttpError
 from bothost.documents import DocumentError, expand_variables
-from bothost.graph.nodes import Files, TrainingData
+from bothost.graph.nodes import TrainingData
 from bothost.hints import did_you_mean
 from bothost.jsonio import JsonObject
 from bothost.parts import LenientSettings
 from bothost_nlu.entities.found import add_entities
+from bothost_nlu.entities.values import native
 from bothost_nlu.entities.values.reader import DIMENSIONS, ValueReader
-from bothost_nlu.entities.values.vocabulary import Vocabulary, compile_vocabulary
+from bothost_nlu.entities.values.vocabulary import has_words, is_known
 
 SERVER_ZONE = "America/Los_Angeles"
 """Where a Duckling server reckons times, unless it is told a zone."""
@@ -60,6 +61,17 @@ class DucklingEntityExtractor(Component):
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:
             problem = f"There is no time zone '{zone}'."
             raise BotError(f"{problem} Give a name such as Europe/Berlin.") from error
+        wanted = self.settings.dimensions or DIMENSIONS
+        self._reader = ValueReader(self._locale, wanted)
+        self._native = native.NativeDuckling(self._locale, zone)
+        self._native_dimensions = [
+            name
+            for name in (wanted if native.is_installed() else ())
+            if name in native.DIMENSIONS or (name in DIMENSIONS and not has_words(self._locale))
+        ]
+        self._gaps = list(self._find_gaps())
+        for gap in [] if self._url else self._gaps:
+            self.context.problems.warning(self.where, gap)
 
     def check(self, data: TrainingData) -> None:
         in_process = f"{', '.join(DIMENSIONS)} are read in-process"
@@ -69,20 +81,6 @@ class DucklingEntityExtractor(Component):
         if reads_times and self._url and not self.settings.timezone:
             zone = f"{self.name} takes times to be in {SERVER_ZONE}, as Duckling does."
             self.context.problems.note(self.where, f"{zone} Set `timezone` to your users'.")
-
-    def train(self, data: TrainingData) -> Files:
-        vocabulary = compile_vocabulary(self._locale, self.settings.dimensions or DIMENSIONS)
-        return {"vocabulary.json": msgspec.json.encode(vocabulary)}
-
-    def load(self, files: Files) -> None:
-        if "choice.json" in files:  # from version 0.1
-            _, vocabulary = msgspec.json.decode(files["choice.json"], type=tuple[bool, Vocabulary])
-        else:
-            vocabulary = msgspec.json.decode(files["vocabulary.json"], type=Vocabulary)
-        self._reader = ValueReader(vocabulary, self.settings.dimensions or DIMENSIONS)
-        self._gaps = list(self._find_gaps(vocabulary))
-        for gap in [] if self._url else self._gaps:
-            self.context.problems.warning(self.where, gap)
 
     async def process(self, messages: list[Message]) -> None:
         if self._url and time.monotonic() >= self._retry_at:
@@ -94,7 +92,13 @@ class DucklingEntityExtractor(Component):
             add_entities(message, (_entity(m) for m in matches if not wanted or m["dim"] in wanted))
 
     def _read(self, text: str) -> list[JsonObject]:
-        return self._reader.read(text, datetime.now(self._zone))
+        now, dimensions = datetime.now(self._zone), self._native_dimensions
+        found = self._native.read(text, dimensions, now) if dimensions else None
+        if found is None:
+            return self._reader.read(text, now)
+        if not has_words(self._locale):
+            return found
+        return _longest(self._reader.read(text, now) + found)
 
     def _form(self, text: str) -> dict[str, str]:
         form = {"text": text, "reftime": str(int(time.time() * 1000)), "tz": self.settings.timezone}
@@ -125,14 +129,25 @@ class DucklingEntityExtractor(Component):
             self._retry_at = 0.0
         return matches
 
-    def _find_gaps(self, vocabulary: Vocabulary) -> Iterator[str]:
+    def _find_gaps(self) -> Iterator[str]:
+        remedy = "Install 'bothost-nlu[duckling]', or start a Duckling server at `url`."
         for name in self.settings.dimensions or ():
-            if name not in DIMENSIONS:
-                hint = did_you_mean(name, DIMENSIONS, "Start a Duckling server at `url`.")
+            if name not in (*DIMENSIONS, *self._native_dimensions):
+                known = [each for each in (*DIMENSIONS, *native.DIMENSIONS) if each != name]
+                hint = remedy if name in native.DIMENSIONS else did_you_mean(name, known, remedy)
                 yield f"{self.name}: '{name}' is not found in-process. {hint}"
-        if not vocabulary.known:
+        if not is_known(self._locale):
             problem = f"{self.name} does not know the language '{self._locale}' and reads English."
             yield f"{problem} Set `locale`, such as pt_BR."
+
+
+def _longest(matches: list[JsonObject]) -> list[JsonObject]:
+    """ "6 miles" is a distance, and holds no number."""
+    kept: list[JsonObject] = []
+    for match in sorted(matches, key=lambda match: (match["start"], -match["end"])):
+        if not kept or match["end"] > kept[-1]["end"]:
+            kept.append(match)
+    return kept
 
 
 def _entity(match: JsonObject) -> JsonObject:

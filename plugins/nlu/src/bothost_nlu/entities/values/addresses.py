@@ -7,7 +7,8 @@ import regex
 from bothost_nlu.entities.values.chart import Item
 
 _HOST = r"(?:[a-z0-9-]{1,63}+\.){1,8}[a-z]{2,24}+"
-_EMAIL = regex.compile(rf"(?<![\p{{Latin}}\d._+-])[\p{{Latin}}\d._+-]{{1,64}}+@{_HOST}")
+_LOCAL = r"[\p{Latin}\d._%+-]"
+_EMAIL = regex.compile(rf"(?<!{_LOCAL}){_LOCAL}{{1,64}}+(?:['’]{_LOCAL}{{1,64}}+)?@{_HOST}")
 _URL = regex.compile(
     rf"(?<![a-z0-9@.-])(?P<lead>(?:https?|ftp)://(?:www\.)?|www\.)?"
     rf"(?P<host>{_HOST}|(?<=//)[a-z0-9-]++(?:\.\d++)*+)(?::\d{{1,5}})?"
@@ -34,7 +35,26 @@ def find_addresses(text: str) -> Iterator[Item]:
             yield Item("url", *match.span(), match["host"])
 
 
-def find_phone_numbers(text: str, region: str) -> Iterator[Item]:
+def find_phone_numbers(text: str, words: list[Item], region: str) -> Iterator[Item]:
+    yield from _written_phone_numbers(text, region)
+    for run in _spoken_digits(text, words):
+        digits = "".join(str(word.value) for word in run)
+        for found in _written_phone_numbers(digits, region):
+            if found.end - found.start == len(digits):
+                yield found._replace(start=run[0].start, end=run[-1].end)
+
+
+def _spoken_digits(text: str, words: list[Item]) -> list[list[Item]]:
+    """Runs such as "four one five, five five five"."""
+    runs: list[list[Item]] = []
+    for word in (word for word in words if word.role == "digit"):
+        if not runs or text[runs[-1][-1].end : word.start].strip(" ,-"):
+            runs.append([])
+        runs[-1].append(word)
+    return runs
+
+
+def _written_phone_numbers(text: str, region: str) -> Iterator[Item]:
     for match in _PHONE.finditer(text):
         import phonenumbers
 

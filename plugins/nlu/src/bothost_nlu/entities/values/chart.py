@@ -1,63 +1,100 @@
-"""Combine neighbouring items of a text by rules, keeping every reading."""
+"""A chart parser: it combines neighbouring items of a text by rules, and keeps every reading."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice, product
 from typing import Any, NamedTuple
+
+Build = Callable[..., Any]
+Rule = tuple[str, str, Build]
+"""The role made, the patterns that make it, and a function of their values.
+
+`|` separates patterns, `a/b` is either role, and `a?` may be left out. The function gets the values
+that are not `None`, and returns `None` where the rule does not apply.
+"""
+
+MAX_LENGTH = 120
+MAX_STEPS = 50_000
+"""Bounds the work on one text. It is enough for several hundred dates."""
 
 
 class Item(NamedTuple):
     role: str
     start: int
     end: int
-    value: Any
+    value: Any = None
+    words: int = 1
+    """How many words or listed phrases it was made of."""
 
 
-Rule = tuple[str, str, Callable[..., Any]]
-"""The role made, the roles that make it (`|` between alternatives), and a function of their values.
-
-The function returns `None` where the rule does not apply.
-"""
-
-MAX_LENGTH = 80
-MAX_ITEMS = 5_000
-"""Bounds the work on one text. It is enough for several hundred dates."""
-
-
-class TooManyItems(Exception):
+class TooManySteps(Exception):
     pass
 
 
+@dataclass
+class _Node:
+    """Patterns form a trie, from their last role to their first."""
+
+    before: dict[str, "_Node"] = field(default_factory=lambda: defaultdict(_Node))
+    rules: list[tuple[str, Build]] = field(default_factory=list)
+
+
 class Grammar:
-    def __init__(self, rules: list[Rule]) -> None:
-        self._by_last = defaultdict(list)
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._root = _Node()
         for role, patterns, build in rules:
-            for *before, last in map(str.split, patterns.split("|")):
-                self._by_last[last].append((role, before, build))
+            for pattern in patterns.split("|"):
+                for roles in product(
+                    *(slot.replace("?", "/").split("/") for slot in pattern.split())
+                ):
+                    node = self._root
+                    for part in filter(None, reversed(roles)):
+                        node = node.before[part]
+                    node.rules.append((role, build))
 
     def readings(self, text: str, words: Iterable[Item]) -> list[Item]:
         found: dict[Item, None] = {}
-        ending: dict[tuple[str, int], list[Item]] = defaultdict(list)
-
-        def extend(roles: list[str], start: int, values: list[Any]) -> Iterator[tuple[int, Any]]:
-            if not roles:
-                yield start, values
-                return
-            while start and text[start - 1].isspace():
-                start -= 1
-            for item in ending.get((roles[-1], start), ()):
-                yield from extend(roles[:-1], item.start, [item.value, *values])
-
-        pending = sorted(islice(words, MAX_ITEMS + 1), key=lambda word: -word.end)
+        ending: dict[int, list[Item]] = defaultdict(list)
+        pending = sorted(islice(words, MAX_STEPS), key=lambda word: -word.end)
+        steps = len(pending)
         while pending:
-            if len(found) + len(pending) > MAX_ITEMS:
-                raise TooManyItems
-            if (item := pending.pop()) in found:
+            if (last := pending.pop()) in found:
                 continue
-            found[item] = None
-            ending[item.role, item.end].append(item)
-            for role, before, build in self._by_last.get(item.role, ()):
-                for start, values in extend(before, item.start, [item.value]):
-                    if item.end - start <= MAX_LENGTH and (value := build(*values)) is not None:
-                        pending.append(Item(role, start, item.end, value))
+            found[last] = None
+            ending[last.end].append(last)
+            paths: list[tuple[_Node, Item, tuple[Any, ...], int]] = []
+            if last.role in self._root.before:
+                paths.append((self._root.before[last.role], last, (), 0))
+            while paths:
+                if (steps := steps + 1) > MAX_STEPS:
+                    raise TooManySteps
+                node, first, values, count = paths.pop()
+                values = values if first.value is None else (first.value, *values)
+                count += first.words
+                for role, build in node.rules:
+                    if (value := build(*values)) is not None:
+                        value = None if value is NO_VALUE else value
+                        pending.append(Item(role, first.start, last.end, value, count))
+                for item in ending.get(skip_spaces_back(text, first.start), ()):
+                    if item.role in node.before and last.end - item.start <= MAX_LENGTH:
+                        paths.append((node.before[item.role], item, values, count))
         return list(found)
+
+
+NO_VALUE = object()
+
+
+def no_value(*_: object) -> object:
+    """Builds an item that only takes up its words."""
+    return NO_VALUE
+
+
+def same(value: object) -> object:
+    return value
+
+
+def skip_spaces_back(text: str, position: int) -> int:
+    """Over a wider gap, or a line break, words do not belong together."""
+    near = text[max(0, position - 4) : position]
+    return position - len(near) + len(near.rstrip(" \t\xa0\u202f\u2009\u3000"))

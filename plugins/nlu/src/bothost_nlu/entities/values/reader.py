@@ -1,23 +1,30 @@
 """Read a text as a Duckling server would."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
+from itertools import chain, groupby
 
 from bothost.jsonio import JsonObject
-from bothost_nlu.entities.pieces import Span, fold, piece_spans
+from bothost_nlu.entities.pieces import fold, piece_spans
+from bothost_nlu.entities.values import numbers
 from bothost_nlu.entities.values.addresses import find_addresses, find_phone_numbers
-from bothost_nlu.entities.values.chart import Grammar, Item, TooManyItems
-from bothost_nlu.entities.values.numbers import find_numbers, find_written_times
-from bothost_nlu.entities.values.rules import AMOUNTS, SECONDS, TIMES
+from bothost_nlu.entities.values.amounts import DURATIONS, MONEY, NUMBERS
+from bothost_nlu.entities.values.chart import Grammar, Item, TooManySteps
+from bothost_nlu.entities.values.clocks import CLOCKS
+from bothost_nlu.entities.values.dates import DATES
+from bothost_nlu.entities.values.intervals import INTERVALS
+from bothost_nlu.entities.values.neighbours import TIMES, Neighbours
+from bothost_nlu.entities.values.periods import SECONDS
 from bothost_nlu.entities.values.times import time_value
-from bothost_nlu.entities.values.vocabulary import Vocabulary
+from bothost_nlu.entities.values.vocabulary import load_vocabulary
 
 DIMENSIONS = (
     "time",
-    "amount-of-money",
     "duration",
+    "amount-of-money",
     "ordinal",
     "phone-number",
     "number",
@@ -25,67 +32,108 @@ DIMENSIONS = (
     "url",
 )
 """Of two readings of the same words, the earlier wins."""
+MAX_CHARACTERS = 50_000
+
+_DIMENSION_OF = dict.fromkeys(TIMES, "time") | {"lone_number": "number"}
+_GIVES_WAY_TO = {
+    "day_of_month": {"ordinal"},
+    "stay": {"duration"},
+    "open_hours": {"number"},
+    "lone_time": {"number", "duration"},
+}
+"""Readings that would hide an entity of another dimension, and count only if that is not wanted."""
+_NO_VALUES = ("vague", "idiom")
+"""They outrank any reading that is no longer than they are."""
 
 logger = logging.getLogger(__name__)
 
 
 class ValueReader:
-    def __init__(self, vocabulary: Vocabulary, dimensions: Collection[str]) -> None:
-        self._vocabulary = vocabulary
+    """It loads the language's words when it first reads."""
+
+    def __init__(self, locale: str, dimensions: Collection[str]) -> None:
+        self._locale = locale
         self._wanted = {name for name in DIMENSIONS if name in dimensions}
-        self._times = bool(self._wanted & {"time", "duration"})
-        self._grammar = Grammar(AMOUNTS + TIMES if self._times else AMOUNTS)
-        # Vague words and idioms outrank any reading that is no longer than they are.
-        order = ["vague", "idiom", *DIMENSIONS]
-        self._ranks = {name: order.index(name) for name in [*self._wanted, "vague", "idiom"]}
-        if "time" in self._wanted:
-            self._ranks["interval"] = self._ranks["time"]
-            if "ordinal" not in self._wanted:
-                self._ranks["day-of-month"] = self._ranks["time"]
+        self._reads_times = bool(self._wanted & {"time", "duration"})
+        order = [*_NO_VALUES, *DIMENSIONS]
+        self._ranks = {role: order.index(role) for role in [*_NO_VALUES, *self._wanted]}
+        for role, dim in _DIMENSION_OF.items():
+            if dim in self._wanted and self._wanted.isdisjoint(_GIVES_WAY_TO.get(role, ())):
+                self._ranks[role] = self._ranks[dim]
 
     def read(self, text: str, now: datetime) -> list[JsonObject]:
         """The longest readings that do not overlap. Without a zone, `now` is local time."""
-        try:
-            items = [item for item in self._items(fold(text)) if item.role in self._ranks]
-        except TooManyItems:  # the values found so far may be halves, or be corrected later on
-            logger.warning("A message has too many numbers and dates, so none of them is read.")
-            return []
-        items.sort(key=lambda item: (item.start - item.end, self._ranks[item.role], item.start))
-        taken, matches = bytearray(len(text)), []
-        for role, start, end, value in items:
-            if not any(taken[start:end]):
-                taken[start:end] = b"\1" * (end - start)
-                dim, body = (
-                    "time" if role in ("interval", "day-of-month") else role,
-                    text[start:end],
-                )
-                if dim in self._wanted:
-                    with suppress(ValueError, OverflowError):
-                        shaped = _shape(Item(dim, start, end, value), body, now)
-                        matches.append(
-                            {"dim": dim, "start": start, "end": end, "body": body, "value": shaped}
-                        )
-        return sorted(matches, key=lambda match: match["start"])
+        # The values found up to a limit may be halves, or be corrected later on.
+        with suppress(TooManySteps):
+            if len(text) <= MAX_CHARACTERS:
+                return sorted(self._matches(text, now), key=lambda match: match["start"])
+        logger.warning("A message is too long or has too many numbers and dates, so none is read.")
+        return []
 
-    def _items(self, text: str) -> list[Item]:
-        items = list(find_addresses(text))
-        if "phone-number" in self._wanted:
-            items += find_phone_numbers(text, self._vocabulary.region)
-        if self._wanted <= {"email", "url", "phone-number"}:
-            return items
-        spans = piece_spans(text)
-        found = items + self._grammar.readings(text, self._words(text, spans))
-        # "May" or "sei" is no doubt a value when it is the whole answer.
-        return [item for item in found if item.role != "vague" or len(spans) > 1]
+    def _matches(self, text: str, now: datetime) -> Iterator[JsonObject]:
+        vocabulary = load_vocabulary(self._locale)
+        plain = vocabulary.plain(text)
+        spans = piece_spans(plain)
+        items = list(find_addresses(fold(text)))
+        if self._wanted - {"email", "url"}:
+            listed = vocabulary.find(text, plain, spans)
+            words = chain(
+                listed,
+                numbers.join_numerals(listed),
+                numbers.find_digits(plain, vocabulary),
+                numbers.find_spelt_numbers(fold(text), spans, vocabulary.language),
+                numbers.find_written_times(plain, vocabulary) if self._reads_times else (),
+            )
+            items += _grammar(self._reads_times).readings(plain, words)
+            if "phone-number" in self._wanted:
+                items += find_phone_numbers(plain, listed, vocabulary.region)
+        if not (candidates := [item for item in items if item.role in self._ranks]):
+            return
+        neighbours = Neighbours(plain, spans, items)
+        readings = self._longest((c for c in candidates if _counts(c, neighbours)), len(text))
+        for item in neighbours.whole_readings(readings):
+            dim, body = _DIMENSION_OF.get(item.role, item.role), text[item.start : item.end]
+            if dim in self._wanted and (value := _one_value(dim, readings[item], body, now)):
+                span = {"start": item.start, "end": item.end}
+                yield {"dim": dim, **span, "body": body, "value": value}
 
-    def _words(self, text: str, spans: list[Span]) -> Iterator[Item]:
-        yield from find_numbers(text, spans, self._vocabulary)
-        for first, last, meanings in self._vocabulary.phrases.find(text, spans):
-            for role, value in meanings:
-                frozen = tuple(value) if isinstance(value, list) else value
-                yield Item(role, spans[first][0], spans[last][1], frozen)
-        if self._times:
-            yield from find_written_times(text, self._vocabulary.month_first)
+    def _longest(self, items: Iterable[Item], length: int) -> dict[Item, list[Item]]:
+        """Each with all the readings of its words that are as good."""
+
+        def merit(item: Item) -> tuple[int, ...]:
+            """A listed phrase outranks the same words read one by one."""
+            rank, is_range = self._ranks[item.role], item.role == "interval"
+            is_lone = item.role.startswith("lone_")
+            return item.start - item.end, rank, item.start, is_lone, item.words, not is_range
+
+        taken, readings = bytearray(length), {}
+        for _, (item, *others) in groupby(sorted(items, key=merit), merit):
+            if not any(taken[item.start : item.end]):
+                taken[item.start : item.end] = b"\1" * (item.end - item.start)
+                readings[item] = [item, *others]
+        return readings
+
+
+def _counts(item: Item, neighbours: Neighbours) -> bool:
+    if item.role == "vague":  # "May" or "sei" is no doubt a value when it is the whole answer
+        return not neighbours.is_alone(item)
+    return (
+        neighbours.is_alone(item) if item.role.startswith("lone_") else neighbours.may_stand(item)
+    )
+
+
+@cache
+def _grammar(with_times: bool) -> Grammar:
+    return Grammar(NUMBERS + MONEY + (DURATIONS + CLOCKS + DATES + INTERVALS if with_times else []))
+
+
+def _one_value(dim: str, readings: list[Item], body: str, now: datetime) -> JsonObject | None:
+    """Nothing if the words can mean two things, or name a date that does not exist."""
+    values = []
+    for item in readings:
+        with suppress(ValueError, OverflowError, OSError):
+            values.append(_shape(item._replace(role=dim), body, now))
+    return values[0] if values and values.count(values[0]) == len(values) else None
 
 
 def _shape(item: Item, body: str, now: datetime) -> JsonObject:
@@ -93,9 +141,13 @@ def _shape(item: Item, body: str, now: datetime) -> JsonObject:
         case "time":
             return time_value(item.value, now)
         case "amount-of-money":
-            return {"value": item.value[1], "type": "value", "unit": item.value[0]}
+            unit, amount, up_to, _ = item.value
+            if up_to is None:
+                return {"value": amount, "type": "value", "unit": unit}
+            ends = {"from": {"value": amount, "unit": unit}, "to": {"value": up_to, "unit": unit}}
+            return {"type": "interval", **ends}
         case "duration":
-            unit, count = item.value
+            unit, count = item.value.unit, item.value.length
             seconds = {"value": count * SECONDS[unit], "unit": "second"}
             return {
                 "value": count,

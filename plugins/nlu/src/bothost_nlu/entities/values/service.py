@@ -7,9 +7,10 @@ from functools import cache
 from bothost.jsonio import JsonObject
 from bothost.services.values import Value, ValueKind
 from bothost_nlu.entities.values.reader import ValueReader
-from bothost_nlu.entities.values.vocabulary import compile_vocabulary
 
-_DIMENSIONS = {"number": ("number", "amount-of-money"), "date": ("time",)}
+_DIMENSIONS = {"number": ("number", "amount-of-money"), "date": ("time", "duration")}
+"""With durations, "Monday for three days" is a day and not a stay."""
+_DAY_GRAINS = ("day", "hour", "minute", "second")
 _SPOKEN = re.compile("一(?=[个位件张台份只双本辆次天晚人年])|俩|仨")
 """As an entity, 一 is too often only "a". As an answer, it is a number."""
 
@@ -24,9 +25,11 @@ def read_values(text: str, kind: ValueKind, language: str) -> list[Value]:
 
 def _day(match: JsonObject) -> str | None:
     """Tomorrow morning lies within one day, and next week does not."""
+    if match["dim"] != "time":
+        return None
     time = match["value"]
     points = [time] if time["type"] == "value" else [time.get("from"), time.get("to")]
-    if not all(point and point["grain"] not in ("week", "month", "year") for point in points):
+    if not all(point and point["grain"] in _DAY_GRAINS for point in points):
         return None
     first, last = (datetime.fromisoformat(points[end]["value"]) for end in (0, -1))
     return first.date().isoformat() if last - first < timedelta(days=1) else None
@@ -34,4 +37,4 @@ def _day(match: JsonObject) -> str | None:
 
 @cache
 def _reader(language: str, kind: ValueKind) -> ValueReader:
-    return ValueReader(compile_vocabulary(language, _DIMENSIONS[kind]), _DIMENSIONS[kind])
+    return ValueReader(language, _DIMENSIONS[kind])
