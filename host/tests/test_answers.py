@@ -83,7 +83,7 @@ def test_repairs_in_other_languages(code, texts):
             PRICE,
             "one moment|3 or 4|I don't know, maybe 5|more than 5|等一下|有一个问题",
         ),
-        (PRICE, "-$5|under 5|the blue one|order 1001"),
+        (PRICE, "$5-10|5m|under 5|the blue one|order 1001"),
         (EMAIL, "john smith@example.org|a b@example.org"),
         (AGREES, "yes, cancel it|yes but not today"),
         (None, "no, not 7 Oak St|no, send it next week|yes but to my office|no, is 7 Oak St near?"),

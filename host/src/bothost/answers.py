@@ -32,7 +32,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 """Only the language tells whether "1.000" is one or a thousand."""
 _CHINESE = re.compile("[一-鿿]")
 _CUT_OFF = re.compile(r"[-−]\Z")
-"""The sign of "-$5", which a value reader leaves out."""
+"""The sign of "-$5", which a value reader may leave out."""
 _SPOKEN_EMAIL = rf"(?<!^[A-Za-z] ){EMAIL.pattern}"
 """In "a b@example.org", the space is a slip."""
 _DIGIT = re.compile(r"\d")
@@ -177,12 +177,14 @@ async def find_values(text: str, context: Context, check: Check) -> list[Value]:
 
 async def _read_values(text: str, context: Context, kind: ValueKind) -> list[Value]:
     registry = context.registry
-    for name in registry.defaults("value_readers"):
+    if not (readers := registry.defaults("value_readers")):
+        return [Value(*m.span(), int(m[0])) for m in _WHOLE.finditer(text) if kind == "number"]
+    for name in readers:
         read: ReadValues = registry.load("value_readers", name)
         for code in dict.fromkeys([context.blueprint.language, *ALWAYS_UNDERSTOOD]):
             if found := await asyncio.to_thread(read, text, kind, code):
                 return found
-    return [Value(*m.span(), int(m[0])) for m in _WHOLE.finditer(text) if kind == "number"]
+    return []
 
 
 def pattern_of(phrases: Iterable[str]) -> re.Pattern[str]:

@@ -130,7 +130,7 @@ class DucklingEntityExtractor(Component):
         return matches
 
     def _find_gaps(self) -> Iterator[str]:
-        remedy = "Install 'bothost-nlu[duckling]', or start a Duckling server at `url`."
+        remedy = "Install the extra `duckling`, or start a Duckling server at `url`."
         for name in self.settings.dimensions or ():
             if name not in (*DIMENSIONS, *self._native_dimensions):
                 known = [each for each in (*DIMENSIONS, *native.DIMENSIONS) if each != name]
