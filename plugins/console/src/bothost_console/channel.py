@@ -80,11 +80,11 @@ class Console(Channel):
         self._sessions = Sessions(bot.store, self.settings.operators)
         self._follower, self._inbox = Follower(bot, self._index), Inbox(bot)
         bot.before_commit.append(note_seconds)
-        bot.after_delete.append(self._forget)
+        bot.after_delete.append(self._follower.forget)
 
     async def stop(self) -> None:
         self.context.bot.before_commit.remove(note_seconds)
-        self.context.bot.after_delete.remove(self._forget)
+        self.context.bot.after_delete.remove(self._follower.forget)
         await self._follower.stop()
         await self._index.close()
 
@@ -148,12 +148,6 @@ class Console(Channel):
     def _about(self, session: Session) -> JsonObject:
         name = self.context.bot.model.context.blueprint.name
         return {"bot": name, "operator": session.operator, "csrf_token": session.csrf_token}
-
-    async def _forget(self, conversation_id: str) -> None:
-        try:
-            await self._index.forget([conversation_id])
-        except Refusal as error:  # it is deleted, and the next sweep notices
-            logger.warning("The console still counts a deleted conversation. %s", error)
 
 
 async def _parse(request: web.Request, shape: type[T]) -> T:

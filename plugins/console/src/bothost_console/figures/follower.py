@@ -31,6 +31,7 @@ class Follower:
     def __init__(self, bot: Bot, index: Index) -> None:
         self._bot, self._index = bot, index
         self._catching_up: asyncio.Task[None] | None = None
+        self._changing = asyncio.Lock()
 
     async def refresh(self) -> bool:
         """Count the latest turns. Say whether all are counted, or else go on in the background."""
@@ -39,6 +40,13 @@ class Follower:
         done, _ = await asyncio.wait([self._catching_up], timeout=PATIENCE_SECONDS)
         [(is_swept,)] = await self._index.read("SELECT is_swept FROM progress")
         return bool(done and is_swept)
+
+    async def forget(self, conversation_id: str) -> None:
+        try:
+            async with self._changing:
+                await self._index.forget([conversation_id])
+        except Refusal as error:  # it is deleted all the same, and the next sweep notices
+            logger.warning("The console still counts a deleted conversation. %s", error)
 
     async def stop(self) -> None:
         if self._catching_up:
@@ -71,15 +79,16 @@ class Follower:
         """From the newest back to a time. Return the seconds that it took, without the counting."""
         store, after, seconds = self._bot.store, None, 0.0
         while True:
-            began = time.monotonic()
-            page = [s for s in await store.conversations(PAGE, after) if s.updated >= oldest]
-            is_last = len(page) < PAGE
-            span = oldest if is_last else page[-1].updated, after.updated if after else math.inf
-            stored = {summary.conversation_id: summary for summary in page}
-            counted = await self._index.counted(list(stored), *span)
-            seconds += time.monotonic() - began
-            await self._forget_deleted([name for name in counted if name not in stored])
-            await self._count([s for s in page if _has_changed(s, counted)], counted)
+            async with self._changing:
+                began = time.monotonic()
+                page = [s for s in await store.conversations(PAGE, after) if s.updated >= oldest]
+                is_last = len(page) < PAGE
+                span = oldest if is_last else page[-1].updated, after.updated if after else math.inf
+                stored = {summary.conversation_id: summary for summary in page}
+                counted = await self._index.counted(list(stored), *span)
+                seconds += time.monotonic() - began
+                await self._forget_deleted([name for name in counted if name not in stored])
+                await self._count([s for s in page if _has_changed(s, counted)], counted)
             if is_last:
                 return seconds
             after = page[-1]
