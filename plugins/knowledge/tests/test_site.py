@@ -109,7 +109,7 @@ async def test_a_sync_follows_changes_and_outlasts_an_outage(serve, open_base):
     await base.sync()
     assert await texts(base) == ["A.", "Back soon.", "C.", "New."]
 
-    site.pages = pages | {"/b": 404}
+    site.pages = pages | {"/b": 404, "/sitemap.xml": 500}
     await base.sync()
     base.check_sync()
     assert await texts(base) == ["A.", "C.", "Home."]

@@ -64,10 +64,9 @@ class Site:
         self._crawler = Crawler(settings.path, context.client)
         self._shape = digest(READING_VERSION, chunker, settings.metadata)
         self._known = {
-            entry.name: (entry, stamp)
+            entry.name: (entry, loads_as(_Stamp, entry.stamp.encode()))
             for entry in known.values()
-            if entry.stamp.startswith("{")
-            and (stamp := loads_as(_Stamp, entry.stamp.encode()))
+            if entry.stamp.startswith("{")  # a file's is a number
             and self._crawler.page_at(entry.name, self._crawler.start)
         }
 
@@ -88,7 +87,7 @@ class Site:
         deadline = time.monotonic() + MAX_SECONDS
         await crawler.read_robots()
         first = [] if crawler.is_sitemap else [crawler.start]
-        queue = list(dict.fromkeys(map(str, [*first, *await crawler.listed_pages(limit)])))
+        queue = list(dict.fromkeys(map(str, [*first, *await self._listed_pages()])))
         if not queue:
             raise BotError(f"It lists no page of {crawler.start.origin()}.")
         queued, contents, done, failed = set(queue), set(), 0, 0
@@ -112,9 +111,7 @@ class Site:
             done += len(batch)
             if done == len(queue) and not crawler.is_sitemap and len(pages) <= len(self._known) / 2:
                 # A notice of maintenance has no links. Ask for each page before most are dropped.
-                found += [
-                    name for name, (_, s) in self._known.items() if s.source == self._settings.path
-                ]
+                found += self._earlier_pages
             queue += [link for link in dict.fromkeys(found) if link not in queued]
             queued.update(found)
             progress("Reading pages", done, min(len(queue), limit))
@@ -124,6 +121,18 @@ class Site:
             logger.warning(
                 "%s has over %d pages. Raise 'max_pages' to read more.", crawler.start, limit
             )
+
+    async def _listed_pages(self) -> list[URL]:
+        try:
+            return await self._crawler.listed_pages(self._settings.max_pages)
+        except HttpError:
+            if self._crawler.is_sitemap:
+                raise
+            return list(map(URL, self._earlier_pages))  # links lead to the others
+
+    @property
+    def _earlier_pages(self) -> list[str]:
+        return [name for name, (_, s) in self._known.items() if s.source == self._settings.path]
 
     async def _visit(self, url: str) -> _Visit:
         old, stamp = self._known.get(url, (None, _Stamp()))

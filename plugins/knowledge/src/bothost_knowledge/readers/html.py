@@ -76,9 +76,10 @@ def _attribute(page: Tag, selector: str, name: str) -> str:
 
 
 def _remove_hidden(page: Tag) -> None:
-    """A tab or an answer that a click opens is not hidden."""
+    """A tab or an answer that a click opens is not hidden, nor is a page that a script shows."""
     elements = page.find_all(True)
     opened = {name for e in elements for name in str(e.get("aria-controls", "")).split()}
+    around_main = {id(outer) for outer in page.main.parents} if page.main else set()
     for element in elements:
         if is_removed(element) or element.name in ("html", "body"):
             continue
@@ -90,6 +91,7 @@ def _remove_hidden(page: Tag) -> None:
             or ({"hidden", "d-none"} & {*classes} and not re.search(r":|d-\w\w-", str(classes)))
         )
         opens = element.get("id") in opened or element.get("role") in ("tabpanel", "region")
+        opens = opens or id(element) in around_main
         if element.name in _NOT_TEXT or _NOT_TEXT_CLASSES & {*classes} or (is_hidden and not opens):
             if element.name in ("td", "th"):
                 element.clear()  # the cells after it keep their columns
