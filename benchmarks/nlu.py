@@ -4,13 +4,17 @@
 
 Each folder in DATA_FOLDER holds `nlu.yml` and `test.jsonl`. A test line is
 `{"text", "intent", "entities"}`; the intent is null for a text that is out of scope.
+A folder's name may end in the bot's language, as `xsid-de` does.
 """
 
 import argparse
 import asyncio
 import json
 import os
+import random
+import re
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +30,7 @@ COLUMNS = (
     "Top intent",
     "Right with fallback",
     "Out of scope refused",
+    "Mistyped examples",
     "Calibration error",
     "Entity span F1",
     "Training, CPU s",
@@ -65,10 +70,23 @@ def span_f1(pairs: list[tuple[Row, Row]]) -> str:
     return f"{200 * len(wanted & found) / (len(wanted) + len(found)):.1f}" if wanted else ""
 
 
+def mistyped(examples: Sequence[Any]) -> list[tuple[str, str]]:
+    """Texts and intents of 300 examples, each with one letter dropped, or swapped with the next."""
+    chance, found = random.Random(0), []
+    for example in chance.choices(examples, k=300):
+        text = example.text
+        if places := [pair.start() for pair in re.finditer("(?=[a-zA-Z]{2})", text)]:
+            at = chance.choice(places)
+            slip = chance.choice([text[at], text[at + 1], text[at + 1] + text[at]])
+            found.append((text[:at] + slip + text[at + 2 :], example.intent))
+    return found
+
+
 async def measure(folder: Path) -> list[str]:
     tests = [json.loads(line) for line in (folder / "test.jsonl").read_bytes().splitlines()]
+    language = re.search("-([a-z]{2})$", folder.name)
     files = {
-        "config.yml": "language: en",
+        "config.yml": f"language: {language[1] if language else 'en'}",
         "domain.yml": 'version: "3.1"',
         "data/nlu.yml": (folder / "nlu.yml").read_text(encoding="utf-8"),
     }
@@ -77,6 +95,8 @@ async def measure(folder: Path) -> list[str]:
         trained = time.process_time()
         parses = await asyncio.gather(*(bot.parse(test["text"]) for test in tests))
         parsing = time.process_time() - trained
+        typos = mistyped(bot.project.nlu.examples)
+        understood = [(await bot.parse(text))["intent"]["name"] == intent for text, intent in typos]
     pairs = list(zip(tests, parses, strict=True))
     in_scope = [(test["intent"], parsed) for test, parsed in pairs if test["intent"]]
     return [
@@ -84,6 +104,7 @@ async def measure(folder: Path) -> list[str]:
         percent([top_intent(parsed)["name"] == intent for intent, parsed in in_scope]),
         percent([parsed["intent"]["name"] == intent for intent, parsed in in_scope]),
         percent([p["intent"]["name"] == FALLBACK for test, p in pairs if not test["intent"]]),
+        percent(understood),
         calibration_error(pairs),
         span_f1(pairs),
         f"{trained - started:.1f}",

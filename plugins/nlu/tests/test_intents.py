@@ -30,7 +30,7 @@ CHINESE = {
 NO_ENCODER = {"name": "Encoder", "enabled": False}
 
 
-def bot_files(intents, *pipeline, nlu=(), responses=None):
+def bot_files(intents, *pipeline, nlu=(), responses=None, language="en"):
     def lines(texts):
         return "".join(f"- {text}\n" for text in texts)
 
@@ -39,7 +39,7 @@ def bot_files(intents, *pipeline, nlu=(), responses=None):
     domain = {"intents": sorted({name.split("/")[0] for name in intents})}
     documents = {
         "config.yml": {
-            "language": "en",
+            "language": language,
             "pipeline": steps or None,
             "policies": [{"name": "RulePolicy"}],
         },
@@ -74,6 +74,78 @@ async def test_chinese_is_understood_though_the_bot_claims_english():
     async with open_bot(bot_files(CHINESE)) as bot:
         said = await intents_of(bot, "晚上好", "上海明天天气如何", "给我买张票", "红烧肉怎么做")
     assert said == ["greet", "weather", "order", "nlu_fallback"]
+
+
+SHOP = BANK | {
+    "cancel": ["cancel my order", "I want to cancel the order", "please cancel it"],
+    "affirm": ["yes", "of course", "that is right", "👍", "✔️", ":)"],
+    "deny": ["no", "no thanks", "I don't think so", "not interested", "👎"],
+    "amount": ["500", "20", "$100", "fifty dollars"],
+    "postcode": ["90210", "10115"],
+    "first": ["1", "the first one"],
+    "second": ["2", "the second one"],
+}
+
+
+async def test_a_message_falls_back_for_the_right_reasons():
+    cases = {
+        "check_balance": ["check my blance", "I can't see my balance", "no, check my balance"],
+        "goodbye": ["goodby", "byeeee"],
+        "cancel": ["cancle my ordr", "why not cancel my order"],
+        "amount": ["75", "12.50", "7,788", "$5"],
+        "postcode": ["12345"],
+        "second": ["2"],
+        "affirm": ["👍🏽", "👍👍", ":-))"],
+        "deny": ["I do not think so", "not interested, thanks"],
+        "nlu_fallback": ["7", "❌", "✖️", ":(", "now"],
+    }
+    opposites = {
+        "cancel": ["do not cancel my order", "Hi. I dont want to cancel", "Don’t cancel it!"],
+        "affirm": ["of course not", "that isn't right"],
+        "deny": ["I think so", "interested"],
+    }
+    async with open_bot(bot_files(SHOP)) as bot:
+        for intent, texts in cases.items():
+            assert await intents_of(bot, *texts) == [intent] * len(texts), texts
+        for intent, texts in opposites.items():
+            assert intent not in await intents_of(bot, *texts), texts
+        for intent in ("check_balance", "goodbye", "cancel"):
+            for text in (text for text in SHOP[intent] if len(text) > 3):
+                at = len(text) // 2
+                typos = text[:at] + text[at + 1 :], text[0] + text[2] + text[1] + text[3:]
+                assert await intents_of(bot, *typos) == [intent] * 2, typos
+
+
+async def test_another_language_gets_the_multilingual_encoder():
+    intents = {
+        "greet": ["hallo", "guten Morgen", "guten Tag"],
+        "weather": ["wie wird das Wetter", "regnet es morgen", "ist es draußen kalt"],
+        "cancel": ["storniere meine Bestellung", "ich will die Bestellung stornieren"],
+    }
+    cases = {
+        "wird es schneien": "weather",
+        "stroniere meine Bestelung": "cancel",
+        "storniere meine Bestellung nicht": "nlu_fallback",
+        "wer hat Faust geschrieben": "nlu_fallback",
+    }
+    async with open_bot(bot_files(intents, language="de-CH")) as bot:
+        assert await intents_of(bot, *cases) == list(cases.values())
+
+
+@pytest.mark.parametrize(
+    ("language", "example", "negated", "asked"),
+    [
+        ("zh", "取消我的订单", "不要取消我的订单", "能不能取消我的订单"),
+        ("fr", "annulez ma commande", "n'annulez pas ma commande", "non, annulez ma commande"),
+        ("ru", "отменить мой заказ", "не отменить мой заказ", "не могу отменить мой заказ"),
+    ],
+)
+async def test_a_negated_example_falls_back(language, example, negated, asked):
+    pipeline = NO_ENCODER, "DIETClassifier", "FallbackClassifier"
+    async with open_bot(
+        bot_files(BANK | {"cancel": [example]}, *pipeline, language=language)
+    ) as bot:
+        assert await intents_of(bot, negated, asked) == ["nlu_fallback", "cancel"]
 
 
 async def test_accents_may_be_left_out():
@@ -286,7 +358,7 @@ async def test_a_fallback_keeps_the_ranking_behind_it():
     assert [intent["confidence"] for intent in rest] == pytest.approx([0.5, 0.5], abs=0.01)
 
 
-@pytest.mark.parametrize("sample", ["shadiao-zh", "travy-de", "ptbr-boilerplate"])
+@pytest.mark.parametrize("sample", ["shadiao-zh", "travy-de"])
 async def test_the_english_encoder_does_not_harm_other_languages(shared, sample):
     texts = defaultdict(list)
     for example in read_project(

@@ -42,7 +42,7 @@ Report = Callable[[str], None]
 class OnnxSettings(Settings):
     model: str | None = None
     file: str | None = None
-    pooling: Literal["mean", "cls", "max"] | None = None
+    pooling: Literal["mean", "cls"] | None = None
 
 
 def default_model(language: str) -> str:

@@ -18,15 +18,12 @@ from bothost.graph.nodes import Files
 from bothost.jsonio import dumps, loads_as
 from bothost_nlu.encoders.vectors import Vectors, unit_length
 from bothost_nlu.intents.calibration import confidences, scope_by_meaning, scope_by_score
-from bothost_nlu.intents.negation import Negation
+from bothost_nlu.intents.negation import Negation, Opposites
 from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, with_words_replaced, words_of
 from bothost_nlu.intents.spelling import IsWord, Speller
 from bothost_nlu.intents.symbols import is_wordless, keys_of
 
 ARRAYS = ("ends", "rows", "centre", "vectors", "heads")
-LOOSE_COSINE = 0.25
-CLOSE_COSINE = 0.8
-AGREEING_SHARE = 0.8
 OPPOSED_SCORE = 0.2
 """Too low to pass, yet the label may stay first, for a fallback to ask about."""
 
@@ -82,9 +79,7 @@ class TextModel:
     def __post_init__(self) -> None:
         self._speller = Speller(self.index)
         self._negation = Negation(self.examples.negation, self.examples.no_negation)
-        self._labels = np.array(self.examples.labels)
-        self._is_negated = np.zeros(len(self.vectors), bool)
-        self._is_negated[self.examples.negated] = True
+        self._opposites = Opposites(self.index, self.examples.labels, self.examples.negated)
 
     def files(self) -> dict[str, bytes]:
         arrays: list[NDArray[Any]] = [self.index.ends, self.index.rows]
@@ -117,7 +112,11 @@ class TextModel:
             words = [corrections.get(word, word) for word in words]
             text = with_words_replaced(text, corrections)
         cosines = self.index.cosines(ngrams_of(words, features))
-        return Prediction(self, text, kernel_of(cosines), self._opposed(words, features, cosines))
+        if clauses := self._negation.split(words):
+            opposed = self._opposites.of_negated(cosines, *clauses, "?" in words)
+        else:
+            opposed = self._opposites.of_plain(cosines)
+        return Prediction(self, text, kernel_of(cosines), opposed)
 
     def _predict_wordless(self, words: list[str], features: Sequence[str]) -> "Prediction":
         cosines = self.index.cosines(ngrams_of(words or [" "], features))
@@ -130,31 +129,6 @@ class TextModel:
             elif keys[0].isascii() and len(keys) == 1:  # :( is not half of :)
                 prediction.set_scores(np.zeros(len(self.tuning.labels), np.float32))
         return prediction
-
-    def _opposed(self, words: list[str], features: Sequence[str], cosines: Vectors) -> list[int]:
-        """The labels with an example that says the opposite, and none as close that agrees."""
-        labels, is_negated = self._labels, self._is_negated
-        if parts := self._negation.split(words):
-            affirmed, rest = parts
-            opposite = self.index.cosines(ngrams_of(affirmed, features)) * ~is_negated
-            agreeing = cosines * is_negated
-            if rest:
-                agreeing = np.maximum(agreeing, self.index.cosines(ngrams_of(rest)))
-            # A question, a long clause, or one for an intent with negated examples mostly
-            # reports a problem. Then only a near copy of an example counts.
-            least = LOOSE_COSINE + 0.04 * max(len(affirmed) - 6, 0) + ("?" in words)
-        elif is_negated[cosines.argmax()]:
-            opposite, agreeing, least = cosines * is_negated, cosines * ~is_negated, CLOSE_COSINE
-        else:
-            return []
-        opposed = []
-        for label in np.unique(labels[opposite >= min(least, CLOSE_COSINE)]).tolist():
-            own = labels == label
-            closest = opposite[own].max()
-            is_close = closest >= min(least + 1.5 * is_negated[own].mean(), CLOSE_COSINE)
-            if is_close and agreeing[own].max() < AGREEING_SHARE * closest:
-                opposed.append(label)
-        return opposed
 
 
 class Prediction:

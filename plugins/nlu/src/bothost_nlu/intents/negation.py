@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from bothost_nlu.intents.ngrams import unaccented, words_of
+import numpy as np
+
+from bothost_nlu.encoders.vectors import Vectors
+from bothost_nlu.intents.ngrams import NgramIndex, ngrams_of, unaccented, words_of
+
+LOOSE_COSINE = 0.25
+CLOSE_COSINE = 0.8
+AFFIRMED_COSINE = 0.7
+"""Lower, because the example that it is compared with still holds its negation."""
+AGREEING_SHARE = 0.8
+SHORT_CLAUSE = 6
 
 _APOSTROPHES = frozenset("'’`")
 _CLAUSE_ENDS = frozenset(",;.!?。、")
@@ -45,6 +55,44 @@ class Negation:
                 kept += words[at:end]
             at = end
         return kept
+
+
+class Opposites:
+    """Finds the labels that have an example opposite to a text, and none as close that agrees."""
+
+    def __init__(self, index: NgramIndex, labels: list[int], negated_rows: list[int]) -> None:
+        self._index, self._labels = index, np.array(labels)
+        self._is_negated = np.zeros(len(labels), bool)
+        self._is_negated[negated_rows] = True
+        self._negated_rows = set(negated_rows)
+
+    def of_negated(
+        self, cosines: Vectors, affirmed: list[str], rest: list[str], is_question: bool
+    ) -> list[int]:
+        opposite = self._index.cosines(ngrams_of(affirmed)) * ~self._is_negated
+        agreeing = cosines * self._is_negated
+        if rest:
+            agreeing = np.maximum(agreeing, self._index.cosines(ngrams_of(rest)))
+        # A question, a long clause, or one for an intent with many negated examples mostly reports
+        # a problem: "my card has not come". Then only a near copy of an example counts.
+        least = LOOSE_COSINE + 0.04 * max(len(affirmed) - SHORT_CLAUSE, 0) + is_question
+        found = []
+        for label in np.unique(self._labels[opposite >= min(least, CLOSE_COSINE)]).tolist():
+            own = self._labels == label
+            needed = min(least + 1.5 * self._is_negated[own].mean(), CLOSE_COSINE)
+            closest = opposite[own].max()
+            if closest >= needed and agreeing[own].max() < AGREEING_SHARE * closest:
+                found.append(label)
+        return found
+
+    def of_plain(self, cosines: Vectors) -> list[int]:
+        """The text "I think so" is the opposite of the example "I don't think so"."""
+        row = int(cosines.argmax())
+        if row not in self._negated_rows or cosines[row] < AFFIRMED_COSINE:
+            return []
+        label = int(self._labels[row])
+        agreeing = cosines[(self._labels == label) & ~self._is_negated].max(initial=0)
+        return [label] if agreeing < AGREEING_SHARE * cosines[row] else []
 
 
 def _plain(words: list[str]) -> list[str]:
