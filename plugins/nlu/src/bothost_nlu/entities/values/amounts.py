@@ -106,8 +106,8 @@ NUMBERS: list[Rule] = [
     ),
     ("fraction", "half/quarter/written_fraction", same),
     ("fraction", "integer dash? quarter", lambda n, part: n * part if n in (1, 2, 3) else None),
-    ("scaled", "number scale | fraction of? a? scale", _scaled),
-    ("scaled", "digits scale/suffix", _written_scaled),
+    ("scaled", "number scale | a? fraction of? a? scale", _scaled),
+    ("scaled", "digits scale/suffix | spelt suffix", _written_scaled),
     ("scaled", "digits giga", lambda n, scale: _scaled(n, scale) if n % 1 else None),  # not 5G
     ("scaled", "a scale", lambda scale: (scale, scale)),
     ("number", "scaled", lambda scaled: scaled[0]),

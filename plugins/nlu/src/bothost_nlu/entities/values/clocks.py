@@ -86,7 +86,7 @@ CLOCKS: list[Rule] = [
         "dotted/clock hours_mark",
         lambda clock: clock if clock.is_fixed or clock.hour > 12 else None,
     ),
-    ("clock", "digits h", _clock_24),
+    ("clock", "digits h", lambda hour: _clock_24(hour) if hour < 24 else None),
     ("clock", "digits h/oclock", _run_together),
     ("clock", "digits h digits minute_mark?", _clock_24),
     # "Deux heures" is a duration, unless something shows it to be a time.
@@ -94,7 +94,7 @@ CLOCKS: list[Rule] = [
     ("hour", "integer hours and? integer minute_mark?", clock_at),
     ("hour", "hour after_hour", _moved),
     ("hour", "hour less integer", lambda clock, n: _moved(clock, -n)),
-    ("clock", "hour", lambda clock: clock if clock.hour > 12 else None),
+    ("clock", "hour", lambda clock: clock if 12 < clock.hour < 24 else None),
     ("clock", "at about? hour/clock | about hour | hour/bare ish | clock ish", same),
     ("clock", "digits ish", _run_together),
     ("clock", "integer oclock integer minute_mark | integer oclock digits", clock_at),

@@ -35,8 +35,14 @@ def _year(year: int) -> When | None:
 
 
 def _join(first: When | None, second: When | None) -> When | None:
-    """A part of the day follows a clock by the clock's own rules."""
-    if not first or not second or (first.clock and second.part and not second.date_unit):
+    if not first or not second:
+        return None
+    is_part = second.part and not (second.date_unit or second.clock)
+    is_hour = first.is_doubtful and first.day and first.weekday is not None
+    # The clock has its own rules for "5 in the evening", and the rank for "the 2nd Tuesday".
+    if is_part and (first.clock or is_hour):
+        return None
+    if first.day and not first.month and second.weekday is not None:
         return None
     return first.joined(second)
 
@@ -46,10 +52,9 @@ def _at(when: When, clock: Clock) -> When | None:
 
 
 def _digits_and_month(day: int, month: When, year: int | None = None) -> When | None:
-    """The month's doubt stays, as in "5 may be enough"."""
     if not is_within(day, 1, 31) or not is_within(year or 0, 0, 99):
         return None
-    return month._replace(day=day, year=None if year is None else full_year(year))
+    return When(None if year is None else full_year(year), month.month, day)
 
 
 def _day_and_name(day: When, name: When) -> When | None:
@@ -130,7 +135,7 @@ def _weekend(when: When | None = TODAY) -> When | None:
 
 
 def _part_of(when: When, part: DayPart) -> When | None:
-    return when.joined(When(part=part)) if when.date_unit and not when.clock else None
+    return _join(when, When(part=part)) if when.date_unit else None
 
 
 def _dated_part(days: int, first: int, last: int) -> When | None:
@@ -157,12 +162,22 @@ _DAYS: list[Rule] = [
     ("day_of_month", "the digits ordinal_mark/dot | the_day integer", _doubtful_day),
     ("day_of_month", "integer day_sign", _day),
     ("day_of_month", "the ordinal", lambda n: _doubtful_day(n) if n > 3 else None),
-    ("time", "on/on_day/the_day short_date", same),
+    ("time", "on/on_day/the_day short_date/dashed_date", same),
+    (
+        "time",
+        "on time",
+        lambda when: when.sure() if (when.day and when.month) or not when.is_doubtful else None,
+    ),
     ("time", "digits dash/slash? month", _digits_and_month),
     ("time", "digits dash/slash month dash/slash digits", _digits_and_month),
     ("time", "day month", _day_and_name),
-    ("time", "weekday comma/the? day", lambda weekday, day: _day_and_name(day, weekday)),
-    ("time", "the? day of month | the/the_day day dash? month | month dash/the? day", _join),
+    ("time", "weekday comma? day", lambda weekday, day: _day_and_name(day, weekday)),
+    (
+        "time",
+        "weekday/month the day",
+        lambda name, day: None if day.is_doubtful else _join(name, day),
+    ),
+    ("time", "the? day of month | the/the_day day dash? month | month dash? day", _join),
     ("time", "weekday comma? short_date", _join),
     (
         "time",
@@ -327,6 +342,6 @@ DATES: list[Rule] = [
     ("lone_time", "hour/dotted", lambda clock: When(clock=clock)),
     ("lone_time", "spoken_clock", lambda clock: When(clock=clock)),
     ("lone_time", "bare time", lambda clock, day: _at(day, clock) if day.anchor else None),
-    ("lone_time", "short_date", same),
+    ("lone_time", "short_date/dashed_date", same),
     ("lone_time", "the ordinal", _day),
 ]

@@ -131,6 +131,7 @@ _CLOSED: list[Rule] = [
     # Hours
     ("hour_end", "bare/hour/clock/short_clock", same),
     ("interval", f"hour_end {_TO} clock/short_clock | from hour_end {_ANY_TO} clock/hour", _hours),
+    ("interval", "hour dash hour", _hours),
     ("interval", f"from hour_end {_TO} short_clock | between hour_end and/dash clock/hour", _hours),
     ("interval", f"from? time {_ANY_TO} bare/hour | between time and bare/hour", _until_hour),
     (
@@ -145,6 +146,7 @@ _CLOSED: list[Rule] = [
         "bare_hours/open_hours glue? time",
         lambda hours, day: None if day.day else _within(day, hours),
     ),
+    ("interval", "bare_hours/open_hours on time", lambda hours, day: _within(day, hours)),
     # Days
     (
         "interval",
@@ -169,7 +171,11 @@ _CLOSED: list[Rule] = [
 _OPEN: list[Rule] = [
     ("limit", f"the/the_day? about? {TIME}/year", same),
     ("limit", "the? about? hour/dotted", lambda clock: When(clock=clock)),
-    ("limit", "about? bare", lambda clock: When(clock=clock, is_doubtful=True)),
+    ("bare_limit", "about? bare", lambda clock: When(clock=clock, is_doubtful=True)),
+    ("open_hours", "after/starting bare_limit", _after),
+    ("open_hours", "before/until bare_limit", _before),
+    ("bare_hours", "by bare_limit", _before),  # only with a day: "raise it by 5"
+    ("interval", f"before_day {TIME}", lambda when: _before(when) if when.day else None),
     ("interval", "since limit", _since),
     ("interval", "after/starting limit | time after_mark", _after),
     ("interval", "before limit | time before_mark", _before),

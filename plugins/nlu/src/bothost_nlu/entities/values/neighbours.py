@@ -63,7 +63,11 @@ class Neighbours:
 
     def may_stand(self, item: Item) -> bool:
         """If not, a shorter reading of the same words may."""
-        if getattr(item.value, "is_doubtful", False) and self._counts_something(item):
+        # "5 may be enough"
+        ends_in_verb = "verb" in self._edge_roles(item, _RIGHT) and item.words == 2
+        ends_in_verb &= "digits" in self._edge_roles(item, _LEFT)
+        is_doubtful = ends_in_verb or getattr(item.value, "is_doubtful", False)
+        if is_doubtful and self._counts_something(item):
             return False
         if item.role in TIMES:
             return not (self._is_cut(item, ":/.-") or self._ends_in_other_number(item))
@@ -153,6 +157,8 @@ class Neighbours:
     def _goes_on_from(self, word: Item, gap: Gap, time: Item) -> bool:
         """A number that counts nothing, as in "tomorrow at 25"."""
         owner = self._owners.get(word.start)
+        if word.role == "unread_before":
+            return gap == ("of",)  # "the 1st of every month"
         if word.role != "integer" or (owner and owner.role != "number"):
             return False
         last = self._edge_roles(time, _RIGHT)

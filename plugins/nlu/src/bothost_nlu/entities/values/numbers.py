@@ -139,8 +139,10 @@ def find_written_times(text: str, vocabulary: Vocabulary) -> Iterator[Item]:
     for match in _SHORT_DATE.finditer(text):
         # "3.4." is a date where days come first. "3.4" and "3-4" need a word such as "on".
         role = "time" if match[2] == "/" or (match[4] and not month_first) else "short_date"
+        role = "dashed_date" if match[2] == "-" else role
         for when in _date(int(match[1]), int(match[3]), month_first):
-            yield Item(role, *match.span(), when)
+            is_fraction = bool(_FRACTION.fullmatch(match[0]))  # "1/2 price"
+            yield Item(role, *match.span(), when._replace(is_doubtful=is_fraction))
     for match in _MONTH.finditer(text):
         if 1 <= int(match["month"]) <= 12:
             yield Item("time", *match.span(), When(int(match["year"]), int(match["month"])))

@@ -194,7 +194,7 @@ def _spellings(phrase: str) -> list[str]:
 
 
 def _currencies(locale: "Locale") -> Iterator[Entry]:
-    """The codes count in capitals only, because ALL, TOP and TRY are among them."""
+    """Many codes are words too, so they count in capitals only, and some only after a number."""
     from babel.core import get_global
     from babel.numbers import get_currency_name
 
@@ -202,7 +202,7 @@ def _currencies(locale: "Locale") -> Iterator[Entry]:
     for code in {
         code for each in listed for code, _, until, tender in each if tender and not until
     }:
-        yield code, "sign", code
+        yield code, "currency" if code in ("ALL", "TOP", "TRY") else "sign", code
         names = {get_currency_name(code, count, locale) for count in (1, 2, 5)} - {code}
         yield from ((name.lower(), "currency", code) for name in names)
 

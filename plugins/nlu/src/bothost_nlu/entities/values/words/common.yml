@@ -27,15 +27,15 @@ words:
   sign £: £
   sign INR: ₹|rs|rs.|inr
   sign JPY: ¥|jpy
-  sign KRW: ₩
+  sign KRW: ₩|krw
   sign RUB: ₽
-  sign MNT: ₮
-  sign UAH: ₴
+  sign MNT: ₮|mnt
+  sign UAH: ₴|uah
   sign TRY: ₺
   sign ILS: ₪
   sign VND: ₫
-  sign THB: ฿
-  sign NGN: ₦
+  sign THB: ฿|thb
+  sign NGN: ₦|ngn
   sign PHP: ₱
   sign PLN: zł|pln
   sign MYR: RM|myr
@@ -51,6 +51,19 @@ words:
   sign CNY: cny|rmb
   sign AED: aed
   sign MXN: mxn
+  sign NOK: nok
+  sign DKK: dkk
+  sign CZK: czk
+  sign HUF: huf
+  sign ZAR: zar
+  sign SAR: sar
+  sign QAR: qar
+  sign KWD: kwd
+  sign JOD: jod
+  sign EGP: egp
+  sign LBP: lbp
+  sign IDR: idr
+  sign PKR: pkr
   currency cent: ¢|cent(s|)|ct(s|)
   currency EUR: euro(s|)
   currency $: dollar(s|)
@@ -65,6 +78,8 @@ words:
   currency unknown: peso(s|)
   meridiem 0: a.m(.|)
   meridiem 12: pm|p.m(.|)
+  day_sign: 日|일
+  year_mark: 年|년
   nth_quarter 1: q1
   nth_quarter 2: q2
   nth_quarter 3: q3

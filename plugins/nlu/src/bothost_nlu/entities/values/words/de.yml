@@ -163,13 +163,14 @@ words:
   from: von|vom
   to: bis (zum|zur|)
   between: zwischen
+  lone_number 2: ein paar
   and_tens: und
   after_mark: frühestens
   before_mark: spätestens
-  until: bis (zum|zur|spätestens|)|spätestens
+  until: bis (zum|zur|spätestens|)|spätestens|nicht (nach|später als)
   before: vor
   after: nach
-  starting: ab|frühestens
+  starting: ab|frühestens|nicht vor
   since: seit
   inside: innerhalb (von|der nächsten|)|binnen|in den (nächsten|kommenden)
   inside_past: in den (letzten|vergangenen)

@@ -141,7 +141,7 @@ words:
   counted_from: from
   # Times of day
   oclock: o'clock|oclock|o clock
-  h: h
+  hours: h
   ish: ish|-ish
   noon 12: (12|twelve|) (noon|mid-day)
   noon 24: (12|twelve|) mid-night
@@ -190,6 +190,8 @@ words:
   from: from|starting (from|on|)|beginning
   to: to|through|thru
   between: between
+  starting: not (before|until|earlier than)|no earlier than
+  verb: may
   part_after_date 12 19: pm|p.m(.|)
   sign MYR: ringgit
   hours_mark: hrs|hours
@@ -207,7 +209,7 @@ words:
   weekday_holiday 9 0 1: labor day
   weekday_holiday 5 0 -1: memorial day
   year_mark: ad
-  until: until(l|)|till|til|up to|up until|through
+  until: until(l|)|till|til|up until|through|not after
   before: before|earlier than|prior to
   by: by|no later than|not later than
   after: after|later than
@@ -216,7 +218,7 @@ words:
   before_mark: at the latest|or earlier
   inside: within|(within|in|over|for|during) the (next|coming|upcoming)
   inside_past: (within|in|over|for|during) the (last|past)
-  unread_before: every|each|every other|except|ides of|eve of|(business|working|work) day(s|)
+  unread_before: every|each|every other|except|ides of|eve of|(business|working|work) day(s|)|(anytime|any time|any day) but
   unread_after: ist
   vague: may|march|second|sat|sun|mar|wed|now|jan|mon|atm|am|early|late|back|earlier|later|time|fall|spring|
     c|p|grand|et|ct|lunch

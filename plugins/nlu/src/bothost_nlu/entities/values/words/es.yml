@@ -13,13 +13,18 @@ words:
   spelt 1: un|una|uno
   spelt 3: tres
   spelt 6: seis
-  spelt 16: dieciséis|diesiseis
+  spelt 16: dieciséis|diesiseis|diez y seis
   spelt 22: veintidós
   spelt 23: veintitrés
   spelt 26: veintiséis
+  spelt 17: diez y siete
+  spelt 18: diez y ocho
+  spelt 19: diez y nueve
   scale 12: docena(s|)
   scale 1000: mil
   scale 1000000: millón|millones
+  scale 100: cientos
+  scale 10: decena(s|)
   count 2: un par de
   count 3: unos (pocos|cuantos)|unas (pocas|cuantas)
   ordinal_mark: º|ª|°|ro|er|do|to
@@ -137,10 +142,10 @@ words:
   to: a|al|hasta
   between: entre
   unread_after: hábil(es|)|laborable(s|)
-  until: hasta|a más tardar
-  before: antes (de|del)
-  after: después (de|del)
-  starting: a partir (de|del)
+  until: hasta|a más tardar|no después (de|)
+  before: antes (de|)
+  after: después (de|)
+  starting: a partir (de|)|no antes (de|)
   since: desde
   inside: en (los próximos|las próximas)|en menos de
   inside_past: en (los últimos|las últimas)

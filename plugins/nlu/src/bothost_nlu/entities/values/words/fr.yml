@@ -80,6 +80,7 @@ words:
   relative day 2: après-demain|surlendemain
   relative day -1: hier|la veille|jour (précédent|d'avant)
   relative day -2: avant-hier|avant-veille
+  relative month 0: ce mois-ci
   relative week 0: dans la semaine
   day_from 1: lendemain (de|du)
   day_from -1: (la|) veille (de|du)
@@ -157,17 +158,17 @@ words:
   # Ranges
   from: de|du|d'
   from_day: du
-  to: au
+  to: au|jusqu'au
   weak_to: à
   between: entre
   meridiem 0: am
   lone_number 12: douzaine
   unread_after: ouvré(s|)|ouvrable(s|)
-  until: jusqu'(à|au|en|a)|jusque|au plus tard
+  until: jusqu'(à|en|)|jusque|au plus tard|pas après
   before: avant
   by: d'ici (à|)
   after: après
-  starting: à (partir|compter) (de|d'|)
+  starting: à (partir|compter) (de|d'|)|pas avant
   since: depuis
   before_mark: au plus tard
   inside: d'ici|sous|dans les

@@ -146,12 +146,14 @@ words:
   between: tra|fra
   meridiem 0: am
   lone_number 0: nulla|niente|nessun(o|a)
+  lone_number 2: un paio
   unread_after: lavorativ(o|i)
-  until: entro
-  by: fino (a|al|all'|alla|alle)
-  before: prima (di|del|della|delle|dell')
+  until: entro|non (dopo|oltre)
+  by: fino (a|all'|alla|alle|)
+  before: prima (di|della|delle|dell')
+  before_day: prima
   after: dopo
-  starting: dalle|a partire (da|dalle|)
+  starting: dalle|a partire (da|dalle|)|non prima (di|delle|)
   inside: entro
   unread_before: ogni|tutti i|tutte le|tranne|vigilia
   vague: un|una|uno|sei|ora|subito|second(o|a)|prima|fa|dopo|sett

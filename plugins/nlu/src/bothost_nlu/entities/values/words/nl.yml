@@ -142,11 +142,12 @@ words:
   between: tussen
   meridiem 0: am
   lone_number 12: dozijn
+  lone_number 2: een paar
   and_tens: en
-  until: tot|uiterlijk|t/m|tot en met
+  until: tot|uiterlijk|t/m|tot en met|niet (na|later dan)
   before_clock: voor
   after: na
-  starting: vanaf
+  starting: vanaf|niet (voor|eerder dan)
   since: sinds
   inside: binnen|in de komende
   inside_past: in de (afgelopen|laatste)

@@ -18,6 +18,7 @@ words:
   scale 1000: mil
   scale 1000000: milhão|milhões|mi
   scale 1000000000: bilhão|bilhões|bi
+  scale 10: dezena(s|)
   count 2: um par de
   count 3: alguns|algumas
   ordinal_mark: º|ª|°
@@ -128,10 +129,12 @@ words:
   to: a|ao|até (ao|)
   weak_to: às|à
   between: entre
+  lone_number 2: um par
+  starting: não antes (de|do|da|das)
   ordinal 7: sétim(o|a)
   ordinal 10: décim(o|a)
   unread_after: útil|úteis
-  until: até (ao|)
+  until: até (ao|)|não depois (de|do|da|das)
   before: antes (de|do|da|das)
   after: depois (de|do|da|das)|após|a partir (de|do|da|das)
   since: desde
