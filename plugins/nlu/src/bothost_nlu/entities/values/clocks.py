@@ -44,21 +44,14 @@ def _moved(clock: Clock | None, minutes: int) -> Clock | None:
 
 def _roughly_moved(clock: Clock, minutes: int) -> Clock | None:
     """With no word for minutes, "für 2 nach 18 Uhr" must not be taken for a time."""
-    return (
-        _moved(clock, minutes)
-        if minutes % 5 == 0
-        and abs(minutes) < 30
-        and (clock.hour <= 12 or clock.is_fixed or minutes >= 10)
-        else None
-    )
+    is_round = minutes % 5 == 0 and abs(minutes) < 30
+    is_spoken = clock.hour <= 12 or clock.is_fixed or minutes >= 10
+    return _moved(clock, minutes) if is_round and is_spoken else None
 
 
 def _with_minutes(clock: Clock, minutes: int) -> Clock | None:
-    return (
-        clock._replace(minute=minutes)
-        if clock.minute is None and is_within(minutes, 0, 59)
-        else None
-    )
+    fits = clock.minute is None and is_within(minutes, 0, 59)
+    return clock._replace(minute=minutes) if fits else None
 
 
 def _doubtful(clock: Clock | None) -> When | None:

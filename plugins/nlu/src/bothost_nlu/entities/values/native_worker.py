@@ -31,10 +31,8 @@ def zone_file(name: str) -> bytes:
     changes = {-(2**40): offset(0)}
     for start in range(0, (LAST_YEAR - 1970) * 52 * WEEK, WEEK):
         if (later := offset(start + WEEK)) != offset(start):
-            changes[
-                start
-                + bisect_left(range(start, start + WEEK), True, key=lambda m: offset(m) == later)
-            ] = later
+            week = range(start, start + WEEK)
+            changes[start + bisect_left(week, True, key=lambda m: offset(m) == later)] = later
     kinds = list(dict.fromkeys(changes.values()))
     types = b"".join(struct.pack(">l2x", int(kind)) for kind in kinds) + b"\0"
     listed = struct.pack(f">{len(changes)}q", *changes) + bytes(map(kinds.index, changes.values()))

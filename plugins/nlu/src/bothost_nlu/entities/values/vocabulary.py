@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import regex
 
 from bothost.documents import read_yaml
-from bothost_nlu.entities.pieces import Span, fold, piece_spans
+from bothost_nlu.entities.pieces import UNSPACED, Span, fold, piece_spans
 from bothost_nlu.entities.values.chart import Item
 from bothost_nlu.entities.values.periods import SECONDS
 from bothost_nlu.entities.values.times import DayPart, When
@@ -176,13 +176,9 @@ def _compounds(entries: list[Entry], endings: list[str]) -> list[Entry]:
 
 
 def _argument(text: str) -> str | float:
-    return (
-        text
-        if not regex.fullmatch(r"-?[\d.]+", text)
-        else float(text)
-        if "." in text
-        else int(text)
-    )
+    if text[0].isalpha() or text in "$£":
+        return text
+    return float(text) if "." in text else int(text)
 
 
 def _spellings(phrase: str) -> list[str]:
@@ -199,9 +195,8 @@ def _currencies(locale: "Locale") -> Iterator[Entry]:
     from babel.numbers import get_currency_name
 
     listed = get_global("territory_currencies").values()
-    for code in {
-        code for each in listed for code, _, until, tender in each if tender and not until
-    }:
+    in_use = {code for each in listed for code, _, until, tender in each if tender and not until}
+    for code in in_use:
         yield code, "currency" if code in ("ALL", "TOP", "TRY") else "sign", code
         names = {get_currency_name(code, count, locale) for count in (1, 2, 5)} - {code}
         yield from ((name.lower(), "currency", code) for name in names)
@@ -215,7 +210,7 @@ def _calendar(locale: "Locale") -> Iterator[Entry]:
             for word in (short, f"{short}.") if short.isalpha() else (short,):
                 yield word, role, number
                 # A short form is often another word too.
-                if short != name.lower() and short[0] < "\u0250" and short.isalpha():
+                if short != name.lower() and regex.fullmatch(r"\p{Latin}+", short):
                     yield word, "vague", None
 
 
@@ -238,6 +233,8 @@ def _from_dateparser(language: str) -> Iterator[Entry]:
         yield from (
             (word.lower(), "unit", unit) for word in info[unit] if len(word) > 1 or word > "z"
         )
+    for unit, role in (("day", "day_sign"), ("year", "year_mark")):  # 2027年3月5日
+        yield from ((word, role, None) for word in info[unit] if regex.match(f"[{UNSPACED}]", word))
     for listed, role in (("ago", "ago"), ("ago", "ago_before"), ("in", "from_now")):
         yield from ((word.lower(), role, None) for word in info.get(listed, ()))
     for meaning, phrases in info["relative-type"].items():

@@ -78,8 +78,6 @@ words:
   currency unknown: peso(s|)
   meridiem 0: a.m(.|)
   meridiem 12: pm|p.m(.|)
-  day_sign: 日|일
-  year_mark: 年|년
   nth_quarter 1: q1
   nth_quarter 2: q2
   nth_quarter 3: q3

@@ -53,7 +53,7 @@ words:
   of: di|d'|del(l'|la|lo|le|)
   on: il
   in: in|nel(l'|la|le|)|nei|di|a|al|alla|all'|verso
-  at: (alle|le|verso le|per le|dalle|delle|intorno alle) (ore|)|ore
+  at: (alle|le|verso le|per le|delle|intorno alle) (ore|)|ore
   for: per
   but: ma
   about: circa|verso

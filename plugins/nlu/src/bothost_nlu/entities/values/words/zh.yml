@@ -85,6 +85,8 @@ words:
   weekday 6: (周|星期|礼拜)(日|天)
   month_mark: 月(份|)
   day_mark: 号
+  day_sign: 日
+  year_mark: 年
   relative second 0: 现在|此时|此刻|当前|宜家|而家|依家
   relative day 0: 今(天|日)
   relative day 1: 明(天|日)|听日
