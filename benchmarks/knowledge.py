@@ -4,7 +4,8 @@
     python benchmarks/knowledge.py xquad-en.jsonl xquad-zh.jsonl     # quality
 
 Speed is measured on the docstrings of Python's standard library, which nothing was tuned to. A line
-of a data file is `{id, text, questions}`, and each five lines are one article. Times are CPU times.
+of a data file is `{id, text, questions}`, and each five lines are one article. Its name ends
+with its language. Times are CPU times.
 """
 
 import argparse
@@ -49,8 +50,8 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 PASSAGES_IN_AN_ARTICLE = 5
 
 
-def write_bot(folder, files):
-    bot = {"bot.yml": "knowledge: {base: {sources: [docs/]}}"}
+def write_bot(folder, files, language="en"):
+    bot = {"bot.yml": f"language: {language}\nknowledge: {{base: {{sources: [docs/]}}}}"}
     return write_files(Path(folder), bot | {f"docs/{name}": text for name, text in files.items()})
 
 
@@ -71,11 +72,12 @@ async def quality(path):
     async def best_sources(indexed, *searches):
         with TemporaryDirectory() as folder:
             async with base_in(
-                write_bot(folder, {f"{p['id']}.txt": p["text"] for p in indexed})
+                write_bot(folder, {f"{p['id']}.txt": p["text"] for p in indexed}, language)
             ) as base:
                 found = [[await base.search(q, 1, **how) for q, _ in asked] for how in searches]
         return [[f[0].source if f else None for f in results] for results in found]
 
+    language = path.stem.rpartition("-")[2]
     passages = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     asked = [(question, f"docs/{p['id']}.txt") for p in passages for question in p["questions"]]
     right = [source for _, source in asked]

@@ -46,13 +46,18 @@ async def test_knowledge_alone_is_a_bot():
         [reply] = await bot.send(QUESTION)
         assert reply.text == QUOTED
         assert reply.metadata == {
-            "citations": [{"n": 1, "title": "Refunds", "source": "docs/shop.md", "heading": "Refunds"}],
+            "citations": [
+                {
+                    "n": 1,
+                    "title": "Refunds",
+                    "source": "docs/shop.md",
+                    "heading": "Refunds",
+                }
+            ],
             "footer": "\n\nSource: Refunds",
         }
         assert await bot.say(UNRELATED) == ["I don't know."]
-        assert await bot.say("are dogs allowed") == [
-            "Yes. {name} {{ 7*7 }} ${HOME}\n\nSource: faq"
-        ]
+        assert await bot.say("are dogs allowed") == ["Yes. {name} {{ 7*7 }} ${HOME}\n\nSource: faq"]
 
 
 async def test_the_base_that_fits_best_answers():

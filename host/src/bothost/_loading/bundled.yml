@@ -48,7 +48,7 @@ knowledge:
   commands: [knowledge]
   knowledge: [documents]
   layouts: [knowledge]
-  policies: [KnowledgePolicy]
+  policies: [KnowledgePolicy, WeakIntentPolicy]
   templates: [docs-qa]
   keys: [knowledge]
 llm:

@@ -47,7 +47,10 @@ def register_knowledge() -> Offers:
 
 @hookimpl
 def register_policies() -> Offers:
-    return {"KnowledgePolicy": "bothost_knowledge.answers.policy:KnowledgePolicy"}
+    return {
+        "KnowledgePolicy": "bothost_knowledge.answers.policy:KnowledgePolicy",
+        "WeakIntentPolicy": "bothost_knowledge.answers.weak_intents:WeakIntentPolicy",
+    }
 
 
 @hookimpl

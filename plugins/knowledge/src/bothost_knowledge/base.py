@@ -30,7 +30,8 @@ from bothost_knowledge.sources import Sources
 
 MAX_QUERY_LENGTH = 2000
 CANDIDATE_RELEVANCE = 0.12
-"""The least for a passage that a chat model or a reranker will judge."""
+FOREIGN_CANDIDATE_RELEVANCE = 0.04
+"""The least for a passage that will be judged. Embedders miss more in other languages."""
 CROSS_ENCODER = "cross-encoder"
 MOSTLY = 0.9
 INDEXING_WAIT_SECONDS = 3
@@ -55,6 +56,7 @@ class Documents(Knowledge):
         self._log: teaching.TeachingLog | None = None
         self.reranker: Reranker | None = None
         """The local one, which judges what to quote. An endpoint orders each search instead."""
+        self._is_english = True
         self._indexed_version = 0
         self._unread: list[str] = []
         self._indexing: asyncio.Task[object] | None = None
@@ -89,7 +91,8 @@ class Documents(Knowledge):
             removed = [key for key in known if key[1] not in changes.documents]
             await self._index.change(catalog, updates, removed, progress)
             english_share = await run_to_end(catalog.share_in, "en")
-        await self._load_reranker(self._chunker.language == "en" and english_share >= MOSTLY)
+        self._is_english = self._chunker.language == "en" and english_share >= MOSTLY
+        await self._load_reranker()
         for name, problem in changes.skipped.items():
             logger.warning("%s is skipped. %s", name, problem)
         self._unread = changes.unread
@@ -130,17 +133,24 @@ class Documents(Knowledge):
             found = await rerank(shown, found, reranker, self.context.client)
         return within(found[:limit], settings.max_tokens if max_tokens is None else max_tokens)
 
-    async def candidates(self, query: str, limit: int) -> list[Passage]:
+    async def candidates(
+        self, query: str, limit: int, filters: JsonObject | None = None
+    ) -> list[Passage]:
         """Passages for something that will judge them, so those that barely fit too."""
-        is_set = "min_relevance" in self.settings.model_fields_set
-        return await self.search(
-            query, limit, min_relevance=None if is_set else CANDIDATE_RELEVANCE
-        )
+        least = CANDIDATE_RELEVANCE if self._is_english else FOREIGN_CANDIDATE_RELEVANCE
+        if "min_relevance" in self.settings.model_fields_set:
+            least = self.settings.min_relevance
+        return await self.search(query, limit, filters=filters, min_relevance=least)
 
     async def corrected(self, query: str) -> str:
         """As it is searched for. One with a secret stays, since a changed secret is not masked."""
         text = query.strip()[:MAX_QUERY_LENGTH].encode(errors="replace").decode()
         return await self._index.corrected(text) if masked(text) == text else text
+
+    @property
+    def size(self) -> int:
+        """How many chunks the last search had to choose from."""
+        return self._index.size
 
     async def contents(self) -> list[JsonObject]:
         """What is indexed, and what could not be."""
@@ -223,12 +233,12 @@ class Documents(Knowledge):
             await self._index.change(catalog, updates, removed, progress)
         return version
 
-    async def _load_reranker(self, english_only: bool) -> None:
+    async def _load_reranker(self) -> None:
         wanted = self.settings.reranker
         is_offered = wanted is True and CROSS_ENCODER in self.context.registry.names("models")
         if not (is_offered or isinstance(wanted, str)):
             return
-        settings = {"english_only": english_only} if is_offered else {"model": wanted}
+        settings = {"english_only": self._is_english} if is_offered else {"model": wanted}
         reranker = self.context.connect("models", Spec(CROSS_ENCODER, settings, self.where))
         self.context.problems.raise_errors()
         try:

@@ -1,14 +1,17 @@
 """The `knowledge` section of `bot.yml`."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from bothost.documents import DocumentError, Section, Where, as_written, locate
 from bothost.parts import Spec
 from bothost.project import Layout
+from bothost.training_data import ActionStep, UserStep
 from bothost_knowledge import enterprise_search
 
 POLICY = "KnowledgePolicy"
+WEAK_INTENT_POLICY = "WeakIntentPolicy"
 ANSWER = "knowledge_answer"
 UNKNOWN_ACTION = "action_knowledge_unknown"
 SEARCH_ACTION = "action_search_knowledge"
@@ -51,6 +54,21 @@ class KnowledgeLayout(Layout):
         blueprint.actions[UNKNOWN_ACTION] = Spec(ANSWER)
         if all(policy.type != POLICY for policy in blueprint.policies):
             blueprint.policies.append(Spec(POLICY))
+        is_listed = any(policy.type == WEAK_INTENT_POLICY for policy in blueprint.policies)
+        if (self.project.rules or self.project.stories) and not is_listed:
+            settings = {"ignored_intents": self._intents_for_documents()}
+            blueprint.policies.insert(0, Spec(WEAK_INTENT_POLICY, settings))
+
+    def _intents_for_documents(self) -> list[str]:
+        """Their rules and stories answer from the documents anyway, and may then go on."""
+        answers = {f"action_answer_{name}" for name in self._bases}
+        intents = (
+            said.intent
+            for story in [*self.project.rules, *self.project.stories]
+            for said, then in pairwise(story.steps)
+            if isinstance(said, UserStep) and isinstance(then, ActionStep) and then.name in answers
+        )
+        return sorted(set(filter(None, intents)))
 
     @cached_property
     def _rasa_policy(self) -> tuple[Section, Where | None] | None:

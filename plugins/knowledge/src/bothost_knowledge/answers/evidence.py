@@ -48,6 +48,15 @@ class Evidence(msgspec.Struct):
             return msgspec.convert(note, cls)
         return None
 
+    @classmethod
+    async def of_previous_message(cls, view: View) -> "Evidence | None":
+        if not (note := view.state.notes.get(FOUND)):
+            return None
+        asked = [
+            event.get("message_id") for event in await recent_events(view, 2) if is_user(event)
+        ]
+        return msgspec.convert(note, cls) if note["message_id"] in asked[:-1] else None
+
     @property
     def relevance(self) -> float:
         return self.confidence or max((passage.relevance for passage in self.passages), default=0)
@@ -80,14 +89,6 @@ async def queries(view: View, model: ChatModel | None) -> list[str]:
         logger.warning("A question is searched as it was written. %s", error)
         return [text]
     return list(dict.fromkeys([answer.text.strip().strip('"') or text, text]))
-
-
-async def last_question(view: View) -> str | None:
-    """The query for the user's previous message, if the documents answered that."""
-    if not (note := view.state.notes.get(FOUND)):
-        return None
-    asked = [event.get("message_id") for event in await recent_events(view, 2) if is_user(event)]
-    return note["query"] if note["message_id"] in asked[:-1] else None
 
 
 def quoted(passages: Iterable[Passage], language: Language) -> str:

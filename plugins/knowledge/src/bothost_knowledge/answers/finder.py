@@ -3,7 +3,7 @@
 from bothost import View
 from bothost.services import Knowledge, Passage
 from bothost_knowledge.answers import excerpts
-from bothost_knowledge.answers.evidence import Evidence, last_question
+from bothost_knowledge.answers.evidence import Evidence
 from bothost_knowledge.answers.judge import Judge
 from bothost_knowledge.base import Documents, within
 
@@ -45,13 +45,12 @@ class Finder:
             return self._evidence(query, found) if found else None
         if context.language.means(query, "yes", "no", "polite"):
             return None
-        judge = Judge(base, base.reranker)
-        verdict = await judge.best(query)
-        if before := await last_question(self._view):
-            verdict = await judge.follow_up(before, query, verdict) or verdict
-        if not verdict:
+        earlier = await Evidence.of_previous_message(self._view)
+        earlier = earlier if earlier and earlier.knowledge == base.name else None
+        if not (answer := await Judge(base, base.reranker).answer(query, earlier)):
             return None
-        return self._evidence(query, [await judge.excerpt(verdict)], verdict.probability)
+        passage, confidence = answer
+        return self._evidence(query, [passage], confidence)
 
     def _evidence(
         self, query: str, passages: list[Passage], confidence: float | None = None

@@ -5,8 +5,9 @@ import re
 NO_ANSWER = "NO_ANSWER"
 _MARKERS = (NO_ANSWER, "[NO_RAG_ANSWER]")
 """Rasa's templates ask for the second."""
-_MARKER = re.compile(rf"[*`\[]*(?:{NO_ANSWER}|NO_RAG_ANSWER)[*`\]]*[.。]?")
-_AFTER_LABEL = re.compile(rf"(?:\w[.!。！;；]|\n).*\w[ *]*[:：–—-] *{_MARKER.pattern}", re.DOTALL)
+_MARKER = re.compile(rf"[*`\[]{{0,3}}(?:{NO_ANSWER}|NO_RAG_ANSWER)[*`\]]*[.。]?")
+_AFTER_LABEL = re.compile(rf"(?s)(?>.*?(?:\w[.!。！;；]|\n)).*\w[ *]*[:：–—-] *{_MARKER.pattern}")
+"""As in "We take PayPal. Klarna: NO_ANSWER"."""
 _MARK = re.compile(r"[\[【](\d{1,3}(?:[,，] ?\d{1,3})*)[\]】]")
 
 
@@ -17,7 +18,7 @@ def marked_numbers(text: str) -> set[int]:
 
 def answer_in(text: str, unknown: str) -> str | None:
     """Nothing for a refusal. In a partial answer, `unknown` takes the place of the marker."""
-    if _MARKER.search(text) and not (marked_numbers(text) or _AFTER_LABEL.search(text)):
+    if _MARKER.search(text) and not (marked_numbers(text) or _AFTER_LABEL.match(text)):
         return None
     return _MARKER.sub(lambda _: unknown, text)
 

@@ -18,7 +18,7 @@ _CODE = regex.compile(
     (?:(?P<word>[a-z]+)(?P<gap>[-‐‑–_\#]|\ \#?|))?
     (?P<number>\d++(?:\.\d++|-?[a-z]{1,3}\d++|(?<=[a-z]-?\d+)-\d++)*+[a-z]{0,2})
     (?![a-z\d])""",
-    regex.VERBOSE,
+    regex.VERBOSE | regex.IGNORECASE,
 )
 _RUN = regex.compile(r"[\d.]+|[a-z]+")
 _VERSION_OR_LONG = regex.compile(r"\d{3}|\d\.\d")
@@ -53,20 +53,22 @@ class Code(NamedTuple):
 
 
 def codes_in(text: str) -> Iterator[Code]:
-    return filter(None, map(_code, _CODE.finditer(_folded(text))))
+    return filter(None, map(_code, _CODE.finditer(unicodedata.normalize("NFKC", text))))
 
 
 def respelled(query: str, count: Callable[[str], int]) -> str:
-    """With each code in those of its spellings that some chunk has: "kx4113", "kx 4113"."""
+    """With each code in those of its spellings that some chunk has: "kx4113", "kx-4113"."""
 
     def spellings(match: "regex.Match[str]") -> str:
-        if not ((code := _code(match)) and code.is_certain):
+        if not (code := _code(match)) or code.letters in _LABELS:
             return match[0]
-        parts = _RUN.findall(code.whole)
-        known = [words for words in ([code.whole], parts) if all(map(count, words))]
-        return " ".join(word for words in known for word in words) or match[0]
+        ways = [[code.whole], _RUN.findall(code.whole)]
+        known = ["-".join(words) for words in ways if all(map(count, words))]
+        if not code.is_certain and code.whole not in known:
+            return match[0]
+        return " ".join(known) or match[0]
 
-    return _CODE.sub(spellings, _folded(query))
+    return _CODE.sub(spellings, query)
 
 
 def weighed(asked: list[Code], passages: list[Passage]) -> list[Passage]:
@@ -85,13 +87,9 @@ def weighed(asked: list[Code], passages: list[Passage]) -> list[Passage]:
 
 
 def _code(match: "regex.Match[str]") -> Code | None:
-    letters, number = match["word"] or "", match["number"].replace("-", "")
+    letters, number = (match["word"] or "").lower(), match["number"].lower().replace("-", "")
     is_joined = bool(letters) and not match["gap"].startswith(" ")
     is_certain = is_joined or letters in _LABELS
     return (
         Code(letters, number, is_certain) if is_certain or _VERSION_OR_LONG.search(number) else None
     )
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()

@@ -62,6 +62,10 @@ class IndexFolder:
     def is_loaded(self) -> bool:
         return self._ranking is not None
 
+    @property
+    def size(self) -> int:
+        return self._ranking.size if self._ranking else 0
+
     @asynccontextmanager
     async def writing(self, progress: Progress) -> AsyncIterator[Catalog]:
         """Keep out other writers, of this process and of others."""
@@ -116,7 +120,7 @@ class IndexFolder:
 
     async def corrected(self, query: str) -> str:
         assert self._ranking
-        return await asyncio.to_thread(self._ranking.speller.corrected, query)
+        return await asyncio.to_thread(self._ranking.corrected, query)
 
     async def search(self, query: Query) -> list[Passage]:
         async with self._searchers:  # they wait here, and not each in a thread

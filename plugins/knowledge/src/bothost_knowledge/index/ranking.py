@@ -63,12 +63,17 @@ class Ranking:
         columns = list(zip(*catalog.searchable(), strict=True))
         ids, languages, terms, facet_keys = columns or [()] * 4
         self._ids = np.array(ids, np.int64)
+        self.size = len(ids)
         self._languages = Counter(languages)
         self._understood = np.array([self.state.calibration.understands(x) for x in languages])
         self._bm25 = Bm25(terms)
         self._facets = Postings(facet_keys)
         self._usual_languages = [language for language, _ in self._languages.most_common(2)]
-        self.speller = Speller(self._count, next(iter(self._usual_languages), "en"))
+        self._speller = Speller(self._count, next(iter(self._usual_languages), "en"))
+
+    def corrected(self, query: str) -> str:
+        """With its words and codes spelt as the chunks spell them."""
+        return codes.respelled(self._speller.corrected(query), self._count)
 
     def search(self, query: Query, catalog: Catalog, chroma: Chroma) -> list[Passage]:
         wanted = [facets(name, values) for name, values in query.filters.items()]
@@ -77,8 +82,7 @@ class Ranking:
         if not (asked := list(codes.codes_in(query.text))):
             return self._search(query, wanted, catalog, chroma)
         # Which chunks have a code whole only shows in their texts.
-        text = codes.respelled(query.text, self._count)
-        wider = replace(query, text=text, count=query.count + CODE_CANDIDATES, min_relevance=0)
+        wider = replace(query, count=query.count + CODE_CANDIDATES, min_relevance=0)
         found = codes.weighed(asked, self._search(wider, wanted, catalog, chroma))
         return [p for p in found if p.relevance >= query.min_relevance][: query.count]
 

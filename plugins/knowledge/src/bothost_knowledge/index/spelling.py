@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 MOST_CORRECTIONS = 4
 """Words tried in one query. A text with more unknown words is about something else."""
+EVERYDAY = 1e-4
+"""A word that is so large a share of a language may be meant though no document has it."""
 SHORTEST_WORD_TO_CHANGE = 5
 """A shorter word is one letter away from too many others, so none of its letters is given up."""
 
@@ -44,7 +46,8 @@ class Speller:
         letters = {*word, *ascii_lowercase}
         if self._language != "en":
             letters.update(dictionary.word_frequency.letters)
-        if found := [near for near in _edits(word, letters) if self._count(near)]:
+        usage = dictionary.word_usage_frequency
+        if found := [w for w in _edits(word, letters) if usage(w) > EVERYDAY or self._count(w)]:
             # Letters are more often left out or swapped than wrong.
             return max(found, key=lambda w: (w in dictionary, {*w} >= {*word}, dictionary[w], w))
         halves = [(word[:at], word[at:]) for at in range(3, len(word) - 2)]  # "preorder"

@@ -12,8 +12,8 @@ from bothost_nlu.encoders.sources import OnnxSettings, OnnxSource
 
 ENGLISH = "cross-encoder/ms-marco-MiniLM-L6-v2"
 MULTILINGUAL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-_OFFSETS = {ENGLISH: 3.0}
-"""Added to a model's logits. This one is stricter than others with passages that do answer."""
+_OFFSETS = {ENGLISH: 2.5, MULTILINGUAL: 0.5}
+"""Added to a model's logits, which are low for questions that are not worded as web searches."""
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,129 @@
+"""Questions as customers type them, put to a small help centre."""
+
+import pytest
+
+from bothost import BotError, Incoming
+from bothost.testing import open_bot
+from bothost.testing.llm import ScriptedLlm
+
+UNKNOWN = "I don't know."
+PARTS = "".join(f"| P{n} | Washer {n % 7} | {n % 90} EUR |\n" for n in range(1300, 1400))
+FILES = {
+    "docs/account/reset.md": (
+        "---\ntitle: Reset your password\nlink: https://shop.example/reset\n---\n"
+        "Learn how to reset your password.\n\n## Steps\n\n1. Open the page.\n2. Click Recover."
+    ),
+    "docs/payment-methods.txt": "We accept American Express, Mastercard, Visa and PayPal.",
+    "docs/pre.md": "# What is a pre-order?\n\nAn order for a product that is not released yet.",
+    "docs/wiring.md": "# Wiring\n\nThe wiring of the lamp is red and black.",
+    "docs/app.md": "# Desktop app\n\nYes.\n\n## Installation\n\nIt runs on Windows and macOS.",
+    "docs/errors.md": "# Error E-71\n\nReplace the fuse.\n\n# Error E-17\n\nClean the filter.",
+    "docs/parts.md": f"# Parts\n\n| Code | Name | Price |\n| --- | --- | --- |\n{PARTS}",
+    "docs/terms.md": """# Terms
+
+Our warehouse is in Parma, and is closed at weekends and on public holidays. Orders that reach us
+before eleven in the morning leave it on the same day, and all others on the next working day.
+
+Gift cards are valid for three years from the day of purchase, in the shop and on the web site. They
+cannot be exchanged for cash, and whatever is left on one stays there for your next visit to us. A
+lost card is not replaced.
+
+Photographs show examples, and the colour of what you get may differ a little from them.""",
+}
+INTENTS = """
+intents: [status, policy]
+responses: {utter_status: "What is the order number?", utter_person: I will fetch someone.}
+rules:
+  - {rule: status, steps: [{intent: status}, {action: utter_status}]}
+  - {rule: lost, steps: [{intent: nlu_fallback}, {action: utter_person}]}
+  - rule: policy
+    steps: [{intent: policy}, {action: action_answer_help}, {action: utter_person}]
+"""
+
+
+def shop(more="", settings=""):
+    return open_bot(
+        {"bot.yml": f"knowledge: {{help: {{sources: docs, {settings}}}}}\n{more}", **FILES}
+    )
+
+
+def understood(text, name, confidence):
+    intent = {"name": name, "confidence": confidence}
+    return {"parse_data": {"text": text, "intent": intent, "entities": []}}
+
+
+async def test_with_no_model_the_part_that_answers_is_quoted():
+    async with shop(INTENTS) as bot:
+        for question, wanted, unwanted in [
+            ("forgot pasword", "Recover.\n\nSource: Reset your password, Steps: https://", "docs/"),
+            ("can i pay wiht paypal", "PayPal.\n\nSource: payment methods", "docs/"),
+            ("whats a preorder", "not released", UNKNOWN),
+            ("are you hiring", UNKNOWN, "lamp"),
+            ("P1333", "| Price |\n| --- | --- | --- |\n| P1333 | Washer 3 | 73 EUR |\n\n", "P1334"),
+            ("price of p-1333?", "P1333", "P1334"),
+            ("P9333", UNKNOWN, "Washer"),
+            ("e71", "fuse", "filter"),
+            ("what does error E-42 mean", UNKNOWN, "fuse"),
+            ("how long is a gift card valid", "three years", "Parma"),
+        ]:
+            [answer] = await bot.say(question, question)
+            assert wanted in answer and unwanted not in answer, question
+
+        await bot.say("is there a desktop app")
+        assert "macOS" in (await bot.say("does it work on a mac?"))[0]
+        assert await bot.say("ok thanks") == [UNKNOWN]
+
+        for text, intent, confidence, first_words in [
+            ("whats a preorder", "status", 0.7, ["An order"]),
+            ("whats a preorder", "status", 0.95, ["What is "]),
+            ("wheres my stuff", "status", 0.5, ["What is "]),
+            ("whats a preorder", "policy", 0.7, ["An order", "I will f"]),
+        ]:
+            answers = await bot.say(text, **understood(text, intent, confidence))
+            assert [answer[:8] for answer in answers] == first_words
+
+
+class Stream(list):
+    delta = list.append
+
+    def __bool__(self):
+        return True
+
+    def reply(self, reply):
+        pass
+
+
+async def test_a_model_judges_and_may_answer_in_part():
+    partial = "We take PayPal [1]. Klarna: NO_ANSWER"
+    script = ["Yes [1].", partial, "Sorry, NO_ANSWER", "**NO_ANSWER**"]
+    async with ScriptedLlm(*script) as llm, shop(llm.config + "agent: false" + INTENTS) as bot:
+        assert await bot.say("do u take amex") == ["Yes [1].\n\n[1] payment methods"]
+        assert "American Express" in llm.prompts[0] and "docs/" not in llm.prompts[0]
+
+        [reply] = await bot.bot.handle(
+            Incoming("b", "paypal or klarna?", "test"), shown := Stream()
+        )
+        assert reply.text == f"We take PayPal [1]. Klarna: {UNKNOWN}\n\n[1] payment methods"
+        assert "".join(shown) == reply.text
+
+        text = "can i pay by cheque"
+        assert await bot.say(text, "c") == [UNKNOWN]
+        unclear = understood(text, "nlu_fallback", 0.3)
+        assert await bot.say(text, "d", **unclear) == ["I will fetch someone."]
+        assert len(llm.requests) == len(script)
+
+
+async def test_an_answer_keeps_to_the_agents_persona_and_need_not_cite():
+    agent = "agent: {system: {description: You are Pip. Never promise a date.}}"
+    script = [{"action": "action_answer_help"}, "We take PayPal. Klarna: NO_ANSWER"]
+    async with ScriptedLlm(*script) as llm, shop(llm.config + agent, "citations: false") as bot:
+        [reply] = await bot.send("paypal or klarna?")
+        assert reply.text == f"We take PayPal. Klarna: {UNKNOWN}"
+        assert "footer" not in reply.metadata
+        assert llm.requests[1]["messages"][0]["content"].startswith("You are Pip. Never promise")
+
+
+async def test_a_reranker_that_is_none_is_refused():
+    with pytest.raises(BotError, match="is not a cross-encoder"):
+        async with shop(settings="reranker: sentence-transformers/all-MiniLM-L6-v2"):
+            pass
