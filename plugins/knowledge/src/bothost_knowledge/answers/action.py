@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import PositiveInt
 
 from bothost import Action, BotError, Settings, Turn, View, commands, events, stack
+from bothost.bot import BotContext
 from bothost.dialogue import ActionRejected
 from bothost.events import Event
 from bothost.hints import did_you_mean
@@ -147,6 +148,11 @@ class Answer(Action):
         if heard.strip() == written:  # or else the stream broke, and this would make it look whole
             show(text + footer)
         return citations.cited(text, footer, used, language)
+
+
+def automatic_answers(context: BotContext) -> list[Answer]:
+    answers = context.model.parts_of(Answer)
+    return [a for a in answers if a.settings.knowledge and a.settings.automatic]
 
 
 async def best_evidence(

@@ -4,7 +4,7 @@ from bothost import Action, Policy, Proposal, Tier, View, stack
 from bothost.answers import read_repair
 from bothost.events import LISTEN
 from bothost_knowledge.answers import forms
-from bothost_knowledge.answers.action import Answer, best_evidence
+from bothost_knowledge.answers.action import Answer, automatic_answers, best_evidence
 from bothost_knowledge.answers.evidence import Evidence, message_text, queries
 from bothost_knowledge.layout import UNKNOWN_ACTION
 
@@ -14,8 +14,7 @@ class KnowledgePolicy(Policy):
 
     async def start(self) -> None:
         self._actions = self.context.blueprint.actions
-        answers = self.context.model.parts_of(Answer)
-        self._answers = [a for a in answers if a.settings.knowledge and a.settings.automatic]
+        self._answers = automatic_answers(self.context)
         self._interrupting = [a for a in self._answers if a.settings.interrupt_forms]
 
     async def propose(self, view: View) -> Proposal | None:

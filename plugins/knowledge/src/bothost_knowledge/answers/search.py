@@ -5,7 +5,12 @@ from functools import cached_property
 from bothost import Action, Turn, commands
 from bothost.events import Event
 from bothost.prompts import chat_messages, recent_events
-from bothost_knowledge.answers.action import UNKNOWN_RESPONSES, Answer, best_evidence
+from bothost_knowledge.answers.action import (
+    UNKNOWN_RESPONSES,
+    Answer,
+    automatic_answers,
+    best_evidence,
+)
 from bothost_knowledge.answers.evidence import message_text
 
 
@@ -14,8 +19,7 @@ class Search(Action):
 
     @cached_property
     def _answers(self) -> list[Answer]:
-        answers = self.context.model.parts_of(Answer)
-        return [a for a in answers if a.settings.knowledge and a.settings.automatic]
+        return automatic_answers(self.context)
 
     async def run(self, turn: Turn) -> list[Event]:
         done: list[Event] = []

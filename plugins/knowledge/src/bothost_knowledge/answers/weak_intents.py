@@ -3,7 +3,7 @@
 from bothost import Policy, Proposal, Tier, View, commands, stack
 from bothost.events import LISTEN
 from bothost.parts import LenientSettings
-from bothost_knowledge.answers.action import Answer, best_evidence
+from bothost_knowledge.answers.action import automatic_answers, best_evidence
 from bothost_knowledge.answers.evidence import message_text
 from bothost_knowledge.answers.policy import side_answer
 
@@ -21,8 +21,7 @@ class WeakIntentPolicy(Policy):
     tier = Tier.RULE
 
     async def start(self) -> None:
-        answers = self.context.model.parts_of(Answer)
-        self._answers = [a for a in answers if a.settings.knowledge and a.settings.automatic]
+        self._answers = automatic_answers(self.context)
 
     async def propose(self, view: View) -> Proposal | None:
         message = view.state.latest_message
