@@ -19,11 +19,8 @@ class Money(NamedTuple):
 
 def _scaled(number: float, scale: int) -> tuple[float, int] | None:
     """In "two thousand five hundred", the hundred multiplies only the five."""
-    return (
-        _written_scaled(number, scale)
-        if number < max(scale, 100 if scale == 100 else 1000)
-        else None
-    )
+    limit = 100 if scale == 100 else max(scale, 1000)
+    return _written_scaled(number, scale) if number < limit else None
 
 
 def _written_scaled(number: float, scale: int) -> tuple[float, int] | None:

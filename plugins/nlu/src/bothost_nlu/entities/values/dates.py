@@ -240,7 +240,12 @@ _STEPS: list[Rule] = [
     ("time", "weekday weeks_on", lambda day, n: _weekday_near(n + 1, day, relative("day", -1))),
     ("time", "number weekday later", _occurrence),
     ("time", "number weekday ago", lambda count, day: _occurrence(-count, day)),
-    ("time", f"weekend | weekend glue {TIME} | time glue? weekend", _weekend),
+    (
+        "time",
+        "weekend",
+        lambda: anchored("hour", anchors.weekend_of, TODAY)._replace(is_doubtful=True),
+    ),
+    ("time", f"on/in/the the? weekend | weekend glue {TIME} | time glue? weekend", _weekend),
     (
         "time",
         "shift/week_shift piece? weekend | weekend shift_after",

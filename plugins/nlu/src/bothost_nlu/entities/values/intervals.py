@@ -3,7 +3,7 @@
 from bothost_nlu.entities.values import anchors
 from bothost_nlu.entities.values.anchors import anchored
 from bothost_nlu.entities.values.chart import Rule, no_value, same
-from bothost_nlu.entities.values.dates import NOW, TIME, offset, relative
+from bothost_nlu.entities.values.dates import NOW, TIME, TODAY, offset, relative
 from bothost_nlu.entities.values.periods import is_finer
 from bothost_nlu.entities.values.times import Clock, Duration, Interval, When
 
@@ -117,6 +117,12 @@ def _since(when: When) -> Interval | None:
     return _after(began._replace(is_doubtful=when.is_doubtful))
 
 
+def _rest_of(whole: When) -> Interval | None:
+    """Not of another day: "den Rest morgen" is no range."""
+    is_running = whole == TODAY or whole.date_unit not in (None, "day")
+    return Interval(NOW, whole) if is_running else None
+
+
 def _stay(start: When, duration: Duration) -> When | None:
     is_exact = start.clock or (start.date_unit == "day" and not is_finer(duration.unit, "day"))
     return anchored("hour", anchors.stretch, start, duration) if is_exact else None
@@ -189,7 +195,7 @@ _OPEN: list[Rule] = [
         lambda duration: Interval(NOW, offset(duration, 1), False),
     ),
     ("interval", "inside_past duration", lambda said: Interval(offset(said, -1), NOW, False)),
-    ("interval", "rest_of whole", lambda whole: Interval(NOW, whole) if whole.date_unit else None),
+    ("interval", "rest_of whole", _rest_of),
     ("interval", "rest_of_unit", lambda unit: Interval(NOW, relative(unit))),
     ("interval", "by/until/before? end_of_day", lambda: Interval(NOW, relative("day", 1), False)),
     ("idiom", "inside/inside_past plural", no_value),

@@ -11,17 +11,16 @@ from bothost_nlu.entities.values.times import When
 TIMES = frozenset({"time", "interval", "day_of_month", "stay", "open_hours", "lone_time"})
 """The roles of readings that are times."""
 
-_CALENDAR = "month weekday part weekend season holiday"
 _MATTERS_BEFORE = {
-    "time": f"{_CALENDAR} edge final closest before after since until by inside rest_of before_hour"
-    " day_from end_of_day unread_before",
+    "time": "month weekday closest before after since until by inside before_hour day_from"
+    " end_of_day unread_before",
     "number": "scale point",
     "amount-of-money": "scale point",
     "duration": "scale point fraction",
 }
 _MATTERS_AFTER = {
-    "time": f"{_CALENDAR} meridiem zone ago later shift_after coming_after edge_after after_hour"
-    " oclock unread_after",
+    "time": "month weekday part weekend season holiday meridiem zone ago later shift_after"
+    " coming_after edge_after after_hour oclock unread_after",
     "number": "scale suffix money_suffix parts_of or_more",
     "amount-of-money": "scale suffix money_suffix",
     "duration": "and_half unread_after",
@@ -30,8 +29,12 @@ _MATTERS_AFTER = {
 _NOT_NOUNS = {"link", "of", "on", "in", "at", "the", "a", "and", "or", "but", "to", "from", "for"}
 _NOT_NOUNS |= {"until", "before", "after", "about", "shift", "coming", "relative", "weekday"}
 _NOT_NOUNS |= {"dated_part"}
+_BREAKS = {"and", "or", "but", "to", "from", "until", "before", "after", "time"}
+_PAUSES = ",.;:!?\n。、"
 _LEFT, _RIGHT = -1, 1
 _MAX_GAP = 2
+_CLAUSE = 40
+"""In characters."""
 _SHORT_WORD = 3
 """An unknown word of so few letters may be a preposition."""
 
@@ -81,6 +84,19 @@ class Neighbours:
             for item in chosen
             if not (self._is_part_of_time if item.role in TIMES else self._is_part_of_amount)(item)
         ]
+
+    def day_of(self, time: Item) -> When | None:
+        """For a time with no date, the one day of its clause, as in "is tomorrow ok at 5"."""
+        if time.role != "time" or _shape(time) != (None, True):
+            return None
+        near = range(time.start - _CLAUSE, time.end + _CLAUSE)
+        chosen = {id(each): each for each in map(self._owners.get, near) if each}.values()
+        days = [each for each in chosen if each.role == "time" and _shape(each) == ("day", False)]
+        if len(days) != 1:
+            return None
+        between = range(min(time.end, days[0].end), max(time.start, days[0].start))
+        is_apart = any(self._text[at] in _PAUSES or self._roles_at(at) & _BREAKS for at in between)
+        return None if is_apart else days[0].value
 
     def _counts_something(self, item: Item) -> bool:
         """Whether a noun follows, as in "at 12 Oak Street", "the 3rd floor" or "at 5%"."""
@@ -140,9 +156,14 @@ class Neighbours:
     def _leads_into(self, word: Item, gap: Gap, time: Item) -> bool:
         """Whether a word that often comes before a time by chance belongs to this one."""
         first = self._edge_roles(time, _LEFT)
+        stands_alone = not first.isdisjoint(
+            {"relative", "dated_part", "at", "on", "in", "from_now"}
+        )
         match word.role:
-            case "shift" | "coming":
-                return bool(word.value) and not gap  # but "do this tomorrow"
+            case "shift" | "coming" | "final":  # but "do this May 5" and "it is coming today"
+                return word.value != 0 and not gap and not stands_alone
+            case "edge" | "rest_of" | "part" | "weekend" | "season" | "holiday":
+                return "of" in gap or not (gap or stands_alone)  # but "one night on Friday"
             case "unit" | "fraction":
                 return "of" in gap
             case "duration":
@@ -176,10 +197,7 @@ class Neighbours:
                 shapes = (_shape(time), _shape(word)) if is_time else ()
                 if gap == ("dash",) and word.role == "weekday":
                     return True
-                if gap == ("unknown",) and (
-                    (word.role == "part" and side == _RIGHT and not owner)
-                    or {*shapes} == {(None, True), ("day", False)}
-                ):
+                if gap == ("unknown",) and word.role == "part" and side == _RIGHT and not owner:
                     return True
                 if gap and shapes == ((None, True), ("day", True)):
                     return True

@@ -92,6 +92,8 @@ class ValueReader:
         neighbours = Neighbours(plain, spans, items)
         readings = self._longest((c for c in candidates if _counts(c, neighbours)), len(text))
         for item in neighbours.whole_readings(readings):
+            if (day := neighbours.day_of(item)) and (dated := item.value.joined(day)):
+                readings[item] = [item._replace(value=dated)]
             dim, body = _DIMENSION_OF.get(item.role, item.role), text[item.start : item.end]
             if dim in self._wanted and (value := _one_value(dim, readings[item], body, now)):
                 span = {"start": item.start, "end": item.end}

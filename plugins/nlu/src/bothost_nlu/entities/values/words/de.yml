@@ -64,7 +64,7 @@ words:
   on_day: am|vom|zum|ab|bis
   in: in|im|zu|zum|zur
   at: um|gegen|so (um|gegen)
-  for: für
+  for: für|auf
   but: aber
   about: so|ca(.|)|circa|zirka|etwa|ungefähr|genau|exakt|pünktlich
   link: ich|wir|du|sie|er|es|ist|wäre|passt|geht|bitte|danke|mit|bei|zu|zum|zur|nach|wenn|dann|also|ok|noch|

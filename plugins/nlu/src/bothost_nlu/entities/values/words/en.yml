@@ -92,7 +92,7 @@ words:
   weekday 6: sundays
   month 2: febuary
   month 9: sept(.|)
-  relative second 0: (right|just|) now|immediately|at the moment|atm
+  relative second 0: (right|just|) now|immediately|at the moment
   relative day 0: today(s|)|at this time
   relative day 1: tomorrow(s|)|tom(m|)or(r|)ow|tmr(w|)|tomoz|2moro
   relative day 2: day after (tomorrow|tmrw)
@@ -198,7 +198,7 @@ words:
   zone_word: time
   weeks_on 1: week
   day_from 7: a week on
-  word: (will|(going|supposed|has|have) to|should|can|would|it|they) last
+  word: (will|(going|supposed|has|have) to|should|can|would|it|they) last|(stand|stop|come|drop|swing|pass) by
   later_than: after
   thousand_of $: grand
   lone_number 0: none
@@ -220,9 +220,9 @@ words:
   inside_past: (within|in|over|for|during) the (last|past)
   unread_before: every|each|every other|except|ides of|eve of|(business|working|work) day(s|)|(anytime|any time|any day) but
   unread_after: ist
-  vague: may|march|second|sat|sun|mar|wed|now|jan|mon|atm|am|early|late|back|earlier|later|time|fall|spring|
+  vague: may|march|second|sat|sun|mar|wed|now|jan|mon|am|early|late|back|earlier|later|time|fall|spring|
     c|p|grand|et|ct|lunch
   idiom: ones|no one|this one|that one|which one|new one|old one|other one|at one point|24/7|first name|
     first of all|good (morning|afternoon|evening|night)|(black|cyber|palm|ash|holy|super) (friday|monday|sunday|wednesday|tuesday|saturday)|
     last minute|happy new year|merry christmas|at the end of the day|one day at a time|the second time|
-    (at|on) (first|second) (glance|sight|thought|thoughts)|(hundreds|thousands|millions|dozens) of (dollars|euros|pounds|)
+    (at|on) (first|second) (glance|sight|thought|thoughts)|(hundreds|thousands|millions|dozens) of (dollars|euros|pounds|)|at one of

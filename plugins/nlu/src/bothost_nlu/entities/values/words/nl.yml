@@ -124,10 +124,10 @@ words:
   part_after_date 0 12: morgen|vroeg
   day_part 12 18: middag|namiddag
   day_part 18 24: avond
-  night 18 24: nacht|('s|s) nachts|snachts
-  adverb_part 0 12: ('s|s) (ochtends|morgens)|sochtends|smorgens|in de morgen
-  adverb_part 12 18: ('s|s) middags|smiddags
-  adverb_part 18 24: ('s|s) avonds|savonds
+  night 18 24: nacht|('s|s|s') nachts|snachts
+  adverb_part 0 12: ('s|s|s') (ochtend(s|)|morgens)|sochtends|smorgens|in de morgen
+  adverb_part 12 18: ('s|s|s') middags|smiddags
+  adverb_part 18 24: ('s|s|s') avonds|savonds
   adverb_part 12 14: tussen de middag
   adverb_part 13 17: na de lunch
   adverb_part 17 21: na het werk
