@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
@@ -13,6 +14,8 @@ from bothost import BotError
 from bothost.app import read_project, train
 from bothost.project import Source
 from bothost.testing import open_bot, write_files
+from bothost_nlu.encoders.onnx import OnnxEncoder
+from bothost_nlu.entities.scores import EncodedExample, PieceScorer
 
 
 def files_with(pipeline, examples=("hello",), more=""):
@@ -244,3 +247,88 @@ async def test_a_long_message_gives_all_of_its_values_or_none(caplog):
         assert "CRFEntityExtractor skips a message" in caplog.text
         found = await values(bot, f"34 {'a' * 60}b no, 56", "extractor")
         assert "RegexEntityExtractor" not in found
+
+
+NAMES = [
+    "Ann",
+    "Bob",
+    "carl",
+    "Dora Lee",
+    "Emil",
+    "Fay",
+    "Gus Hill",
+    "hana",
+    "Ivan",
+    "Jill",
+    "Kurt",
+    "Lena",
+]
+PAYMENTS = ["send $5 to [{}](name)", "pay [{}](name)", "move money to [{}](name) now"]
+CHAT = "- intent: chat\n  examples: |\n    - good day\n    - how is the weather\n    - thanks\n"
+
+
+async def test_the_encoder_finds_new_names_in_new_wordings_in_one_run(monkeypatch):
+    examples = [PAYMENTS[i % 3].format(name) for i, name in enumerate(NAMES)]
+    examples += ["pay my bill", "send 30 dollars", "move some money please"]
+    async with bot_with([{"name": "DIETClassifier"}], examples, CHAT) as bot:
+        texts, read = [], OnnxEncoder.read
+        monkeypatch.setattr(OnnxEncoder, "read", lambda e, new: texts.extend(new) or read(e, new))
+        assert await values(bot, "good day") == []
+        assert await values(bot, "give John 20 dollars") == ["John"]
+        assert texts == ["give John 20 dollars"]
+        assert await values(bot, "send olga some money") == ["olga"]
+        assert await values(bot, "pay my rent") == []
+        assert (await values(bot, "thanks " * 600 + "pay Lisa"))[-1] == "Lisa"
+
+
+async def test_values_are_whole_words_without_punctuation_unless_examples_say_so():
+    examples = [f"I am [{name}](name)" for name in NAMES]
+    examples += [f"it weighs [{n}](weight)kg" for n in (5, 12, 300)]
+    examples += [f"buy [{firm}!](firm) shares" for firm in ("Yahoo", "Wham", "Yum")]
+    pipeline = [{"name": "Encoder", "enabled": False}, {"name": "CRFEntityExtractor"}]
+    async with bot_with(pipeline, examples) as bot:
+        for name in ("Jean-Luc", "O'Neill", "Ann-Kathrin", "Mary Ann Lee", "Tobias"):
+            for form in ("I am {}", "I am {}.", "I am {}?!", "I am {} 😊"):
+                assert await values(bot, form.format(name)) == [name]
+        assert await values(bot, "it weighs 2.5kg") == ["2.5"]
+        assert await values(bot, "buy Zap! shares") == ["Zap!"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+async def test_the_longer_of_overlapping_values_wins(order):
+    examples = [f"go to [{city}](city)" for city in ("Rome", "Oslo", "Lima")]
+    examples += ["flag of [Peru](country)", "order [AB-12](code)", "just [7](digits)"]
+    more = "- lookup: city\n  examples: |\n    - Mexico\n    - Mexico City\n"
+    more += "- lookup: country\n  examples: |\n    - Mexico\n"
+    more += "- regex: code\n  examples: |\n    - \\w+-\\d+\n"
+    more += "- regex: digits\n  examples: |\n    - \\d+\n"
+    extractors = [{"name": "RegexEntityExtractor"}, {"name": "CRFEntityExtractor"}][::order]
+    pipeline = [{"name": "Encoder", "enabled": False}, *extractors]
+    async with bot_with(pipeline, examples, more) as bot:
+        assert await values(bot, "go to Mexico City") == ["Mexico City"]
+        assert sorted(await values(bot, "order CD-34")) == ["34", "CD-34"]
+
+
+async def test_a_spelling_that_is_only_a_synonym_is_found():
+    examples = [f"fly to [{city}](city)" for city in ("Rome", "New York", "Los Angeles")]
+    more = "- synonym: New York\n  examples: |\n    - NYC\n    - big apple\n"
+    more += "- synonym: Los Angeles\n  examples: |\n    - la\n"
+    pipeline = [{"name": "Encoder", "enabled": False}, {"name": "CRFEntityExtractor"}]
+    pipeline += [{"name": "EntitySynonymMapper"}]
+    async with bot_with(pipeline, [*examples, "ooh la la", "is it far"], more) as bot:
+        assert await values(bot, "nyc") == ["New York"]
+        assert await values(bot, "is the big apple far") == ["New York"]
+        assert await values(bot, "ooh la la") == []
+
+
+def test_scores_for_training_are_those_of_a_scorer_that_never_saw_the_example():
+    random = np.random.default_rng(0)
+    states = random.normal(size=(50, 3, 16)).astype(np.float32)
+    examples = [
+        EncodedExample(np.vstack([rows, -rows]), list(random.choice(["O", "Bx"], 6)))
+        for rows in states  # with their opposites, so that leaving one out keeps the centre
+    ]
+    _, held_out = PieceScorer.fit(examples)
+    scorer, _ = PieceScorer.fit(examples[:-1])
+    scores = PieceScorer.from_bytes(scorer.to_bytes()).score(examples[-1].states)
+    assert held_out[-1] == [pytest.approx(piece, abs=1e-3) for piece in scores]

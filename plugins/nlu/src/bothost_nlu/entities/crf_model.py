@@ -9,11 +9,11 @@ import pycrfsuite  # type: ignore[import-untyped]
 Features = list[dict[str, float]]
 """For each item of a sequence, what is true of it, and how much."""
 
-PARAMS = {"c2": 0.01, "max_iterations": 40, "feature.possible_transitions": True}
+PARAMS = {"max_iterations": 40, "feature.possible_transitions": True}
 
 
-def train_crf(sequences: Iterable[tuple[Features, list[str]]]) -> bytes:
-    trainer = pycrfsuite.Trainer(params=PARAMS, verbose=False)
+def train_crf(sequences: Iterable[tuple[Features, list[str]]], penalty: float = 0.01) -> bytes:
+    trainer = pycrfsuite.Trainer(params=PARAMS | {"c2": penalty}, verbose=False)
     for features, labels in sequences:
         trainer.append(features, labels)
     with TemporaryDirectory() as folder:

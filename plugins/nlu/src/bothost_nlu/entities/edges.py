@@ -98,24 +98,27 @@ class Edges(Struct):
     def _widened(
         self, pieces: Pieces, found: list[Mention], known: set[Mention]
     ) -> Iterator[Mention]:
-        text = pieces.text
+        text, spans = pieces.text, pieces.spans
         words = _words(text) if found else {}
         for a, b in pairwise(found):
             # Two values in one word, as in "Paris-Rome" or "5kg", stay apart.
-            if a.entity != b.entity or {a, b} <= known:
-                end, start = pieces.span_of(a)[1], pieces.span_of(b)[0]
-                if words.get(end) == words.get(start):
-                    words.pop(end, None)
-                    words.pop(start, None)
-        for mention in found:
-            name, (start, end) = mention.entity, pieces.span_of(mention)
-            if any(map(str.isalnum, text[start:end])):
-                if start in words and (name, _sign(text[start - 1])) not in self.cuts:
-                    start = words[start][0]
-                if end in words and (name, _sign(text[end])) not in self.cuts:
-                    end = words[end][1]
-            covered = pieces.covering((start, end))
-            yield Mention(name, covered[0], covered[-1])
+            end, start = pieces.span_of(a)[1], pieces.span_of(b)[0]
+            has_number = text[end - 1].isdigit() or text[start].isdigit()
+            are_two = {a, b} <= known or (a.entity != b.entity and has_number)
+            if are_two and words.get(end) == words.get(start):
+                words.pop(end, None)
+                words.pop(start, None)
+
+        def is_cut(name: str, inner: int, outer: int) -> bool:
+            return not _sign(text[inner]) and (name, _sign(text[outer])) in self.cuts
+
+        for name, first, last in found:
+            if any(map(str.isalnum, text[spans[first][0] : spans[last][1]])):
+                while (at := spans[first][0]) in words and not is_cut(name, at, at - 1):
+                    first -= 1
+                while (at := spans[last][1]) in words and not is_cut(name, at - 1, at):
+                    last += 1
+            yield Mention(name, first, last)
 
 
 def _words(text: str) -> dict[int, Span]:
@@ -125,4 +128,4 @@ def _words(text: str) -> dict[int, Span]:
 
 
 def _sign(character: str) -> str:
-    return "" if character.isalnum() else character
+    return "" if regex.match(r"[\p{L}\p{M}\d]", character) else character

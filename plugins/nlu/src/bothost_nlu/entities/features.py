@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,6 +15,19 @@ from bothost_nlu.entities.pieces import Span, fold, piece_spans
 from bothost_nlu.entities.synonyms import synonym_entities, with_synonyms
 
 OUTSIDE = "O"
+SCORE_SCALE = 4
+"""The CRF penalises large weights, so it leans more on a feature with larger values."""
+UNEXPECTED_SCALE = 1
+"""For the scores of an entity that no example of the message's intent has."""
+
+Scores = list[dict[str, float]]
+"""For each piece, the labels that the encoder's states speak for, and how strongly."""
+
+
+class Intent(NamedTuple):
+    name: str
+    entities: Container[str]
+    """Those that its examples have."""
 
 
 class Mention(NamedTuple):
@@ -87,7 +100,7 @@ class GazetteerMatcher:
 
 
 def piece_features(
-    pieces: Pieces, matches: list[Mention], intent: str | None, scores: Features
+    pieces: Pieces, matches: list[Mention], intent: Intent | None, scores: Scores
 ) -> Features:
     """The `scores` may be fewer than the pieces."""
     w = ["<", "<", *pieces.words, ">", ">"]
@@ -106,7 +119,7 @@ def piece_features(
             own += "joined", f"joined {previous_shape}{shape}"
             features[-1][f"joins {previous_shape}{shape}"] = 1.0
         if intent:
-            own += f"i {intent}", f"i-1 {intent} {left}", f"i+1 {intent} {right}"
+            own += f"i {intent.name}", f"i-1 {intent.name} {left}", f"i+1 {intent.name} {right}"
         features.append(dict.fromkeys(own, 1.0))
         previous_end, previous_shape = end, shape
     for name, first, last in matches:
@@ -116,7 +129,15 @@ def piece_features(
             )
             features[i][f"{place} {name}"] = 1.0
     for facts, piece_scores in zip(features, scores, strict=False):
-        facts.update(piece_scores)
+        facts.update(score_features(piece_scores, intent))
+    return features
+
+
+def score_features(scores: dict[str, float], intent: Intent | None) -> dict[str, float]:
+    features = {}
+    for label, score in scores.items():
+        is_expected = not intent or label == OUTSIDE or label[1:] in intent.entities
+        features[f"score {label}"] = score * (SCORE_SCALE if is_expected else UNEXPECTED_SCALE)
     return features
 
 

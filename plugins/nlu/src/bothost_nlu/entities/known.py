@@ -10,8 +10,6 @@ from bothost_nlu.entities.synonyms import synonym_entities
 
 Answers = dict[str, tuple[str, float]]
 """With each value, its entity, and the share of its occurrences that are annotated as that."""
-Synonyms = Phrases[dict[str, list[str]]]
-"""With each spelling, its entities, and the intents whose examples have each."""
 
 
 def unannotated(examples: list[Example], gazetteer: Gazetteer) -> tuple[Counter[str], set[str]]:
@@ -48,16 +46,17 @@ def bare(text: str) -> str:
     return fold(text).rstrip(" .!?。！？").lstrip()
 
 
-def sure_synonyms(examples: list[Example], nlu: NluData, plain: Counter[str]) -> Synonyms:
-    """Those that no example leaves unannotated."""
-    intents = defaultdict(set)
+def sure_synonyms(examples: list[Example], nlu: NluData, plain: Counter[str]) -> Phrases[list[str]]:
+    """The spellings that no example leaves unannotated, each with its entities."""
+    spellings = synonym_entities(examples, nlu)
+    return Phrases.of(
+        {spelling: names for spelling, names in spellings.items() if not plain[spelling]}
+    )
+
+
+def entities_by_intent(examples: list[Example]) -> dict[str, list[str]]:
+    names = defaultdict(set)
     for example in examples:
         for e in example.entities:
-            intents[e["entity"]].add(example.intent)
-    return Phrases.of(
-        {
-            spelling: {name: sorted(intents[name]) for name in names}
-            for spelling, names in synonym_entities(examples, nlu).items()
-            if not plain[spelling]
-        }
-    )
+            names[example.intent].add(e["entity"])
+    return {intent: sorted(names[intent]) for intent in sorted(names)}

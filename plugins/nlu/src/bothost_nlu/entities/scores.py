@@ -5,38 +5,28 @@ out, so it learns how far to trust them on new text.
 """
 
 import io
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bothost_nlu.encoders.onnx import Encoding
 from bothost_nlu.encoders.vectors import Vectors, unit_length
-from bothost_nlu.entities.crf_model import Features
-from bothost_nlu.entities.features import OUTSIDE, Pieces
+from bothost_nlu.entities.features import Pieces, Scores
 
-MAX_STORED = 1500
-"""Pieces that are compared with. All the others still set the weights (Nyström's method)."""
-RIDGE = 0.03
-NEIGHBOUR_WEIGHT = 0.5
-OTHER_INTENT_WEIGHT = 0.5
+MAX_ROWS = 5000
+"""Pieces, and gaps between examples. Time grows with the cube of this, memory with its square."""
+RIDGE = 0.1
+NEIGHBOUR_SHARE = 0.12
 MIN_SCORE = 0.02
-FEATURE_SCALE = 4
-"""The CRF penalises large weights, so it leans more on a feature with larger values."""
+BLOCK = 256
 
 
 class EncodedExample(NamedTuple):
     states: Vectors
     labels: list[str]
-    intent: str
-
-
-class HeldOutScores(NamedTuple):
-    with_intent: Features
-    without_intent: Features
 
 
 def piece_states(pieces: Pieces, encoding: Encoding) -> Vectors:
@@ -59,35 +49,31 @@ class PieceScorer:
     labels: NDArray[np.str_]
     centre: Vectors
     stored: Vectors
-    intents: NDArray[np.str_]
-    """Of the stored pieces. Those of another intent than a message's count less."""
+    """The examples' pieces in order, with a row of zeros around each example."""
     weights: Vectors
 
     @classmethod
-    def fit(cls, examples: Sequence[EncodedExample]) -> tuple["PieceScorer", list[HeldOutScores]]:
+    def fit(cls, examples: Sequence[EncodedExample]) -> tuple["PieceScorer", list[Scores]]:
+        """Also returns the scores that each example would get, had it been left out."""
         centre = np.vstack([example.states for example in examples]).mean(axis=0)
-        windows = np.vstack([_windows(example.states, centre) for example in examples])
-        labels, targets = np.unique([x for e in examples for x in e.labels], return_inverse=True)
-        intents = np.array([example.intent for example in examples for _ in example.labels])
-        chances = np.where(labels[targets] == OUTSIDE, 1, 2)
-        kept = np.argsort(np.random.default_rng(0).random(len(targets)) / chances)[:MAX_STORED]
-        stored, wanted = windows[kept], np.eye(len(labels))[targets]
-
-        similarities = _kernel(windows @ stored.T)
-        kernel = (similarities * _intent_weights(intents[:, None], intents[kept])).astype(float)
-        normal = kernel.T @ kernel + RIDGE * kernel[kept]
-        normal.flat[:: len(kept) + 1] += 1e-5  # two pieces may have the same states
-        influence = kernel @ np.linalg.inv(normal)
-        weights = influence.T @ wanted
-        scorer = cls(labels, centre, stored, intents[kept], weights.astype(np.float32))
-
-        held_out, end = [], 0
+        stored = _rows([example.states for example in examples], centre)
+        labels = np.unique([label for example in examples for label in example.labels])
+        wanted = np.array([x for e in examples for x in [*e.labels, ""]][:-1])[:, None] == labels
+        kernel = np.empty((len(wanted), len(wanted)), np.float32)
+        for i in range(0, len(wanted), BLOCK):
+            kernel[i : i + BLOCK] = _kernel(stored[i : i + BLOCK + 2], stored)
+        gaps = ~wanted.any(axis=1)
+        kernel[:, gaps] = kernel[gaps] = 0  # so they get no weight
+        kernel.flat[:: len(kernel) + 1] += RIDGE
+        _invert_factor(factor := kernel)
+        scorer = cls(labels, centre, stored, factor.T @ (factor @ wanted.astype(np.float32)))
+        held_out, start = [], 0
         for example in examples:
-            rows = slice(end, end := end + len(example.labels))
-            both = np.stack([kernel[rows], OTHER_INTENT_WEIGHT * similarities[rows]])
-            scores, leverage = both @ weights, both @ influence[rows].T
-            errors = np.linalg.solve(np.eye(len(scores[0])) - leverage[0], wanted[rows] - scores[0])
-            held_out.append(HeldOutScores(*map(scorer._features, scores - leverage @ errors)))
+            rows = slice(start, start + len(example.labels))
+            columns = factor[start:, rows]
+            errors = np.linalg.solve(columns.T @ columns, scorer.weights[rows])
+            held_out.append(scorer._labelled(wanted[rows] - errors))
+            start = rows.stop + 1
         return scorer, held_out
 
     def to_bytes(self) -> bytes:
@@ -101,31 +87,47 @@ class PieceScorer:
         buffer = io.BytesIO(content)
         return cls(*(np.load(buffer, allow_pickle=False) for _ in fields(cls)))
 
-    def score(self, states: Vectors, intent: str | None) -> Features:
-        similarities = _kernel(self.stored @ _windows(states, self.centre).T).T
-        similarities *= _intent_weights(np.array(intent or ""), self.intents)
-        return self._features(similarities @ self.weights)
+    def score(self, states: Vectors) -> Scores:
+        kernel = _kernel(_rows([states], self.centre), self.stored)
+        return self._labelled(kernel @ self.weights)
 
-    def _features(self, scores: NDArray[Any]) -> Features:
-        features: Features = [{} for _ in scores]
+    def _labelled(self, scores: Vectors) -> Scores:
+        kept: Scores = [{} for _ in scores]
         pieces, labels = np.nonzero(scores > MIN_SCORE)
-        values = (FEATURE_SCALE * scores[pieces, labels]).tolist()
-        for piece, label, value in zip(pieces, self.labels[labels].tolist(), values, strict=True):
-            features[piece][f"score {label}"] = value
-        return features
+        for piece, label, score in zip(
+            pieces, self.labels[labels].tolist(), scores[pieces, labels].tolist(), strict=True
+        ):
+            kept[piece][label] = score
+        return kept
 
 
-def _windows(states: Vectors, centre: Vectors) -> Vectors:
-    """Each piece's state, beside those of the pieces before and after it."""
-    own = unit_length(states - centre)
-    edge = np.zeros((1, len(centre)), np.float32)
-    around = NEIGHBOUR_WEIGHT * np.vstack([edge, own, edge])
-    return unit_length(np.hstack([around[:-2], own, around[2:]]))
+def _rows(texts: list[Vectors], centre: Vectors) -> Vectors:
+    gap = np.zeros((1, len(centre)), np.float32)
+    return np.vstack([gap, *(rows for x in texts for rows in (unit_length(x - centre), gap))])
 
 
-def _kernel(cosines: Vectors) -> Vectors:
-    return np.divide(np.expm1(cosines), math.expm1(1), dtype=np.float32)
+def _kernel(rows: Vectors, stored: Vectors) -> Vectors:
+    """How alike two pieces are, and their neighbours. The first and last rows are only those."""
+    cosines = np.ascontiguousarray((stored @ rows.T).T)  # faster than `rows @ stored.T`
+    mixed = (1 - 2 * NEIGHBOUR_SHARE) * cosines[1:-1, 1:-1]
+    mixed += NEIGHBOUR_SHARE * (cosines[:-2, :-2] + cosines[2:, 2:])
+    kernel: Vectors = np.expm1(mixed) / np.expm1(np.float32(1))
+    return kernel
 
 
-def _intent_weights(intents: NDArray[np.str_], stored: NDArray[np.str_]) -> Vectors:
-    return np.where(intents == stored, np.float32(1), np.float32(OTHER_INTENT_WEIGHT))
+def _invert_factor(matrix: Vectors) -> None:
+    """Replace a matrix by the inverse of its Cholesky factor, half by half.
+
+    NumPy's own routines work in double precision, and take several times the time and memory.
+    """
+    if len(matrix) <= BLOCK:
+        matrix[:] = np.linalg.inv(np.linalg.cholesky(matrix))
+        return
+    half = len(matrix) // 2
+    top, side, bottom = matrix[:half, :half], matrix[half:, :half], matrix[half:, half:]
+    _invert_factor(top)
+    side[:] = side @ top.T
+    bottom -= side @ side.T
+    _invert_factor(bottom)
+    side[:] = bottom @ -(side @ top)
+    matrix[:half, half:] = 0

@@ -15,14 +15,18 @@ from bothost_nlu.entities.crf_model import Features
 from bothost_nlu.entities.features import (
     OUTSIDE,
     GazetteerMatcher,
+    Intent,
     Mention,
     Pieces,
+    Scores,
     mention_features,
     piece_features,
+    score_features,
     without_word_features,
 )
+from bothost_nlu.entities.known import entities_by_intent
 from bothost_nlu.entities.pieces import fold, piece_spans
-from bothost_nlu.entities.scores import EncodedExample, HeldOutScores, PieceScorer, piece_states
+from bothost_nlu.entities.scores import MAX_ROWS, EncodedExample, PieceScorer, piece_states
 
 WORK_LIMIT = 400_000_000
 """Characters times squared labels: a few seconds of training."""
@@ -30,7 +34,7 @@ COPIES = 3
 MANY_EXAMPLES = 2000
 """Of more examples than this, one copy each is enough."""
 FEW_ENTITY_TYPES = 15
-MAX_SCORED_PIECES = 10_000
+MIN_PLAIN_ROWS = 1000
 
 LabelledSequence = tuple[Features, list[str]]
 
@@ -39,37 +43,30 @@ class _Passage(NamedTuple):
     """Text with each character's scores, so that a copy made of parts needs no encoding."""
 
     text: str
-    with_intent: Features
-    without_intent: Features
+    scores: Scores
 
     @classmethod
-    def of(cls, text: str, scores: HeldOutScores | None) -> "_Passage":
-        passage = cls(text, [{}] * len(text), [{}] * len(text))
-        for (start, end), *both in zip(piece_spans(text), *scores, strict=False) if scores else ():
-            passage.with_intent[start:end] = both[:1] * (end - start)
-            passage.without_intent[start:end] = both[1:] * (end - start)
-        return passage
+    def of(cls, text: str, piece_scores: Scores) -> "_Passage":
+        scores: Scores = [{}] * len(text)
+        for (start, end), score in zip(piece_spans(text), piece_scores, strict=False):
+            scores[start:end] = [score] * (end - start)
+        return cls(text, scores)
 
     def cut(self, start: int, end: int | None) -> "_Passage":
-        part = slice(start, end)
-        return _Passage(self.text[part], self.with_intent[part], self.without_intent[part])
+        return _Passage(self.text[start:end], self.scores[start:end])
 
     def then(self, other: "_Passage") -> "_Passage":
-        return _Passage(
-            self.text + other.text,
-            self.with_intent + other.with_intent,
-            self.without_intent + other.without_intent,
-        )
+        return _Passage(self.text + other.text, self.scores + other.scores)
 
 
-def subsample(examples: list[Example]) -> list[Example]:
+def subsample(examples: list[Example], limit: int = WORK_LIMIT) -> list[Example]:
     """As many examples as the limit allows, taken in turn from each kind, so rare kinds stay."""
     kinds = defaultdict(list)
     for example in Random(0).sample(examples, len(examples)):
         names = frozenset((e["entity"], e.get("role")) for e in example.entities)
         kinds[example.intent, names].append(example)
     labels = 1 + 2 * len({name for _, names in kinds for name, _ in names})
-    characters = WORK_LIMIT // (labels**2 + 1000)
+    characters = limit // (labels**2 + 1000)
     chosen: list[Example] = []
     for round_ in zip_longest(*kinds.values()):
         chosen += filter(None, round_)
@@ -81,22 +78,26 @@ def subsample(examples: list[Example]) -> list[Example]:
 
 def held_out_scores(
     messages: list[Message], encoder: Encoder
-) -> tuple[PieceScorer | None, dict[str, HeldOutScores]]:
+) -> tuple[PieceScorer | None, dict[str, Scores]]:
     """A scorer fitted on as many examples as its limit allows, and the scores of their texts."""
     distinct = {m.text: (m, m.example) for m in messages if m.example}.values()
-    chosen: list[tuple[Message, Example, Pieces]] = []
-    room = MAX_SCORED_PIECES
-    for annotated, reserve in (True, room // 4), (False, 0):
+    encoded: dict[str, EncodedExample] = {}
+
+    def encode(annotated: bool, limit: int) -> int:
+        rows = 0
         for message, example in distinct:
-            if bool(example.entities) == annotated and room > reserve:
-                chosen.append((message, example, pieces := Pieces(example.text)))
-                room -= len(pieces.spans)
-    encodings = encoder.read([message for message, _, _ in chosen])
-    encoded = {}
-    for (_, example, pieces), encoding in zip(chosen, encodings, strict=True):
-        if len(states := piece_states(pieces, encoding)):
-            labels = _labels(pieces, list(_annotations(example.entities, pieces)))
-            encoded[example.text] = EncodedExample(states, labels[: len(states)], example.intent)
+            if bool(example.entities) == annotated and rows < limit:
+                pieces = Pieces(example.text)
+                if len(states := piece_states(pieces, encoder.read([message])[0])):
+                    labels = _labels(pieces, list(_annotations(example.entities, pieces)))
+                    encoded[example.text] = EncodedExample(states, labels[: len(states)])
+                    rows += len(states) + 1
+        return rows
+
+    # Each row slows every message, and those of examples with no entity teach little.
+    plain = sum(len(piece_spans(e.text)) + 1 for _, e in distinct if not e.entities)
+    rows = encode(True, MAX_ROWS - min(plain, MIN_PLAIN_ROWS))
+    encode(False, min(MAX_ROWS - rows, max(MIN_PLAIN_ROWS, 2 * rows)))
     if not encoded:
         return None, {}
     scorer, scores = PieceScorer.fit(list(encoded.values()))
@@ -104,19 +105,19 @@ def held_out_scores(
 
 
 def span_sequences(
-    examples: list[Example], matcher: GazetteerMatcher, scores: dict[str, HeldOutScores]
+    examples: list[Example], matcher: GazetteerMatcher, scores: dict[str, Scores]
 ) -> Iterator[LabelledSequence]:
     """Each example, and copies of each annotated one with other values, so that context counts.
 
     Some copies lack the intent or the capitals, or go on for another word, as messages may.
     """
     random = Random(0)
-    passages = [_Passage.of(example.text, scores.get(example.text)) for example in examples]
+    passages = [_Passage.of(example.text, scores.get(example.text, [])) for example in examples]
     values = defaultdict(list)
     for example, passage in zip(examples, passages, strict=True):
         for e in example.entities:
             values[e["entity"]].append(passage.cut(e["start"], e["end"]))
-    intents = {example.intent for example in examples if example.entities}
+    intents = {name: Intent(name, names) for name, names in entities_by_intent(examples).items()}
     inside = {w for found in values.values() for value in found for w in fold(value.text).split()}
     words = {fold(w[0]): (p, w.span()) for p in passages for w in re.finditer(r"\S+", p.text)}
     plain = [words[word][0].cut(*words[word][1]) for word in sorted(words.keys() - inside)]
@@ -124,17 +125,26 @@ def span_sequences(
     augment = len(values) <= FEW_ENTITY_TYPES
     copies = COPIES if augment and len(examples) <= MANY_EXAMPLES else 1
     dropout = {name: _dropout_rate([v.text for v in found]) for name, found in values.items()}
+    if scores:
+        yield from map(_prior, values)
     for example, passage in zip(examples, passages, strict=True):
-        intent = example.intent if example.intent in intents else None
+        intent = intents.get(example.intent)
         yield _labelled(passage, example.entities, matcher, intent)
         for _ in range(copies if example.entities else 0):
             copy, entities = _with_other_values(passage, example.entities, values, random)
             if augment and plain and random.random() < 0.2:
                 word = random.choice(plain)
-                copy = copy.then(_Passage.of(" ", None)).then(word._replace(text=fold(word.text)))
+                copy = copy.then(_Passage.of(" ", [])).then(word._replace(text=fold(word.text)))
             copy = copy._replace(text=random.choice([copy.text, fold(copy.text)]))
             sequence = _labelled(copy, entities, matcher, random.choice([intent, None]))
             yield _with_unseen_values(sequence, dropout, random) if augment else sequence
+
+
+def _prior(name: str) -> LabelledSequence:
+    """Says that the best score is right, which a few examples in few wordings do not show."""
+    labels = [OUTSIDE, f"B{name}", f"I{name}", OUTSIDE, f"B{name}", OUTSIDE]
+    scores = ({OUTSIDE: 0.6} if x == OUTSIDE else {OUTSIDE: 0.25, x: 0.35} for x in labels)
+    return [{"any": 1.0} | score_features(score, None) for score in scores], labels
 
 
 def _dropout_rate(values: list[str]) -> float:
@@ -180,13 +190,12 @@ def _labels(pieces: Pieces, mentions: list[Mention]) -> list[str]:
 
 
 def _labelled(
-    passage: _Passage, entities: list[JsonObject], matcher: GazetteerMatcher, intent: str | None
+    passage: _Passage, entities: list[JsonObject], matcher: GazetteerMatcher, intent: Intent | None
 ) -> LabelledSequence:
     pieces = Pieces(passage.text)
     mentions = list(_annotations(entities, pieces))
     matches = list(matcher.matches(pieces, mentions))
-    by_character = passage.with_intent if intent else passage.without_intent
-    scores = [by_character[start] for start, _ in pieces.spans]
+    scores = [passage.scores[start] for start, _ in pieces.spans]
     return piece_features(pieces, matches, intent, scores), _labels(pieces, mentions)
 
 

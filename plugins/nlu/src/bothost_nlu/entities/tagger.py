@@ -17,25 +17,28 @@ from bothost_nlu.entities.features import (
     OUTSIDE,
     Gazetteer,
     GazetteerMatcher,
+    Intent,
     Mention,
     Pieces,
+    Scores,
     mention_features,
     piece_features,
 )
 from bothost_nlu.entities.found import add_entities, entity_at
 from bothost_nlu.entities.known import (
     Answers,
-    Synonyms,
     bare,
     bare_answers,
+    entities_by_intent,
     sure_synonyms,
     unannotated,
 )
 from bothost_nlu.entities.patterns import valid_regexes
 from bothost_nlu.entities.phrases import Phrases
 from bothost_nlu.entities.pieces import can_be_tagged
-from bothost_nlu.entities.scores import HeldOutScores, PieceScorer, piece_states
+from bothost_nlu.entities.scores import PieceScorer, piece_states
 from bothost_nlu.entities.sequences import (
+    WORK_LIMIT,
     attribute_sequences,
     held_out_scores,
     span_sequences,
@@ -43,10 +46,14 @@ from bothost_nlu.entities.sequences import (
 )
 
 _SPANS = "entities/spans.crfsuite"
+"""By words alone: with no encoder, past what it reads, or where it is not needed."""
+_SCORED_SPANS = "entities/scored-spans.crfsuite"
 _SCORER = "entities/scorer.npy"
 _GAZETTEER = "entities/knowledge.json"
 _ATTRIBUTES = {"role": "entities/roles.crfsuite", "group": "entities/groups.crfsuite"}
 _MIN_INTENT_CONFIDENCE = 0.5
+_PENALTY = 0.3
+"""On large weights, so that single words do not outweigh the encoder's scores."""
 _SHORT_ANSWER = 3
 _NAME = regex.compile(r"[\p{L},] \p{Lu}\p{Ll}")
 
@@ -57,7 +64,9 @@ class _Trained(msgspec.Struct):
     """Those in whose examples something is annotated."""
     answers: Answers
     edges: Edges | None = None
-    synonyms: Synonyms = msgspec.field(default_factory=lambda: Phrases([], []))
+    entities: dict[str, list[str]] = {}
+    """Of each of those intents."""
+    synonyms: Phrases[list[str]] = msgspec.field(default_factory=lambda: Phrases([], []))
     plain_words: list[str] = []
 
 
@@ -73,26 +82,29 @@ class EntityTagger:
     ) -> dict[str, bytes]:
         regexes = valid_regexes(nlu.regexes, problems)
         examples = [message.example for message in messages if message.example]
-        if not (intents := sorted({example.intent for example in examples if example.entities})):
+        if not (intents := entities_by_intent(examples)):
             return {}
         gazetteer, chosen = Gazetteer.of(examples, nlu, regexes), subsample(examples)
         plain_values, plain_words = unannotated(examples, gazetteer)
         trained = _Trained(
             gazetteer,
-            intents,
+            list(intents),
             bare_answers(examples, gazetteer, plain_values),
             Edges.of(examples),
+            intents,
             sure_synonyms(examples, nlu, plain_values),
             sorted(plain_words),
         )
         files = {_GAZETTEER: msgspec.json.encode(trained)}
-        scorer, scores = None, dict[str, HeldOutScores]()
+        matcher, for_words = GazetteerMatcher(gazetteer), chosen
         if encoder and encoder.gives_states:
             by_text = {message.text: message for message in messages}
             scorer, scores = held_out_scores([by_text[e.text] for e in chosen], encoder)
-        if scorer:
-            files[_SCORER] = scorer.to_bytes()
-        files[_SPANS] = train_crf(span_sequences(chosen, GazetteerMatcher(gazetteer), scores))
+            if scorer:
+                files[_SCORER] = scorer.to_bytes()
+                files[_SCORED_SPANS] = train_crf(span_sequences(chosen, matcher, scores), _PENALTY)
+                for_words = subsample(examples, WORK_LIMIT // 4)  # it will seldom be used
+        files[_SPANS] = train_crf(span_sequences(for_words, matcher, {}))
         for key, name in _ATTRIBUTES.items():
             if any(entity.get(key) for example in chosen for entity in example.entities):
                 files[name] = train_crf(attribute_sequences(chosen, key))
@@ -102,11 +114,13 @@ class EntityTagger:
         self._is_trained = _SPANS in files
         if self._is_trained:
             trained = msgspec.json.decode(files[_GAZETTEER], type=_Trained)
-            self._matcher, self._intents = GazetteerMatcher(trained.gazetteer), set(trained.intents)
+            self._matcher = GazetteerMatcher(trained.gazetteer)
+            self._intents = {n: Intent(n, trained.entities.get(n, ())) for n in trained.intents}
             self._answers, self._edges = trained.answers, trained.edges
             self._synonyms, self._plain_words = trained.synonyms, set(trained.plain_words)
-            self._encoder = encoder
-            self._scorer = PieceScorer.from_bytes(files[_SCORER]) if _SCORER in files else None
+            self._encoder, self._scored = encoder, None
+            if _SCORER in files:
+                self._scored = PieceScorer.from_bytes(files[_SCORER]), Crf(files[_SCORED_SPANS])
             self._spans = Crf(files[_SPANS])
             self._attributes = {
                 k: Crf(files[name]) for k, name in _ATTRIBUTES.items() if name in files
@@ -144,26 +158,30 @@ class EntityTagger:
         matches = list(self._matcher.matches(pieces))
         is_sure = message.intent["confidence"] >= _MIN_INTENT_CONFIDENCE
         intent = message.intent["name"] if is_sure else None
-        context = intent if intent in self._intents else None
-        if intent and not (context or matches or self._may_hold_new_value(pieces)):
+        context = self._intents.get(intent or "")
+        if context or not intent or self._may_hold_new_value(pieces):
+            crf, scores = self._crf_and_scores(message, pieces)
+        elif matches:
+            crf, scores = self._spans, []
+        else:
             return {}
-        scores = []
-        if self._scorer and self._encoder:
-            [encoding] = self._encoder.read([message])
-            scores = self._scorer.score(piece_states(pieces, encoding), context)
-        labels = self._spans.label(piece_features(pieces, matches, context, scores))
+        labels = crf.label(piece_features(pieces, matches, context, scores))
         mentions = _mentions(labels)
         if self._edges:
             known = {m._replace(entity=m.entity.partition(" ")[2]) for m in matches}
-            mentions += _partly_tagged(known, labels)
-            mentions += self._synonyms_in(pieces, intent)
+            mentions += _partly_tagged_entries(matches, labels)
+            if context or not intent:
+                mentions += self._synonyms_in(pieces, context)
             mentions = self._edges.adjust(pieces, _longest(mentions), known)
-        return {mention: self._confidence(mention, labels) for mention in mentions}
+        return {mention: _confidence(mention, labels, crf) for mention in mentions}
 
-    def _confidence(self, mention: Mention, labels: list[str]) -> float:
-        """That of the least sure piece. A synonym that was found by its spelling alone is sure."""
-        tagged = (i for i in range(mention.first, mention.last + 1) if labels[i] != OUTSIDE)
-        return min((self._spans.confidence(labels[i], i) for i in tagged), default=1.0)
+    def _crf_and_scores(self, message: Message, pieces: Pieces) -> tuple[Crf, Scores]:
+        if self._scored and self._encoder:
+            scorer, crf = self._scored
+            states = piece_states(pieces, self._encoder.read([message])[0])
+            if len(states) and not any(map(str.isalnum, pieces.words[len(states) :])):
+                return crf, scorer.score(states)
+        return self._spans, []
 
     def _may_hold_new_value(self, pieces: Pieces) -> bool:
         """For an intent that never had an entity. A form's short answer may get any intent."""
@@ -171,16 +189,20 @@ class EntityTagger:
             return False
         return not self._plain_words.issuperset(pieces.words)
 
-    def _synonyms_in(self, pieces: Pieces, intent: str | None) -> Iterator[Mention]:
+    def _synonyms_in(self, pieces: Pieces, intent: Intent | None) -> Iterator[Mention]:
         for first, last, entities in self._synonyms.find(pieces.folded, pieces.spans):
-            for name, intents in entities.items():
-                if intent is None or intent in intents:
+            for name in entities:
+                if intent is None or name in intent.entities:
                     yield Mention(name, first, last)
 
 
-def _partly_tagged(known: set[Mention], labels: list[str]) -> list[Mention]:
-    """Such as "Frankfurt am Main", where "Frankfurt" was tagged as the same entity."""
-    return sorted(m for m in known if m.entity in (x[1:] for x in labels[m.first : m.last + 1]))
+def _partly_tagged_entries(matches: list[Mention], labels: list[str]) -> list[Mention]:
+    """Such as the lookup entry "Frankfurt am Main", of which only "Frankfurt" was tagged."""
+    return [
+        Mention(name.removeprefix("lookup "), first, last)
+        for name, first, last in matches
+        if any(name == f"lookup {label[1:]}" for label in labels[first : last + 1])
+    ]
 
 
 def _longest(mentions: list[Mention]) -> list[Mention]:
@@ -201,3 +223,9 @@ def _mentions(labels: list[str]) -> list[Mention]:
         elif label != OUTSIDE:
             mentions.append(Mention(label[1:], i, i))
     return mentions
+
+
+def _confidence(mention: Mention, labels: list[str], crf: Crf) -> float:
+    """That of the least sure piece. A synonym that was found by its spelling alone is sure."""
+    tagged = (i for i in range(mention.first, mention.last + 1) if labels[i] != OUTSIDE)
+    return min((crf.confidence(labels[i], i) for i in tagged), default=1.0)
