@@ -24,6 +24,7 @@ from bothost_nlu.intents.spelling import IsWord, Speller
 from bothost_nlu.intents.symbols import is_wordless, keys_of
 
 ARRAYS = ("ends", "rows", "centre", "vectors", "heads")
+FEW_WORDS = 5
 OPPOSED_SCORE = 0.2
 """Too low to pass, yet the label may stay first, for a fallback to ask about."""
 
@@ -106,11 +107,17 @@ class TextModel:
         words = words_of(text)
         if is_wordless(words):
             return self._predict_wordless(words, features)
+        prediction = self._predict(text, words, features)
+        if len(words) > FEW_WORDS and prediction.is_sure:  # a typo is a small part of it
+            return prediction
         negating = self._negation.first_words
         found = self._speller.corrections(words, is_word)
         if corrections := {typed: word for typed, word in found.items() if typed not in negating}:
             words = [corrections.get(word, word) for word in words]
-            text = with_words_replaced(text, corrections)
+            return self._predict(with_words_replaced(text, corrections), words, features)
+        return prediction
+
+    def _predict(self, text: str, words: list[str], features: Sequence[str]) -> "Prediction":
         cosines = self.index.cosines(ngrams_of(words, features))
         if clauses := self._negation.split(words):
             opposed = self._opposites.of_negated(cosines, *clauses, "?" in words)
@@ -143,11 +150,14 @@ class Prediction:
         self._score(0, by_ngrams)
 
     @property
-    def needs_vector(self) -> bool:
-        tuning = self._model.tuning
+    def is_sure(self) -> bool:
         best, *others = self._scores[self._order[:2]].tolist()
-        is_sure = best - max([0.0, *others]) >= tuning.early_exit_margin and self._scope > 0
-        return bool(tuning.encoder_share and self.text and not is_sure)
+        lead: float = best - max([0.0, *others])
+        return lead >= self._model.tuning.early_exit_margin and self._scope > 0
+
+    @property
+    def needs_vector(self) -> bool:
+        return bool(self._model.tuning.encoder_share and self.text and not self.is_sure)
 
     def refine(self, vector: Vectors) -> None:
         model = self._model

@@ -29,11 +29,13 @@ class Negation:
             for spelling in (phrase, phrase.replace("'", ""))
         }
         self._lengths = sorted({len(phrase) for phrase in self._phrases} - {0}, reverse=True)
+        self._negating = [phrase for phrase, negates in self._phrases.items() if negates]
         self.first_words = {phrase[0] for phrase in self._phrases if phrase}
 
     def split(self, words: list[str]) -> tuple[list[str], list[str]] | None:
         """The negated clauses without their negation, and the others. None, if there are none."""
-        if self.first_words.isdisjoint(map(unaccented, words)):
+        present = set(_plain(words))
+        if not any(map(present.issuperset, self._negating)):
             return None
         negated: list[str] = []
         others: list[str] = []

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -39,21 +40,26 @@ def ngrams_of(written: list[str], features: Iterable[str] = ()) -> set[str]:
 
     The control characters keep these kinds apart. Accents count once only, as users leave them out.
     """
-    plain = {word: unaccented(word) for word in set(written)}
-    words = list(map(plain.__getitem__, written))
-    found = {f"{left}\t{right}" for left, right in pairwise(["", *words, ""])}
-    found.update([f"\n{word}" for word in plain])
-    for word in plain.values():
-        if len(word) == 1 and _IS_SYLLABLE(word):
-            continue
-        found.add(f"\r{word}")
-        if word.isdigit():
-            found.update(("\0", "\0\0", "\0number", f"\0{len(word)}", f"\0\0{len(word)}"))
-        else:
-            padded = f" {word} "
-            found.update([padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)])
+    found = {f"{left}\t{right}" for left, right in pairwise(["", *map(unaccented, written), ""])}
+    for word in set(written):
+        found.update(_of_short_word(word) if len(word) < 30 else _of_word(word))
     found.update(f"\1{copy} {name}" for name in features for copy in range(FEATURE_WEIGHT))
     return found
+
+
+def _of_word(written: str) -> list[str]:
+    word = unaccented(written)
+    if len(word) == 1 and _IS_SYLLABLE(word):
+        return [f"\n{written}"]
+    if word.isdigit():
+        parts = ["\0", "\0\0", "\0number", f"\0{len(word)}", f"\0\0{len(word)}"]
+    else:
+        padded = f" {word} "
+        parts = [padded[i : i + n] for n in (2, 3, 4) for i in range(len(padded) - n + 1)]
+    return [f"\n{written}", f"\r{word}", *parts]
+
+
+_of_short_word = lru_cache(4096)(_of_word)
 
 
 def unaccented(word: str) -> str:
