@@ -315,3 +315,91 @@ async def test_embeddings_fit_a_server_that_takes_ten_at_once(provider):
     model.bodies.clear()
     await model.embed(texts[:16])
     assert [len(body["input"]) for body in model.bodies] == [8, 8]
+
+
+def template_error(words, status):
+    """llama.cpp's, as it is since 2026 and as it was before."""
+    source = "While executing CallExpression at line 1 in source: temperature " * 9
+    new, old = f"{source}\nError: Jinja Exception: {words}", f"{words} at row 1, column 75:\n{{"
+    return web.json_response(
+        {"error": {"message": new if status == 400 else old, "type": "error"}}, status=status
+    )
+
+
+@pytest.mark.parametrize("status", [400, 500])
+async def test_a_tool_loop_fits_strict_chat_templates(provider, status):
+    """The words are those of the templates of Gemma 2, Mistral Nemo and Llama 3.1."""
+
+    def answer(body):
+        messages = body["messages"]
+        calls = [m["tool_calls"] for m in messages if "tool_calls" in m]
+        if messages[0]["role"] == "system":
+            return template_error("System role not supported", status)
+        if any(len(call["id"]) != 9 for some in calls for call in some):
+            return template_error(
+                "Tool call IDs should be alphanumeric strings with length 9!", status
+            )
+        if any(len(some) > 1 for some in calls):
+            return template_error("This model only supports single tool-calls at once!", status)
+        return says("Noon.")
+
+    model = await provider(answer, temperature=0.5)
+    calls = [call(id_, "clock", "{}") for id_ in "ab"]
+    results = [{"role": "tool", "tool_call_id": id_, "content": id_} for id_ in "ab"]
+    opening = [{"role": "system", "content": "Be brief."}, *HELLO]
+    messages = [*opening, {"role": "assistant", "content": "", "tool_calls": calls}, *results]
+    assert (await model.chat(ChatRequest(messages, tools=TOOLS))).text == "Noon."
+    assert len(model.bodies) == 4 and model.bodies[-1]["temperature"] == 0.5
+    sent = model.bodies[-1]["messages"]
+    assert [m["tool_calls"][0]["id"] for m in sent[1::2]] == [m["tool_call_id"] for m in sent[2::2]]
+    assert [m["content"] for m in sent[2::2]] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("roles", "sent"),
+    [("system", "user"), ("system user assistant system user", "system user assistant user")],
+)
+async def test_a_system_message_comes_only_first_and_never_alone(provider, roles, sent):
+    """Qwen 3.5's chat template refuses both."""
+    model = await provider(lambda body: says("Hi"))
+    await model.chat(ChatRequest([{"role": role, "content": "A"} for role in roles.split()]))
+    assert [message["role"] for message in model.bodies[0]["messages"]] == sent.split()
+
+
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [
+        # llama.cpp, with DeepSeek-R1's template and `--reasoning-format none`
+        ("response_format", "Failed to initialize samplers: std::exception"),
+        # vLLM
+        ("max_tokens", "you requested 8700 tokens (200 in the messages, 8500 in the completion)."),
+    ],
+)
+async def test_a_refusal_need_not_name_the_field(provider, key, words):
+    model = await provider(lambda body: refusal(words) if key in body else says("{}"))
+    schema = {"type": "object", "properties": {}}
+    assert (await model.chat(ChatRequest(HELLO, schema, answer_tokens=8500))).text == "{}"
+
+
+async def test_the_servers_name_for_its_model_foretells_thinking_and_json_does_not_undo_that(
+    provider,
+):
+    """llama.cpp answers with its file's name, and a schema leaves a model no room to think."""
+    thinking = [chunk(content="So. "), *says("</think>No.")]
+    answers = iter([thinking, [chunk(content="{"), *says("}")], thinking])
+    model = await provider(lambda _: [{**c, "model": "QwQ-32B-Q4.gguf"} for c in next(answers)])
+    for expected in (["No."], ["{", "}"], ["No."]):
+        await model.chat(ChatRequest(HELLO), (deltas := []).append)
+        assert deltas == expected
+
+
+async def test_an_answer_that_began_like_a_thought_does_not_raise_later_limits(provider):
+    model = await provider(
+        lambda body: [
+            chunk(content="First, boil it."),
+            chunk("length" if body["max_tokens"] < 9 else "stop"),
+        ]
+    )
+    for _ in range(2):
+        assert (await model.chat(ChatRequest(HELLO, answer_tokens=5))).text == "First, boil it."
+    assert [body["max_tokens"] for body in model.bodies] == [5, 8005, 5]

@@ -240,3 +240,13 @@ async def test_the_openai_channel_streams_the_reply_and_counts_its_tokens(agent)
     pieces = [chunk.choices[0].delta.content or "" for chunk in chunks]
     assert len(pieces) > 3 and "".join(pieces) == "The sky is blue."
     assert last.usage.completion_tokens == usage["output_tokens"] > 0
+
+
+async def test_the_schema_names_the_parameters(agent):
+    """Gemini gives `{}` for an object with no properties: github.com/gadievron/raptor/pull/123."""
+    weather = "agent: {actions: {Weather: {description: Weather., slots: {city: The city}}}}"
+    async with agent(weather, reply("Hi.")) as (bot, llm):
+        await bot.say("Hello")
+    schema = llm.requests[0]["response_format"]["json_schema"]["schema"]
+    named, free = schema["properties"]["slots"]["anyOf"]
+    assert named["properties"] == {"city": {"type": "string"}} and free["additionalProperties"]

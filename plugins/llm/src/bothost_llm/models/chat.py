@@ -107,7 +107,8 @@ class OpenAiChat(ChatModel):
         answer = await self._attempt(request, limits, known, relay)
         if answer.is_truncated:
             is_json = request.schema or answer.tool_calls
-            wider = self._limits(request, known.thinks, JSON_GROWTH if is_json else 1)
+            thinks = known.thinks or bool(answer.reasoning)
+            wider = self._limits(request, thinks, JSON_GROWTH if is_json else 1)
             if wider != limits:
                 answer = await self._attempt(request, wider, known, relay)
         if answer.is_truncated and (answer.tool_calls or not answer.text):
@@ -162,11 +163,11 @@ class _Known:
 
 def _shows_thinking(answer: ChatAnswer) -> bool:
     """OpenAI and Gemini hide it, so that an answer is cut off with little or nothing to show."""
+    if answer.reasoning:  # with no answer after it, it may be an answer that began like a thought
+        return bool(answer.text or answer.tool_calls)
     shown = count_tokens(answer.text + dumps(answer.tool_calls).decode())
     is_hidden = answer.is_truncated and not (answer.text and answer.output_tokens < 3 * shown)
-    return bool(
-        answer.reasoning or answer.reasoning_tokens or (is_hidden and not answer.tool_calls)
-    )
+    return bool(answer.reasoning_tokens or (is_hidden and not answer.tool_calls))
 
 
 def _stopped(answer: ChatAnswer, stop: str | list[str] | None) -> ChatAnswer:

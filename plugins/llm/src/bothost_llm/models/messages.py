@@ -26,16 +26,19 @@ def without_control_tokens(value: Any) -> Any:
 
 
 def alternating(messages: list[JsonObject]) -> list[JsonObject]:
-    """Strict templates want the user to begin, and nobody to speak twice in a row."""
+    """Strict templates want the user to begin, nobody to speak twice, and no late system turn."""
     turns: list[JsonObject] = []
     for message in messages:
-        role, last = message["role"], turns[-1] if turns else {"role": "system"}
+        last = turns[-1] if turns else {"role": "system"}
+        if message["role"] == "system" != last["role"]:
+            message = {**message, "role": "user"}
+        role = message["role"]
         if role == "assistant" and last["role"] == "system":
             turns.append({"role": "user", "content": "…"})
         if turns and role == last["role"] != "tool" and not last.get("tool_calls"):
             message = {**message, "content": _joined(turns.pop()["content"], message["content"])}
         turns.append(message)
-    return turns
+    return [{**turns[0], "role": "user"}] if len(turns) == 1 else turns
 
 
 def with_instruction(messages: list[JsonObject], rule: str) -> list[JsonObject]:

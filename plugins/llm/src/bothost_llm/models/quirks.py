@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from bothost.jsonio import JsonObject, dumps
@@ -47,6 +48,28 @@ def _system_as_user(body: JsonObject) -> JsonObject:
     return {**body, "messages": alternating(messages)}
 
 
+def _short_call_ids(body: JsonObject) -> JsonObject:
+    def shortened(item: JsonObject, key: str) -> JsonObject:
+        return {**item, key: sha256(item[key].encode()).hexdigest()[:9]} if key in item else item
+
+    messages = [shortened(message, "tool_call_id") for message in body["messages"]]
+    for n, message in enumerate(messages):
+        if calls := message.get("tool_calls"):
+            messages[n] = {**message, "tool_calls": [shortened(call, "id") for call in calls]}
+    return {**body, "messages": messages}
+
+
+def _one_call_a_message(body: JsonObject) -> JsonObject:
+    results = {m["tool_call_id"]: m for m in body["messages"] if m["role"] == "tool"}
+    messages = []
+    for message in body["messages"]:
+        for call in message.get("tool_calls", ()):
+            messages += [{**message, "tool_calls": [call]}, results[call["id"]]]
+        if not (message.get("tool_calls") or message["role"] == "tool"):
+            messages.append(message)
+    return {**body, "messages": messages}
+
+
 def _plain_tools(body: JsonObject) -> JsonObject:
     def plain(tool: JsonObject) -> JsonObject:
         function = _without("parameters")(tool["function"])
@@ -78,10 +101,11 @@ def _plain_schema(schema: Any, root: Any, depth: int = 8) -> JsonObject:
     return plain
 
 
+_ANY_FORMAT = "response_format|initialize samplers|parse grammar"
 QUIRKS = (
     Quirk("function_declarations|FunctionDeclaration", _plain_tools),
-    Quirk("json_schema|response_format|response_schema|invalid schema", _schema_in_words),
-    Quirk("json_object|response_format|json mode|mime type", _without("response_format")),
+    Quirk(f"{_ANY_FORMAT}|json.schema|response_?schema|invalid schema", _schema_in_words),
+    Quirk(f"{_ANY_FORMAT}|json_object|json mode|mime type", _without("response_format")),
     Quirk("stream_options", _without("stream_options")),
     Quirk(r"\bstream(ing)?\b", _without("stream", "stream_options")),
     Quirk("max_completion_tokens", _limit_renamed),
@@ -91,11 +115,14 @@ QUIRKS = (
     Quirk("penalty", _without("frequency_penalty", "presence_penalty")),
     Quirk(r"reasoning(_content|_details)?\b|extra_content", _standard_messages),
     Quirk("system role|support 'system'|developer instruction", _system_as_user),
+    Quirk("tool call id.*length (of )?9", _short_call_ids),
+    Quirk("single tool.call", _one_call_a_message),
 )
 """In the order in which they apply."""
 
 LIMIT = Quirk(
-    "max_?(completion_?|output_?|new_?)?tokens", _without("max_tokens", "max_completion_tokens")
+    "max_?(completion_?|output_?|new_?)?tokens|in the (completion|output)",
+    _without("max_tokens", "max_completion_tokens"),
 )
 """A limit above the server's own. It is not remembered, since a smaller one would do."""
 

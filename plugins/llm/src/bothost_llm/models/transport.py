@@ -1,6 +1,7 @@
 """One model server: its key, timeout, retries and concurrency cap."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from typing import TypeVar
@@ -19,6 +20,8 @@ T = TypeVar("T")
 STREAM_TIMEOUTS = 20
 """However steadily an answer arrives, it may take only this many times the timeout."""
 _BAD_REQUEST = (400, 413, 415, 422)
+# llama.cpp's two wordings. The status is 400 or 500, and the template's source is quoted too.
+_TEMPLATE_ERROR = re.compile(r'Jinja Exception: ([^"]+)|"([^"]{1,300}) at row \d+, column \d+:')
 
 
 class ServerSettings(LenientSettings):
@@ -78,7 +81,7 @@ class Transport:
                 ) as response,
             ):
                 if response.status >= 300:
-                    (await response.read()).check()
+                    _check(await response.read())
                 return await read(response)
 
         try:
@@ -89,6 +92,13 @@ class Transport:
             if error.temporary:
                 raise ChatFailed(message) from None
             refusal = Refused(message)
-            if error.status in _BAD_REQUEST:
+            if error.status in (*_BAD_REQUEST, 500):
                 refusal.words = str(error).partition(" ")[2]
             raise refusal from None
+
+
+def _check(response: Response) -> None:
+    if found := _TEMPLATE_ERROR.search(response.text):
+        cause = f"has a chat template that refuses the request: {found[1] or found[2]}"
+        raise response.error(cause, temporary=False)
+    response.check()

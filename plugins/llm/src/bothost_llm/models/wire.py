@@ -57,6 +57,7 @@ class _Completion(Struct):
     choices: list[_Choice] | None = None
     usage: _Usage | None = None
     error: Any = None
+    model: str | None = None
 
 
 async def read_completion(response: Response, habit: Habit, on_delta: OnDelta | None) -> ChatAnswer:
@@ -97,6 +98,7 @@ class _Draft:
     def add(self, completion: _Completion) -> None:
         if completion.error:
             raise self._response.broken(completion.error)
+        self._text.expect_model(completion.model or "")
         self._usage = completion.usage or self._usage
         for choice in (completion.choices or [])[:1]:
             self.finished |= bool(choice.finish_reason) or choice.message is not None

@@ -183,7 +183,7 @@ class Selector(Policy, PromptSource):
         system = self.settings.persona if self._is_built_in else _PLANNER
         request = ChatRequest(
             [{"role": "system", "content": system}, user_message(text, view)],
-            _schema(allowed) if self._is_built_in else ANY_OBJECT,
+            _schema(allowed, self._menu) if self._is_built_in else ANY_OBJECT,
             options={"max_tokens": self.settings.max_tokens},
             turn=view,
         )
@@ -286,12 +286,15 @@ def _has_more(this_turn: Sequence[Event]) -> bool:
     return bool(later) and "metadata" in since_result[0] and not {REPLY, GIVE_UP} & {*later}
 
 
-def _schema(actions: list[str]) -> JsonObject:
+def _schema(actions: list[str], menu: ActionMenu) -> JsonObject:
     text = {"type": "string"}
+    # Gemini writes only keys that are named. llama.cpp and Ollama would hold those to one order.
+    named = {name: text for action in actions for name in menu.parameters(action)}
+    slots = [{"type": "object", "properties": named}, {**ANY_OBJECT, "additionalProperties": True}]
     keys = {
         "thought": text,
         "action": {**text, "enum": actions},
-        "slots": {"type": "object", "additionalProperties": True},
+        "slots": {"anyOf": slots} if named else slots[-1],
         "text": text,
         "more": {"type": "boolean"},
     }
