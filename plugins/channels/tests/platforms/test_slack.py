@@ -146,6 +146,20 @@ async def test_the_authors_markup_works_and_no_value_can_add_any(platform):
         )
 
 
+async def test_a_workflows_own_markup_works_and_its_values_add_none(platform):
+    steps = """
+steps:
+- say: "<@U9> <https://shop.example/{{start.text}}|Your order> <{{start.text}}>"
+- say: "{{start.text}}"
+"""
+    files = platform.files("slack") | {"f.yml": steps, "bot.yml": "workflows: {f: {file: f.yml}}"}
+    async with open_bot(files) as bot, bot.serve() as url, ClientSession(url) as http:
+        await platform.say(http, "slack", "U1", "!here><!here")
+        safe = "!here&gt;&lt;!here"
+        link = f"<https://shop.example/{safe}|Your order>"
+        assert await platform.texts(1) == [f"<@U9> {link} &lt;{safe}&gt;\n{safe}"]
+
+
 async def test_images_attachments_and_custom_payloads(platform, bot):
     reply = Reply(
         custom={"blocks": [{"type": "divider"}]},

@@ -12,6 +12,7 @@ from bothost.answers import CANCEL, SKIP, read_answer
 from bothost.commands import Command, GoBack, HumanHandoff, SetSlot, SkipQuestion
 from bothost.events import Event
 from bothost.jsonio import JsonObject
+from bothost.messages import ESCAPED, text_key
 from bothost_workflow import history
 from bothost_workflow.checks import Checks
 from bothost_workflow.credentials import masked_reports
@@ -271,7 +272,7 @@ class WorkflowAction(Action):
         return await self._execute_flow(scope, flow.save(), arguments)
 
     def _replies(self, run: Run) -> list[Event]:
-        said: list[Event] = [events.bot(plain(text))] if (text := run.reply.text).strip() else []
+        said: list[Event] = [_reply(run)] if run.reply.text.strip() else []
         if not run.errors:
             return said
         own = next(iter(self.context.domain.responses.get(APOLOGY, ())), {}).get("text")
@@ -286,6 +287,13 @@ class WorkflowAction(Action):
         if not is_early or self.settings.is_whole_bot:
             return ending
         return [*ending, *stack.end_callers(state, self.name), stack.after_ending(state, self.name)]
+
+
+def _reply(run: Run) -> Event:
+    text, escape = plain(run.reply.text), run.turn.escape
+    if escape and (escaped := plain(run.reply.escaped(escape))) != escape(text):
+        return events.bot(text, **{ESCAPED: {text_key(text): escaped}})
+    return events.bot(text)
 
 
 def _aside(event: Event) -> Event:

@@ -112,6 +112,15 @@ class Call:
         with self.streaming("fastAnswer") as segment:
             segment.add(text)
 
+    def say_input(self, key: str, text: str) -> None:
+        """Add the `text` that an input gave. The channel's markup works in the author's part."""
+        template, escape, lookup = self.template(key), self.run.turn.escape, self.scope.lookup
+        with self.streaming("fastAnswer") as segment:
+            segment.add(text)
+            if escape and template and text.endswith(filled := fill(template, lookup)):
+                safe = fill(template, lookup, lambda value: escape(as_text(value)))
+                segment.escaped = escape(text.removesuffix(filled)) + safe
+
     @contextmanager
     def streaming(self, kind: str = "answer") -> Iterator[Segment]:
         """Add to the reply, piece by piece. If the block fails, what it added is taken back."""

@@ -21,6 +21,11 @@ class ReplyBuilder:
     def text(self) -> str:
         return "".join(segment.text for segment in self._segments).lstrip("\n")
 
+    def escaped(self, escape: Callable[[str], str]) -> str:
+        """The text with all escaped that the author did not write."""
+        texts = (segment.escaped or escape(segment.text) for segment in self._segments)
+        return "".join(texts).lstrip("\n")
+
     def say(self, text: str) -> None:
         with self.segment("fastAnswer") as segment:
             segment.add(text)
@@ -73,6 +78,8 @@ class Segment:
         self.pieces: list[str] = []
         self.sent = 0
         """How many of the pieces were streamed."""
+        self.escaped: str | None = None
+        """An author's text, with its values escaped for the channel."""
         self.is_open = True
         self.is_placed = False
 

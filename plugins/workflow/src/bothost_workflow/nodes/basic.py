@@ -25,7 +25,7 @@ async def history(call: Call) -> JsonObject:
 async def answer(call: Call) -> JsonObject:
     text = as_text(call.get("text", ""), indent=2)
     if text and call.get("isResponseAnswerText", True):
-        call.say(text if call.scope.graph.is_v1 else f"\n{text}")
+        call.say_input("text", text if call.scope.graph.is_v1 else f"\n{text}")
     call.give_to_model(text)
     call.details["textOutput"] = text
     return {"answerText": text}
@@ -86,5 +86,5 @@ def _from_literal(call: Call, update: JsonObject, old: Any) -> Any:
 
 async def hand_off(call: Call) -> None:
     """Say the text, and leave the conversation to a person once the run has ended."""
-    call.say(call.text("text"))
+    call.say_input("text", call.text("text"))
     call.run.hands_off = True
