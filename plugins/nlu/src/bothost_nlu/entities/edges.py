@@ -17,7 +17,7 @@ _LETTERS = rf"[[\p{{L}}\p{{M}}\d]--[{UNSPACED}]]+"
 # Most apostrophes join two words, as in "Ann's" and "l'hôtel". Not those of O'Neill and D'Arcy.
 _APOSTROPHE = r"(?<=\b[Oo])['’]|(?<=\b\p{Lu}\p{L}*)['’](?=\p{Lu}\p{Ll})"
 _JOINT = rf"[-‐‑_@&]|\.(?=[\p{{Ll}}\d])|(?<=\d)[,:/](?=\d)|{_APOSTROPHE}"
-_WORD = regex.compile(rf"(?V1){_LETTERS}(?:(?:{_JOINT}){_LETTERS})*")
+_WORD = regex.compile(rf"(?V1){_LETTERS}(?:(?:{_JOINT}){_LETTERS})*|[\p{{Katakana}}ー]+")
 _PUNCTUATION = regex.compile(
     r"(?V1)[[\p{P}\p{Extended_Pictographic}\p{Emoji_Modifier}\p{RI}\ufe0f~]--[%‰#@]]"
 )
