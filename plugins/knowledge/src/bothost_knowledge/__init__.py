@@ -19,20 +19,20 @@ def register_hookspecs() -> object:
 @hookimpl
 def register_readers() -> Offers:
     readers = {
-        "text:read_plain": [".txt"],
-        "markdown:read_markdown": [".md", ".markdown", ".mdx"],
-        "html:read_html": [".html", ".htm", ".xhtml"],
-        "rst:read_rst": [".rst"],
-        "office:read_document": [".docx", ".doc", ".odt", ".rtf", ".epub"],
-        "office:read_slides": [".pptx", ".odp"],
-        "office:read_workbook": [".xlsx", ".xlsm", ".xls", ".ods"],
-        "mail:read_email": [".eml"],
-        "json:read_json": [".json"],
-        "json:read_json_lines": [".jsonl"],
-        "pdf:read_pdf": [".pdf"],
-        "tables:read_csv": [".csv", ".tsv"],
+        "plain": [".txt"],
+        "markdown": [".md", ".markdown", ".mdx"],
+        "html": [".html", ".htm", ".xhtml"],
+        "rst": [".rst"],
+        "document": [".docx", ".docm", ".doc", ".odt", ".rtf", ".epub"],
+        "slides": [".pptx", ".ppsx", ".odp"],
+        "workbook": [".xlsx", ".xlsm", ".xls", ".ods"],
+        "email": [".eml"],
+        "json": [".json"],
+        "json_lines": [".jsonl"],
+        "pdf": [".pdf"],
+        "csv": [".csv", ".tsv"],
     }
-    return {s: f"bothost_knowledge.readers.{name}" for name in readers for s in readers[name]}
+    return {s: f"bothost_knowledge.readers.formats:{n}" for n in readers for s in readers[n]}
 
 
 @hookimpl

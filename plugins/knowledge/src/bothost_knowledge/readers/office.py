@@ -1,4 +1,4 @@
-"""Documents, slides, workbooks and e-books, all read by anydoc."""
+"""Documents, slides, e-books and the rarer kinds of workbook, all read by anydoc."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,8 @@ from bs4 import BeautifulSoup
 
 from bothost import BotError
 from bothost.services.retrieval import Block
-from bothost_knowledge.readers.archives import LINE_MARK, visible_parts
+from bothost_knowledge.readers.archives import visible_parts
+from bothost_knowledge.readers.doc import with_hidden_text_struck
 from bothost_knowledge.readers.html import html_blocks
 from bothost_knowledge.readers.tables import Row, table_blocks
 
@@ -33,7 +34,7 @@ def read_slides(data: bytes) -> Iterator[Block]:
     return html_blocks(BeautifulSoup(_html(shown), "lxml"))
 
 
-def read_workbook(data: bytes) -> Iterator[Block]:
+def read_sheets(data: bytes) -> Iterator[Block]:
     for block in _parse(data).blocks:
         if block.table:
             yield from table_blocks(_rows(block.table))
@@ -46,6 +47,8 @@ def _parse(data: bytes) -> anydoc.Document:
         data = visible_parts(data)
     elif data.startswith(b"{\\rtf"):
         data = _RTF_HIDDEN.sub(b"", data)
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        data = with_hidden_text_struck(data)
     try:
         return anydoc.to_document(data)
     except anydoc.EncryptedError:
@@ -73,7 +76,7 @@ def _text(inlines: list[anydoc.Inline]) -> str:
     return "".join(
         "\n" if inline.kind == "line_break" else inline.text or _text(inline.content or [])
         for inline in inlines
-    ).replace(LINE_MARK, "\n")
+    )
 
 
 def _html(blocks: Iterable[anydoc.Block]) -> str:
@@ -100,12 +103,13 @@ def _cell_html(cell: anydoc.Cell) -> str:
 
 
 def _inline_html(inlines: list[anydoc.Inline]) -> str:
+    """What is struck through no longer holds."""
+
     def html(inline: anydoc.Inline) -> str:
         if inline.target:
             return (
                 f'<a href="{escape(inline.target.value)}">{_inline_html(inline.content or [])}</a>'
             )
-        text = "<br>" if inline.kind == "line_break" else escape(inline.text or "")
-        return f"<del>{text}</del>" if inline.style and inline.style.strike else text
+        return "<br>" if inline.kind == "line_break" else escape(inline.text or "")
 
-    return "".join(map(html, inlines))
+    return "".join(html(i) for i in inlines if not (i.style and i.style.strike))

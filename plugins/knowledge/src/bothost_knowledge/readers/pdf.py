@@ -1,6 +1,5 @@
 """PDF. Its bookmarks are its headings, and what a page's end cuts is made whole."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,15 +14,11 @@ from bothost_knowledge.chunks import SENTENCE_END, length
 from bothost_knowledge.readers.pdf_layout import MAX_PAGES, page_blocks
 from bothost_knowledge.readers.text import ITEM, MIN_WRAPPED_LENGTH, space_between
 
-_PDFIUM = threading.Lock()  # it may be used by one thread at a time
-
 
 def read_pdf(data: bytes) -> list[Block]:
-    with _PDFIUM:
-        bookmarks = _bookmarks(data)  # first, as LiteParse would try to convert what is no PDF
-        pages = list(page_blocks(data))
+    bookmarks = _bookmarks(data)  # first, as LiteParse would try to convert what is no PDF
     blocks: list[Block] = []
-    for number, page in enumerate(pages, 1):
+    for number, page in enumerate(page_blocks(data), 1):
         if bookmarks:
             page = [replace(b, kind="text") if b.kind == "heading" else b for b in page]
         for block in _with_headings(page, bookmarks.get(number, [])):
