@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,18 +25,22 @@ NEIGHBOURS = 32
 """From Chroma, at least. They cost hardly more than a few, and mostly spare a second call."""
 CODE_CANDIDATES = 64
 """For a query with a code, whose parts many other codes share."""
-MEANING_WEIGHT = 0.7
-"""In a passage's relevance."""
-MEANING_IN_ORDER = 0.6
-MEANING_IN_ORDER_OF_GRAMS = 0.4
-"""In its score. Embedders are weaker in the scripts that are matched by n-grams."""
-MEANING_ALONE = 0.82
-"""A paraphrase that shares no word with a passage can still be relevant to it."""
 ONLY_COMMON_WORDS = 0.2
 """That a passage has all the words of "yes" or "what is it" says little."""
-WORDS_ALONE = 0.9
-GRAMS_ALONE = 1.2
-"""These put a full-text score on the scale of a mixed one. Fewer n-grams than words match."""
+
+
+class _Weights(NamedTuple):
+    meaning_in_score: float
+    meaning_in_relevance: float
+    meaning_alone: float
+    """A paraphrase that shares no word with a passage can still be relevant to it."""
+    words_alone: float
+    """Puts a full-text score on the scale of a mixed one."""
+
+
+_FOR_WORDS = _Weights(0.6, 0.7, 0.82, 0.9)
+_FOR_GRAMS = _Weights(0.4, 0.4, 0.6, 1.2)
+"""In scripts that are matched by n-grams, embedders are weaker, and fewer terms match."""
 
 Floats = NDArray[np.floating[Any]]
 
@@ -120,9 +124,8 @@ class Ranking:
         ids = sorted({*by_words, *known})
         rows = self._ids.searchsorted(ids)
         words, understood = words[rows], self._understood[rows] & (query.vector is not None)
-        has_grams = any(term.is_gram for term in terms)
-        alone = words * (GRAMS_ALONE if has_grams else WORDS_ALONE)
-        weight = MEANING_IN_ORDER_OF_GRAMS if has_grams else MEANING_IN_ORDER
+        weights = _FOR_GRAMS if any(term.is_gram for term in terms) else _FOR_WORDS
+        alone = words * weights.words_alone
         calibration = self.state.calibration
 
         def best(otherwise: float) -> dict[int, tuple[float, float]]:
@@ -131,10 +134,11 @@ class Ranking:
                 similarity = np.array([known.get(id, otherwise) for id in ids])
                 meaning = (similarity - calibration.unrelated) * calibration.gain
             # Both scores are on fixed scales, so a list that has nothing to say moves nothing.
-            both = MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words
-            fit = np.where(understood, both, alone)
-            relevance = np.maximum(fit, understood * MEANING_ALONE * meaning).clip(0, 1)
-            mixed = np.where(understood, weight * meaning + (1 - weight) * words, alone)
+            mixed, fit = (
+                np.where(understood, weight * meaning + (1 - weight) * words, alone)
+                for weight in (weights.meaning_in_score, weights.meaning_in_relevance)
+            )
+            relevance = np.maximum(fit, understood * weights.meaning_alone * meaning).clip(0, 1)
             scores = {"mixed": mixed, "embedding": meaning, "fulltext": words}[query.mode]
             order = np.lexsort((-meaning, -scores))
             kept = order[relevance[order] >= query.min_relevance][: query.count].tolist()
