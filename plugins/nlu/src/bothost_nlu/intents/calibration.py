@@ -51,7 +51,7 @@ def _score_by_chance(label_count: int) -> float:
 
 @cache
 def _evidence_by_chance(example_count: int) -> float:
-    counts, evidence = [10, 150, 800, 1600], [22.0, 26.4, 29.6, 33.3]
+    counts, evidence = [10, 150, 800, 1600], [24.0, 26.4, 29.6, 33.3]
     return float(np.interp(math.log(example_count), np.log(counts), evidence))
 
 
