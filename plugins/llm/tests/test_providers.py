@@ -205,6 +205,14 @@ async def test_thoughts_and_signatures_go_back_with_a_call_unless_refused(provid
     assert (await strict.chat(ChatRequest([*HELLO, message, result]))).text == "Noon."
 
 
+async def test_broken_arguments_are_not_sent_back(provider):
+    """llama.cpp answers 500: "Failed to parse tool call arguments as JSON"."""
+    calls = [call("a", "clock", "{'zone': Oslo"), call("b", "clock", '{"n": 1}')]
+    model = await provider(lambda _: [chunk("tool_calls", tool_calls=calls)])
+    sent = (await model.chat(ChatRequest(HELLO, tools=TOOLS))).message["tool_calls"]
+    assert [c["function"]["arguments"] for c in sent] == ["{}", '{"n": 1}']
+
+
 async def test_gemini_gets_the_part_of_json_schema_that_it_takes(provider):
     """Its refusals are quoted in github.com/zed-industries/zed/issues/44875."""
 

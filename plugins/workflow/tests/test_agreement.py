@@ -92,6 +92,26 @@ async def test_a_class_is_found_in_any_case(start, export, llm, answer, chosen):
     assert await (await start(flow.data)).say("hi") == [chosen]
 
 
+async def test_a_class_within_anothers_name_is_not_taken_for_it(start, export, llm):
+    classes = [{"key": "k1", "value": "Refund"}, {"key": "k10", "value": "No refund"}]
+    flow = export().add("sort", "classifyQuestion", "start", userChatInput=QUERY, agents=classes)
+    flow.add("r", "answerNode", "sort:k1", text="r").add("n", "answerNode", "sort:k10", text="n")
+    llm.script.extend(["id: k10", "NO REFUND.", "id: k1"])
+    bot = await start(flow.data)
+    assert [await bot.say("hi") for _ in range(3)] == [["n"], ["n"], ["r"]]
+
+
+async def test_pasted_transport_headers_are_not_sent(start, export, service):
+    """A public export has Postman's, and so asks for Brotli."""
+    pasted = {"Accept-Encoding": "gzip, deflate, br", "content-length": "2", "X-Shop": "a"}
+    headers = [{"key": key, "value": value} for key, value in pasted.items()]
+    flow = request(export, service.url, body='{"n": 100}', system_httpHeader=headers)
+    await (await start(flow.data)).say("hi")
+    sent = service.requests[0]["headers"]
+    assert service.bodies == [{"n": 100}] and sent["X-Shop"] == "a"
+    assert sent["Accept-Encoding"] != pasted["Accept-Encoding"]
+
+
 async def test_what_the_author_left_blank_is_listed(start, export):
     headers = [{"key": "Authorization", "value": "Bearer "}, {"key": "X-Token", "value": "s3cret"}]
     flow = request(export, "https://a.invalid/?k={{news_key}}", system_httpHeader=headers)

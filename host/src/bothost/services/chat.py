@@ -78,8 +78,9 @@ class ChatAnswer:
     @property
     def message(self) -> JsonObject:
         """The answer as the conversation's next message."""
-        calls = {"tool_calls": self.tool_calls, **self.extras} if self.tool_calls else {}
-        return {"role": "assistant", "content": self.text, **calls}
+        calls = [*map(_with_json_arguments, self.tool_calls)]
+        more = {"tool_calls": calls, **self.extras} if calls else {}
+        return {"role": "assistant", "content": self.text, **more}
 
 
 class ChatModel(BotPart, ABC):
@@ -157,6 +158,14 @@ def field_deltas(key: str, on_delta: OnDelta, after: str = "") -> OnDelta:
                 unread = unread[whole.end() :]
 
     return read
+
+
+def _with_json_arguments(call: JsonObject) -> JsonObject:
+    """A server refuses the whole conversation if a call in it has broken arguments."""
+    with suppress(BotError):
+        if isinstance(loads_untrusted(call["function"].get("arguments") or ""), dict):
+            return call
+    return {**call, "function": {**call["function"], "arguments": "{}"}}
 
 
 def _without_secrets(data: Any, key: str = "") -> Any:

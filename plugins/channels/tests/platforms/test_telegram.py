@@ -4,7 +4,7 @@ import json
 import pytest
 from aiohttp import web
 
-from bothost import BotError, Reply
+from bothost import BotError, Incoming, Reply
 from bothost.errors import StoreUnavailable
 from bothost.parts import Spec
 from bothost.testing import MemoryStore
@@ -95,6 +95,15 @@ async def test_an_edit_counts_only_if_the_text_has_changed(platform, bot):
         "/greet",
         "/greet",
     ]
+
+
+async def test_a_reaction_to_a_message_stored_under_its_updates_number_runs_nothing(platform, bot):
+    await bot.bot.handle(Incoming("5", "/greet", "telegram", {}, "900100"))
+    reaction = {"update_id": 900101, "edited_message": platform.update(5, text="/greet")["message"]}
+    await platform.telegram(bot.http, reaction)
+    await platform.say(bot.http, "telegram", "5", "/menu")
+    await platform.until(lambda: any("reply_markup" in call.body for call in platform.sent))
+    assert [event["text"] for event in await messages(bot)] == ["/greet", "/menu"]
 
 
 async def test_a_start_link_is_the_start_command_with_its_parameter(platform, bot):

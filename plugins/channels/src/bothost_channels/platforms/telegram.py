@@ -13,7 +13,7 @@ from typing import Any
 from aiohttp import web
 from pydantic import Field
 
-from bothost import Bot, BotError, Reply, Settings
+from bothost import Bot, BotError, Incoming, Reply, Settings
 from bothost.channel import read_json
 from bothost.client import HttpError, backoff
 from bothost.errors import Refusal, Unauthorized
@@ -151,7 +151,7 @@ class TelegramChannel(WebhookChannel):
             payload = await pressed_payload(self, message.conversation_id, message.text)
             message = replace(message, text=payload)
         elif edited := update.edited_message:
-            last = await self._last_version(message.conversation_id, edited.message_id)
+            last = await self._last_version(message, edited.message_id)
             if last and last["text"] == message.text:
                 return  # Telegram also reports a reaction or a link's preview as an edit
             previous = last["message_id"] if last else ""
@@ -165,11 +165,14 @@ class TelegramChannel(WebhookChannel):
             start = replace(message, text="/start", message_id=f"start {message.message_id}")
             await self.receive(start, wait=wait)
 
-    async def _last_version(self, chat: str, number: int) -> Event | None:
+    async def _last_version(self, edit: Incoming, number: int) -> Event | None:
         def find(event: Event) -> Event | None:
-            return event if str(event.get("message_id")).startswith(f"{number} ") else None
+            id = str(event.get("message_id"))
+            # Logs from 0.1 have the update's number, so only the text tells which message it was.
+            is_same = id.isdecimal() and event.get("text") == edit.text
+            return event if is_same or id.startswith(f"{number} ") else None
 
-        return await self.find_last(await self.context.bot.resolve(chat), find)
+        return await self.find_last(await self.context.bot.resolve(edit.conversation_id), find)
 
     async def _stop_spinner(self, press_id: str) -> None:
         with suppress(HttpError):  # it stops by itself after a while

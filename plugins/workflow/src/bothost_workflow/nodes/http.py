@@ -34,6 +34,8 @@ from bothost_workflow.web import Request
 
 URL_KEYS = ("system_httpReqUrl", "url")
 JSON = {"Content-Type": "application/json"}
+_TRANSPORT_HEADERS = ("accept-encoding", "connection", "content-length", "transfer-encoding")
+"""Authors paste these from a browser or from curl, where they described another request."""
 WITH_BODY = ("POST", "PUT", "PATCH")
 MAX_SECONDS = 600
 MAX_REPORTED = 100_000
@@ -166,6 +168,7 @@ def _is_set_by_author(call: Call, reference: Reference, value: Any) -> bool:
 def with_headers_and_body(sent: Request, secrets: Any, body: Body) -> Request:
     """With the secret headers, and with the body if the method takes one."""
     headers = {key.strip(): re.sub(r"[\0\r\n]+", " ", v) for key, v in sent.headers.items()}
+    headers = {key: v for key, v in headers.items() if key.lower() not in _TRANSPORT_HEADERS}
     if unreadable := encrypted(secrets):
         advice = f"Give '{HEADERS_INPUT}' under the workflow's 'inputs'."
         raise Failure(f"FastGPT encrypted the header '{unreadable[0]}'. {advice}", fatal=True)

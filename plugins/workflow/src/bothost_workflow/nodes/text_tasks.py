@@ -43,8 +43,11 @@ async def classify(call: Call) -> JsonObject:
 def _named(classes: list[JsonObject], answer: str) -> Iterator[JsonObject]:
     """The best match first: all of the answer, then a part of it; in the same case, then in any."""
     for matches, fold, key in product((eq, contains), (str, str.casefold), ("key", "value")):
-        for entry in classes:
-            if (name := as_text(entry.get(key) or "")) and matches(fold(answer), fold(name)):
+        names = [fold(as_text(entry.get(key) or "")) for entry in classes]
+        found = [name for name in names if name and matches(fold(answer), name)]
+        for entry, name in zip(classes, names, strict=True):
+            # "No refund" has "refund" in it, and does not name that.
+            if name in found and not any(name in other != name for other in found):
                 yield entry
 
 
