@@ -25,6 +25,8 @@ NEIGHBOURS = 32
 """From Chroma, at least. They cost hardly more than a few, and mostly spare a second call."""
 CODE_CANDIDATES = 64
 """For a query with a code, whose parts many other codes share."""
+FEW_CHUNKS = 200
+"""If a filter leaves no more, their vectors are fetched: Chroma would test every chunk."""
 ONLY_COMMON_WORDS = 0.2
 """That a passage has all the words of "yes" or "what is it" says little."""
 
@@ -165,6 +167,10 @@ class Ranking:
         if query.vector is None or query.mode == "fulltext":
             return {}
         count = max(NEIGHBOURS, query.count)
+        if wanted:
+            allowed = self._ids[np.all([self._having(keys) for keys in wanted], axis=0)].tolist()
+            if len(allowed) <= FEW_CHUNKS:
+                return {id: float(v @ query.vector) for id, v in chroma.vectors(allowed).items()}
         while True:
             found = chroma.nearest(query.vector, count, wanted, query.up_to_revision)
             ids = np.array(list(found), np.int64)
