@@ -385,3 +385,12 @@ steps:
         (question,) = await (await start(steps, store=store)).say(text)
         text = answers[question].pop(0)
     await (await start(steps, store=store)).expect(text, 'L red ["Ann","Bo"]')
+
+
+@pytest.mark.parametrize("name", ["bot.yml", "data/flows.yml"])
+def test_the_only_workflow_of_a_bot_with_flows_is_not_the_whole_bot(tmp_path, name):
+    files = {"bot.yml": "workflows: {w: w.yml}\n", "w.yml": "steps: [say: Hi]"}
+    files[name] = files.get(name, "") + "flows: {f: {description: F, steps: [action: w]}}"
+    write_files(tmp_path, files)
+    policies = [spec.type for spec in read_project(Source(tmp_path)).blueprint.policies]
+    assert "FlowPolicy" in policies and "WorkflowPolicy" not in policies

@@ -20,7 +20,10 @@ from bothost.training_data import ActionStep
 SURROUNDINGS = "workflow_surroundings"
 MAX_BYTES = 32 * 2**20
 DEFAULT_MAX_FILES = 10
-_DIALOGUE_KEYS = ("nlu", "rules", "stories", "policies", "forms", "actions", "agent", "imports")
+_DIALOGUE_KEYS = (
+    *("nlu", "rules", "stories", "flows", "policies"),
+    *("forms", "actions", "agent", "imports"),
+)
 _SUGGESTION = re.compile(r"^[ \t#>*+-]*\[([^\]\n]+)\][ \t*\r]*$", re.MULTILINE)
 _OTHER_BOTS = ("config", "domain", "agent", "task")
 _SHARED_KEYS = ("workflows", "knowledge", "llms", "llm", "limits")
@@ -145,7 +148,8 @@ class WorkflowLayout(Layout):
         """Whether the folder holds a bot with a dialogue of its own."""
         project = self.project
         has_files = any(map(project.find, _OTHER_BOTS)) or (project.root / "domain").is_dir()
-        return has_files or any(project.bot_file.get(key) for key in _DIALOGUE_KEYS)
+        has_data = any((project.root / "data").rglob("*.y*ml"))
+        return has_files or has_data or any(project.bot_file.get(key) for key in _DIALOGUE_KEYS)
 
     def _read_file(self, name: str) -> Any:
         path = self.project.root / name
