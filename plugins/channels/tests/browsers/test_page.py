@@ -49,6 +49,10 @@ steps:
 - {read: "{{f.receipt}}", id: receipt}
 - say: "**{{f.name}}** {{f.pin}} {{f.day}}\\n\\n{{receipt.text}}"
 """
+DENY_FRAMES_STORAGE = """if (parent !== window) for (const name of ["localStorage", "sessionStorage"])
+  Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
+"""What Chromium does when third-party cookies are blocked."""
+LITERALS = 'async (text) => (await import("/webhooks/web/literals.js")).literalsIn(text)'
 RENDER = """async (text) => {
   const { markdown } = await import("/webhooks/web/markdown.js");
   const box = document.createElement("div");
@@ -149,6 +153,8 @@ async def test_a_conversation_from_its_first_word_to_a_new_one(start, page, stor
     await tab.close()
 
     assert {text: await page.evaluate(RENDER, text) for text in MARKDOWN} == MARKDOWN
+    assert await page.evaluate(LITERALS, "Translate:\n# Title\n- **one**") == []
+    assert "__Ann__" in await page.evaluate(LITERALS, "Name: __Ann__\nItems: tea\n- milk")
 
     await button(page, "New conversation").click()
     await button(page.get_by_role("dialog"), "New conversation").click()
@@ -198,19 +204,24 @@ async def test_the_widget_follows_its_visitor_on_the_named_origins_alone(start, 
     for app in apps:
         app.router.add_get("/{page:.*}", shop)
     async with TestServer(apps[0]) as named, TestServer(apps[1]) as other:
-        server = await start(f"{{}}\nsign_in: {{key: {KEY}}}", cors=(str(named.make_url("")),))
+        site = f"http://localhost:{named.port}"  # another site than the bot's, as is usual
+        server = await start(f"{{}}\nsign_in: {{key: {KEY}}}", cors=(site,))
+        await page.add_init_script(DENY_FRAMES_STORAGE)
         server.bot.bot.observers.append(turns.append)
         async with page.expect_console_message(lambda line: "--cors" in line.text):
             await page.goto(str(other.make_url("/")))
         await expect(page.get_by_role("button")).to_have_count(0)
 
-        await page.goto(str(named.make_url("/")))
+        await page.goto(site)
         await button(page, "Open the chat").press("Enter")
         chat = page.frame_locator("iframe")
         await say(chat, "/greet")
         await expect(chat.get_by_role("log")).to_contain_text("Hello.")
-        await page.goto(cart := str(named.make_url("/cart")))
+        await chat.locator("#text").fill("half a thought")
+        await page.wait_for_function("JSON.stringify(sessionStorage).includes('half a thought')")
+        await page.goto(cart := f"{site}/cart")
         await bubbles(chat).to_have_text(said := ["/greet", "Hello."])
+        await expect(chat.locator("#text")).to_have_value("half a thought")
         await chat.locator("#text").press("Escape")
         await expect(button(page, "Open the chat")).to_be_focused()
 

@@ -1,5 +1,6 @@
 // The page's side of the widget, which gives it the site's token and says whether it is open.
 
+import { borrowStorage, browserStorage } from "./browser.js";
 import { byId } from "./dom.js";
 import { forgetAll } from "./storage.js";
 import { TOKEN_KEY, idOf, visitor } from "./visitor.js";
@@ -10,13 +11,14 @@ let isOpen = true;
 let lastReply = -1;
 
 // These words hold nothing private, and only the pages that --cors names can frame the chat.
-const tell = (word) => parent.postMessage(word, "*");
+const tell = (word) => parent.postMessage({ word }, "*");
 
 // `start` is called once it is known who the visitor is, and `focus` when they open the chat.
 export function joinWidget(start, focus) {
   let [hasStarted, isRefused] = [false, false];
-  addEventListener("message", ({ source, data }) => {
+  addEventListener("message", ({ source, origin, data }) => {
     if (source !== parent || typeof data?.isOpen !== "boolean") return;
+    if (!hasStarted) borrowStorage(data.lent, (item) => parent.postMessage({ word: "keep", item }, origin));
     const isOther = hasStarted && idOf(data.token) !== visitor.id;
     if (isOther && visitor.siteToken) forgetAll();
     if (isOther || (isRefused && data.token !== visitor.siteToken)) {
@@ -45,11 +47,6 @@ export function noteReply(position) {
   lastReply = position;
   const key = `${TOKEN_KEY}:${visitor.id}:seen`;
   if (!isFramed || position < 0) return;
-  try {
-    if (isOpen) localStorage[key] = position;
-    if (position <= localStorage[key]) return;
-  } catch {
-    // Where storage is blocked, the chat is as old as the page, so each reply is new.
-  }
-  if (!isOpen) tell("unread");
+  if (isOpen) browserStorage.write(key, position);
+  else if (position > (browserStorage.read(key) ?? -1)) tell("unread");
 }

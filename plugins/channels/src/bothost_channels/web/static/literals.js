@@ -6,11 +6,15 @@ const FIRST_STAND_IN = 0xfdd0;
 const MARK = /[\\`*_~[\]<>&#|]|^[+-](?= )/g;
 const STAND_IN = /[\ufdd0-\ufddd]/g;
 const NETWORK_PATH = /\\\\[\w.$-]+\\[^\s*`|]*/g;
+const BLOCK = /^(#{1,6} |[*+>-] |\||```)/;
 const LONGEST_VALUE = 500;
 
 // The lines, form values and words of a visitor's message that Markdown could change.
 export function literalsIn(text) {
   const lines = text.split("\n").map((line) => line.trim());
+  const isForm = /^[^:]+: /.test(lines[0]) && !BLOCK.test(lines[0]);
+  const isPastedMarkdown = lines.length > 1 && !isForm && lines.some((line) => BLOCK.test(line));
+  if (isPastedMarkdown) return [];
   const values = lines.map((line) => line.replace(/^.*?: /, ""));
   const words = text.split(/[\s,;"'()“”，。：]+/).map((word) => word.replace(/[.:!?]$/, ""));
   return [...lines, ...values, ...words.filter((word) => !word.includes("`"))].filter(isAtRisk);

@@ -39,6 +39,13 @@
     }
   }
 
+  // What the frame keeps here when it is denied storage of its own.
+  const lent = (area) => JSON.parse(storage(area)[`${key}:frame`] ?? "{}");
+
+  function keep({ area, key: name, value }) {
+    storage(area)[`${key}:frame`] = JSON.stringify({ ...lent(area), [name]: value });
+  }
+
   // Nothing of the chat is loaded, or stored in the browser, until it is first opened.
   function load() {
     if (!frame.isConnected) launcher.before(frame);
@@ -46,7 +53,12 @@
 
   function tellFrame() {
     if (!isReady) return;
-    const state = { token: script.dataset.token || null, isOpen: !frame.hidden, takesFocus };
+    const state = {
+      token: script.dataset.token || null,
+      isOpen: !frame.hidden,
+      takesFocus,
+      lent: { localStorage: lent("localStorage"), sessionStorage: lent("sessionStorage") },
+    };
     frame.contentWindow.postMessage(state, home.origin);
     takesFocus = false;
   }
@@ -80,6 +92,7 @@
 
   const onFrameSays = {
     close,
+    keep,
     ready() {
       isReady = true;
       tellFrame();
@@ -93,7 +106,7 @@
   };
 
   addEventListener("message", ({ source, origin, data }) => {
-    if (source === frame.contentWindow && origin === home.origin) onFrameSays[data]?.();
+    if (source === frame.contentWindow && origin === home.origin) onFrameSays[data.word]?.(data.item);
   });
   addEventListener("popstate", () => {
     if (fillsScreen.matches && hasEntry() === frame.hidden) show(hasEntry());
