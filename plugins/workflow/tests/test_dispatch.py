@@ -53,6 +53,8 @@ async def dispatch(export, habits, edges):
         total_budget=Budget(999),
         before_node=None,
         has_effects=True,
+        has_set_variables=False,
+        has_model_failed=False,
         caller=None,
         is_debug=False,
         name="test",

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import aiohttp
+import jwt
 import pytest
 
 from bothost import BotError, events, uploads
@@ -180,6 +181,56 @@ async def test_a_failed_answer_can_be_asked_for_again_and_a_cut_one_is_marked(st
             *_, again, answer = (await history(http, "ann"))["messages"]
     assert again["text"] == "A tale" and "Tell me a tale." in llm.prompts[-1]
     assert (answer["text"], answer["truncated"], "retry" in answer) == ("Once upon a", True, False)
+
+
+FLOW = """
+flows:
+  tale:
+    description: Tell a tale
+    examples: [tell me a tale]
+    steps:
+    - {collect: hero, ask: "Of whom?", force_slot_filling: true}
+    - say: One moment.
+    - action: w
+workflows: {w: w.yml}
+pipeline: [{name: LLMCommandGenerator, enabled: false}]
+"""
+
+
+async def test_a_flow_goes_on_where_the_model_failed_and_its_answer_is_rated(start):
+    flow = """
+    variables: {marks: ""}
+    steps: [{set: {marks: "{{marks}}+"}}, {chat: "Tell of {{hero}} {{marks}}."}]
+    """
+    async with ScriptedLlm() as llm:
+        files = {"bot.yml": FLOW + llm.config, "w.yml": flow}
+        async with aiohttp.ClientSession((await start(files=files)).url) as http:
+            await post(http, "ann", text="tell me a tale")
+            await post(http, "ann", text="Odin")
+            for script in ([], ["Once upon a time."]):
+                llm.script += script
+                apology = (await history(http, "ann"))["messages"][-1]
+                await post(http, "ann", text="", repeat=apology["retry"])
+            *_, answer, closing = (await history(http, "ann"))["messages"]
+    assert "Tell of Odin +." in llm.prompts[-1]
+    assert (answer["text"], answer["ratable"]) == ("Once upon a time.", True)
+    assert "anything else" in closing["text"] and "ratable" not in closing
+
+
+async def test_anonymous_visitors_share_one_allowance_for_uploads(start):
+    key = "k" * 32
+    settings = "channels: {web: {pictures: true, anonymous_megabytes_per_day: 1}}"
+    files = {
+        "bot.yml": f"workflows: {{w: w.yml}}\n{settings}\nsign_in: {{key: {key}}}",
+        "w.yml": "steps: [read: '{{start.files}}']",
+    }
+    async with aiohttp.ClientSession((await start(files=files)).url) as http:
+        assert "address" in await upload(http, "ann", "a.txt", bytes(700_000))
+        assert "No more files" in (await upload(http, "bob", "a.txt", bytes(700_000)))["error"]
+        [refusal] = await post(http, "cy", text="", image="data:image/png;base64," + "A" * 700_000)
+        assert "error" in refusal
+        signed_in = jwt.encode({"sub": "dee", "exp": 2**33}, key)
+        assert "address" in await upload(http, signed_in, "a.txt", bytes(700_000))
 
 
 async def test_a_form_can_be_sent_again_after_the_model_failed(start):

@@ -217,9 +217,12 @@ class WorkflowAction(Action):
             observe(run)
 
         is_transient = run.errors and run.has_model_failed and not run.has_effects
-        if paused and is_transient and question is None and run.turn.channel == WEB_CHAT:
-            return self._replies(run)  # the question stays open, so "Try again" can answer it
-        done = [*self._replies(run), *variables.slot_events(), *variables.notes()]
+        if is_transient and not (question or run.hands_off) and run.turn.channel == WEB_CHAT:
+            # No variable is kept, and a question stays open, so that "Try again" starts alike.
+            ending = [] if paused else self._end(run.turn, is_early=True)
+            return [*self._replies(run, has_effects=False), *ending]
+        has_effects = run.has_effects or run.has_set_variables
+        done = [*self._replies(run, has_effects), *variables.slot_events(), *variables.notes()]
         if run.memory != memory:
             done.append({"event": self._memory_note, "values": plain(run.memory), "lasting": True})
         if run.caller or run.feedback:
@@ -231,7 +234,7 @@ class WorkflowAction(Action):
             return [*done, *self._end(run.turn, is_early=bool(run.errors))]
         state = {"question": question.question, "answers": question.answers, "flow": saved}
         state = plain(state | {"undeclared": variables.undeclared(), "arguments": arguments})
-        previous = {**paused, "previous": None} if paused and not run.has_effects else None
+        previous = {**paused, "previous": None} if paused and not has_effects else None
         state |= {"scope": scope.save(), "previous": previous} | self._secrecy(question)
         done.append(self._question(state).ask(run.turn.channel))
         if paused:
@@ -271,13 +274,13 @@ class WorkflowAction(Action):
         run.answer = question.answers
         return await self._execute_flow(scope, flow.save(), arguments)
 
-    def _replies(self, run: Run) -> list[Event]:
+    def _replies(self, run: Run, has_effects: bool) -> list[Event]:
         said: list[Event] = [_reply(run)] if run.reply.text.strip() else []
         if not run.errors:
             return said
         own = next(iter(self.context.domain.responses.get(APOLOGY, ())), {}).get("text")
         error_reply = run.error_reply or own or self.context.language.message("workflow_failed")
-        about = {"failed": True, "has_effects": run.has_effects}
+        about = {"failed": True, "has_effects": has_effects}
         return [*said, events.bot(error_reply, workflow=about)]
 
     def _end(self, turn: Turn, is_early: bool) -> list[Event]:

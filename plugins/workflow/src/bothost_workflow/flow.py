@@ -5,7 +5,7 @@ import logging
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from bothost import BotError
@@ -25,8 +25,11 @@ STEPS_BETWEEN_YIELDS = 200
 _REPEATABLE = {
     *("workflowStart", "answerNode", "textEditor", "ifElseNode", "emptyNode", "code", "readFiles"),
     *("chatNode", "classifyQuestion", "contentExtract", "datasetSearchNode"),
-    *("userSelect", "formInput"),
+    *("userSelect", "formInput", "cfr", "datasetConcatNode", "variableUpdate"),
+    *("loop", "loopStart", "loopEnd", "parallelRun", "loopRun", "loopRunStart", "loopRunBreak"),
+    *("tools", "toolParams", "stopTool", "pluginInput", "pluginOutput"),
 }
+"""They change nothing outside the conversation. The nodes that they run count for themselves."""
 
 logger = logging.getLogger("bothost")
 
@@ -122,7 +125,8 @@ class Flow(FlowState, ABC):
             await asyncio.sleep(0)
         if run.before_node:
             run.before_node()
-        run.has_effects = run.has_effects or not _is_repeatable(node)
+        run.has_effects = run.has_effects or not _is_repeatable(node, run.children)
+        run.has_set_variables |= node.type == "variableUpdate"
         call = Call(self, node, resumed)
         report = _Report(call) if run.caller or run.is_debug else None
         try:
@@ -147,8 +151,9 @@ class Flow(FlowState, ABC):
             self._succeeded(call, results)
 
 
-def _is_repeatable(node: Node) -> bool:
-    return node.type in _REPEATABLE or node.literal("system_httpMethod") == "GET"
+def _is_repeatable(node: Node, children: Container[str]) -> bool:
+    only_reads = node.literal("system_httpMethod") == "GET"
+    return node.type in _REPEATABLE or node.plugin in children or only_reads
 
 
 def _log_failure(call: Call, error: Exception) -> BotError:

@@ -83,7 +83,8 @@ class Run:
         self.answer: Any = None
         """The user's checked answer to the pause that this run resumes."""
         self.has_effects = False
-        """Whether a node has run that must not run twice, so that the user cannot go back."""
+        """Whether a node has run that must not run twice."""
+        self.has_set_variables = False
         self.has_model_failed = False
         self.hands_off = False
         self.memory: JsonObject = {}

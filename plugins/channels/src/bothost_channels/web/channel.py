@@ -11,6 +11,7 @@ from bothost.jsonio import JsonObject
 from bothost_channels.live.connections import BufferedConnection
 from bothost_channels.live.rooms import Rooms
 from bothost_channels.visitors import web_visitor
+from bothost_channels.web.allowance import Allowance
 from bothost_channels.web.files import MAX_MEGABYTES, upload
 from bothost_channels.web.history import read_history
 from bothost_channels.web.page import FILES, WebSettings, labels_in, page_routes
@@ -43,11 +44,14 @@ class WebChannel(Channel):
         self.context.bot.observers.remove(self._observe)
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
+        allowance = Allowance(self.settings.anonymous_megabytes_per_day)
         yield from page_routes(BASE, self._config)
-        yield web.post(f"{BASE}/messages", partial(take_turn, self, self._takes_pictures))
+        yield web.post(
+            f"{BASE}/messages", partial(take_turn, self, self._takes_pictures, allowance)
+        )
         yield web.get(f"{BASE}/messages", partial(read_history, self))
         yield web.get(f"{BASE}/news", self._news, allow_head=False)
-        yield web.post(f"{BASE}/files", partial(upload, self))
+        yield web.post(f"{BASE}/files", partial(upload, self, allowance))
         yield downloads.route(f"{BASE}/files", self.context)
         if self.settings.ratings:
             yield web.post(f"{BASE}/ratings", partial(rate, self))

@@ -7,9 +7,10 @@ from aiohttp import web
 
 from bothost import Channel, uploads
 from bothost.channel import json_response
-from bothost.errors import Forbidden, Refusal, TooLarge
+from bothost.errors import Forbidden, Overloaded, Refusal, TooLarge
 from bothost.parts import Context
 from bothost_channels.visitors import web_visitor
+from bothost_channels.web.allowance import Allowance
 
 MAX_MEGABYTES = uploads.MAX_FILE_BYTES >> 20
 MAX_NAME_LENGTH = 255
@@ -17,8 +18,8 @@ _FORM_EVENTS = 200
 """How far back an open form is looked for."""
 
 
-async def upload(channel: Channel, request: web.Request) -> web.Response:
-    conversation_id, _ = web_visitor(channel, request)
+async def upload(channel: Channel, allowance: Allowance, request: web.Request) -> web.Response:
+    conversation_id, visitor = web_visitor(channel, request)
     bot, name = channel.context.bot, request.query.get("name", "")
     context = bot.model.context
     _check_name(name, context)
@@ -31,7 +32,10 @@ async def upload(channel: Channel, request: web.Request) -> web.Response:
     async with bot.admit(conversation_id) as turn:
         turn.channel = channel.name
         try:
+            allowance.spend(visitor, len(content))
             address = await uploads.save(bot.store, turn, name, content)
+        except Overloaded:
+            raise Overloaded(context.language.message("web_file_limit")) from None
         except TooLarge:
             raise TooLarge(context.language.message("web_file_limit")) from None
     return json_response({"address": address})

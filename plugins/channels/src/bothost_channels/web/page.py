@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 
 from aiohttp import web
-from pydantic import Field, field_validator
+from pydantic import Field, NonNegativeFloat, field_validator
 
 from bothost import Settings
 from bothost.channel import ALLOWED_ORIGINS, json_response
@@ -48,6 +48,7 @@ class WebSettings(Settings):
     color: str = Field(default="#4f46e5", pattern="^#[0-9a-fA-F]{6}$")
     pictures: bool | None = None
     ratings: bool = True
+    anonymous_megabytes_per_day: NonNegativeFloat = 1_000
     labels: dict[str, str] = {}
 
     @field_validator("labels")

@@ -36,6 +36,11 @@ def is_answer(reply: Reply) -> bool:
     return bool(reply.text) and not (is_question or is_aside or _is_apology(reply))
 
 
+def _asks(reply: Reply) -> bool:
+    """After an answer, it is a closing question such as "Anything else?"."""
+    return str(reply.text).rstrip().endswith(("?", "\N{FULLWIDTH QUESTION MARK}"))
+
+
 def _is_apology(reply: Reply) -> bool:
     is_worded = str(reply.metadata.get("utter_action")).startswith("utter_internal_error")
     return bool(is_worded or reply.metadata.get("failed") or _workflow(reply).get("failed"))
@@ -65,6 +70,9 @@ class Transcript:
     def _begin_turn(self, position: int | None) -> None:
         self._repeatable = position
         """Of the visitor's message, as long as it would mean the same if it were sent again."""
+        self.rewindable: int | None = None
+        """The same, if the failure ended its task: the turn must then be taken back first."""
+        self._actions: list[str] = []
         self._replies: list[JsonObject] = []
         self._answer: JsonObject = {}
         self._pushed: set[str] = set()
@@ -84,11 +92,14 @@ class Transcript:
             case {"event": stack.PUSH, "name": name}:
                 self._pushed.add(name)
             case {"event": stack.POP, "name": name} if name not in self._pushed:
-                self._repeatable = None  # it answered a question that is no longer open
-                for reply in self._replies:
-                    reply.pop("retry", None)
+                self._close_question()
             case {"event": "action", "name": name} if name == LISTEN:
                 self._answer, self._has_failed = {}, False
+            case {"event": "action", "name": name}:
+                self._actions.append(str(name))
+            case {"event": "pause"}:
+                self._answer.pop("ratable", None)  # it only announced the handoff
+                self.rewindable = None
             case {"event": kind, "cut_after": ending} if kind == USAGE and ending:
                 for reply in self._replies:
                     if ending in str(reply.get("text")):
@@ -98,12 +109,22 @@ class Transcript:
             case {"event": handoff.EVENT, "announced": True}:
                 self.handoff = {"status": event["status"], "operator": event.get("operator")}
 
+    def _close_question(self) -> None:
+        """The message answered it. To repeat that is safe if nothing ran but responses."""
+        self._repeatable = None
+        only_spoke = all(name.startswith("utter_") for name in self._actions[:-1])
+        for reply in self._replies:
+            if "retry" in reply and only_spoke and not self._has_failed:
+                self.rewindable = reply["retry"]
+            else:
+                reply.pop("retry", None)
+
     def _add_reply(self, reply: Reply, position: int) -> None:
         message = {**shown(reply), "position": position}
         if self._has_failed or _is_apology(reply):
             if self._repeatable is not None and not _workflow(reply).get("has_effects"):
                 message["retry"], self._repeatable = self._repeatable, None
-        elif is_answer(reply):
+        elif is_answer(reply) and not (self._answer and _asks(reply)):
             self._answer.pop("ratable", None)  # several in a row are rated as one
             message["ratable"], self._answer = True, message
         self._replies.append(message)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from bothost import Channel, Incoming, Turn, uploads
+from bothost import Channel, Incoming, Turn, events, uploads
 from bothost.channel import read_object
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject
@@ -13,7 +13,8 @@ from bothost.messages import check_text
 from bothost_channels.requests import id_field, text_field
 from bothost_channels.streams import EventStream, Relay, as_refusal, refusal_fields
 from bothost_channels.visitors import web_visitor
-from bothost_channels.web.transcript import is_visitors, shown
+from bothost_channels.web.allowance import Allowance
+from bothost_channels.web.transcript import Transcript, is_visitors, shown
 
 _SHOWN_REFUSALS = {413: "message_too_long", 429: "busy", 503: "internal_error"}
 """The page shows these to the visitor. The others are a programmer's mistakes."""
@@ -29,7 +30,9 @@ class _TurnStream(EventStream):
         self.send({"type": "error", **refusal_fields(refusal)})
 
 
-async def take_turn(channel: Channel, pictures: bool, request: web.Request) -> web.StreamResponse:
+async def take_turn(
+    channel: Channel, pictures: bool, allowance: Allowance, request: web.Request
+) -> web.StreamResponse:
     conversation_id, visitor = web_visitor(channel, request)
     bot, body = channel.context.bot, await read_object(request)
     text, message_id = text_field(body, "text"), id_field(body, "id")
@@ -43,6 +46,7 @@ async def take_turn(channel: Channel, pictures: bool, request: web.Request) -> w
     async def answer() -> None:
         try:
             metadata = _metadata(body, pictures, bot.model.context.blueprint.max_files)
+            allowance.spend(visitor, sum(map(len, metadata.get("images", ()))))
             message = Incoming(
                 conversation_id, text, channel.name, metadata, message_id, claims=visitor.claims
             )
@@ -103,4 +107,6 @@ async def _repetition(turn: Turn, message: Incoming, position: int) -> Incoming:
     log = await turn.events(position)
     if not (log and is_visitors(log[0], message.channel)):
         raise Refusal("'repeat' should be the position of one of the visitor's messages.")
+    if Transcript(log, position, message.channel).rewindable == position:
+        await turn.record(events.rewind())
     return replace(message, text=log[0].get("text") or "", metadata=log[0].get("metadata") or {})

@@ -113,6 +113,7 @@ async def _call_tool(
     call.run.emit("toolParams", {"tool": {**about, "params": raw, "response": ""}})
     if tool.remote:
         flow.budget.spend(1)
+        call.run.has_effects = True
         try:
             flow.tool_result = await tool.remote(arguments)
         except BotError as error:
