@@ -113,11 +113,15 @@ def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[_Place, Block]]:
             yield placed(block)
             continue
         if bare and trail[-1].level >= block.level:  # a heading that is all of its section
-            yield placed(Block(trail.pop().text))
+            yield placed(_as_text(trail.pop()))
         trail = [*(outer for outer in trail if outer.level < block.level), block]
         bare = True
     if bare:
-        yield placed(Block(trail.pop().text))
+        yield placed(_as_text(trail.pop()))
+
+
+def _as_text(heading: Block) -> Block:
+    return Block(heading.text, page=heading.page)
 
 
 def _pieces(block: Block, size: int) -> list[str]:

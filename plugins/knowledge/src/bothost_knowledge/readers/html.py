@@ -1,6 +1,7 @@
 """HTML, and the formats that are read by way of it. Its text comes out as Markdown."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from textwrap import indent
 
@@ -83,6 +84,8 @@ def _remove_hidden(page: Tag) -> None:
     for element in elements:
         if is_removed(element) or element.name in ("html", "body"):
             continue
+        if not element.attrs and element.name not in _NOT_TEXT:
+            continue
         classes = element.get_attribute_list("class")
         is_hidden = (
             element.get("hidden", "until-found") != "until-found"
@@ -126,6 +129,8 @@ class _Converter(MarkdownConverter):
 
     def process_tag(self, node: Tag, parent_tags: set[str] | None = None) -> str:
         tags = parent_tags or set()
+        if node.name == "p" and [type(child) for child in node.contents] == [NavigableString]:
+            return f"\n\n{one_line(node.text).strip()}\n\n"  # the library takes ten times as long
         if node.name == "table":
             caption = node.caption.text.strip() if node.caption else ""
             rows = self._rows(node)
@@ -182,35 +187,43 @@ class _Converter(MarkdownConverter):
 
 def _simplify(content: Tag) -> None:
     """Leave only the markup that means something in a chat."""
-    for image in content.find_all("img"):
+    by_name = defaultdict(list)
+    for element in content.find_all(True):
+        by_name[element.name].append(element)
+
+    def every(*names: str) -> Iterator[Tag]:
+        """Far quicker than a search of the page for each."""
+        return (e for name in names for e in by_name[name] if not is_removed(e) and e.name == name)
+
+    for image in every("img"):
         label, around = str(image.get("alt", "")), image.parent
         is_icon = around and (around.name == "td" or _continues(image))
         image.replace_with(label if is_icon and len(label) <= MAX_ICON_LABEL_LENGTH else "")
-    for contents in content.find_all(["ul", "ol"]):
-        links = [] if is_removed(contents) else contents.find_all("a", href=re.compile("^#"))
+    for contents in every("ul", "ol"):
+        links = [a for a in contents.find_all("a") if str(a.get("href")).startswith("#")]
         if links and "".join(a.get_text(strip=True) for a in links) == contents.get_text(
             strip=True
         ):
             contents.decompose()
-    for summary in content.find_all("summary"):
+    for summary in every("summary"):
         after = summary.parent and summary.parent.find_next_sibling()
         is_section = not after or after.name in ("details", *_HEADINGS)
         summary.name = "h6" if is_section and not summary.find_parent("li") else "p"
-    for table in content.find_all("table"):
-        cells = table.find_all(["td", "th"], limit=2)
+        by_name[summary.name].append(summary)
+    for table in every("table"):
         if (
-            len(cells) < 2
+            not any(len(row.find_all(["td", "th"], limit=2)) > 1 for row in table.find_all("tr"))
             or table.get("role") == "presentation"
             or table.find(["table", "h1", "h2"])
         ):
             parts = table.find_all(["tr", "td", "th"])
             for part in [*(part for part in parts if part.find_parent("table") is table), table]:
                 part.name = "div"  # the table is there for the layout
-    for block in content.find_all([*_HEADINGS, "pre", "table"]):
+    for block in every(*_HEADINGS, "pre", "table"):
         for outer in block.parents:
             if outer.name in _INLINE or (outer.name in ("li", "ul", "ol") and block.name[0] == "h"):
                 outer.name = "div"
-    for element in content.find_all(["a", "ol", "blockquote", "dl", "dt", "dd", "kbd"]):
+    for element in every("a", "ol", "blockquote", "dl", "dt", "dd", "kbd"):
         if element.name == "a":
             element.attrs.pop("title", None)
             if element.text.strip() == "#":

@@ -1,5 +1,6 @@
 """An email's subject and body. Its addresses and attachments are left out."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 
@@ -9,7 +10,9 @@ from bothost_knowledge.readers.text import decode, plain_blocks
 
 
 def read_email(data: bytes) -> Iterator[Block]:
-    message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=policy.default)
+    if data.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)):
+        data = decode(data).encode()  # an editor has saved it
+    message = message_from_bytes(data, policy=policy.default)
     if subject := str(message.get("subject", "")).strip():
         yield Block(subject, "title")
         yield Block(subject, "heading", level=1)

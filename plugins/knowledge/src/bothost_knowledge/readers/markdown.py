@@ -3,7 +3,8 @@
 import html
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import takewhile
+from functools import cache
+from itertools import pairwise, takewhile
 from typing import Any
 
 import regex
@@ -11,6 +12,7 @@ import yaml
 from bs4 import BeautifulSoup
 from lxml.html.defs import tags as html_tags  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
 
@@ -53,6 +55,8 @@ _MARKUP = regex.compile(
 _LABEL = regex.compile(r"""\b(?:title|label|header|summary|question)=(["'])(.+?)\1""")
 _CONTENT = regex.compile(r"""\b(?:content|text|answer)\s*[:=]\s*\{?(["'`])((?:\\.|.|\n)*?)\1""")
 _NESTS = regex.compile(r"(?m)^[ \t]*(?:</?[A-Za-z]+[\s>]|!!! |\?\?\?|=== |:::|\{[{%])")
+_PLAIN_PLACES = ("paragraph_open", "td_open")
+_PLAIN_TEXT = regex.compile(r"[^<\[&\\`_~\n]+")
 _HTML_TAGS = html_tags | {"main", "template", "picture", "svg", "path", "dialog", "bdi"}
 _LINK_FIELDS = ("canonical_url", "canonicalurl", "canonical", "url", "link", "permalink")
 
@@ -68,13 +72,25 @@ def read_markdown(data: bytes) -> Iterator[Block]:
 
 def markdown_blocks(text: str, fields: dict[str, str]) -> Iterator[Block]:
     """`fields` fill the template variables."""
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)
-    parser.add_render_rule("softbreak", _line_break)
-    if _NESTS.search(text):
-        parser.disable("code")  # what is inside a tag is indented, and is no code
+    parser = _parser(has_indented_code=not _NESTS.search(text))
     closed = set(regex.findall(r"</([\w.-]+)", text))
     text = _MARKUP.sub(lambda found: _replacement(found, fields, closed), text)
     return html_blocks(BeautifulSoup(f"<body>{parser.render(text)}", "lxml"))
+
+
+@cache
+def _parser(has_indented_code: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)
+    parser.add_render_rule("softbreak", _line_break)
+    parser.core.ruler.before("inline", "plain_text", _pass_plain_text)
+    return parser if has_indented_code else parser.disable("code")  # it is inside a tag
+
+
+def _pass_plain_text(state: StateCore) -> None:
+    """Most lines have no markup but emphasis, and would come back from HTML as they are."""
+    for before, token in pairwise(state.tokens):
+        if before.type in _PLAIN_PLACES and _PLAIN_TEXT.fullmatch(token.content):
+            token.type = "text"
 
 
 def _without_front_matter(text: str) -> tuple[str, dict[str, str]]:

@@ -14,11 +14,15 @@ from bothost_knowledge.chunks import SENTENCE_END, length
 from bothost_knowledge.readers.pdf_layout import MAX_PAGES, page_blocks
 from bothost_knowledge.readers.text import ITEM, MIN_WRAPPED_LENGTH, space_between
 
+CONTENTS_WITHIN_PAGES = 20
+
 
 def read_pdf(data: bytes) -> list[Block]:
     bookmarks = _bookmarks(data)  # first, as LiteParse would try to convert what is no PDF
     blocks: list[Block] = []
     for number, page in enumerate(page_blocks(data), 1):
+        if number <= CONTENTS_WITHIN_PAGES and _is_contents(page, bookmarks, number):
+            continue
         if bookmarks:
             page = [replace(b, kind="text") if b.kind == "heading" else b for b in page]
         for block in _with_headings(page, bookmarks.get(number, [])):
@@ -35,22 +39,39 @@ def _bookmarks(data: bytes) -> dict[int, list[Block]]:
         for mark in document.get_toc():
             target, title = mark.get_dest(), " ".join(mark.get_title().split())
             if title and target and (index := target.get_index()) is not None:
-                headings[index + 1].append(Block(title, "heading", mark.level + 1))
+                headings[index + 1].append(Block(title, "heading", mark.level + 1, index + 1))
     return headings
+
+
+def _is_contents(page: list[Block], bookmarks: dict[int, list[Block]], number: int) -> bool:
+    """A table of contents would match every question, and answer none."""
+
+    def letters(text: str) -> str:
+        return regex.sub(r"\PL", "", text).lower()
+
+    text = letters("".join(block.text for block in page))
+    later = {letters(mark.text) for at, marks in bookmarks.items() if at > number for mark in marks}
+    listed = [title for title in later if title in text]
+    return len(listed) >= 5 and sum(map(len, listed)) > 0.7 * len(text)
 
 
 def _with_headings(blocks: list[Block], headings: list[Block]) -> Iterator[Block]:
     """Each bookmark takes the place of its title on the page, or else comes at once."""
     for heading in headings:
-        title = r"\s*".join(map(regex.escape, heading.text.split()))
-        line = regex.compile(rf"(?im)^(?:[\d. ]*|.{{0,40}}: ){title} *$")
-        for position, block in enumerate(blocks):
-            if found := line.search(block.text):
-                yield from [*blocks[:position], replace(block, text=block.text[: found.start()])]
-                blocks = [replace(block, text=block.text[found.end() :]), *blocks[position + 1 :]]
-                break
+        # On the page it may have a number, other quotes, and line breaks, even between blocks.
+        title = r"[^\w|]*".join(regex.findall(r"\w", heading.text))
+        line = rf"(?i)(?<![^\n\0])(?:[A-Z]?[\d. ]*|[^\n\0]{{0,40}}: ){title}[^\w\n\0|]*(?![^\n\0])"
+        text = "\0".join(block.text for block in blocks)
+        if title and (found := regex.search(line, text)):
+            before, after = text[: found.start()].split("\0"), text[found.end() :].split("\0")
+            yield from map(_with_text, blocks, before)
+            blocks = list(map(_with_text, blocks[-len(after) :], after))
         yield heading
     yield from blocks
+
+
+def _with_text(block: Block, text: str) -> Block:
+    return replace(block, text=text)
 
 
 def _append(blocks: list[Block], block: Block) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from statistics import median
 
 import regex
 from liteparse import LiteParse
@@ -11,6 +12,7 @@ from liteparse.types import AnnotationRect, LayoutBlock, LayoutCell, ParsedPage,
 from bothost import BotError
 from bothost.services.retrieval import Block
 from bothost_knowledge.chunks import length
+from bothost_knowledge.readers.pdf_tables import Table, find_tables
 from bothost_knowledge.readers.tables import Row, markdown_table
 from bothost_knowledge.readers.text import ITEM, UNSPACED
 
@@ -19,11 +21,13 @@ MAX_GARBLED_SHARE = 0.1
 MARGIN = 0.1
 """The share of a page's height in which a header can be."""
 OUTER_MARGIN = 0.06
-MAX_CELL_LENGTH = 25
-"""A column of such short lines is part of a table, and is not running text."""
+MAX_NARROW_LENGTH = 25
+"""Lines that are all this short were not wrapped."""
 _GARBLED = regex.compile(r"(?!\s)[\p{Cc}\p{Co}\p{Cn}\ufffd]")
-_PAGE_NUMBER = regex.compile(r"(?i)[-– ]*(?:page|第)? ?\d{1,4} ?页?(?: ?(?:/|of) ?\d+)?[-– ]*")
-_MARKUP = regex.compile(r"\\([\\*_`\[\]#|<>~])|\*+|</?su[pb]>")
+_PAGE_NUMBER = regex.compile(
+    r"(?i)[-– ]*(?:page|seite|第)? ?\d{1,4} ?页?(?: ?(?:/|of|von) ?\d+)?[-– ]*|(?-i:[ivx]{1,5})"
+)
+_MARKUP = regex.compile(r"\\([\\*_`\[\]#|<>~])|\*+|`|</?(?:su[pb]|u)>")
 _WIDE_GAP = regex.compile(rf"(?<={UNSPACED}) (?={UNSPACED})")
 
 
@@ -84,44 +88,79 @@ def _running_lines(pages: list[ParsedPage]) -> Iterator[dict[int, str]]:
 
 
 def _blocks(page: ParsedPage, running: dict[int, str]) -> Iterator[Block]:
-    blocks = list(page.blocks or [])
-    while blocks:
-        block = blocks.pop(0)
-        items = _items(block, page)
-        if block.kind == "table":
-            rows = [
-                row
-                for cells in [block.header or [], *(block.rows or [])]
-                for row in _rows(cells, page)
-            ]
-            rows = [
-                row
-                for row in rows
-                if all(row) or " ".join(filter(None, row)) not in running.values()
-            ]
-            yield Block(markdown_table(rows), "table", page=page.page_num)
-            continue
-        text = _GARBLED.sub("", "\n".join(block.lines)) if block.lines else _plain(block.text or "")
-        for item in [item for item in items if round(item.y) in running]:
-            text = text.replace(_plain(item.text), "", 1).strip()
-            items.remove(item)
-        if not text:
-            continue
-        if blocks and (rows := _side_by_side(items, _items(blocks[0], page))):
-            del blocks[0]
-            yield Block(markdown_table(rows), "table", page=page.page_num)
-        elif block.kind == "heading" and not text.endswith((".", "。")):
-            yield Block(text, "heading", block.level or 1, page.page_num)
+    body = {n: item for n, item in enumerate(page.text_items) if round(item.y) not in running}
+    tables = [table for table in find_tables(body) if _is_missed(table, page)]
+    in_tables = {n for table in tables for n in table.items}
+    for block in page.blocks or []:
+        own = _item_numbers(block, page)
+        if in_tables.intersection(own):
+            rest = [body[n] for n in own if n in body and n not in in_tables]
+            begun = [table for table in tables if table.items.intersection(own)]
+            tables = [table for table in tables if table not in begun]
+            yield from _in_place_of(rest, begun, page)
+        elif block.kind == "table":
+            yield _table(block, page, running)
         else:
-            marker = (
-                f"{block.marker if block.ordered else '-'} " if block.kind == "list_item" else ""
-            )
-            yield Block(marker + _with_line_breaks(text, items), page=page.page_num)
+            yield from _text(block, page, running)
+
+
+def _table(block: LayoutBlock, page: ParsedPage, running: dict[int, str]) -> Block:
+    rows = (
+        row for cells in [block.header or [], *(block.rows or [])] for row in _rows(cells, page)
+    )
+    body = [r for r in rows if all(r) or " ".join(filter(None, r)) not in running.values()]
+    return Block(markdown_table(body), "table", page=page.page_num)
+
+
+def _text(block: LayoutBlock, page: ParsedPage, running: dict[int, str]) -> Iterator[Block]:
+    items = [page.text_items[n] for n in block.text_item_indices]
+    text = _GARBLED.sub("", "\n".join(block.lines)) if block.lines else _plain(block.text or "")
+    for item in [item for item in items if round(item.y) in running]:
+        text = text.replace(_plain(item.text), "", 1).strip()
+        items.remove(item)
+    if text and block.kind == "heading" and not text.endswith((".", "。")):
+        yield Block(text, "heading", block.level or 1, page.page_num)
+    elif text:
+        marker = f"{block.marker if block.ordered else '-'} " if block.kind == "list_item" else ""
+        yield Block(marker + _with_line_breaks(text, items), page=page.page_num)
+
+
+def _item_numbers(block: LayoutBlock, page: ParsedPage) -> list[int]:
+    """LiteParse does not list those of a table without borders."""
+    if block.text_item_indices or block.kind != "table" or not (box := block.bbox):
+        return block.text_item_indices
+    return [n for n, item in enumerate(page.text_items) if _is_inside(item, box)]
+
+
+def _is_missed(table: Table, page: ParsedPage) -> bool:
+    """Unless LiteParse found it by its borders, or found all of it or a larger one around it."""
+    tables = (set(_item_numbers(b, page)) for b in page.blocks or [] if b.kind == "table")
+    if not (found := next((inside for inside in tables if inside & table.items), None)):
+        return True
+    items = [page.text_items[n] for n in table.items]
+    left, right = min(i.x + i.width for i in items), max(i.x for i in items)
+    middle = median(map(_middle, items))
+    has_borders = page.vector_graphics and any(
+        left < line.x1 < right and min(line.y1, line.y2) < middle < max(line.y1, line.y2)
+        for line in page.vector_graphics.lines
+    )
+    is_better = not table.items <= found or (table.wraps and len(table.items) > 0.8 * len(found))
+    return is_better and not has_borders
+
+
+def _in_place_of(rest: list[TextItem], tables: list[Table], page: ParsedPage) -> Iterator[Block]:
+    """The tables that begin in a block, and the block's other lines, from the top."""
+    parts = [(y, Block(line, page=page.page_num)) for y, line in _lines(rest).items()]
+    for table in tables:
+        text = markdown_table([list(map(_plain, row)) for row in table.rows])
+        top = min(round(page.text_items[n].y) for n in table.items)
+        parts.append((top, Block(text, "table", page=page.page_num)))
+    return (block for _, block in sorted(parts, key=lambda part: part[0]))
 
 
 def _rows(cells: list[LayoutCell], page: ParsedPage) -> Iterator[Row]:
     """LiteParse makes one row of all that a merged cell spans. The rules tell them apart."""
-    contents = [_inside(cell.bbox, page) if cell.bbox else [] for cell in cells]
+    contents = [[i for i in page.text_items if c.bbox and _is_inside(i, c.bbox)] for c in cells]
     rules = [_rules_between(items, page) for items in contents]
     for top, bottom in pairwise([0, *sorted(set().union(*rules)), page.height]):
         parts = (
@@ -133,12 +172,8 @@ def _rows(cells: list[LayoutCell], page: ParsedPage) -> Iterator[Row]:
         ]
 
 
-def _inside(box: AnnotationRect, page: ParsedPage) -> list[TextItem]:
-    return [
-        item
-        for item in page.text_items
-        if 0 <= _middle(item) - box.y < box.height and 0 <= item.x + 1 - box.x < box.width
-    ]
+def _is_inside(item: TextItem, box: AnnotationRect) -> bool:
+    return 0 <= _middle(item) - box.y < box.height and 0 <= item.x + 1 - box.x < box.width
 
 
 def _rules_between(items: list[TextItem], page: ParsedPage) -> set[int]:
@@ -156,21 +191,10 @@ def _middle(item: TextItem) -> float:
     return item.y + item.height / 2
 
 
-def _side_by_side(left: list[TextItem], right: list[TextItem]) -> list[Row]:
-    """A table with two columns and no lines can be taken for two columns of text."""
-    names, values = _lines(left), _lines(right)
-    is_table = len(names) > 1 and names.keys() == values.keys()
-    if is_table and sum(map(length, names.values())) <= MAX_CELL_LENGTH * len(names):
-        starts = [line[0] for line in names.values()]
-        if all(map(str.islower, starts)) or not any(map(str.islower, starts)):
-            return [[names[y], values[y]] for y in names]
-    return []
-
-
 def _with_line_breaks(text: str, items: list[TextItem]) -> str:
     """LiteParse joins all lines, even those of an address, which end short of the margin."""
     margin = max((item.x + item.width for item in items), default=0)
-    is_narrow = all(length(line) < MAX_CELL_LENGTH for line in _lines(items).values())
+    is_narrow = all(length(line) < MAX_NARROW_LENGTH for line in _lines(items).values())
     position = 0
     for item, after in pairwise(items):
         start = text.find(ending := _plain(item.text), position)
@@ -183,10 +207,6 @@ def _with_line_breaks(text: str, items: list[TextItem]) -> str:
         if item.x + item.width + word < margin or is_narrow or ITEM.match(following):
             text = f"{text[:position]}\n{text[position:].lstrip()}"
     return text
-
-
-def _items(block: LayoutBlock, page: ParsedPage) -> list[TextItem]:
-    return [page.text_items[index] for index in block.text_item_indices]
 
 
 def _lines(items: Iterable[TextItem]) -> dict[int, str]:

@@ -84,7 +84,7 @@ def markdown_table(rows: list[Row]) -> str:
     # A title has one text, which starts in the first column. It stays above the header.
     first = min(next(n for n, cell in enumerate(row) if cell) for row in rows)
     start = next((n for n, row in enumerate(rows) if set(row) - {"", row[first]}), 0)
-    titles = [max(row) for row in rows[:start]]
+    titles = dict.fromkeys(max(row) for row in rows[:start])
     used = sorted({column for row in rows[start:] for column, cell in enumerate(row) if cell})
     header, *body = ([row[n] if n < len(row) else "" for n in used] for row in rows[start:])
     if len(body) > 1 and _is_second_header(header, body[0]):

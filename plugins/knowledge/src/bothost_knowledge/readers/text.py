@@ -1,5 +1,6 @@
 """Plain text: its encoding, and its line breaks."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -16,6 +17,8 @@ MIN_WRAPPED_LENGTH = 50
 _NOT_TEXT = "It is not text, or its encoding is damaged. Save it as UTF-8."
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uffef]"
 _UNSPACED_BREAK = regex.compile(rf"(?<={UNSPACED})[ \t]*\n\s*(?={UNSPACED})")
+_SPACES = re.compile(r"[^\S ]\s*| \s+")
+_RULE = re.compile(r"(?m)^[ \t]*([-=_*~])\1{3,}[ \t]*$")
 ITEM = regex.compile(r"\s*(?:[-*+–] |[•◦▪■●○·‣]|\(?(?:\d{1,3}|[a-z])[.)]\s|[（(]?\d+[、）])")
 _LABEL_OR_ROW = regex.compile(r"\s*(?:\p{Lu}[\w ]{0,20}: |\w{1,6}：|.*\S(?:\t| {3}| \| ))")
 
@@ -52,7 +55,7 @@ def read_plain(data: bytes) -> Iterator[Block]:
 
 
 def plain_blocks(text: str) -> Iterator[Block]:
-    for paragraph in regex.split(r"\n[^\S\n]*\n", text):
+    for paragraph in regex.split(r"\n[^\S\n]*\n", _RULE.sub("", text)):
         if lines := [line.rstrip() for line in paragraph.strip().splitlines()]:
             rest = (
                 space_between(line, after) + after.lstrip()
@@ -65,6 +68,8 @@ def plain_blocks(text: str) -> Iterator[Block]:
 
 def is_wrapped(line: str, after: str) -> bool:
     """Whether only the margin ended `line`."""
+    if after.lstrip().startswith("http") and line.lstrip().startswith("http"):
+        return False
     if ITEM.match(after) or _LABEL_OR_ROW.match(after[:200]) or not any(map(str.isalnum, after)):
         return False
     return length(line) >= MIN_WRAPPED_LENGTH or (" " in line and after.lstrip()[:1].islower())
@@ -75,4 +80,4 @@ def space_between(line: str, after: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return regex.sub(r"\s+", " ", _UNSPACED_BREAK.sub("", text))
+    return _SPACES.sub(" ", _UNSPACED_BREAK.sub("", text) if "\n" in text.strip() else text)
