@@ -143,13 +143,19 @@ def documents(sections):
 
 
 def reading_table(sections):
+    import psutil
+
     registry, chunker = PluginRegistry(), Chunker(1200, "en")
 
+    def cpu_seconds():
+        readers = psutil.Process().children()
+        return time.process_time() + sum(sum(reader.cpu_times()[:2]) for reader in readers)
+
     def milliseconds(suffix, data):
-        started = time.process_time()
+        started = cpu_seconds()
         blocks = read_blocks(registry, f"a{suffix}", data)
         assert list(chunker.records(Entry("file", "a"), "a", blocks, {}))
-        return f"{(time.process_time() - started) * 1e3:,.0f}"
+        return f"{(cpu_seconds() - started) * 1e3:,.0f}"
 
     first_use, *files = (documents(sections[:size]) for size in (1, *SIZES))
     rows = [[s, *(milliseconds(s, f[s]) for f in [first_use, *files])] for s in first_use]

@@ -1,8 +1,11 @@
 import io
 import zipfile
+from contextlib import suppress
+from pathlib import Path
 
 import docx
 import openpyxl
+import psutil
 import pytest
 from fpdf import FPDF
 from hypothesis import given, settings
@@ -12,6 +15,7 @@ from bothost import BotError
 from bothost._loading.plugins import PluginRegistry
 from bothost.services.retrieval import Block, read_blocks, read_text
 from bothost_knowledge.chunks import cut, length
+from bothost_knowledge.readers import worker
 
 REGISTRY = PluginRegistry()
 TABLE = "| Size | Price |\n| --- | --- |\n| S | 3 |\n| L | 5 |"
@@ -133,6 +137,12 @@ def test_a_workbook_has_pairs_with_metadata_and_tables():
     ]
 
 
+def locked_pdf():
+    document = FPDF()
+    document.set_encryption("owner", "user")
+    return bytes(document.output())
+
+
 def swollen(file):
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("word/document.xml", bytes(65 * 2**20))
@@ -145,6 +155,7 @@ def swollen(file):
         ("a.html", lambda: bytes(11 * 2**20), "over 10 MB"),
         ("a.pdf", lambda: pdf((None, None)), "no text"),
         ("a.pdf", lambda: pdf(("A", "b"))[:200], "not a readable .pdf"),
+        ("a.pdf", locked_pdf, "has a password"),
         ("a.docx", lambda: b"hello", "not the kind of file"),
         ("a.docx", lambda: saved(swollen), "over 64 MB"),
         ("a.csv", lambda: b"q,a\nWhy?,Yes, sure\n", "Row 2 has more cells"),
@@ -155,6 +166,34 @@ def swollen(file):
 def test_a_bad_file_is_refused_with_its_cause(name, make, cause):
     with pytest.raises(BotError, match=cause):
         read_blocks(REGISTRY, name, make())
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [({"memory": 1}, "MB of memory"), ({"cpu_seconds": 0}, "0 seconds")],
+)
+def test_a_reader_that_takes_too_much_is_ended(monkeypatch, limit, cause):
+    limits = worker.limits_for(0)._replace(**limit)
+    monkeypatch.setattr(worker, "limits_for", lambda _: limits)
+    with pytest.raises(BotError, match=cause):
+        read_blocks(REGISTRY, "a.html", b"<li>a" * 200_000)
+
+
+def test_a_small_file_cannot_give_a_vast_text(monkeypatch):
+    limits = worker.limits_for(0)._replace(characters=10_000)
+    monkeypatch.setattr(worker, "limits_for", lambda _: limits)
+    with pytest.raises(BotError, match="MB of text"):
+        read_blocks(REGISTRY, "a.html", b"<table><tr><td>a<td colspan=999>" + b"b" * 20)
+
+
+def test_reading_goes_on_after_its_process_has_died():
+    assert chunks("a.txt", "Hi.") == [("Hi.", {})]
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if worker.__name__ in child.cmdline():
+                child.kill()
+                child.wait()
+    assert chunks("a.txt", "Hi.") == [("Hi.", {})]
 
 
 @pytest.mark.parametrize(
@@ -291,6 +330,45 @@ def test_a_workbook_reads_as_it_is_shown():
     ]
 
 
+def test_numbers_keep_their_formats():
+    cases = [
+        (-1234.565, "#,##0.00\\ [$€-407];[Red]\\-#,##0.00\\ [$€-407]", "-1,234.57 €"),
+        (4.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)', "$4.50"),
+        (21340001, "00000\\-0000", "02134-0001"),
+        (0.195, "0.0%", "19.5%"),
+        (-2.5, 'General" kg"', "-2.5 kg"),
+        (0, '"yes";"yes";"no"', "no"),
+        (1500, "0.00E+00", "1500"),
+        (0.375, "h:mm", "09:00"),
+        (45000, "dd.mm.yyyy", "2023-03-15"),
+        (7, ";;;", ""),
+    ]
+    book = openpyxl.Workbook()
+    book.active.append(["Name", "Value"])
+    for row, (value, code, _) in enumerate(cases, 2):
+        book.active.append(["a", value])
+        book.active.cell(row, 2).number_format = code
+    lines = read_text(REGISTRY, "a.xlsx", saved(book.save)).splitlines()
+    assert lines[2:] == [f"| a | {shown} |" for _, _, shown in cases]
+
+
+def test_a_sheet_of_open_document_hides_rows_and_columns():
+    def row(*texts, visibility="visible"):
+        cells = "".join(f"<table:table-cell><text:p>{t}</text:p></table:table-cell>" for t in texts)
+        return f'<table:table-row table:visibility="{visibility}">{cells}</table:table-row>'
+
+    columns = '<table:table-column table:visibility="collapse"/><table:table-column/>'
+    rows = [row("Cost", "Size", "Price"), row(1, "S", 3), row(1, "X", 0, visibility="filter")]
+    sheet = f"<table:table>{columns}{''.join(rows)}{row(2, 'L', 5)}</table:table>"
+    assert read_text(REGISTRY, "a.ods", open_document("spreadsheet", sheet)) == TABLE
+
+
+def test_what_an_old_word_document_hides_or_has_deleted_is_left_out():
+    data = Path(__file__).with_name("hidden_text.doc").read_bytes()
+    shown = "# Hours\n\nWe open at nine.\n\nIt costs 9 €. 运费九元。"
+    assert read_text(REGISTRY, "a.doc", data) == shown
+
+
 def test_merged_cells_keep_their_columns():
     page = b"""<table><tr><th rowspan=2>Room<th colspan=2>Price<tr><th>Net<th>Gross
     <tr><td rowspan=2>Attic<td colspan=2>30<tr><td hidden>1<td>2</table>"""
@@ -306,6 +384,8 @@ def with_hidden_text():
     document = docx.Document()
     document.add_heading("Hours", 1)
     document.add_paragraph("We open at nine.").add_run("Staff only.").font.hidden = True
+    document.styles["Quote"].font.hidden = True
+    document.add_paragraph("Staff only.", "Quote")
     return saved(document.save)
 
 
@@ -335,7 +415,8 @@ SAME_TEXT = {
     "a.docx": with_hidden_text,
     "a.odt": lambda: open_document(
         "text",
-        """<text:h text:outline-level="1">Hours</text:h><text:p>We open at nine.</text:p>
+        """<text:h text:outline-level="1">Hours</text:h><text:p>We open at nine.<office:annotation>
+        <text:p>Is this right?</text:p></office:annotation></text:p>
         <text:section text:display="none"><text:p>Staff only.</text:p></text:section>""",
     ),
     "a.odp": lambda: open_document(
@@ -351,6 +432,9 @@ SAME_TEXT = {
     ),
     "a.mdx": lambda: "export const a = 1\n\n# Hours\n\n<Note>We open at nine.</Note>",
     "a.eml": lambda: "From: a@b.example\nSubject: =?utf-8?q?Hours?=\n\nWe open\nat nine.",
+    "b.eml": lambda: (
+        "Subject: Hours\nContent-Type: text/html\n\n<table><tr><td>We open at nine.<tr><td></table>"
+    ).encode("utf-16"),
     "a.json": lambda: '[{"id": 7, "title": "Hours", "body": "<p>We open at nine.</p>"}]',
 }
 
@@ -368,6 +452,42 @@ def test_json_has_pairs_tables_and_settings():
     table = "| size | price |\n| --- | --- |\n| S | 4.50 |\n| L | 9 |"
     assert [text for text, _ in found] == ["shop: Ada", "Yes.", table]
     assert (found[1][1]["question"], found[1][1]["link"]) == ("Cash?", "https://a.example")
+
+
+@pytest.mark.parametrize("alignment", ["TOP", "MIDDLE"])
+def test_a_table_without_borders_keeps_its_wrapped_cells(alignment):
+    rows = [
+        ["Code", "Meaning", "Remedy"],
+        ["E-10", "The door is open or the lock does not catch", "Close the door."],
+        ["E-21", "No draining", "Clean the filter behind the flap at the bottom of the machine."],
+        ["E-42", "", "Check the hose."],
+    ]
+    document = FPDF()
+    document.add_page()
+    document.set_font("helvetica", size=11)
+    style = {"text_align": "LEFT", "v_align": alignment, "line_height": 5, "padding": 1.5}
+    with document.table(rows, borders_layout="NONE", **style):
+        pass
+    lines = [f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * 3, *rows[1:]]]
+    assert read_text(REGISTRY, "a.pdf", bytes(document.output())).splitlines() == lines
+
+
+def test_bookmarks_find_their_wrapped_titles_and_the_contents_are_left_out():
+    titles = [f"Can I return {thing} that I have used?" for thing in "ABCDE"]
+    document = FPDF()
+    document.set_font("helvetica")
+    document.add_page()
+    document.multi_cell(0, text="\n".join(f"{title} 2" for title in titles))
+    document.add_page()
+    for number, title in enumerate(titles):
+        document.start_section(title)
+        document.multi_cell(50, text=f"1.{number} {title}", align="L", new_x="LMARGIN")
+        document.ln(8)
+        document.multi_cell(0, text=f"Within {number} days.", new_x="LMARGIN")
+        document.ln(8)
+    assert chunks("a.pdf", bytes(document.output())) == [
+        (f"Within {n} days.", {"heading": title, "page": 2}) for n, title in enumerate(titles)
+    ]
 
 
 def placed(*pages):

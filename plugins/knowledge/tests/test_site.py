@@ -1,12 +1,16 @@
+import asyncio
 import gzip
 import zlib
 from contextlib import AsyncExitStack
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from bothost import BotError
+from bothost.testing.bots import write_files
+from bothost.testing.memory import MemoryStore
 
 
 class Site:
@@ -14,9 +18,12 @@ class Site:
 
     def __init__(self, pages):
         self.pages, self.asked, self.sent = pages, [], []
+        self.is_answering = asyncio.Event()
+        self.is_answering.set()
 
     async def handle(self, request):
         self.asked.append(request.path)
+        await self.is_answering.wait()
         page = self.pages.get(request.path, 404)
         if not isinstance(page, str):
             return page(request) if callable(page) else web.Response(status=page)
@@ -113,6 +120,22 @@ async def test_a_sync_follows_changes_and_outlasts_an_outage(serve, open_base):
     await base.sync()
     base.check_sync()
     assert await texts(base) == ["A.", "C.", "Home."]
+
+
+async def test_a_bot_answers_from_its_index_while_a_site_is_read_again(serve, open_base, tmp_path):
+    site = await serve({"/": "Old."})
+    base = await open_base({"a.txt": "One."}, f"sources: [docs, '{site.url}']", words={})
+    site.pages["/"] = "New."
+    site.is_answering.clear()
+    write_files(tmp_path / "docs", {"a.txt": "Two."})
+    base.context.bot = SimpleNamespace(store=MemoryStore())
+    await base.start()
+    assert len(await base.contents()) == 2  # the index is not locked
+    assert await texts(base) == ["Old.", "Two."]
+    site.is_answering.set()
+    async with asyncio.timeout(60):
+        while await texts(base) != ["New.", "Two."]:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
 
 
 async def test_a_sitemap_says_which_pages_are_read(serve, open_base, caplog):

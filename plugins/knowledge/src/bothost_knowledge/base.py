@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager
 from itertools import accumulate
 from urllib.parse import quote
@@ -16,12 +16,14 @@ from bothost.masking import HIDDEN
 from bothost.parts import Context, Spec
 from bothost.secret_slots import masked
 from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, Reranker, SearchMode
+from bothost.threads import cancel_all
 from bothost_knowledge import teaching
+from bothost_knowledge.changes import Changes
 from bothost_knowledge.index.catalog import Catalog
 from bothost_knowledge.index.chroma import Vectors
 from bothost_knowledge.index.folder import IndexFolder, run_to_end
 from bothost_knowledge.index.ranking import Query
-from bothost_knowledge.index.records import Chunker, Key
+from bothost_knowledge.index.records import Chunker, Entry, Key
 from bothost_knowledge.index.terms import normalised
 from bothost_knowledge.progress import print_progress
 from bothost_knowledge.reranker import rerank
@@ -60,22 +62,24 @@ class Documents(Knowledge):
         self._indexed_version = 0
         self._unread: list[str] = []
         self._indexing: asyncio.Task[object] | None = None
+        self._crawling: asyncio.Task[object] | None = None
 
     async def start(self) -> None:
         # A rehearsal's store is empty, and following it would drop all that was taught.
-        if not self.context.connections.is_rehearsal:
+        if not (is_rehearsal := self.context.connections.is_rehearsal):
             self.follow(self.context.bot.store)
         try:
-            await self.sync()
+            changes = await self._sync(print_progress(self.name), only_new_sites=not is_rehearsal)
+            _warn_of(changes)
             await self._load()
         except BaseException:
             await self.stop()
             raise
+        if changes.is_partial:
+            self._crawling = asyncio.create_task(self._revisit_sites(changes))
 
     async def stop(self) -> None:
-        if self._indexing:
-            self._indexing.cancel()
-            await asyncio.wait([self._indexing])
+        await cancel_all(filter(None, [self._indexing, self._crawling]))
         await run_to_end(self._index.close)
 
     def follow(self, store: Store) -> None:
@@ -83,19 +87,33 @@ class Documents(Knowledge):
         self._log = teaching.TeachingLog(self.name, store)
 
     async def sync(self, progress: Progress | None = None) -> None:
-        progress = progress or print_progress(self.name)
+        _warn_of(await self._sync(progress or print_progress(self.name)))
+
+    async def _sync(self, progress: Progress, only_new_sites: bool = False) -> Changes:
+        earlier: dict[Key, Entry] = {}
+        pages = Changes()
+        if self._sources.sites:  # a crawl is long, so it does not keep others from the index
+            async with self._writing(progress) as catalog:
+                earlier = await run_to_end(catalog.entries, ["file"])
+            pages = await self._sources.of_sites(earlier, progress, only_new_sites)
         async with self._writing(progress) as catalog:
             known = await run_to_end(catalog.entries, ["file"])
-            changes = await self._sources.changes(known, progress)
+            changes = await asyncio.to_thread(self._sources.of_files, known, progress)
+            changes.add(pages, {k[1]: known.get(k) for k in earlier if known.get(k) != earlier[k]})
             updates = [u for u in changes.documents.values() if u.entry != known.get(u.entry.key)]
             removed = [key for key in known if key[1] not in changes.documents]
             await self._index.change(catalog, updates, removed, progress)
             english_share = await run_to_end(catalog.share_in, "en")
         self._is_english = self._chunker.language == "en" and english_share >= MOSTLY
         await self._load_reranker()
-        for name, problem in changes.skipped.items():
-            logger.warning("%s is skipped. %s", name, problem)
         self._unread = changes.unread
+        return changes
+
+    async def _revisit_sites(self, at_start: Changes) -> None:
+        try:
+            _warn_of(await self._sync(lambda *_: None), said=at_start.skipped)
+        except BotError as error:
+            logger.warning("The sites of %s are not up to date. %s", self.name, error)
 
     def check_sync(self) -> None:
         """Raise if the last sync could not read everything. The bot runs all the same."""
@@ -257,6 +275,12 @@ class Documents(Knowledge):
             logger.warning("%s The search goes by words alone.", error)
             return None
         return vector
+
+
+def _warn_of(changes: Changes, said: Container[str] = ()) -> None:
+    for name, problem in changes.skipped.items():
+        if name not in said:
+            logger.warning("%s is skipped. %s", name, problem)
 
 
 def within(passages: list[Passage], max_tokens: int | None) -> list[Passage]:

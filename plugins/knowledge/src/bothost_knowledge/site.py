@@ -70,6 +70,14 @@ class Site:
             and self._crawler.page_at(entry.name, self._crawler.start)
         }
 
+    @property
+    def is_indexed(self) -> bool:
+        return any(not self._known[name][0].problem for name in self._earlier_pages)
+
+    @property
+    def unchanged(self) -> dict[str, Update]:
+        return {name: Update(entry) for name, (entry, _) in self._known.items()}
+
     async def add_to(self, changes: Changes, progress: Progress) -> None:
         """A site that is down loses no page."""
         pages: dict[str, Update] = {}
@@ -77,7 +85,7 @@ class Site:
             await self._crawl(pages, changes.failures, progress)
         except BotError as error:
             changes.failures[self._settings.path] = f"{error} Its pages stay in the index."
-            pages = {name: Update(entry) for name, (entry, _) in self._known.items()} | pages
+            pages = self.unchanged | pages
         changes.documents |= pages
 
     async def _crawl(

@@ -1,6 +1,5 @@
 """Find what has changed among a knowledge base's files."""
 
-import asyncio
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,7 +34,7 @@ class Sources:
     def __init__(
         self, sources: Sequence[SourceSettings], chunker: Chunker, context: Context
     ) -> None:
-        self._sites = [source for source in sources if source.is_site]
+        self.sites = [source for source in sources if source.is_site]
         self._paths = [
             (context.root / Path(s.path).expanduser(), s) for s in sources if not s.is_site
         ]
@@ -53,15 +52,23 @@ class Sources:
                 advice = did_you_mean(path.name, near, "Create it, or take it out of 'sources'.")
                 raise BotError(f"The source '{self._name(path)}' does not exist. {advice}")
 
-    async def changes(self, known: Mapping[Key, Entry], progress: Progress) -> Changes:
-        changes = await asyncio.to_thread(self._of_files, known, progress)
-        for settings in self._sites:
-            from bothost_knowledge.site import Site  # its libraries are slow to import
+    async def of_sites(
+        self, known: Mapping[Key, Entry], progress: Progress, only_new: bool
+    ) -> Changes:
+        """With `only_new`, a site that has pages in the index stays as it is."""
+        from bothost_knowledge.site import Site  # its libraries are slow to import
 
-            await Site(settings, self._chunker, self._context, known).add_to(changes, progress)
+        changes = Changes()
+        for settings in self.sites:
+            site = Site(settings, self._chunker, self._context, known)
+            if only_new and site.is_indexed:
+                changes.documents |= site.unchanged
+                changes.is_partial = True
+            else:
+                await site.add_to(changes, progress)
         return changes
 
-    def _of_files(self, known: Mapping[Key, Entry], progress: Progress) -> Changes:
+    def of_files(self, known: Mapping[Key, Entry], progress: Progress) -> Changes:
         changes = Changes()
         files = self._files(changes.failures)
         for done, (name, file) in enumerate(files.items(), 1):

@@ -6,7 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 
 import regex
-from pypdfium2 import PdfDocument  # type: ignore[import-untyped]
+from pypdfium2 import PdfDocument, PdfiumError  # type: ignore[import-untyped]
+from pypdfium2.raw import FPDF_ERR_PASSWORD  # type: ignore[import-untyped]
 
 from bothost import BotError
 from bothost.services.retrieval import Block
@@ -33,7 +34,13 @@ def read_pdf(data: bytes) -> list[Block]:
 def _bookmarks(data: bytes) -> dict[int, list[Block]]:
     """As headings, by page."""
     headings = defaultdict(list)
-    with closing(PdfDocument(data)) as document:
+    try:
+        document = PdfDocument(data)
+    except PdfiumError as error:
+        if error.err_code == FPDF_ERR_PASSWORD:
+            raise BotError("It has a password. Save a copy without one.") from None
+        raise
+    with closing(document):
         if len(document) > MAX_PAGES:
             raise BotError(f"It has over {MAX_PAGES:,} pages. Split it.")
         for mark in document.get_toc():
