@@ -67,6 +67,17 @@ async def test_attempts_are_limited_across_processes(start, monkeypatch):
     await doors[1].post("sign-in", name="Sam", password=PASSWORD)
 
 
+async def test_a_stranger_cannot_lock_out_a_browser_that_has_signed_in(start):
+    bot = await start()
+    sam, kim = await bot.visit("Sam"), await bot.visit("Kim")
+    await sam.post("sign-out")
+    for guesser in (kim, sam):
+        await sam.post("sign-in", name="Sam", password=PASSWORD)
+        for _ in range(sessions.ATTEMPTS):
+            await guesser.post("sign-in", 401, name="Sam", password="")
+        await guesser.post("sign-in", 429, name="Sam", password=PASSWORD)
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

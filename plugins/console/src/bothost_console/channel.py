@@ -24,7 +24,16 @@ from bothost_console.figures.follower import Follower
 from bothost_console.figures.index import Index
 from bothost_console.figures.overview import Overview, Period, Selection
 from bothost_console.inbox import Act, Inbox, Read, Upload, Watch
-from bothost_console.sessions import CSRF_HEADER, SESSION_SECONDS, Session, Sessions, cookie
+from bothost_console.sessions import (
+    COOKIE,
+    CSRF_HEADER,
+    DEVICE_COOKIE,
+    DEVICE_SECONDS,
+    SESSION_SECONDS,
+    Session,
+    Sessions,
+    cookie,
+)
 from bothost_console.turns import note_seconds
 
 T = TypeVar("T")
@@ -137,13 +146,19 @@ class Console(Channel):
         if CSRF_HEADER not in request.headers:  # which another site's form cannot send
             raise Forbidden("Sign in on the console's page.")
         given = await _parse(request, _Credentials)
-        session = await self._sessions.sign_in(given.name.strip(), given.password)
+        device = request.cookies.get(DEVICE_COOKIE, "")
+        session = await self._sessions.sign_in(given.name.strip(), given.password, device)
+        device = await self._sessions.remember_device(session.operator, device)
         logger.info("'%s' signed in to the console.", session.operator)
-        return _private(self._about(session), cookie(request, session.token, SESSION_SECONDS))
+        return _private(
+            self._about(session),
+            cookie(request, COOKIE, session.token, SESSION_SECONDS),
+            cookie(request, DEVICE_COOKIE, device, DEVICE_SECONDS),
+        )
 
     async def _sign_out(self, request: web.Request) -> web.Response:
         await self._sessions.sign_out(await self._sessions.check(request))
-        return _private({}, cookie(request, "", 0))
+        return _private({}, cookie(request, COOKIE, "", 0))
 
     def _about(self, session: Session) -> JsonObject:
         name = self.context.bot.model.context.blueprint.name
@@ -158,11 +173,10 @@ async def _parse(request: web.Request, shape: type[T]) -> T:
         raise Refusal(str(error)) from None
 
 
-def _private(body: JsonObject, set_cookie: str | None = None) -> web.Response:
+def _private(body: JsonObject, *cookies: str) -> web.Response:
     response = json_response(body)
     response.headers["Cache-Control"] = "no-store"
-    if set_cookie:
-        response.headers["Set-Cookie"] = set_cookie
+    response.headers.extend([("Set-Cookie", each) for each in cookies])
     return response
 
 

@@ -14,8 +14,10 @@ from bothost.jsonio import JsonObject, dumps
 from bothost.store import Item, Job, Store
 
 COOKIE = "bothost_console"
+DEVICE_COOKIE = "bothost_console_device"
 CSRF_HEADER = "X-CSRF-Token"
 SESSION_SECONDS = 12 * 3600
+DEVICE_SECONDS = 90 * 24 * 3600
 ATTEMPTS = 10
 ATTEMPT_SECONDS = 15 * 60
 _QUEUE = "console record"
@@ -37,10 +39,14 @@ class Sessions:
         self._signing_in = asyncio.Lock()
         self._key = b""
 
-    async def sign_in(self, name: str, password: str) -> Session:
+    async def sign_in(self, name: str, password: str, device: str) -> Session:
+        """A known device has attempts of its own, so that a stranger cannot lock it out."""
         operator = next((n for n in self._passwords if n.casefold() == name.casefold()), None)
         async with self._signing_in:
-            record = await self._attempts_record(name, is_known=operator is not None)
+            if operator and await self._read(known := _device_record(device, operator)):
+                record = f"{known} attempts"
+            else:
+                record = await self._attempts_record(name, is_known=operator is not None)
             async with self._store.lock(record):
                 attempts = await self._read(record)
                 if len(attempts) >= ATTEMPTS:
@@ -56,6 +62,13 @@ class Sessions:
         about = {"operator": operator, "proof": self._proof(token, operator)}
         await self._add(_session_record(token), about, SESSION_SECONDS)
         return Session(operator, token)
+
+    async def remember_device(self, operator: str, earlier: str) -> str:
+        """Return the device's new token."""
+        await self._remove(await self._read(_device_record(earlier, operator)))
+        device = secrets.token_urlsafe(32)
+        await self._add(_device_record(device, operator), {}, DEVICE_SECONDS)
+        return device
 
     async def sign_out(self, session: Session) -> None:
         await self._remove(await self._read(_session_record(session.token)))
@@ -106,14 +119,18 @@ class Sessions:
             await self._store.dequeue(item.conversation_id, item.id)
 
 
-def cookie(request: web.Request, token: str, seconds: int) -> str:
+def cookie(request: web.Request, name: str, token: str, seconds: int) -> str:
     """With no Path, it holds for the console's folder, wherever a proxy has put that."""
     is_https = request.secure or request.headers.get("Origin", "").startswith("https:")
-    return f"{COOKIE}={token}; Max-Age={seconds}; HttpOnly; SameSite=Strict" + "; Secure" * is_https
+    return f"{name}={token}; Max-Age={seconds}; HttpOnly; SameSite=Strict" + "; Secure" * is_https
 
 
 def _session_record(token: str) -> str:
     return f"console session {_digest(token.encode(errors='replace'))}"
+
+
+def _device_record(token: str, operator: str) -> str:
+    return f"console device {_digest(token.encode(errors='replace'), operator)}"
 
 
 def _digest(key: bytes, *parts: object) -> str:
