@@ -64,8 +64,9 @@ async def start():
     """Serve a bot with a console. `visit` gives a client, signed in if a name is given."""
     async with AsyncExitStack() as stack:
 
-        async def start(edit=lambda text: text, **options):
-            bot = await stack.enter_async_context(open_bot({"bot.yml": edit(BOT)}, **options))
+        async def start(edit=lambda text: text, files=None, **options):
+            files = {"bot.yml": edit(BOT), **(files or {})}
+            bot = await stack.enter_async_context(open_bot(files, **options))
             bot.url = await stack.enter_async_context(bot.serve(enable_api=True))
             bot.console = bot.bot.channels["console"]
 

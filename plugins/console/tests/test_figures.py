@@ -68,6 +68,25 @@ async def test_each_figure_is_right_and_leads_to_its_conversations(start):
         assert [row["id"] for row in found["conversations"]] == [expected]
 
 
+async def test_a_workflow_loses_people_at_its_steps_and_so_does_its_flow(start):
+    steps = "steps: [{choose: Size, id: size, options: [S]}, {form: F, id: who, fields: {a: A}}]"
+    flow = "flows:\n  w: {description: W, nlu_trigger: [intent: w], steps: [action: w]}\n"
+    bot = await start(
+        lambda text: text.replace("flows:\n", f"workflows: {{w: w.yml}}\n{flow}").replace(
+            "intents: [", "intents: [w, "
+        ),
+        files={"w.yml": steps},
+    )
+    for name, texts in {"done": ["S", "Ann"], "gone": ["S"], "cancelled": ["cancel"]}.items():
+        for text in ["/w", *texts]:
+            await bot.say(text, name)
+    flows = (await figures_of(bot, await bot.visit("Sam")))["flows"]
+    assert {
+        f["name"]: [f["completed"], *((q["slot"], q["asked"], q["left"]) for q in f["questions"])]
+        for f in flows
+    } == {"w": [1, ("w (workflow)", 3, 2)], "w (workflow)": [1, ("size", 3, 1), ("who", 2, 1)]}
+
+
 async def test_counting_in_steps_gives_what_counting_at_once_does(start, monkeypatch):
     """Through silences, deletions, and ids that are used again."""
     monkeypatch.setattr(follower, "PAGE", 2)

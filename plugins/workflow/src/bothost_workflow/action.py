@@ -236,6 +236,7 @@ class WorkflowAction(Action):
         state = plain(state | {"undeclared": variables.undeclared(), "arguments": arguments})
         previous = {**paused, "previous": None} if paused and not has_effects else None
         state |= {"scope": scope.save(), "previous": previous} | self._secrecy(question)
+        state["step_name"] = self.graph.nodes[saved["node"]].title if saved else "variables"
         done.append(self._question(state).ask(run.turn.channel))
         if paused:
             return [*done, stack.update(self.name, **state)]

@@ -89,6 +89,11 @@ class Node:
         """An input as the author wrote it."""
         return self.inputs[key].value if key in self.inputs else UNSET
 
+    @property
+    def title(self) -> str:
+        """An export's nodes may share a name."""
+        return self.name if self.name == self.id else f"{self.name} ({self.id})"
+
     def __str__(self) -> str:
         return f"'{self.name}'" if self.name == self.id else f"'{self.name}' ({self.id})"
 

@@ -1,4 +1,4 @@
-"""How far a visitor got in each flow and form."""
+"""How far a visitor got in each flow, form and workflow."""
 
 from collections.abc import Callable, Container
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from bothost.events import Event
 
 SEPARATOR = "\n"
 """In a label, between a flow and one of its questions."""
+_WORKFLOW = "{} (workflow)"
+"""A flow may have the same name."""
 
 
 @dataclass
@@ -26,11 +28,22 @@ class FlowProgress:
         """The one that is asking comes last."""
         self._form: str | None = None
         self._action: str | None = None
+        self._is_flows_step = False
+        """Whether a flow chose that action."""
+        self._is_early = False
+        """Whether a workflow's last words were an aside, such as an apology or a cancellation."""
 
     def see(self, position: int, event: Event) -> None:
         kind, name = event["event"], event.get("name")
         if kind == "action":
-            self._action = name
+            self._action, self._is_early = name, False
+            self._is_flows_step = event.get("policy") == "FlowPolicy"
+        elif kind == "bot":
+            self._is_early = "workflow" in (event.get("metadata") or {})
+        elif kind in (stack.PUSH, stack.UPDATE) and "step_name" in event["data"]:
+            self._see_pause(position, event["name"], event["data"]["step_name"])
+        elif kind == stack.POP and _WORKFLOW.format(name) in self._runs:
+            self._see_workflow_end(position, event["name"])
         elif kind == "slot" and self._runs:
             self._see_slot(position, event["name"], event.get("value"))
         elif kind == "active_loop":
@@ -72,10 +85,28 @@ class FlowProgress:
         if slot == run.question:
             run.is_answered = value is not None
         elif slot == stack.REQUESTED_SLOT and isinstance(value, str):
-            run.position, run.question, run.is_answered = position, value, False
-            if value not in run.asked:
-                run.asked |= {value}
-                self._add("asked", f"{name}{SEPARATOR}{value}", position)
+            self._ask(position, name, value)
+
+    def _see_pause(self, position: int, workflow: str, step: str) -> None:
+        """To a flow, a workflow that it runs is one question."""
+        name = _WORKFLOW.format(workflow)
+        if self._is_flows_step and self._runs and name not in self._runs:
+            self._ask(position, next(reversed(self._runs)), name)
+        self._enter(position, name)
+        self._ask(position, name, step)
+
+    def _see_workflow_end(self, position: int, workflow: str) -> None:
+        if self._action == workflow and not self._is_early:
+            self._complete(position, _WORKFLOW.format(workflow))
+        else:
+            self._leave(_WORKFLOW.format(workflow))
+
+    def _ask(self, position: int, name: str, question: str) -> None:
+        run = self._runs[name]
+        run.position, run.question, run.is_answered = position, question, False
+        if question not in run.asked:
+            run.asked |= {question}
+            self._add("asked", f"{name}{SEPARATOR}{question}", position)
 
     def _enter(self, position: int, name: str) -> None:
         if name not in self._runs:
