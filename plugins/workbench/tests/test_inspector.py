@@ -7,6 +7,7 @@ from pathlib import Path
 
 import aiohttp
 import pytest
+import yaml
 from playwright.async_api import async_playwright, expect
 from yarl import URL
 
@@ -48,10 +49,10 @@ async def inspect():
         yield inspect
 
 
-async def test_nothing_is_served_without_the_token_or_by_serve(inspect, shop):
+async def test_no_data_is_served_without_the_token_or_by_serve(inspect, shop):
     call = await inspect(shop)
-    for method, path in [("GET", "/"), ("POST", "/bot/names"), ("POST", "/chat/open")]:
-        async with call.http.request(method, call.url.with_path(path), json={}) as response:
+    for path in ["/progress", "/bot/names", "/chat/open"]:
+        async with call.http.post(call.url.with_path(path), json={}) as response:
             assert response.status == 401
     async with open_bot(shop) as bot, bot.serve(enable_api=True) as url:
         assert (await call.http.post(f"{url}/bot/names", json={})).status == 404
@@ -128,7 +129,89 @@ async def test_an_edit_is_live_and_a_broken_one_is_named(inspect, shop):
     assert (await call("/chat/say", text="goodbye"))["cards"][0]["replies"][0]["text"] == "So long."
 
 
-async def test_the_page(inspect, shop, talk):
+async def test_a_save_is_taken_back_once_and_alone(inspect, shop):
+    call, taught = await inspect(shop), shop / "data/taught.yml"
+    lessons = ("howdy", "greet"), ("ciao", "bye"), ("Ciao", "greet")
+    howdy, old, new = [(await call("/bot/label", text=t, intent=i))["save"] for t, i in lessons]
+    assert "Take that back first" in (await call("/bot/take-back", save=old))["error"]
+    await call("/bot/take-back", save=howdy)
+    assert "already" in (await call("/bot/take-back", save=howdy))["error"]
+    await call("/bot/take-back", save=new)
+    assert await call("/bot/saves") == [{"save": old, "added": ["ciao → bye"], "replaced": []}]
+    assert yaml.safe_load(taught.read_text())["nlu"] == [{"intent": "bye", "examples": "- ciao\n"}]
+
+
+async def test_a_repeated_call_acts_once(inspect, shop):
+    call = await inspect(shop)
+    view = await call("/chat/say", text="hello", stepping=True)
+    view = await call("/chat/intent", id=view["id"])
+    seen = {"id": view["id"], "revision": view["revision"]}
+    assert (await call("/chat/action", **seen))["question"]["action"] == "action_listen"
+    assert "gone on" in (await call("/chat/action", **seen))["error"]
+    for verb in ("action", "test", "test"):
+        await call(f"/chat/{verb}", id=view["id"])
+    assert len(list((shop / "tests").iterdir())) == 1
+
+
+async def test_a_fallback_shows_what_it_takes_back(inspect, shop):
+    call = await inspect(shop)
+    view = await call("/chat/say", text="hello")
+    card = (await call("/chat/say", id=view["id"], text="tea"))["cards"][-1]
+    _, fallback, listen = card["steps"]
+    assert fallback["slots"] == [{"name": "item", "value": None, "how": "cleared"}]
+    assert [listen["policy"], *(row["policy"] for row in listen["proposals"])] == [None, "tracker"]
+    await call("/chat/say", id=view["id"], text="order cake")
+    card = (await call("/chat/say", id=view["id"], text="tea"))["cards"][-1]
+    assert card["steps"][1]["slots"] == [{"name": "item", "value": "cake", "how": "restored"}]
+
+
+def tracker(sender, *messages):
+    """Each message is a text, or parse data with its text."""
+    parses = [
+        {"text": m, "intent": {"name": "greet", "confidence": 1}} if isinstance(m, str) else m
+        for m in messages
+    ]
+    said = [
+        {"event": "user", "text": p["text"], "parse_data": p, "message_id": p["text"]}
+        for p in parses
+    ]
+    return {"sender_id": sender, "events": said}
+
+
+async def test_all_conversations_can_be_listed_and_a_hit_opens_at_its_turn(inspect, shop, tmp_path):
+    trackers = [tracker(f"u{n}", "hello") for n in range(100)]
+    trackers.append(tracker("last", "my printer", "a Zebra label printer", "bye"))
+    (tmp_path / "log.json").write_text(json.dumps(trackers))
+    call = await inspect(shop, tmp_path / "log.json")
+    first = await call("/bot/conversations")
+    second = await call("/bot/conversations", skip=first["searched"])
+    assert (len(first["conversations"]), first["has_more"]) == (100, True)
+    assert ([row["id"] for row in second["conversations"]], second["has_more"]) == (["last"], False)
+    [hit] = (await call("/bot/conversations", text="zebra printer"))["conversations"]
+    assert (hit["turn"], hit["preview"]) == (1, "a Zebra label printer")
+
+
+async def test_review_offers_responses_keeps_links_as_text_and_dismisses(inspect, shop, tmp_path):
+    ranking = [("faq/password", 0.5), ("faq/vpn", 0.4)]
+    chosen = {"ranking": [{"intent_response_key": k, "confidence": c} for k, c in ranking]}
+    faq = {"intent": {"name": "faq", "confidence": 1}, "response_selector": {"default": chosen}}
+    link = {
+        "text": "see [this](https://example.org) page",
+        "intent": {"name": "bye", "confidence": 0.2},
+    }
+    (tmp_path / "log.json").write_text(json.dumps(tracker("ann", {"text": "log in", **faq}, link)))
+    call = await inspect(shop, tmp_path / "log.json")
+    first, second = await call("/bot/unsure")
+    assert [(guess["name"], guess["confidence"]) for guess in first["guesses"]] == ranking
+    [shown] = (await call("/bot/conversation", id="ann"))[0]["ranking"]
+    assert shown["responses"] == first["guesses"]
+    assert second["annotated"] == "see  this (https://example.org) page"
+    await call("/bot/dismiss", text=second["text"])
+    await call("/bot/dismiss", text="Log  in")
+    assert await (await inspect(shop, tmp_path / "log.json"))("/bot/unsure") == []
+
+
+async def test_the_page(inspect, shop, talk, cli):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
     said = ("ann", "hello"), ("bob", MARKUP), ("cy", "pay"), ("dee", "so long"), ("eve", "So long")
@@ -137,6 +220,7 @@ async def test_the_page(inspect, shop, talk):
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium)
         page, faults = await browser.new_page(), []
+        page.on("dialog", lambda leaving: leaving.accept())
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
         expect.set_options(timeout=20_000)
@@ -154,8 +238,12 @@ async def test_the_page(inspect, shop, talk):
         await press("Confirm")
         await expect(page.locator("#question")).to_contain_text("Rule 'greet'")
         await press("Run")
-        await press("Run")
+        await expect(page.get_by_label("Action")).to_have_value("action_listen")
+        # The second half of a double click.
+        await page.get_by_role("button", name="Run").dispatch_event("click", {"detail": 2})
+        await page.reload()
         await expect(page.locator("#messages")).to_contain_text("Hello!")
+        await press("Run")
         await expect(page.locator("#turn .won").first).to_contain_text("Rule 'greet'")
         await press("Teach")
         await expect(page.get_by_role("status")).to_contain_text("Saved to data/taught.yml")
@@ -171,8 +259,8 @@ async def test_the_page(inspect, shop, talk):
         await expect(page.locator("#found button")).to_have_count(1)
         await page.get_by_label("Filter").select_option("fallback")
         await expect(page.locator("#found button")).to_have_count(3)
-        await page.get_by_label("Search").fill("onerror")
-        await page.get_by_label("Search").press("Enter")
+        await page.get_by_label("Search", exact=True).fill("onerror")
+        await page.get_by_label("Search", exact=True).press("Enter")
         await expect(page.locator("#found button")).to_have_count(1)
         await page.locator("#found button").click()
         await expect(page.locator("#stored-messages .user")).to_have_text(MARKUP)
@@ -182,15 +270,29 @@ async def test_the_page(inspect, shop, talk):
         await page.get_by_label("Another intent").first.fill("bye")
         await press("Label")
         await expect(page.locator("#Review .card")).to_have_count(1)
-        assert "so long" in taught.read_text()  # noqa: ASYNC240
+        assert "so long" in taught.read_text().lower()  # noqa: ASYNC240
+        await press("Taught")
+        await expect(page.locator("#Taught .card")).to_have_count(2)
         await press("Take back")
-        await expect(page.locator("#Review .card")).to_have_count(2)
-        assert "so long" not in taught.read_text()  # noqa: ASYNC240
+        await expect(page.locator("#Taught .card")).to_have_count(1)
+        assert "so long" not in taught.read_text().lower()  # noqa: ASYNC240
 
         await press("Graphs")
         await expect(page.locator("#graph svg")).to_contain_text("KeywordIntentClassifier")
-        await press("All stories")
+        await page.get_by_label("Search the graphs").fill("declined")
+        await expect(page.locator("#graph-list button")).to_have_count(2)
+        await expect(page.locator("#graph .found")).to_contain_text("utter_declined")
         await expect(page.locator("#graph g")).to_have_count(6)
         assert await page.locator("img").count() == 0
+        await page.goto(f"{url}-old")
+        await expect(page.get_by_role("status")).to_contain_text("out of date")
+
+        report = shop / "report.html"
+        wrong = "nlu: [{intent: bye, examples: '- hello'}, {intent: pay, examples: '- joke'}]"
+        write_files(shop, {"tests/wrong.yml": wrong})
+        await asyncio.to_thread(cli, "test", shop, "--html", report)
+        await page.goto(report.as_uri())
+        await page.get_by_label("Intent").select_option("pay (1)")
+        await expect(page.locator(".mistakes td:first-child:visible")).to_have_text(["joke"])
         await browser.close()
     assert faults == []

@@ -1,5 +1,7 @@
 """`bothost interactive`. Each empty line confirms a decision."""
 
+import re
+
 import pytest
 
 from bothost.testing import write_files
@@ -20,36 +22,67 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def test_a_corrected_intent_and_entity_are_live_and_in_a_file_of_their_own(teach, shop, talk):
+def test_a_corrected_intent_and_entity_are_learnt_and_in_a_file_of_their_own(teach, shop, talk):
     write_files(shop, {"data/taught.yml": "# Mine.\nnlu: []\n"})
     before = {path: path.read_bytes() for path in shop.rglob("*.yml")}
-    lesson = "a scone please", "order = a [scone](item) please", "", "", ""
-    output = teach(*lesson, ":save", ":new", "a scone please")
-    assert "Bot: One scone." in output
-    assert "Understood 'a scone please' as order" in output
-    assert "- a [scone](item) please" in (shop / "data/taught_2.yml").read_text()
+    lesson = "a cake please", "order = a [cake](item) please", "", "", ""
+    output = teach(*lesson, ":save", ":new", "a cake please")
+    assert "Bot: One cake." in output
+    assert "Understood 'a [cake](item) please' as order" in output
+    assert "- a [cake](item) please" in (shop / "data/taught_2.yml").read_text()
     assert {path: path.read_bytes() for path in before} == before
     assert not (shop / ".bothost/conversations.db").exists()
 
 
 def test_a_corrected_action_is_learnt_after_a_turn_that_a_rule_answered(teach, shop, talk):
     output = teach("hello", "", "", "", "tea", "", "utter_thanks", "action_listen", ":save")
-    assert "Saved to data/taught.yml" in output
-    assert "still" not in output
+    assert "Saved to data/taught.yml, and learnt here" in output
     assert talk(shop, ("ann", "goodbye"), ("ann", "tea")) == ["Thanks."]
     assert talk(shop, ("bob", "tea")) == ["Thanks."]
 
 
-def test_a_story_that_contradicts_a_rule_is_not_kept(teach, shop):
-    output = teach("hello", "", "utter_bye", "action_listen", ":save")
-    assert "Nothing was saved" in output
-    assert "greet" in output.partition("Nothing was saved")[2]
+def test_a_second_correction_replaces_the_first(teach, shop):
+    first, second = (
+        ("tea", "", name, "action_listen", ":save") for name in ("utter_bye", "utter_joke")
+    )
+    output = teach(*first, ":new", *second, ":new", "tea", "")
+    assert "It replaces: inform → utter_bye" in output
+    assert "Next: utter_joke" in output
+    assert "utter_bye" not in (shop / "data/taught.yml").read_text()
+
+
+def refusals(output, shop):
+    """The line of bot.yml that each refusal names first."""
+    lines = (shop / "bot.yml").read_text().splitlines()
+    numbers = re.findall(r"Nothing was saved\..*?bot\.yml:(\d+)", output, re.DOTALL)
+    assert "Saved to" not in output
     assert not (shop / "data/taught.yml").exists()
+    return [lines[int(number) - 1].strip() for number in numbers]
 
 
-def test_a_correction_that_has_no_effect_is_reported(teach):
-    output = teach("pay", "", "utter_thanks", "action_listen", ":save")
-    assert "The bot still chooses action_default_fallback over utter_thanks" in output
+def test_what_cannot_be_learnt_is_refused_with_the_line_in_its_way(teach, shop):
+    act = "utter_thanks", "action_listen"
+    lessons = {
+        "rule: greet": ("hello", "", *act),
+        "action_pay": ("pay", "", *act),
+        "order_form: {": ("order", "", "", "", "tea", "", *act),
+        "- goodbye": ("Goodbye", "greet", "", ""),
+        "RegexEntityExtractor": ("a bun", "order = a [bun](item)", "", "", ""),
+    }
+    output = teach(
+        *(line for lesson in lessons.values() for line in (*lesson, ":save", ":new", ":new"))
+    )
+    found = refusals(output, shop)
+    assert all(part in line for part, line in zip(lessons, found, strict=True)), found
+
+
+def test_what_nothing_learns_from_is_refused(teach, shop):
+    edit(shop / "bot.yml", "- name: MemoizationPolicy\n", "")
+    edit(shop / "bot.yml", "RegexEntityExtractor", "DIETClassifier\n  entity_recognition: false")
+    edit(shop / "bot.yml", "false\npolicies", "false\n  intent_classification: false\npolicies")
+    action = "tea", "", "utter_thanks", "action_listen", ":save", ":new", ":new"
+    output = teach(*action, "a bun", "order = a [bun](item)", "", "", "", ":save")
+    assert refusals(output, shop) == ["- name: RulePolicy", "entity_recognition: false"]
 
 
 def test_a_form_is_stepped_through_and_undone_and_saved_as_a_test(teach, shop, cli):
@@ -68,13 +101,7 @@ def test_a_story_can_go_on_after_a_form_rejects(teach, shop, talk):
     output = teach(*lesson)
     assert "order_form rejected" in output
     assert "Saved" in output
-    assert "still" not in output
     assert talk(shop, ("ann", "order"), ("ann", "/inform")) == ["Thanks.", "Which item?"]
-
-
-def test_overruling_a_form_is_reported_as_futile(teach):
-    output = teach("order", "", "", "", "tea", "", "utter_thanks", "action_listen", ":save")
-    assert "still chooses order_form over utter_thanks" in output
 
 
 def test_mistakes_are_named_and_lose_nothing(teach, shop):

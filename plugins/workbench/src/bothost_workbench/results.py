@@ -77,6 +77,8 @@ class Extraction(Score):
 
 class Mistake(Mismatch, kw_only=True):
     text: str
+    intent: str
+    """The example's own."""
     confidence: float | None = None
 
 

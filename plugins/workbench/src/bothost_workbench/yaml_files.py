@@ -1,6 +1,7 @@
 """Write YAML that bothost reads back as it was meant."""
 
 import re
+from itertools import count
 from pathlib import Path
 
 from bothost import BotError
@@ -19,10 +20,10 @@ def write_yaml(path: Path, document: object, heading: str = "") -> None:
         raise BotError(f"{path} cannot be written: {error.strerror}.") from error
 
 
-def unused_path(folder: Path, stem: str) -> Path:
-    stem = re.sub(r"\W+", "_", stem)[:60]
-    path, number = folder / f"{stem}.yml", 1
-    while path.exists():
-        number += 1
-        path = folder / f"{stem}_{number}.yml"
+def write_new_yaml(folder: Path, stem: str, document: object) -> Path:
+    """In a file of its own, unless an earlier call has written the same."""
+    stem, text = re.sub(r"\W+", "_", stem)[:60], yaml_text(document)
+    paths = (folder / f"{stem}{f'_{n}' if n > 1 else ''}.yml" for n in count(1))
+    path = next(p for p in paths if not p.exists() or p.read_text("utf-8", "replace") == text)
+    write_yaml(path, document)
     return path

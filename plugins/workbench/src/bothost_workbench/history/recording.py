@@ -136,6 +136,12 @@ def notable_actions(events: list[Event]) -> list[str]:
     return [name for name in names if name not in _UNSEEN]
 
 
+def ends_taken_back(events: list[Event]) -> bool:
+    """Whether the last action took the message back. Policies then see the previous turn's end."""
+    last = next((e for e in reversed(events) if e["event"] in ("user", "action", "rewind")), None)
+    return last is not None and last["event"] == "rewind"
+
+
 def _messages(log: list[Event]) -> Iterator[int]:
     """An action can speak for the user, in an event with no message id or with a used one."""
     seen: set[str] = set()

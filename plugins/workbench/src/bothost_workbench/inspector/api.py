@@ -5,7 +5,7 @@ import secrets
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -23,14 +23,22 @@ from bothost_console import STATIC
 from bothost_workbench.history.sources import Conversations
 from bothost_workbench.inspector.archive import Archive
 from bothost_workbench.inspector.graphs import graphs
+from bothost_workbench.inspector.review import Review
 from bothost_workbench.masking import mask_for
 from bothost_workbench.teaching.session import Session
 from bothost_workbench.teaching.workspace import Workspace
 from bothost_workbench.tracing.cards import stored_cards
 
 OPEN_CHATS = 20
-_SCRIPTS = ("dom", "graph", "turn", "chat", "tabs")
-_SHARED = "/shared"
+_STATIC = Path(__file__).parent / "static"
+_PAGE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'; "
+        "form-action 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
 
 
 class _Call(msgspec.Struct, forbid_unknown_fields=True):
@@ -40,13 +48,16 @@ class _Call(msgspec.Struct, forbid_unknown_fields=True):
     intent: str = ""
     action: str = ""
     flag: str = ""
+    save: int = 0
+    skip: int = 0
+    revision: int | None = None
 
 
 @asynccontextmanager
 async def inspector(
     project: Project, model: Model, source: Conversations, host: str, port: int
 ) -> AsyncIterator[str]:
-    """Serve the page, and yield its address. All but the shared files need its token."""
+    """Serve the page, and yield its address. All but its own files need the token."""
     token = secrets.token_urlsafe(24)
     async with Workspace.open(project, model) as workspace:
         api = _Inspector(workspace, source)
@@ -55,46 +66,31 @@ async def inspector(
 
 
 class _Inspector(Api):
-    open_paths = frozenset({_SHARED})
+    open_paths = frozenset({"/", "/static", "/shared"})
 
     def __init__(self, workspace: Workspace, source: Conversations) -> None:
         super().__init__("inspector", Settings(), workspace.model.context, None)
         self._workspace = workspace
         self._archive = Archive(workspace, source)
+        self._review = Review(workspace, self._archive)
         self._sessions: OrderedDict[str, Session] = OrderedDict()
         self._one_at_a_time = asyncio.Lock()
-        static = files("bothost_workbench.inspector") / "static"
-
-        def read(*names: str) -> str:
-            return "\n".join((static / name).read_text(encoding="utf-8") for name in names)
-
-        # One document, since a request for a script or a style carries no token.
-        self._html = (
-            read("index.html")
-            .replace("/* style */", read("inspector.css"))
-            .replace("/* script */", read(*(f"{name}.js" for name in _SCRIPTS)))
-        )
 
     def routes(self, bot: Bot) -> Iterable[web.AbstractRouteDef]:
         return [
             web.get("/", self._page),
-            web.static(_SHARED, STATIC),
+            web.static("/static", _STATIC),
+            web.static("/shared", STATIC),
+            web.post("/progress", self._progress),
             web.post("/{area:bot|chat}/{verb}", self._call),
         ]
 
-    async def _page(self, request: web.Request) -> web.Response:
-        nonce = secrets.token_urlsafe(16)
-        policy = (
-            f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; "
-            "connect-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
-        )
-        headers = {
-            "Content-Security-Policy": policy,
-            "Referrer-Policy": "no-referrer",
-            "Cache-Control": "no-store",
-        }
-        text = self._html.replace('nonce=""', f'nonce="{nonce}"')
-        return web.Response(text=text, content_type="text/html", headers=headers)
+    async def _page(self, request: web.Request) -> web.FileResponse:
+        return web.FileResponse(_STATIC / "index.html", headers=_PAGE_HEADERS)
+
+    async def _progress(self, request: web.Request) -> web.Response:
+        """Unlike a call, it does not wait for the one under way."""
+        return json_response({"progress": self._workspace.progress})
 
     async def _call(self, request: web.Request) -> web.Response:
         handle = self._chat if request.match_info["area"] == "chat" else self._bot
@@ -122,26 +118,36 @@ class _Inspector(Api):
                 await workspace.refresh()
                 return list(graphs(workspace.project, workspace.model))
             case "conversations":
-                return await archive.search(call.text, call.flag)
+                return await archive.search(call.text, call.flag, call.skip)
             case "conversation":
                 log = (await archive.find(call.id)).events
                 return mask_for(workspace.model, log)(stored_cards(log, workspace.model))
             case "test":
-                return {"file": await workspace.save_test(await archive.find(call.id))}
+                return _written(await workspace.save_test(await archive.find(call.id)))
             case "unsure":
-                return await archive.unsure()
+                return await self._review.messages()
+            case "dismiss":
+                await self._review.dismiss(call.text)
+                return {"notes": ["Dismissed. It will not be listed again."]}
             case "label":
                 return await workspace.teach([workspace.labels.check(call.intent, call.text)])
             case "take-back":
-                await workspace.take_back()
-                return {}
+                await workspace.take_back(call.save)
+                return {"notes": ["Taken back."]}
+            case "saves":
+                return [{"save": n, **save.view()} for n, save in reversed(workspace.saves.items())]
         raise NotFound("There is no such call.")
 
     async def _chat(self, verb: str, call: _Call) -> JsonObject:
+        has_ended = bool(call.id) and call.id not in self._sessions
+        if has_ended and verb != "open":
+            raise NotFound("This chat has ended. Start a new one.")
         session, outcome = self._session(call.id), None
+        if call.revision not in (None, session.revision):
+            raise Refusal("This chat has gone on in another window. Reload the page.")
         match verb:
             case "open":
-                pass
+                outcome = {"notes": ["The last chat has ended."]} if has_ended else None
             case "say":
                 await session.say(call.text, call.stepping)
             case "intent":
@@ -153,16 +159,18 @@ class _Inspector(Api):
             case "save":
                 outcome = await session.save()
             case "test":
-                outcome = {"file": await session.save_test()}
+                outcome = _written(await session.save_test())
             case _:
                 raise NotFound("There is no such call.")
         return {**session.view(), "outcome": outcome}
 
     def _session(self, session_id: str) -> Session:
-        if session_id and session_id not in self._sessions:
-            raise NotFound("This chat has ended. Start a new one.")
         session = self._sessions.pop(session_id, None) or Session(self._workspace)
         self._sessions[session.id] = session
         if len(self._sessions) > OPEN_CHATS:
             self._sessions.popitem(last=False)
         return session
+
+
+def _written(path: str) -> JsonObject:
+    return {"notes": [f"Wrote {path}"]}

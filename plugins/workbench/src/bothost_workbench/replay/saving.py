@@ -19,7 +19,7 @@ from bothost_workbench.history.recording import (
 from bothost_workbench.masking import mask_for
 from bothost_workbench.replay.player import PlayedTurn, Player
 from bothost_workbench.testing.stubs import SELF_CONTAINED
-from bothost_workbench.yaml_files import unused_path, write_yaml
+from bothost_workbench.yaml_files import write_new_yaml
 
 
 async def save_as_test(player: Player, recording: Recording) -> Path:
@@ -47,9 +47,8 @@ async def save_as_test(player: Player, recording: Recording) -> Path:
         "channel": player.output_name(channel) or "test",
         **mask_for(model, log)({"claims": claims, "steps": steps} if claims else {"steps": steps}),
     }
-    path = unused_path(model.context.root / "tests", f"test_{recording.conversation_id}")
-    write_yaml(path, {"conversations": [test]})
-    return path
+    folder, stem = model.context.root / "tests", f"test_{recording.conversation_id}"
+    return write_new_yaml(folder, stem, {"conversations": [test]})
 
 
 def _step(played: PlayedTurn, model: Model) -> JsonObject:

@@ -34,7 +34,7 @@ class Labels:
 
     def annotate(self, text: str, entities: list[JsonObject]) -> str:
         learnt = [e for e in entities if e["entity"] in self._learnt and not text.startswith("/")]
-        return annotate(re.sub(r"\s", " ", text), learnt)
+        return annotate(as_example(text), learnt)
 
     def check(self, intent: str, annotated: str) -> Label:
         annotated = re.sub(r"\s", " ", annotated).strip()
@@ -60,6 +60,16 @@ class Labels:
             "entities": [*label.entities, *kept],
             **({"response_selector": {"default": {"response": response}}} if key else {}),
         }
+
+
+def as_example(text: str) -> str:
+    """On one line, and without brackets that would read as an annotation. Positions are kept."""
+    return re.sub(r"[][\s]" if re.search(r"\]\s*[({\[]", text) else r"\s", " ", text)
+
+
+def text_key(text: str) -> str:
+    """The same for texts that differ only in letter case and spacing."""
+    return " ".join(as_example(text).casefold().split())
 
 
 def check_name(kind: str, name: str, known: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
@@ -13,9 +13,9 @@ from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost_workbench.history.recording import REJECTED, Recording
 from bothost_workbench.masking import mask_for
-from bothost_workbench.teaching.labels import Label, check_name
+from bothost_workbench.teaching.labels import Label, as_example, check_name
+from bothost_workbench.teaching.obstacles import overruled
 from bothost_workbench.teaching.stories import TEACHER, story_steps
-from bothost_workbench.teaching.taught_file import TaughtFile
 from bothost_workbench.teaching.workspace import Workspace
 from bothost_workbench.tracing.cards import turn_cards, understanding
 from bothost_workbench.tracing.tracer import choose_and_explain, tracing
@@ -46,11 +46,13 @@ class _TaughtTurn:
 class Session:
     def __init__(self, workspace: Workspace) -> None:
         self.id = f"inspector-{uuid.uuid4().hex[:12]}"
+        self.revision = 0
+        """Counts the changes, so that an answer meant for an earlier question can be refused."""
         self._workspace = workspace
         self._rounds: list[_TaughtTurn] = []
         self._earlier: deque[list[_TaughtTurn]] = deque(maxlen=UNDOS)
         self._saved: object = None
-        self._taught_file: TaughtFile | None = None
+        self._save_number = 0
 
     @property
     def log(self) -> list[Event]:
@@ -67,10 +69,10 @@ class Session:
         elif self._rounds and (choice := self._rounds[-1].unconfirmed_action):
             question = {"kind": "action", "action": choice[0].action, **self._rounds[-1].traces[-1]}
         shown = {"cards": cards, "question": question, "can_undo": bool(self._earlier)}
-        saved = self._saved if self._taught_file in self._workspace.saves else None
+        saved = self._saved if self._save_number in self._workspace.saves else None
         unsaved = self._corrections() not in (saved, ([], []))
         masked: JsonObject = mask_for(self._workspace.model, self.log)(shown)
-        return {**masked, "id": self.id, "unsaved": unsaved}
+        return {**masked, "id": self.id, "revision": self.revision, "unsaved": unsaved}
 
     async def say(self, text: str, stepping: bool) -> None:
         self._check_is_finished()
@@ -98,7 +100,7 @@ class Session:
             annotated = None
         if (given := (intent or understood[0], annotated or understood[1])) != understood:
             round_.label = labels.check(*given)
-            if round_.label.text.split() != round_.message.text.split():
+            if round_.label.text.split() != as_example(round_.message.text).split():
                 raise Refusal("Mark the entities, as in [Oslo](city), but keep the words.")
             parsed = labels.relabel(parsed, round_.label)
         await self._advance(self._rounds[:-1], round_, lambda t: self._hear(round_, t, parsed))
@@ -125,6 +127,7 @@ class Session:
         if not self._earlier:
             raise Refusal("There is nothing to undo.")
         self._rounds = self._earlier.pop()
+        self.revision += 1
 
     async def save(self) -> JsonObject:
         """Teach the corrections: of intents and entities as examples, of actions as stories."""
@@ -132,34 +135,35 @@ class Session:
         labels, positions = corrections = self._corrections()
         if corrections == ([], []):
             raise Refusal("Nothing has been corrected.")
-        log, mask = self.log, mask_for(self._workspace.model, self.log)
+        mask = mask_for(self._workspace.model, self.log)
         stories = [mask(await self._story_through(position)) for position in positions]
         examples = [label for label in labels if mask(label.text) == label.text]
-        outcome = await self._workspace.teach(examples, [story for story in stories if story])
-        self._saved, self._taught_file = corrections, self._workspace.saves[-1]
+        if not (examples or stories):
+            raise Refusal("A message that holds a secret cannot be saved.")
+        check = self._check_actions if stories else None
+        outcome = await self._workspace.teach(examples, [*filter(None, stories)], check)
+        self._saved, self._save_number = corrections, outcome["save"]
         if len(examples) < len(labels):
             outcome["notes"].append("A message that holds a secret was not saved.")
-        outcome["notes"] += [note async for note in self._disagreements(log)]
         return outcome
 
     async def save_test(self) -> str:
         self._check_is_finished()
         return await self._workspace.save_test(Recording(self.id, self.log))
 
-    async def _disagreements(self, log: list[Event]) -> AsyncIterator[str]:
-        """Go through the conversation with the new model."""
+    async def _check_actions(self) -> None:
+        """Go through the conversation with the new model, and refuse where it disagrees."""
         turn = await self._turn_after([])
         fixed = (Tier.RULE, Tier.FALLBACK)
         rules = {None, *(p.name for p in turn.model.parts_of(Policy) if p.tier in fixed)}
-        for event in log:
+        for event in self.log:
             is_action, policy = event["event"] == "action", event.get("policy")
             if policy == TEACHER and not is_action:
                 continue  # the form that was overruled would still be asked
             if policy == TEACHER:
                 chosen, policy = await turn.choose()
                 if chosen.action != event["name"]:
-                    reason = f"{policy}: {chosen.reason}" if policy else chosen.reason
-                    yield f"The bot still chooses {chosen.action} over {event['name']} ({reason})"
+                    raise overruled(event["name"], chosen, policy, self._workspace.project)
             elif is_action and event.get("hide_rule_turn") and policy in rules:
                 # A rule's turn is no longer hidden once a story has it.
                 event = {**event, "hide_rule_turn": (await turn.choose())[0].hidden}
@@ -216,6 +220,7 @@ class Session:
         round_.seconds.update(turn.seconds)
         self._earlier.append(self._rounds)
         self._rounds = [*before, round_]
+        self.revision += 1
 
     async def _hear(self, round_: _TaughtTurn, turn: Turn, parsed: JsonObject | None) -> None:
         with tracing(round_.traces[0]):

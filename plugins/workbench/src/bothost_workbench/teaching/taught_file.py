@@ -1,18 +1,22 @@
 """The file in which what was taught is kept. No other file of the bot's is ever changed."""
 
+from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from bothost.documents import read_yaml
+from bothost.documents import Where, read_yaml
 from bothost.errors import Refusal
 from bothost.jsonio import JsonObject, dumps, loads
 from bothost.project import Project
 from bothost_core_dst.layout.annotations import parse_annotations
-from bothost_workbench.teaching.labels import Label
+from bothost_workbench.teaching.labels import Label, text_key
 from bothost_workbench.yaml_files import write_yaml
 
 HEADING = "# Written by bothost's teaching, which rewrites it. Remove this line to make it yours.\n"
+
+Entry = JsonObject
+"""An `intent` with one `example`, or a `story` with its `steps`."""
 
 
 class TaughtFile:
@@ -24,38 +28,73 @@ class TaughtFile:
         folder = folders[0] if folders else project.root / "data"
         paths = (folder / f"taught{f'_{n}' if n > 1 else ''}.yml" for n in count(1))
         self.path = next(path for path in paths if not path.exists() or _is_ours(path))
-        self._before = self.path.read_bytes() if self.path.exists() else None
-        self._after: bytes | None = None
+        self._root = project.root
 
-    def add(self, labels: list[Label], stories: list[list[JsonObject]]) -> None:
-        """A text that was labelled before keeps only its new label."""
-        read = read_yaml(self.path, str(self.path)) if self._before else {}
-        document: dict[str, Any] = {"version": "3.1", **loads(dumps(dict(read)))}
-        blocks = document.get("nlu") or []
-        for label in labels:
-            blocks = [kept for block in blocks if (kept := _without(block, label.text))]
-            mine = (b for b in blocks if b.get("intent") == label.intent and _is_plain(b))
-            if (block := next(mine, None)) is None:
-                blocks.append(block := {"intent": label.intent, "examples": ""})
-            block["examples"] += f"- {label.annotated}\n"
-        told = document.get("stories") or []
-        for steps in stories:
-            # A story that goes on from an earlier one says all that it did.
-            told = [story for story in told if story.get("steps") != steps[: len(story["steps"])]]
-            names = {story.get("story") for story in told}
-            name = next(name for n in count(1) if (name := f"taught {n}") not in names)
-            told.append({"story": name, "steps": steps})
-        document |= {"nlu": blocks, "stories": told}
-        write_yaml(self.path, {key: part for key, part in document.items() if part}, HEADING)
-        self._after = self.path.read_bytes()
+    def holds(self, where: Where | None) -> bool:
+        return where is not None and self._root / where.file == self._root / self.path
 
-    def take_back(self) -> None:
-        if not self.path.exists() or self.path.read_bytes() != self._after:
-            raise Refusal(f"{self.path.name} has been edited since, so it is left as it is.")
-        if self._before is None:
-            self.path.unlink()
+    def read(self) -> list[Entry]:
+        document = self._document()
+        examples = [
+            {"intent": block["intent"], "example": line.strip()[1:].strip()}
+            for block in filter(_is_plain, document.get("nlu") or [])
+            for line in block["examples"].splitlines()
+            if line.strip()
+        ]
+        return [*examples, *(document.get("stories") or [])]
+
+    def write(self, entries: list[Entry]) -> None:
+        """Whatever else was added to the file by hand stays. An empty file is deleted."""
+        document, lines = self._document(), dict[str, str]()
+        for entry in (entry for entry in entries if "example" in entry):
+            lines[entry["intent"]] = f"{lines.get(entry['intent'], '')}- {entry['example']}\n"
+        blocks = [block for block in document.get("nlu") or [] if not _is_plain(block)]
+        blocks += ({"intent": intent, "examples": text} for intent, text in lines.items())
+        document |= {"nlu": blocks, "stories": [entry for entry in entries if "story" in entry]}
+        if parts := {key: part for key, part in document.items() if part and key != "version"}:
+            write_yaml(self.path, {"version": "3.1", **parts}, HEADING)
         else:
-            self.path.write_bytes(self._before)
+            self.path.unlink(missing_ok=True)
+
+    def _document(self) -> dict[str, Any]:
+        written = read_yaml(self.path, str(self.path)) if self.path.exists() else {}
+        return dict(loads(dumps(dict(written))))
+
+
+def with_examples(entries: list[Entry], labels: Iterable[Label]) -> list[Entry]:
+    """A text that was labelled before keeps only its new label."""
+    for label in labels:
+        entries = [entry for entry in entries if _text_of(entry) != text_key(label.text)]
+        entries.append({"intent": label.intent, "example": label.annotated})
+    return entries
+
+
+def with_stories(entries: list[Entry], stories: Sequence[list[JsonObject]]) -> list[Entry]:
+    """A story that goes on from an earlier one says all that it did, and takes its place."""
+    taken = {entry.get("story") for entry in entries}
+    names = (name for n in count(1) if (name := f"taught {n}") not in taken)
+    for steps in stories:
+        if not any(entry.get("steps") == steps for entry in entries):
+            entries = [e for e in entries if not ("story" in e and _begins_with(steps, e["steps"]))]
+            entries.append({"story": next(names), "steps": steps})
+    return entries
+
+
+def describe(entry: Entry) -> str:
+    if "example" in entry:
+        return f"{entry['example']} → {entry['intent']}"
+    named = (
+        step.get("intent") or step.get("action") or step.get("user") for step in entry["steps"]
+    )
+    return " → ".join(filter(None, named))
+
+
+def _begins_with(steps: list[JsonObject], beginning: list[JsonObject]) -> bool:
+    return steps[: len(beginning)] == beginning
+
+
+def _text_of(entry: Entry) -> str | None:
+    return text_key(parse_annotations(entry["example"])[0]) if "example" in entry else None
 
 
 def _is_ours(path: Path) -> bool:
@@ -63,12 +102,4 @@ def _is_ours(path: Path) -> bool:
 
 
 def _is_plain(block: JsonObject) -> bool:
-    return "intent" in block and isinstance(block.get("examples"), str)
-
-
-def _without(block: JsonObject, text: str) -> JsonObject | None:
-    if not _is_plain(block):
-        return block
-    lines = block["examples"].splitlines()
-    kept = [line for line in lines if parse_annotations(line[1:].strip())[0] != text]
-    return {**block, "examples": "\n".join(kept) + "\n"} if kept else None
+    return block.keys() == {"intent", "examples"} and isinstance(block["examples"], str)

@@ -63,7 +63,7 @@ class _TerminalSession:
         if question["kind"] == "action":
             won = next(row for row in question["proposals"] if row["won"])
             return printable(f"Next: {question['action']} ({won['policy']}: {won['reason']})")
-        for number, guess in enumerate(question["ranking"], 1):
+        for number, guess in enumerate(question["guesses"], 1):
             click.echo(printable(f"  [{number}] {guess['name']} {guess['confidence']:.2f}"))
         return printable(f"Understood '{question['annotated']}' as {question['intent']}")
 
@@ -84,9 +84,7 @@ class _TerminalSession:
         elif line == ":test":
             click.echo(f"Wrote {await session.save_test()}")
         elif line == ":save":
-            outcome = await session.save()
-            click.echo(f"Saved to {outcome['file']}, and live in {outcome['seconds']:.1f} s.")
-            for note in outcome["notes"]:
+            for note in (await session.save())["notes"]:
                 click.echo(printable(note))
         elif view["question"]:
             await self._decide(view["question"], line or "")
@@ -97,7 +95,7 @@ class _TerminalSession:
         if question["kind"] == "action":
             await self._session.confirm_action(line)
             return
-        numbered = {str(n): guess["name"] for n, guess in enumerate(question["ranking"], 1)}
+        numbered = {str(n): guess["name"] for n, guess in enumerate(question["guesses"], 1)}
         intent, _, annotated = (part.strip() for part in line.partition("="))
         await self._session.confirm_intent(numbered.get(intent, intent), annotated)
 

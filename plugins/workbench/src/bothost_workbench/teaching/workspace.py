@@ -2,8 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from bothost import Bot, BotError
@@ -17,10 +19,27 @@ from bothost_workbench.history.recording import Recording
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
 from bothost_workbench.replay.player import Player
 from bothost_workbench.replay.saving import save_as_test
+from bothost_workbench.teaching import obstacles
 from bothost_workbench.teaching.labels import Label, Labels
-from bothost_workbench.teaching.taught_file import TaughtFile
-from bothost_workbench.testing.parses import intent_like
+from bothost_workbench.teaching.taught_file import (
+    Entry,
+    TaughtFile,
+    describe,
+    with_examples,
+    with_stories,
+)
 from bothost_workbench.tracing.tracer import instrument
+
+
+@dataclass(frozen=True)
+class Save:
+    """What one act of teaching changed in the taught file."""
+
+    added: list[Entry]
+    replaced: list[Entry]
+
+    def view(self) -> JsonObject:
+        return {"added": [*map(describe, self.added)], "replaced": [*map(describe, self.replaced)]}
 
 
 class Workspace:
@@ -28,7 +47,10 @@ class Workspace:
 
     def __init__(self, project: Project, bot: Bot) -> None:
         self.bot = bot
-        self.saves: list[TaughtFile] = []
+        self.saves: dict[int, Save] = {}
+        self.progress = ""
+        """The last line that the training under way has reported."""
+        self._save_numbers = count(1)
         self._stamps = project.stamps()
         self._adopt(project)
 
@@ -47,36 +69,62 @@ class Workspace:
         source = self.project.source
         stamps = await asyncio.to_thread(self.project.stamps)
         if stamps != self._stamps:
-            project = for_rehearsal(await in_thread(lambda: read_project(source)))
-            await self.bot.swap(await in_thread(lambda: ready_model(project)))
+            self.progress = "Training"
+            try:
+                project = for_rehearsal(await in_thread(lambda: read_project(source)))
+                await self.bot.swap(await in_thread(lambda: ready_model(project, self._report)))
+            finally:
+                self.progress = ""
             self._stamps = stamps
             self._adopt(project)
 
     async def teach(
-        self, labels: list[Label], stories: Sequence[list[JsonObject]] = ()
+        self,
+        labels: list[Label],
+        stories: Sequence[list[JsonObject]] = (),
+        check_actions: Callable[[], Awaitable[None]] | None = None,
     ) -> JsonObject:
-        """Save, retrain, and say what has still not been learnt. What cannot train is not kept."""
+        """Save and retrain. Unless the new model has learnt it all, refuse and keep nothing."""
         started = time.perf_counter()
-        taught_file = await asyncio.to_thread(TaughtFile, self.project)
-        await asyncio.to_thread(taught_file.add, labels, list(stories))
+        await self.refresh()
+        taught = await asyncio.to_thread(TaughtFile, self.project)
+        before = await asyncio.to_thread(taught.read)
         try:
+            after = await in_thread(lambda: self._write(taught, before, labels, stories))
             await self.refresh()
+            for label in labels:
+                await obstacles.check_understood(label, self.project, self.model)
+            if check_actions:
+                await check_actions()
         except BotError as error:
-            await asyncio.to_thread(taught_file.take_back)
+            if await asyncio.to_thread(taught.read) != before:
+                await asyncio.to_thread(taught.write, before)
+                await self.refresh()
             raise Refusal(f"Nothing was saved. {error}") from error
-        self.saves.append(taught_file)
-        seconds, notes = time.perf_counter() - started, []
-        for label in labels:
-            parsed = await self.model.parse(label.text)
-            if (got := intent_like(label.intent, parsed)) != label.intent:
-                notes.append(f"'{label.text}' is still understood as {got or 'nothing'}.")
-        return {"file": self._name(taught_file.path), "seconds": seconds, "notes": notes}
+        number, save = (
+            next(self._save_numbers),
+            Save(_except(after, before), _except(before, after)),
+        )
+        self.saves[number] = save
+        seconds = time.perf_counter() - started
+        notes = [
+            f"Saved to {self._name(taught.path)}, and learnt here in {seconds:.1f} s.",
+            *(f"It replaces: {describe(entry)}" for entry in save.replaced),
+            "A served bot learns it when it restarts or reloads.",
+        ]
+        return {"save": number, "notes": notes}
 
-    async def take_back(self) -> None:
-        """Undo the last `teach`."""
-        if not self.saves:
-            raise Refusal("Nothing has been saved.")
-        await asyncio.to_thread(self.saves.pop().take_back)
+    async def take_back(self, number: int) -> None:
+        """Undo one `teach`, and leave the others."""
+        if not (save := self.saves.get(number)):
+            raise Refusal("This has been taken back already.")
+        taught = await asyncio.to_thread(TaughtFile, self.project)
+        entries = await asyncio.to_thread(taught.read)
+        if _except(save.added, entries):
+            raise Refusal("A later correction or an edit has replaced this. Take that back first.")
+        kept = _except(entries, save.added)
+        await asyncio.to_thread(taught.write, kept + _except(save.replaced, kept))
+        del self.saves[number]
         await self.refresh()
 
     async def save_test(self, recording: Recording) -> str:
@@ -84,6 +132,30 @@ class Workspace:
         model = await in_thread(lambda: load_model(project))  # a copy, which `Player` intercepts
         async with rehearsing(model):
             return self._name(await save_as_test(Player(model, recorded_parses=True), recording))
+
+    def _write(
+        self,
+        taught: TaughtFile,
+        before: list[Entry],
+        labels: list[Label],
+        stories: Sequence[list[JsonObject]],
+    ) -> list[Entry]:
+        """Add the corrections in place of the taught entries that they contradict."""
+        for label in labels:
+            obstacles.check_example(label, self.project, self.model, taught)
+        if stories:
+            obstacles.check_stories_are_read(self.project, self.model)
+        entries = with_stories(with_examples(before, labels), stories)
+        taught.write(entries)
+        if names := [entry["story"] for entry in _except(entries, before) if "story" in entry]:
+            project = read_project(self.project.source)
+            old = obstacles.contradicted_stories(names, project, self.model, taught)
+            entries = [entry for entry in entries if entry.get("story") not in old]
+            taught.write(entries)
+        return entries
+
+    def _report(self, line: str) -> None:
+        self.progress = f"Training. {line}"
 
     def _adopt(self, project: Project) -> None:
         self.project = project
@@ -93,3 +165,7 @@ class Workspace:
     def _name(self, path: Path) -> str:
         root = self.project.root
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def _except(entries: list[Entry], others: list[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry not in others]

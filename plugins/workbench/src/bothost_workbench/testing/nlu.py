@@ -48,7 +48,7 @@ def evaluate(results: list[Parsed], min_score: float) -> Evaluation:
         all_got.update((label, (number, *span)) for *span, label in got)
         if expected != got:
             sides = _spell_spans(example.text, expected), _spell_spans(example.text, got)
-            mistakes.append(Mistake("entities", *sides, place(example.where), text=example.text))
+            mistakes.append(_mistake(example, "entities", *sides))
 
     evaluation = Evaluation(
         passed=False,
@@ -76,10 +76,19 @@ def _response(example: Example, parsed: JsonObject) -> Choice:
     return Choice(expected, got, selected.get("confidence") or 0.0)
 
 
+def _mistake(
+    example: Example, what: str, expected: str, got: str, confidence: float | None = None
+) -> Mistake:
+    intent, where = full_intent(example.intent, example.response_key), place(example.where)
+    return Mistake(
+        what, expected, got, where, text=example.text, intent=intent, confidence=confidence
+    )
+
+
 def _wrong(what: str, choices: list[tuple[Example, Choice]]) -> list[Mistake]:
     """The most confident first, for they do the most harm."""
     return [
-        Mistake(what, expected, got, place(example.where), text=example.text, confidence=confidence)
+        _mistake(example, what, expected, got, confidence)
         for example, (expected, got, confidence) in sorted(choices, key=lambda c: -c[1].confidence)
         if expected != got
     ]

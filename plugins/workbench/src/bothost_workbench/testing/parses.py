@@ -35,8 +35,17 @@ def best_guess(parsed: JsonObject) -> JsonObject:
 
 def selected_response(parsed: JsonObject, intent: str | None) -> JsonObject:
     """What the response selector in charge of this intent chose, or nothing."""
-    selections = parsed.get("response_selector") or {}
-    return (selections.get(intent) or selections.get("default") or {}).get("response") or {}
+    return _selection(parsed, intent).get("response") or {}
+
+
+def ranked_responses(parsed: JsonObject, intent: str | None) -> list[JsonObject]:
+    """The `name` and `confidence` of those that belong to the intent, the best first."""
+    ranking = _selection(parsed, intent).get("ranking") or [selected_response(parsed, intent)]
+    return [
+        {"name": name, "confidence": float(entry.get("confidence") or 0)}
+        for entry in ranking
+        if (name := entry.get("intent_response_key") or "").startswith(f"{intent}/")
+    ]
 
 
 def intent_like(expected: str, parsed: JsonObject) -> str:
@@ -45,3 +54,8 @@ def intent_like(expected: str, parsed: JsonObject) -> str:
     if expected.startswith(f"{intent}/"):
         return selected_response(parsed, intent).get("intent_response_key") or intent
     return intent
+
+
+def _selection(parsed: JsonObject, intent: str | None) -> JsonObject:
+    selections = parsed.get("response_selector") or {}
+    return selections.get(intent) or selections.get("default") or {}

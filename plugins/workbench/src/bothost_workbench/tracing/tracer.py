@@ -10,18 +10,20 @@ from itertools import takewhile
 
 from bothost import Action, Policy, Proposal, Tier, Turn, View
 from bothost.app import intercept
-from bothost.events import Event
+from bothost.events import LISTEN, Event
 from bothost.interceptor import Chat, Interceptor, Search
 from bothost.jsonio import JsonObject
 from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest, OnDelta
 from bothost.services.retrieval import Knowledge, Passage
 from bothost.turn import Model
 from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS
+from bothost_workbench.history.recording import ends_taken_back
 from bothost_workbench.tracing.cards import verdicts
 from bothost_workbench.tracing.workflows import watch_workflows
 
 _TRACE: ContextVar[JsonObject | None] = ContextVar("workbench_trace", default=None)
 _DISPLAY_ONLY = ContextVar("workbench_only_curious", default=False)
+_WAITS_AGAIN = Proposal(LISTEN, reason="The message was taken back, so the bot waits as before.")
 
 
 class _NotAsked(Exception):
@@ -55,6 +57,9 @@ async def choose_and_explain(turn: Turn, trace: JsonObject) -> tuple[Proposal, s
     started = time.perf_counter()
     chosen, winner = await turn.choose()
     turn.spend("choose", started)
+    if chosen.action == LISTEN and ends_taken_back(turn.new_events):
+        trace["proposals"] = [{**_row("tracker", _WAITS_AGAIN), "won": True}]
+        return chosen, winner
     asked = {entry["policy"] for entry in trace.get("proposals", [])}
     token = _DISPLAY_ONLY.set(True)
     for policy in turn.model.parts_of(Policy):

@@ -1,58 +1,45 @@
-let chat = { id: "" }, names = { entities: [] }, isWaiting = false;
+import { $, el, field, fill, form } from "./dom.js";
+import { annotator, guessButtons, loadNames } from "./labels.js";
+import { call } from "./server.js";
+import { announce } from "./taught.js";
+import { showMessages } from "./turn.js";
 
-async function loadNames() {
-  names = (await call("bot/names")) ?? names;
-  $("bot").textContent = names.bot;
-  for (const kind of ["intents", "actions"]) fill($(kind), names[kind]?.map((name) => new Option(name)));
-}
+let chat = { id: sessionStorage.chat ?? "" }, isWaiting = false;
 
 async function step(verb, body = {}) {
-  if (isWaiting) return false; // a double click must not confirm two decisions
+  if (isWaiting) return false;
   isWaiting = true;
-  const view = await call(`chat/${verb}`, { id: chat.id, ...body });
+  const view = await call(`chat/${verb}`, { id: chat.id, revision: chat.revision, ...body });
   isWaiting = false;
   if (!view) return false;
   chat = view;
+  sessionStorage.chat = view.id;
   const { question } = view;
   fill($("question"), question && (question.kind === "intent" ? askIntent : askAction)(question));
   $("composer").hidden = Boolean(question);
-  showMessages($("messages"), $("turn"), view.cards, say);
+  showMessages($("messages"), $("turn"), view.cards, { press: say });
   $("undo").disabled = !view.can_undo;
   $("test").disabled = Boolean(question) || !view.cards.length;
   $("save").disabled = Boolean(question) || !view.unsaved;
   ($("question").querySelector(".primary") ?? $("text")).focus();
-  if (view.outcome) announce(view.outcome, () => step("open"));
+  if (view.outcome) announce(view.outcome);
   if (verb === "say") loadNames(); // the bot's files may have been edited
   return true;
 }
 
 const say = (text) => step("say", { text, stepping: $("stepping").checked });
-const guessButton = ({ name, confidence }, choose) =>
-  button([name, el("small", ` ${confidence.toFixed(2)}`)], () => choose(name));
 
-// The message as an example, and a menu that marks the selected words as an entity.
-function annotator(annotated) {
-  const input = field("Text with entities", annotated);
-  const menu = el("select", ["Mark selection as…", ...names.entities].map((name) => new Option(name)));
-  menu.ariaLabel = "Mark selection as";
-  menu.onchange = () => {
-    const words = input.value.slice(input.selectionStart, input.selectionEnd);
-    if (words.trim()) input.setRangeText(words.replace(/\S(.*\S)?/, (w) => `[${w}](${menu.value})`));
-    else notify("Select the entity's words first.", { isError: true });
-    menu.selectedIndex = 0;
-  };
-  return [input, names.entities.length > 0 && menu];
-}
+// If the chat has ended, as after a restart, a new one takes its place.
+export const showChat = () => step("open", { revision: null });
 
-function askIntent({ intent, ranking, annotated }) {
+function askIntent({ intent, guesses, annotated }) {
   const [text, menu] = annotator(annotated), name = field("Intent", intent ?? "", "intents");
   const confirm = (chosen = name.value) => step("intent", { intent: chosen, text: text.value });
-  const others = ranking.filter((guess) => guess.name !== intent && names.intents.includes(guess.name));
   return [
     el("b", "Is this what was meant?"),
     form(confirm, text, menu),
     form(confirm, name, el("button.primary", "Confirm")),
-    el("div.row", others.slice(0, 3).map((guess) => guessButton(guess, confirm))),
+    el("div.row", guessButtons(guesses.filter((guess) => guess.name !== intent), confirm)),
   ];
 }
 
@@ -72,5 +59,7 @@ $("composer").onsubmit = async (event) => {
 };
 for (const verb of ["undo", "save", "test"]) $(verb).onclick = () => step(verb);
 $("new").onclick = () =>
-  (!chat.unsaved || confirm("Discard the corrections?")) && step("open", { id: "" });
+  (!chat.unsaved || confirm("Discard the corrections?")) && step("open", { id: "", revision: null });
+$("stepping").checked = sessionStorage.stepping === "true";
+$("stepping").onchange = () => (sessionStorage.stepping = $("stepping").checked);
 onbeforeunload = (event) => void (chat.unsaved && event.preventDefault());

@@ -1,3 +1,9 @@
+// A conversation's messages, and the decisions of one of its turns.
+
+import { message } from "../shared/transcript.js";
+import { badge, el, fill, markCurrent, meter, pretty, spell } from "./dom.js";
+import { drawGraph } from "./drawing.js";
+
 const milliseconds = (seconds) => `${(seconds * 1000).toFixed(seconds < 0.1 ? 1 : 0)} ms`;
 const table = (name, rows) => el(name, el("tbody", rows));
 const cells = (...values) => values.map((value) => el("td", value));
@@ -16,6 +22,21 @@ function proposalTable(proposals) {
 function verdictLine({ slot, given, kept, outcome, by }) {
   const change = outcome === "changed" ? ` → ${spell(kept)}` : "";
   return el("p", el("code", `${slot}: ${spell(given)}${change}`), badge(outcome), by && el("small", ` by ${by}`));
+}
+
+function slotLine({ name, value, how }) {
+  return el("p", el("code", how === "cleared" ? name : `${name} = ${spell(value)}`), how !== "set" && badge(how));
+}
+
+function resultLines({ action, slots, text, metadata = {} }) {
+  return [el("p", el("code", `${action} ${spell(slots)}`)), pretty(text), Object.keys(metadata).length > 0 && pretty(metadata)];
+}
+
+function rankingRows({ name, confidence, responses = [] }, row = "tr") {
+  return [
+    el(row, cells(name, meter(confidence), confidence.toFixed(2))),
+    responses.map((response) => rankingRows(response, "tr.response")),
+  ];
 }
 
 function promptDetails(call) {
@@ -41,7 +62,7 @@ function workflowDetails(run) {
   }
   const ran = run.reports.filter((report) => report.status !== "skipped");
   return [
-    drawGraph(run, (node) => kinds.get(node.id) ?? "idle"),
+    el("div.drawing", drawGraph(run, (node) => kinds.get(node.id) ?? "idle")),
     el("p.dim", "Filled nodes ran in this turn. Dashed ones were skipped."),
     ran.map((report) => folded(`${report.moduleName}: ${report.status}`, pretty(report))),
   ];
@@ -50,7 +71,8 @@ function workflowDetails(run) {
 function effects(step) {
   return [
     section("Validation", step.verdicts.map(verdictLine)),
-    section("Slots", step.slots.map(({ name, value }) => el("p", el("code", `${name} = ${spell(value)}`)))),
+    section("Slots", step.slots.map(slotLine)),
+    section("Result", step.results.map(resultLines)),
     step.loops.map((name) => el("p.dim", name ? `${name} is now active.` : "No form is active now.")),
     section("The LLM's thought", step.thoughts.map((thought) => el("p", thought))),
     section("Prompts", step.prompts?.map(promptDetails)),
@@ -84,8 +106,7 @@ function showTurn(target, card) {
   const [heard, ...steps] = card.steps;
   const costs = Object.entries(card.seconds ?? {}).map(([stage, s]) => `${stage} ${milliseconds(s)}`);
   if (card.tokens.some(Boolean)) costs.push(`${card.tokens[0]} tokens in, ${card.tokens[1]} out`);
-  const ranking = card.ranking.map(({ name, confidence }) =>
-    el("tr", cells(name, meter(confidence), confidence.toFixed(2))));
+  const ranking = card.ranking.map((intent) => rankingRows(intent));
   const entities = card.entities.map(({ entity, role, value, extractor }) =>
     el("p", el("code", `${entity}${role ? ` (${role})` : ""} = ${spell(value)} `), el("small", extractor)));
   fill(target,
@@ -99,8 +120,8 @@ function showTurn(target, card) {
     steps.map(stepCard));
 }
 
-// Choosing an exchange shows its turn in `detail`. The last is chosen at first.
-function showMessages(target, detail, cards, press) {
+// Choosing an exchange shows its turn in `detail`. `turn` is chosen at first, or else the last.
+export function showMessages(target, detail, cards, { press, turn }) {
   const exchanges = cards.map((card) => {
     const node = el("div.exchange",
       message({ role: "user", content: { text: card.text }, caption: card.intent, flags: card.flags }),
@@ -109,7 +130,8 @@ function showMessages(target, detail, cards, press) {
     return Object.assign(node, { tabIndex: 0 });
   });
   fill(target, exchanges);
-  if (exchanges.length) exchanges.at(-1).click();
-  else showTurn(detail, null);
-  target.scrollTop = target.scrollHeight;
+  const chosen = exchanges.at(turn ?? -1);
+  if (!chosen) return showTurn(detail, null);
+  chosen.click();
+  chosen.scrollIntoView({ block: chosen === exchanges.at(-1) ? "end" : "center" });
 }

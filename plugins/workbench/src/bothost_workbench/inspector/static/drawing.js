@@ -1,3 +1,7 @@
+// Lay a graph out in rows, and draw it.
+
+import { el, fill } from "./dom.js";
+
 const NODE_HEIGHT = 30, ROW_HEIGHT = 62, GAP = 18, LONGEST_LABEL = 36;
 
 function shape(tag, attributes, ...children) {
@@ -65,7 +69,7 @@ function arrow([from, ...stops]) {
   return shape("path", { d });
 }
 
-function drawGraph({ nodes, edges }, kindOf = (node) => node.kind ?? "") {
+export function drawGraph({ nodes, edges }, kindOf) {
   if (!nodes.length) return el("p.empty", "There is nothing to draw.");
   const byId = new Map();
   for (const node of nodes) {
@@ -88,5 +92,5 @@ function drawGraph({ nodes, edges }, kindOf = (node) => node.kind ?? "") {
       shape("rect", { x: x - width / 2, y, width, height: NODE_HEIGHT, rx: 7 }),
       shape("text", { x, y: y + NODE_HEIGHT / 2 }, text)));
   const size = { width, height, viewBox: `${left} -8 ${width} ${height}`, role: "img" };
-  return el("div.drawing", shape("svg", size, routes.map(arrow), drawn));
+  return shape("svg", size, routes.map(arrow), drawn);
 }
