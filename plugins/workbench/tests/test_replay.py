@@ -52,6 +52,16 @@ def test_each_change_is_one_cause_and_spoils_no_later_turn(causes, rasa):
     ]
 
 
+@pytest.mark.parametrize("changed", ["utter_thanks", "utter_bye, action: utter_thanks"])
+def test_a_changed_rule_is_named_and_spoils_no_fallback_after_it(cli, shop, talk, changed):
+    talk(shop, ("ann", "goodbye"), ("ann", "asdfgh"))
+    edit(shop / "bot.yml", "action: utter_bye", f"action: {changed}")
+    text = cli("replay", shop, "--from", "store", "--html", shop / "page.html").stdout
+    assert "1 of 2 turns differ" in text
+    assert "by RulePolicy: Rule 'bye'" in text
+    assert "by RulePolicy: Rule &#39;bye&#39;" in (shop / "page.html").read_text()
+
+
 def test_a_recorded_validator_does_not_hide_a_lost_mapping(causes, rasa):
     edit(rasa.bot / "domain.yml", "entity: frequency", "entity: nickname")
     assert causes(rasa.bot, rasa.database) == [

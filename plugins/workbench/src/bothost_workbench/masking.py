@@ -10,12 +10,18 @@ from bothost.turn import Model, fold
 Mask = Callable[[Any], Any]
 
 
+def secrets_in(model: Model, log: Iterable[Event]) -> Secrets:
+    secrets = Secrets(model.context)
+    if secrets.slots:
+        fold(model.tracker, model.tracker.initial(), log, 0, secrets)
+    return secrets
+
+
 def mask_for(model: Model, log: Iterable[Event]) -> Mask:
     """Hides, anywhere in JSON data, each value that a secret slot ever had in the log."""
-    secrets, domain = Secrets(model.context), model.context.domain
+    secrets, domain = secrets_in(model, log), model.context.domain
     if not secrets.slots:
         return lambda data: data
-    fold(model.tracker, model.tracker.initial(), log, 0, secrets)
     names = {*domain.slots, *domain.intents, *domain.entities, *model.actions}
 
     def mask(data: Any) -> Any:

@@ -14,6 +14,7 @@ from bothost_core_dst.wire import accept_event
 
 REJECTED = "action_execution_rejected"
 FAILURE = "core_dst.failure"
+EXECUTER_RESULT = "llm.result"
 _UNSEEN = (LISTEN, SESSION_START, "action_unlikely_intent")
 
 
@@ -129,6 +130,11 @@ def exchanges(log: list[Event]) -> list[Exchange]:
 
 def action_name(event: Event) -> str:
     return event.get("name") or event.get("action_text") or ""
+
+
+def written_text(reply: Event) -> str | None:
+    """As it was before any rephrasing."""
+    return (reply.get("metadata") or {}).get("written") or reply.get("text")
 
 
 def notable_actions(events: list[Event]) -> list[str]:

@@ -1,6 +1,6 @@
 """What differs between a recorded turn and the same turn today, causes before effects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
@@ -8,15 +8,18 @@ from msgspec import Struct
 
 from bothost import Reply, Turn
 from bothost.dialogue import State
-from bothost.events import REPLY_PARTS, Event
+from bothost.events import LISTEN, REPLY_PARTS, Event
 from bothost.jsonio import JsonObject
 from bothost.stack import FLOW
 from bothost_core_dst.names import SESSION_METADATA_SLOT
 from bothost_core_dst.responses import fill
-from bothost_workbench.history.recording import FAILURE, Exchange, notable_actions
+from bothost_workbench.history.recording import FAILURE, Exchange, notable_actions, written_text
 from bothost_workbench.results import spell
 from bothost_workbench.testing.expectations import describe, equal
 from bothost_workbench.testing.parses import entity_label
+
+Reasons = Mapping[tuple[str, str], str]
+"""By policy and action."""
 
 
 class Difference(Struct):
@@ -26,6 +29,9 @@ class Difference(Struct):
     """The same for all turns that differ in the same way. It holds no user's text."""
     recorded: Any
     now: Any
+    recorded_by: str = ""
+    now_by: str = ""
+    """Of an action: the policy that chose it, with its rule, story or other reason."""
 
 
 def parse_differences(recorded: JsonObject, now: JsonObject) -> Iterator[Difference]:
@@ -53,13 +59,19 @@ def command_differences(recorded: Exchange, now: Exchange) -> Iterator[Differenc
         yield Difference("commands", f"commands {was} → {is_now}", recorded.commands, now.commands)
 
 
-def action_differences(exchange: Exchange, turn: Turn, pending: str | None) -> Iterator[Difference]:
+def action_differences(
+    exchange: Exchange, turn: Turn, reasons: Reasons, pending: str | None = None
+) -> Iterator[Difference]:
     """`pending` is what the bot was about to do when the recording had no answer."""
     before, after = _actions(exchange.events), _actions(turn.new_events)
     after += [pending] if pending else []
-    for old, new in zip_longest(before, after, fillvalue="nothing"):
+    for position, (old, new) in enumerate(zip_longest(before, after, fillvalue="nothing")):
         if old != new:
-            yield Difference("actions", f"action {old} → {new}", before, after)
+            was_by = _chooser(exchange.events, position, {})
+            is_by = _chooser(turn.new_events, position, reasons)
+            if new == pending:  # it has no event, since it did not run
+                is_by = next((f"{p}: {why}" for (p, a), why in reasons.items() if a == new), "")
+            yield Difference("actions", f"action {old} → {new}", before, after, was_by, is_by)
             return
     if pending:
         yield Difference("actions", f"action {pending} has no recorded result", before, after)
@@ -97,8 +109,8 @@ async def reply_differences(exchange: Exchange, start: Turn, turn: Turn) -> list
             if _are_alternatives(_content(old), _content(new), variations, dict(slots)):
                 continue
         cause = f"reply {name} has other content" if was == name else f"reply {was} → {name}"
-        said = (event and describe(Reply.of(event)) for event in (old, new))
-        found.append(Difference("replies", cause, *said))
+        before_text, text = (event and describe(Reply.of(event)) for event in (old, new))
+        found.append(Difference("replies", cause, before_text, text))
     return found
 
 
@@ -120,8 +132,7 @@ def _are_alternatives(
 
 
 def _content(event: Event) -> JsonObject:
-    text = (event.get("metadata") or {}).get("written") or event.get("text")
-    return _parts({**(event.get("data") or {}), "text": text})
+    return _parts({**(event.get("data") or {}), "text": written_text(event)})
 
 
 def _parts(message: JsonObject) -> JsonObject:
@@ -138,6 +149,16 @@ def _response(event: Event | None) -> str:
 def _actions(events: list[Event]) -> list[str]:
     failed = [f"({event['name']} fails)" for event in events if event["event"] == FAILURE]
     return notable_actions(events) + failed
+
+
+def _chooser(events: list[Event], position: int, reasons: Reasons) -> str:
+    """Of the notable action at a position. After the last, it is who chose to listen."""
+    actions = [event for event in events if event["event"] == "action"]
+    notable = [event for event in actions if notable_actions([event])]
+    listening = [event for event in actions[-1:] if event.get("name") == LISTEN]
+    event = next(iter([*notable[position:], *listening]), {})
+    policy = event.get("policy") or ""
+    return ": ".join(filter(None, [policy, reasons.get((policy, event.get("name") or ""))]))
 
 
 def _entities(parsed: JsonObject) -> dict[str, JsonObject]:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import asdict
+
 from bothost.jsonio import JsonObject, dumps, loads
 from bothost_workbench.masking import Mask
 from bothost_workbench.replay.player import PlayedTurn
@@ -34,7 +36,12 @@ class Findings:
             "turn": number,
             "text": mask(played.exchange.message.get("text") or ""),
             "differences": [
-                {"what": d.what, "cause": d.cause, "recorded": mask(d.recorded), "now": mask(d.now)}
+                {
+                    **asdict(d),
+                    "recorded": mask(d.recorded),
+                    "now": mask(d.now),
+                    "now_by": mask(d.now_by),
+                }
                 for d in played.differences
             ],
         }

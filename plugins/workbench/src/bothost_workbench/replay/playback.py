@@ -1,16 +1,16 @@
 """Let a recorded turn stand in for whatever would reach outside the bot."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from bothost import Action, BotError, Policy, Proposal, Tier, Turn, View
-from bothost.app import intercept
-from bothost.events import Event
+from bothost.events import LISTEN, Event
 from bothost.interceptor import Interceptor
 from bothost.services.chat import ChatFailed
 from bothost.turn import Model
 from bothost_core_dst.names import REQUESTED_SLOT, VALIDATE_SLOT_MAPPINGS
-from bothost_workbench.history.recording import FAILURE, REJECTED, Exchange, Step
+from bothost_workbench.history.recording import FAILURE, REJECTED, Exchange, Step, ends_taken_back
 from bothost_workbench.testing.expectations import equal
 from bothost_workbench.testing.stubs import SELF_CONTAINED
 
@@ -21,11 +21,15 @@ class NotRecorded(BaseException):
 
 
 class Playback(Interceptor):
-    """Takes over a started model. Call `cue` before each turn."""
+    """Call `cue` before each turn."""
 
     def __init__(self, model: Model) -> None:
         self.given: list[tuple[str, Sequence[Event]]] = []
         """What has stood in for each action in this turn."""
+        self.choices: list[tuple[str, Proposal | None]] = []
+        """The same for each policy, where a test will need it."""
+        self.reasons: dict[tuple[str, str], str] = {}
+        """Why each policy has proposed each action in this turn."""
         self._specs = model.context.blueprint.actions
         self._domain = model.context.domain
         self._custom_mappings = [
@@ -41,7 +45,6 @@ class Playback(Interceptor):
         self._generative = [
             p for p in policies if p.tier >= Tier.GENERATIVE and p not in from_settings
         ]
-        intercept(model, self)
 
     def cue(self, exchange: Exchange) -> None:
         self._steps = exchange.steps()
@@ -50,7 +53,7 @@ class Playback(Interceptor):
         self._chosen = ""
         self._depth = 0
         self._has_spoken = False
-        self.given = []
+        self.given, self.choices, self.reasons = [], [], {}
 
     async def chat(self, *call: object) -> NoReturn:
         self._has_asked_llm = True
@@ -58,7 +61,7 @@ class Playback(Interceptor):
 
     async def interrupt(self, policy: Policy, view: View) -> Proposal | None:
         if policy not in self._generative:
-            return await policy.interrupt(view)
+            return self._noted(policy, await policy.interrupt(view))
         match self._unused:
             case [loop, taken, *_] if not loop.ran and taken.policy == policy.name:
                 del self._unused[0]
@@ -68,9 +71,11 @@ class Playback(Interceptor):
         return await self._without_llm(policy, policy.interrupt(view))
 
     async def propose(self, policy: Policy, view: View) -> Proposal | None:
-        if policy not in self._generative:
-            return await policy.propose(view)
         upcoming = self._unused[0] if self._unused else None
+        if upcoming and upcoming.name == LISTEN and self._is_taken_back(view):
+            return Proposal(LISTEN)  # the policies would only go on with the previous turn
+        if policy not in self._generative:
+            return self._noted(policy, await policy.propose(view))
         # Version 0.1 logged the selector's later steps under the policy that asked it.
         if upcoming and upcoming.policy in (policy.name, "FollowThroughPolicy"):
             return self._recorded_choice()
@@ -81,13 +86,26 @@ class Playback(Interceptor):
             return None  # it was asked then too, and gave way
         return await self._without_llm(policy, policy.propose(view))
 
+    def _is_taken_back(self, view: View) -> bool:
+        """Whether the message has just been taken back, as it was in the recording."""
+        was = self._running is not None and ends_taken_back(self._running.results)
+        return was and isinstance(view, Turn) and ends_taken_back(view.new_events)
+
+    def _noted(self, policy: Policy, proposal: Proposal | None) -> Proposal | None:
+        if proposal:
+            self.reasons.setdefault((policy.name, proposal.action), proposal.reason)
+        return proposal
+
     def _recorded_choice(self) -> Proposal:
         """The next step, with the notes that its policy had recorded before it."""
         upcoming = self._unused[0]
-        before = self._steps[len(self._steps) - len(self._unused) - 1].results
-        notes = (n for n, event in enumerate(before) if "." in event["event"])
-        tail = before[next(notes, len(before)) :]
-        events = [e for e in tail if "." in e["event"] or e["event"] in ("slot", "active_loop")]
+        before = self._steps[len(self._steps) - len(self._unused) - 1]
+        if before.policy_events:
+            events = before.results[-before.policy_events :]
+        else:  # version 0.1 did not count them
+            notes = (n for n, event in enumerate(before.results) if "." in event["event"])
+            tail = before.results[next(notes, len(before.results)) :]
+            events = [e for e in tail if "." in e["event"] or e["event"] in ("slot", "active_loop")]
         hidden = bool(upcoming.head.get("hide_rule_turn"))
         return Proposal(upcoming.name, hidden=hidden, events=events)
 
@@ -107,12 +125,8 @@ class Playback(Interceptor):
         if is_chosen:
             self._running, self._chosen = step, name
             self._unused = [other for other in self._unused if other is not step]
-        if self._specs[name].type in SELF_CONTAINED:
-            self._depth += 1
-            try:
-                return await action.run(turn)
-            finally:
-                self._depth -= 1
+        if (events := await self._run_itself(action, turn)) is not None:
+            return events
         failed = (s for s in [step, *self._unused[:1]] if s and s.head["event"] == FAILURE)
         if any(s.name == name for s in failed):
             raise BotError("It failed when the turn was recorded.")
@@ -124,6 +138,21 @@ class Playback(Interceptor):
             events = self._share(name, self._running, turn)
         self.given.append((name, events))
         return events
+
+    async def _run_itself(self, action: Action, turn: Turn) -> Sequence[Event] | None:
+        """`None` if the recording must stand in."""
+        if self._specs[action.name].type not in SELF_CONTAINED:
+            return None
+        with self._nested():
+            return await action.run(turn)
+
+    @contextmanager
+    def _nested(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
 
     def _share(self, name: str, step: Step, turn: Turn) -> list[Event]:
         """Validators, questions and extractors are not logged by name. This finds their part."""

@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from bothost import Turn
+from bothost import Proposal, Turn
+from bothost.app import intercept
 from bothost.dialogue import State
 from bothost.events import Event
 from bothost.jsonio import JsonObject
@@ -26,20 +27,23 @@ class PlayedTurn:
     """As recorded."""
     differences: list[Difference]
     stand_ins: list[tuple[str, Sequence[Event]]]
+    choices: list[tuple[str, Proposal | None]]
     new_events: list[Event]
 
 
 class Player:
-    """Takes over a started model for good."""
+    """Takes over a started model whenever it plays."""
 
-    def __init__(self, model: Model, recorded_parses: bool) -> None:
+    def __init__(
+        self, model: Model, recorded_parses: bool, playback: type[Playback] = Playback
+    ) -> None:
         self.model = model
         self.output_name = cache(self._output_name)
         self._recorded_parses = recorded_parses
         pipeline = model.context.blueprint.pipeline
-        asks_llm = any(spec.type.endswith("LLMCommandGenerator") for spec in pipeline)
-        self._recorded_commands = recorded_parses or asks_llm
-        self._playback = Playback(model)
+        self.commands_need_llm = any(spec.type.endswith("LLMCommandGenerator") for spec in pipeline)
+        self._recorded_commands = recorded_parses or self.commands_need_llm
+        self._playback = playback(model)
         self._parsed_ahead: dict[str, JsonObject] = {}
 
     async def read_ahead(self, recordings: list[Recording]) -> None:
@@ -77,17 +81,19 @@ class Player:
             await tracker_of(turn).hear(turn, message)
             found.extend(comparison.command_differences(exchange, Exchange(0, turn.new_events)))
 
-        self._playback.cue(exchange)
+        playback = self._playback
+        playback.cue(exchange)
+        intercept(self.model, playback)
         try:
             await turn.respond(hear())
         except NotRecorded as missing:
-            found += comparison.action_differences(exchange, turn, str(missing))
+            found += comparison.action_differences(exchange, turn, playback.reasons, str(missing))
         else:
-            found += comparison.action_differences(exchange, turn, None)
+            found += comparison.action_differences(exchange, turn, playback.reasons)
             found += comparison.slot_differences(after, turn.state)
             found += await comparison.reply_differences(exchange, start, turn)
         return PlayedTurn(
-            exchange, start.state, after, found, self._playback.given, turn.new_events
+            exchange, start.state, after, found, playback.given, playback.choices, turn.new_events
         )
 
     def _text_to_parse(self, message: Event) -> str | None:

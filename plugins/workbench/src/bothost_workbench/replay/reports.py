@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from click import style
 
-from bothost.jsonio import dumps
+from bothost.jsonio import JsonObject, dumps
 from bothost_workbench.replay.findings import Findings
 from bothost_workbench.reports.page import render
 from bothost_workbench.reports.terminal import printable
@@ -20,7 +20,7 @@ def terminal_lines(findings: Findings) -> Iterator[str]:
         for turn in findings.examples(cause, TERMINAL_TURNS):
             yield printable(f"  {turn['conversation']}, turn {turn['turn']}: {turn['text']}")
             for found in turn["differences"]:
-                was, now = (printable(spell(found[key])) for key in ("recorded", "now"))
+                was, now = (_side(found, key) for key in ("recorded", "now"))
                 yield f"    {printable(found['cause'])}"
                 yield style(f"      - {was}", "green")
                 yield style(f"      + {now}", "red")
@@ -35,6 +35,11 @@ def terminal_lines(findings: Findings) -> Iterator[str]:
         )
     else:
         yield f"All {findings.turns:,} turns are the same, in {conversations}."
+
+
+def _side(difference: JsonObject, key: str) -> str:
+    by = difference[f"{key}_by"]
+    return printable(spell(difference[key]) + (f"  by {by}" if by else ""))
 
 
 def json_pieces(findings: Findings) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ from bothost_workbench.masking import mask_for
 from bothost_workbench.rehearsal import rehearsing
 from bothost_workbench.replay.findings import Findings
 from bothost_workbench.replay.player import Player
-from bothost_workbench.replay.saving import save_as_test
+from bothost_workbench.replay.saving import TestWriter
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Replay:
 
     async def _play_all(self, player: Player, findings: Findings) -> None:
         unsaved = set(self.to_save)
+        writer = TestWriter(player.model) if self.to_save else None
         async for batch in self.conversations(ConversationFilter(self.to_save)):
             await player.read_ahead(batch)
             for recording in batch:
@@ -46,8 +47,8 @@ class Replay:
                     self.warn(recording.conversation_id, recording.problem)
                     continue
                 await _play(player, recording, findings)
-                if self.to_save:
-                    self.report(f"Wrote {await save_as_test(player, recording)}")
+                if writer:
+                    self.report(f"Wrote {await writer.save(recording)}")
         if unsaved:
             raise BotError(f"The source has no conversation '{min(unsaved)}'.")
         if not findings.turns:

@@ -1,9 +1,10 @@
 """Write a recorded conversation as a conversation test."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from bothost import BotError
+from bothost import BotError, Proposal, Reply
 from bothost.events import REPLY_PARTS, Event
 from bothost.jsonio import JsonObject, dumps
 from bothost.sign_in import claims_of
@@ -13,45 +14,104 @@ from bothost_core_dst.reminders import is_external
 from bothost_workbench.history.recording import (
     FAILURE,
     REJECTED,
+    Exchange,
     Recording,
     notable_actions,
+    written_text,
 )
-from bothost_workbench.masking import mask_for
+from bothost_workbench.masking import mask_for, secrets_in
+from bothost_workbench.replay.dummies import with_dummies
+from bothost_workbench.replay.minimal_playback import MinimalPlayback
 from bothost_workbench.replay.player import PlayedTurn, Player
+from bothost_workbench.testing.expectations import button_titles
 from bothost_workbench.testing.stubs import SELF_CONTAINED
 from bothost_workbench.yaml_files import write_new_yaml
 
 
-async def save_as_test(player: Player, recording: Recording) -> Path:
-    """In a new file under `tests/`. It expects what was recorded."""
-    model, log = player.model, recording.events
-    steps: list[JsonObject] = []
-    end, channel = 0, recording.channel
-    async for played in player.play(recording):
-        step = _step(played, model)
-        between = log[end : played.exchange.start]
-        end, channel = played.exchange.end, played.exchange.message.get("input_channel") or channel
+class TestWriter:
+    """Takes over a started model whenever it saves."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._player = Player(model, recorded_parses=True, playback=MinimalPlayback)
+
+    async def save(self, recording: Recording) -> Path:
+        """In a new file under `tests/`. It expects what was recorded."""
+        name, log = recording.conversation_id, recording.events
+        if not (real := await self._play(recording)):
+            raise BotError(f"The conversation '{name}' has no messages.")
+        recording, played = await self._without_secrets(recording, real)
+        steps: list[JsonObject] = []
+        end, channel = 0, recording.channel
+        for turn, original in zip(played, real, strict=True):
+            step = _step(turn, self._given_parse(turn.exchange, original.exchange), self._model)
+            between = recording.events[end : turn.exchange.start]
+            steps += [*self._session_start(between, None if steps else step), step]
+            end, channel = turn.exchange.end, turn.exchange.message.get("input_channel") or channel
+        claims = mask_for(self._model, log)(claims_of(real[-1].after))
+        test = {
+            "conversation": name,
+            "channel": self._player.output_name(channel) or "test",
+            "offline": True,
+            **({"claims": claims} if claims else {}),
+            "steps": steps,
+        }
+        folder = self._model.context.root / "tests"
+        return write_new_yaml(folder, f"test_{name}", {"conversations": [test]})
+
+    async def _play(self, recording: Recording) -> list[PlayedTurn]:
+        """Under another id, as a test is."""
+        return [
+            turn async for turn in self._player.play(replace(recording, conversation_id="test"))
+        ]
+
+    async def _without_secrets(
+        self, recording: Recording, real: list[PlayedTurn]
+    ) -> tuple[Recording, list[PlayedTurn]]:
+        if not secrets_in(self._model, recording.events).remembered():
+            return recording, real
+        for log in with_dummies(recording.events, self._model):
+            played = await self._play(version := replace(recording, events=log))
+            if _differences(played) <= _differences(real):
+                return version, played
+        raise BotError(
+            "This conversation depends on the exact value of a secret slot, which a test must "
+            "not hold. Write the test by hand, with a value that may be known."
+        )
+
+    def _given_parse(self, exchange: Exchange, original: Exchange) -> JsonObject:
+        """What the test cannot work out from the text: a dummy means nothing to NLU."""
+        has_dummy = exchange.message.get("text") != original.message.get("text")
+        given: JsonObject = {}
+        if has_dummy:
+            given["intent"] = _only(exchange.parsed["intent"], "name", "confidence")
+            keys = "entity", "value", "role", "group", "start", "end"
+            given["entities"] = [_only(entity, *keys) for entity in exchange.parsed["entities"]]
+        if exchange.commands is not None and (has_dummy or self._player.commands_need_llm):
+            given["commands"] = exchange.commands
+        return given
+
+    def _session_start(self, between: list[Event], first: JsonObject | None) -> list[JsonObject]:
+        """The step for a session that began between two turns. The `first` step starts its own."""
         names = [event.get("name") if event["event"] == "action" else None for event in between]
-        if SESSION_START in names:
-            opening: JsonObject = {"user": "/session_start"} if steps else step
-            if model.context.blueprint.actions[SESSION_START].type not in SELF_CONTAINED:
-                results = between[names.index(SESSION_START) + 1 :]
-                opening.setdefault("stubs", {}).update(_stubs([(SESSION_START, results)]))
-            steps += [opening] if steps else []
-        steps.append(step)
-        claims = claims_of(played.after)
-    if not steps:
-        raise BotError(f"The conversation '{recording.conversation_id}' has no messages.")
-    test = {
-        "conversation": recording.conversation_id,
-        "channel": player.output_name(channel) or "test",
-        **mask_for(model, log)({"claims": claims, "steps": steps} if claims else {"steps": steps}),
-    }
-    folder, stem = model.context.root / "tests", f"test_{recording.conversation_id}"
-    return write_new_yaml(folder, stem, {"conversations": [test]})
+        if SESSION_START not in names:
+            return []
+        opening: JsonObject = first or {"user": "/session_start"}
+        if self._model.context.blueprint.actions[SESSION_START].type not in SELF_CONTAINED:
+            results = between[names.index(SESSION_START) + 1 :]
+            opening.setdefault("stubs", {}).update(_stubs([(SESSION_START, results)]))
+        return [] if first else [opening]
 
 
-def _step(played: PlayedTurn, model: Model) -> JsonObject:
+def _differences(played: list[PlayedTurn]) -> int:
+    return sum(len(turn.differences) for turn in played)
+
+
+def _only(data: JsonObject, *keys: str) -> JsonObject:
+    return {key: data[key] for key in keys if data.get(key) is not None}
+
+
+def _step(played: PlayedTurn, parse_data: JsonObject, model: Model) -> JsonObject:
     exchange, domain = played.exchange, model.context.domain
     message, intent = exchange.message, exchange.parsed["intent"].get("name")
     text = message.get("text")
@@ -64,6 +124,8 @@ def _step(played: PlayedTurn, model: Model) -> JsonObject:
     before = played.before.slots
     optional = {
         "metadata": message.get("metadata"),
+        "parse_data": parse_data,
+        "choices": [_choice(policy, proposal) for policy, proposal in played.choices],
         "stubs": stubs,
         "intent": intent if intent in domain.intents else None,
         "slots": {
@@ -86,7 +148,17 @@ def _expected(reply: Event, model: Model) -> object:
     variations = model.context.domain.responses.get(name or "", [])
     if len(variations) > 1 or (variations and not reply.get("text")):
         return {"response": name}
-    return reply.get("text") or {"matches": "^$"}
+    if not (text := written_text(reply)):
+        return {"matches": "^$"}
+    buttons = button_titles(Reply.of(reply))
+    return {"text": text, "buttons": buttons} if buttons else text
+
+
+def _choice(policy: str, proposal: Proposal | None) -> JsonObject:
+    if proposal is None:
+        return {"policy": policy}
+    optional = {"hidden": proposal.hidden, "events": [*map(_brief, proposal.events)]}
+    return {"policy": policy, "action": proposal.action} | {k: v for k, v in optional.items() if v}
 
 
 def _stubs(stand_ins: Iterable[tuple[str, Sequence[Event]]]) -> JsonObject:
@@ -102,6 +174,7 @@ def _stubs(stand_ins: Iterable[tuple[str, Sequence[Event]]]) -> JsonObject:
 def _brief(event: Event) -> Event:
     brief = {key: value for key, value in event.items() if key not in ("timestamp", "metadata")}
     if event["event"] == "bot":
+        brief["text"] = written_text(event)
         data = brief.pop("data", None) or {}
         if parts := {key: data[key] for key in REPLY_PARTS if data.get(key)}:
             brief["data"] = parts

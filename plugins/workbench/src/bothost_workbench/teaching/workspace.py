@@ -17,8 +17,7 @@ from bothost.threads import in_thread
 from bothost.turn import Model
 from bothost_workbench.history.recording import Recording
 from bothost_workbench.rehearsal import for_rehearsal, rehearsing
-from bothost_workbench.replay.player import Player
-from bothost_workbench.replay.saving import save_as_test
+from bothost_workbench.replay.saving import TestWriter
 from bothost_workbench.teaching import obstacles
 from bothost_workbench.teaching.labels import Label, Labels
 from bothost_workbench.teaching.taught_file import (
@@ -129,9 +128,9 @@ class Workspace:
 
     async def save_test(self, recording: Recording) -> str:
         project = for_rehearsal(self.project, "action_servers")
-        model = await in_thread(lambda: load_model(project))  # a copy, which `Player` intercepts
+        model = await in_thread(lambda: load_model(project))  # a copy, which is intercepted
         async with rehearsing(model):
-            return self._name(await save_as_test(Player(model, recorded_parses=True), recording))
+            return self._name(await TestWriter(model).save(recording))
 
     def _write(
         self,

@@ -6,6 +6,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import dropwhile
 
 from bothost import Bot, Incoming, Turn, events
@@ -39,13 +40,19 @@ async def _run(bot: Bot, script: Script, stubber: Stubber) -> Case:
     conversation_id = f"test-{uuid.uuid4().hex}"  # new to a real action server too
     random.seed(0)  # for the choice among a response's variations
     lines: list[PlayedStep] = []
-    version = 0
+    version, stubber.is_offline = 0, test.offline
     for number, step in enumerate(test.steps):
         stubber.stubs, stubber.failures = test.stubs | step.stubs, {}
+        stubber.choices = list(step.choices)
         if number == 0 and test.slots:
             async with bot.conversation(conversation_id) as turn:
                 await turn.respond(open_with_slots(turn, test.slots))
         said = Incoming(conversation_id, step.user, test.channel, step.metadata, claims=test.claims)
+        if step.parse_data:
+            given = step.parse_data.model_dump(
+                include=step.parse_data.model_fields_set, exclude_none=True
+            )
+            said = replace(said, parse_data=await bot.model.parse(step.user, step.metadata) | given)
         await bot.handle(said)
         async with bot.conversation(conversation_id) as turn:
             logged, version = await turn.events(version), turn.version

@@ -58,6 +58,10 @@ def describe(reply: Reply) -> str:
     return f"{text} {spell(parts)}".strip() if parts else text
 
 
+def button_titles(reply: Reply) -> list[str]:
+    return [str(b.get("title")) for b in [*(reply.buttons or []), *(reply.quick_replies or [])]]
+
+
 def _reply_differences(step: Step, replies: list[Reply]) -> Iterator[Difference]:
     if "bot" in step.model_fields_set:
         for index, (wanted, reply) in enumerate(zip_longest(step.bot, replies)):
@@ -77,11 +81,10 @@ def _reply_differences(step: Step, replies: list[Reply]) -> Iterator[Difference]
 
 
 def _parts(reply: Reply) -> JsonObject:
-    buttons = [*(reply.buttons or []), *(reply.quick_replies or [])]
     return {
         "text": reply.text,
         "response": reply.metadata.get("utter_action"),
-        "buttons": [str(button.get("title")) for button in buttons],
+        "buttons": button_titles(reply),
         "image": reply.image,
         "custom": reply.custom,
     }

@@ -58,6 +58,37 @@ class Stub(Settings):
     error: str | None = None
 
 
+class Choice(Settings):
+    """What a policy answers in place of asking a model. Without an action, it abstains."""
+
+    policy: str
+    action: str | None = None
+    hidden: bool = False
+    events: Annotated[list[dict[str, Any]], OneOrMany] = []
+
+
+class _Intent(Settings):
+    name: str | None = None
+    confidence: float = 1
+
+
+class _Entity(Settings):
+    entity: str
+    value: Any = None
+    role: str | None = None
+    group: str | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class ParseData(Settings):
+    """Each key that is given takes the place of what the bot makes of the text."""
+
+    intent: _Intent = _Intent()
+    entities: list[_Entity] = []
+    commands: list[dict[str, Any]] = []
+
+
 Replies = Annotated[list[Annotated[ExpectedReply, BeforeValidator(_reply)]], OneOrMany]
 Stubs = dict[str, Annotated[Stub | None, BeforeValidator(_stub)]]
 """`None` stands for the real action."""
@@ -68,6 +99,8 @@ class Step(Settings):
 
     user: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
     metadata: dict[str, Any] = {}
+    parse_data: ParseData | None = None
+    choices: list[Choice] = []
     stubs: Stubs = {}
     intent: str = ""
     entities: dict[str, Any] = {}
@@ -85,6 +118,7 @@ class Conversation(Settings):
     slots: dict[str, Any] = {}
     claims: dict[str, Any] = {}
     channel: str = "test"
+    offline: bool = False
     stubs: Stubs = {}
 
 
@@ -166,6 +200,12 @@ class _Names:
             self._check("action", step.active_loop, *path, "active_loop")
             for index, name in enumerate(step.actions):
                 self._check("action", name, *path, "actions", index)
+            for index, choice in enumerate(step.choices):
+                self._check("action", choice.action, *path, "choices", index)
+                self._check_events(choice.events, *path, "choices", index)
+                if not test.offline:
+                    message = "Choices are used only in a conversation with 'offline: true'."
+                    self._problems.error(locate(self._written, *path, "choices"), message)
             for key, index, reply in _replies_of(step):
                 self._check("response", reply.response, *path, key, index)
 
@@ -178,9 +218,12 @@ class _Names:
             self._check_keys("slot", stub.slots, *here, "slots")
             for index, name in enumerate(stub.respond):
                 self._check("response", name, *here, "respond", index)
-            for index, event in enumerate(stub.events):
-                with self._problems.collecting(locate(self._written, *here, "events", index)):
-                    accept_event(event)
+            self._check_events(stub.events, *here)
+
+    def _check_events(self, events: list[dict[str, Any]], *path: object) -> None:
+        for index, event in enumerate(events):
+            with self._problems.collecting(locate(self._written, *path, "events", index)):
+                accept_event(event)
 
     def _check_keys(self, kind: str, names: Collection[str], *path: object) -> None:
         for name in names:

@@ -12,6 +12,7 @@ from bothost.turn import Model
 from bothost_console.turns import flags_of, split_turns
 from bothost_core_dst.names import NLU_FALLBACK, REQUESTED_SLOT
 from bothost_workbench.history.recording import (
+    EXECUTER_RESULT,
     FAILURE,
     REJECTED,
     Exchange,
@@ -23,7 +24,6 @@ from bothost_workbench.testing.expectations import equal
 from bothost_workbench.testing.parses import ranked_responses
 
 RANKED = 5
-RESULT = "llm.result"
 
 
 def stored_turns(log: list[Event]) -> list[list[Event]]:
@@ -159,7 +159,7 @@ def _step(step: Step, previous: Step | None) -> JsonObject:
         "confidence": head.get("confidence"),
         "status": {REJECTED: "rejected", FAILURE: "failed"}.get(head["event"], "ran"),
         "verdicts": verdicts(earlier, results) if checks_message else [],
-        "results": [event for event in results if event["event"] == RESULT],
+        "results": [event for event in results if event["event"] == EXECUTER_RESULT],
         "loops": [event.get("name") for event in results if event["event"] == "active_loop"],
         "thoughts": [e["thought"] for e in results if "." in e["event"] and e.get("thought")],
     }
