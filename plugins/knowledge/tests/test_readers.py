@@ -116,11 +116,24 @@ PAIRS = [("Yes, in cash.", {"question": "Can I pay?"}), ("30", {"question": "How
         'question,answer\nCan I pay?,"Yes, in cash."\nHow many days?,30\n',
         "\ufeffFAQ;\r\n Answer ;QUESTION\r\nYes, in cash.;Can I pay?\r\n;\r\n30;How many days?",
         "问题\t答案\nCan I pay?\tYes, in cash.\nHow many days?\t30\nNot answered yet?\t\n",
+        "q\ta\nCan I pay?\t<p>Yes, in&#32;cash.</p><p hidden>No.</p>\nHow many days?\t30",
         'Can I pay?,"Yes, in cash."\nHow many days?,30\n',
     ],
 )
 def test_pairs_as_people_save_them(text):
     assert chunks("faq.csv", text) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("above", "start"),
+    [
+        ("Prices,,,May 2026", ["Prices May 2026", "| Item | Size | Net | Gross |"]),
+        ("Goods,Goods,Price,Price", ["| Goods Item | Goods Size | Price Net | Price Gross |"]),
+    ],
+)
+def test_the_header_need_not_be_the_first_row(above, start):
+    text = f"{above}\nItem,Size,Net,Gross\nTea,S,3,4\nTea,L,5,6"
+    assert read_text(REGISTRY, "a.csv", text.encode()).splitlines()[:-3] == start
 
 
 def test_a_workbook_has_pairs_with_metadata_and_tables():

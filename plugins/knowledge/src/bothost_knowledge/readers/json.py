@@ -7,7 +7,8 @@ from typing import Any
 
 from bothost.services.retrieval import Block
 from bothost_knowledge.readers.markdown import markdown_blocks
-from bothost_knowledge.readers.tables import pair_columns, table_blocks
+from bothost_knowledge.readers.sheets import table_blocks
+from bothost_knowledge.readers.tables import pair_columns
 from bothost_knowledge.readers.text import decode
 
 MAX_CELL_LENGTH = 200

@@ -12,7 +12,8 @@ from bothost.services.retrieval import Block
 from bothost_knowledge.readers.archives import visible_parts
 from bothost_knowledge.readers.doc import with_hidden_text_struck
 from bothost_knowledge.readers.html import html_blocks
-from bothost_knowledge.readers.tables import Row, table_blocks
+from bothost_knowledge.readers.sheets import table_blocks
+from bothost_knowledge.readers.tables import Row
 
 _TITLE = re.compile(r"\w.{0,80}[\w)]")
 _RTF_HIDDEN = re.compile(rb"(?<!\\)\\(?:v|deleted)1?\b(?:\\[\\{}]|(?!\\v0|\\plain)[^{}])*+")

@@ -14,7 +14,8 @@ from bothost.services.retrieval import Block
 from bothost_knowledge.readers.archives import text_parts
 from bothost_knowledge.readers.number_formats import shown
 from bothost_knowledge.readers.office import read_sheets
-from bothost_knowledge.readers.tables import Row, table_blocks
+from bothost_knowledge.readers.sheets import table_blocks
+from bothost_knowledge.readers.tables import Row
 
 _TRUE = ("1", "true")
 
