@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bothost_nlu.entities.values.chart import Rule, no_value, same
+from bothost_nlu.entities.values.chart import Item, Rule, no_value, same
 from bothost_nlu.entities.values.numbers import is_within, tidy
 from bothost_nlu.entities.values.periods import FINER, SECONDS, is_finer
 from bothost_nlu.entities.values.times import Duration
@@ -15,6 +15,15 @@ class Money(NamedTuple):
     amount: float
     up_to: float | None = None
     is_doubtful: bool = False
+
+
+def mark_prefixes(text: str, words: list[Item]) -> list[Item]:
+    """In "3 $20 cards", the sign belongs to the 20."""
+
+    def is_prefix(sign: Item) -> bool:
+        return text[sign.start - 1].isspace() and text[sign.end : sign.end + 1].isdigit()
+
+    return [w._replace(role="prefix") if w.role == "sign" and is_prefix(w) else w for w in words]
 
 
 def _scaled(number: float, scale: int) -> tuple[float, int] | None:
@@ -62,6 +71,12 @@ def _money_range(low: float, high: Money) -> Money | None:
     return high._replace(amount=low, up_to=high.amount) if is_plain else None
 
 
+def _scaled_range(low: float, high: tuple[float, int]) -> tuple[float, float] | None:
+    """In "2 to 3 million", both are millions."""
+    total, scale = high
+    return (tidy(low * scale), total) if 0 < low * scale < total else None
+
+
 def _duration(count: float, unit: str, size: int = 1) -> Duration | None:
     """Duckling counts in whole units, so 2.5 hours are 150 minutes."""
     count = tidy(count * size)
@@ -70,6 +85,12 @@ def _duration(count: float, unit: str, size: int = 1) -> Duration | None:
     while count != int(count) and unit != "second":
         count, unit = tidy(count * (SECONDS[unit] // SECONDS[FINER[unit]])), FINER[unit]
     return Duration(((unit, round(count)),))
+
+
+def _short_duration(count: float, unit: str) -> Duration | None:
+    """Not in "a 5m cable" or "a 3D printer"."""
+    duration = _duration(count, unit)
+    return duration and duration._replace(is_doubtful=unit != "hour")
 
 
 def _sum(long: Duration, short: Duration | None) -> Duration | None:
@@ -103,7 +124,7 @@ NUMBERS: list[Rule] = [
     ),
     ("fraction", "half/quarter/written_fraction", same),
     ("fraction", "integer dash? quarter", lambda n, part: n * part if n in (1, 2, 3) else None),
-    ("scaled", "number scale | a? fraction of? a? scale", _scaled),
+    ("scaled", "number scale | a? fraction of/dash? a? scale", _scaled),
     ("scaled", "digits scale/suffix | spelt suffix", _written_scaled),
     ("scaled", "digits giga", lambda n, scale: _scaled(n, scale) if n % 1 else None),  # not 5G
     ("scaled", "a scale", lambda scale: (scale, scale)),
@@ -120,14 +141,19 @@ NUMBERS: list[Rule] = [
     ("ordinal", "digits ordinal_mark | nth number", lambda n: n if isinstance(n, int) else None),
     (
         "idiom",
-        "count of? scale scale? of? currency?"
-        " | digits dash/to/or digits scale/suffix currency/sign?",
+        "count of? scale scale? of? currency? | scaled_range"
+        " | digits or digits scale/suffix currency/sign?",
         no_value,
+    ),
+    (
+        "scaled_range",
+        "from? number dash/to/weak_to scaled | between the? number and scaled",
+        _scaled_range,
     ),
 ]
 
 MONEY: list[Rule] = [
-    ("amount-of-money", "sign number/spaced | sign digits money_suffix", _money),
+    ("amount-of-money", "sign/prefix number/spaced | sign/prefix digits money_suffix", _money),
     (
         "amount-of-money",
         "number/spaced sign/currency | number of currency | number piece currency",
@@ -149,7 +175,7 @@ MONEY: list[Rule] = [
     # "$20 CAD"
     (
         "amount-of-money",
-        "sign number sign/currency",
+        "sign/prefix number sign/currency",
         lambda sign, amount, unit: Money(unit, amount) if sign in ("$", unit) else None,
     ),
     (
@@ -162,6 +188,15 @@ MONEY: list[Rule] = [
         "amount-of-money",
         "amount-of-money and? integer",
         lambda whole, n: _with_cents(whole, Money("cent", n, None, True)) if n > 9 else None,
+    ),
+    (
+        "amount-of-money",
+        "number currency and? integer",
+        lambda n, unit, cents: (
+            None
+            if unit in ("CNY", "HKD")
+            else _with_cents(Money(unit, n), Money("cent", cents, None, True))
+        ),
     ),
     (
         "amount-of-money",
@@ -183,7 +218,7 @@ MONEY: list[Rule] = [
     ),
     (
         "amount-of-money",
-        "sign number piece integer dime? integer?",
+        "sign/prefix number piece integer dime? integer?",
         lambda unit, n, *digits: Money(unit, _decimal(n, *digits)) if isinstance(n, int) else None,
     ),
     (
@@ -193,9 +228,16 @@ MONEY: list[Rule] = [
     ),
     (
         "amount-of-money",
-        "between number and amount-of-money | digits dash amount-of-money",
+        "between the? number and the? amount-of-money | digits dash amount-of-money",
         _money_range,
     ),
+    (
+        "amount-of-money",
+        "from? number to/weak_to number sign/currency",
+        lambda low, high, unit: _money_range(low, Money(unit, high)),
+    ),
+    ("amount-of-money", "scaled_range of? sign/currency", lambda ends, unit: Money(unit, *ends)),
+    ("amount-of-money", "sign/prefix scaled_range", lambda unit, ends: Money(unit, *ends)),
     (
         "amount-of-money",
         "between amount-of-money and number | amount-of-money dash number",
@@ -206,16 +248,19 @@ MONEY: list[Rule] = [
         "between amount-of-money and amount-of-money | amount-of-money dash amount-of-money",
         lambda low, high: _money_range(low.amount, high) if low.unit == high.unit else None,
     ),
-    ("idiom", "count currency | sign digits dash/to digits scale/suffix/money_suffix", no_value),
+    ("idiom", "count currency | sign/prefix digits dash/to digits money_suffix", no_value),
+    # "Veinte con cincuenta euros"
+    ("idiom", "spelt and spelt currency", lambda a, b, _: no_value() if 9 < b < 100 > a else None),
 ]
 
 DURATIONS: list[Rule] = [
     (
         "duration",
-        "number/count piece/more/dash? unit | digits/written_fraction short_unit"
+        "number/count piece/more/dash? unit"
         " | a? fraction of? a/piece/dash? unit | number and a? fraction of a? unit",
         lambda *said: _duration(sum(said[:-1]), said[-1]),
     ),
+    ("duration", "digits/written_fraction short_unit", _short_duration),
     # "A second card" is no duration.
     (
         "duration",

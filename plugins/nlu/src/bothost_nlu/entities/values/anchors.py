@@ -23,6 +23,8 @@ Season = tuple[int, int, int, int]
 """The month and day of its start, and of its last day."""
 
 FRIDAY = 4
+RECENT = timedelta(days=30)
+"""A date that passed so lately is likelier to be meant than the same date next year."""
 
 
 def anchored(unit: str, find: Callable[..., Period], *arguments: object) -> When:
@@ -76,6 +78,14 @@ def latest(now: datetime, when: When) -> Period:
     """The present one, or else the last."""
     period = resolve(when, now)
     return period if period.start <= now else resolve(when, add(now, when.cycle or "year", -1))
+
+
+def nearest(now: datetime, when: When) -> Period:
+    return min(latest(now, when), resolve(when, now), key=lambda period: abs(period.start - now))
+
+
+def recent_or_next(now: datetime, when: When) -> Period:
+    return resolve(when, now - RECENT)
 
 
 def in_year(now: datetime, when: When, year: When) -> Period:
@@ -164,6 +174,17 @@ def yearly(now: datetime, month: int, weekday: int, count: int) -> Period:
 
 def quarter(now: datetime, number: int) -> Period:
     return unit_at(floor(now, "year").replace(month=3 * number), "quarter")
+
+
+def calendar_week(now: datetime, number: int) -> Period:
+    """The present one, or else the next."""
+    year, week, _ = now.isocalendar()
+    monday = datetime.fromisocalendar(year + (number < week), number, 1)
+    return unit_at(monday.replace(tzinfo=now.tzinfo), "week")
+
+
+def same_time(now: datetime, unit: str, count: int) -> Period:
+    return unit_at(add(now, unit, count), "minute")
 
 
 def unit_after(now: datetime, unit: str, count: int, origin: When) -> Period:

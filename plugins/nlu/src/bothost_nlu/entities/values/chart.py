@@ -1,5 +1,6 @@
 """A chart parser: it combines neighbouring items of a text by rules, and keeps every reading."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ that are not `None`, and returns `None` where the rule does not apply.
 MAX_LENGTH = 120
 MAX_STEPS = 50_000
 """Bounds the work on one text. It is enough for several hundred dates."""
+_GAP = re.compile("[ \t\xa0\u202f\u2009\u3000]{1,4}")
+"""Over a wider gap, or a line break, words do not belong together."""
 
 
 class Item(NamedTuple):
@@ -53,7 +56,7 @@ class Grammar:
                         node = node.before[part]
                     node.rules.append((role, build))
 
-    def readings(self, text: str, words: Iterable[Item]) -> list[Item]:
+    def readings(self, gaps: dict[int, int], words: Iterable[Item]) -> list[Item]:
         found: dict[Item, None] = {}
         ending: dict[int, list[Item]] = defaultdict(list)
         pending = sorted(islice(words, MAX_STEPS), key=lambda word: -word.end)
@@ -63,9 +66,10 @@ class Grammar:
                 continue
             found[last] = None
             ending[last.end].append(last)
-            paths: list[tuple[_Node, Item, tuple[Any, ...], int]] = []
-            if last.role in self._root.before:
-                paths.append((self._root.before[last.role], last, (), 0))
+            if last.role not in self._root.before:
+                continue
+            paths: list[tuple[_Node, Item, tuple[Any, ...], int]]
+            paths = [(self._root.before[last.role], last, (), 0)]
             while paths:
                 if (steps := steps + 1) > MAX_STEPS:
                     raise TooManySteps
@@ -76,7 +80,7 @@ class Grammar:
                     if (value := build(*values)) is not None:
                         value = None if value is NO_VALUE else value
                         pending.append(Item(role, first.start, last.end, value, count))
-                for item in ending.get(skip_spaces_back(text, first.start), ()):
+                for item in ending.get(gaps.get(first.start, first.start), ()):
                     if item.role in node.before and last.end - item.start <= MAX_LENGTH:
                         paths.append((node.before[item.role], item, values, count))
         return list(found)
@@ -94,7 +98,6 @@ def same(value: object) -> object:
     return value
 
 
-def skip_spaces_back(text: str, position: int) -> int:
-    """Over a wider gap, or a line break, words do not belong together."""
-    near = text[max(0, position - 4) : position]
-    return position - len(near) + len(near.rstrip(" \t\xa0\u202f\u2009\u3000"))
+def find_gaps(text: str) -> dict[int, int]:
+    """Where the spaces between two words start, by where they end."""
+    return {gap.end(): gap.start() for gap in _GAP.finditer(text)}

@@ -51,6 +51,18 @@ def _at(when: When, clock: Clock) -> When | None:
     return _join(when, When(clock=clock))
 
 
+def _on(when: When) -> When | None:
+    if when.day and when.month:
+        return when.sure()
+    return None if when.is_doubtful and not (when.day and when.weekday is not None) else when
+
+
+def _same_time(when: When) -> When | None:
+    if not when.anchor or when != When(anchor=when.anchor._replace(find=anchors.shifted)):
+        return None
+    return anchored("minute", anchors.same_time, *when.anchor.arguments)
+
+
 def _digits_and_month(day: int, month: When, year: int | None = None) -> When | None:
     if not is_within(day, 1, 31) or not is_within(year or 0, 0, 99):
         return None
@@ -138,6 +150,11 @@ def _part_of(when: When, part: DayPart) -> When | None:
     return _join(when, When(part=part)) if when.date_unit else None
 
 
+def _at_number(when: When, clock: Clock) -> When | None:
+    joined = _at(when, clock)
+    return joined and joined._replace(is_doubtful=True)
+
+
 def _dated_part(days: int, first: int, last: int) -> When | None:
     return _part_of(relative("day", days), DayPart(first, last, is_night=first >= 18))
 
@@ -163,13 +180,19 @@ _DAYS: list[Rule] = [
     ("day_of_month", "integer day_sign", _day),
     ("day_of_month", "the ordinal", lambda n: _doubtful_day(n) if n > 3 else None),
     ("time", "on/on_day/the_day short_date/dashed_date", same),
+    ("time", "on time", _on),
     (
         "time",
-        "on time",
-        lambda when: when.sure() if (when.day and when.month) or not when.is_doubtful else None,
+        "in month day",
+        lambda month, day: month._replace(day=day.day, is_doubtful=day.is_doubtful),
     ),
     ("time", "digits dash/slash? month", _digits_and_month),
     ("time", "digits dash/slash month dash/slash digits", _digits_and_month),
+    (
+        "time",
+        "day of? month digits",
+        lambda day, month, n: _digits_and_month(day.day, month, n) if n > 59 else None,
+    ),
     ("time", "day month", _day_and_name),
     ("time", "weekday comma? day", lambda weekday, day: _day_and_name(day, weekday)),
     (
@@ -194,7 +217,12 @@ _DAYS: list[Rule] = [
         "time the ordinal",
         lambda when, day: _join(when, _day(day)) if when.weekday is not None else None,
     ),
-    ("idiom", "integer day_mark counted", no_value),
+    (
+        "time",
+        "in? the? week_word integer",
+        lambda n: anchored("week", anchors.calendar_week, n) if is_within(n, 1, 53) else None,
+    ),
+    ("idiom", "integer day_mark/oclock counted | integer point integer counted", no_value),
 ]
 
 _YEARS: list[Rule] = [
@@ -204,6 +232,12 @@ _YEARS: list[Rule] = [
     ("time", "in the? year", same),
     ("time", "year year_mark | year_word year", When.sure),
     ("time", "time of/comma/dash/slash/in? year | season of? year", _in_year),
+    (
+        "time",
+        "digits year_mark time",
+        lambda n, when: _in_year(when, When(full_year(n))) if is_within(n, 10, 99) else None,
+    ),
+    ("idiom", "in? the? year decade_mark", no_value),
     ("time", "year year_mark time", lambda year, when: _in_year(when, year)),
     ("time", "nth_quarter | rank unit", _quarter),
     (
@@ -238,8 +272,10 @@ _STEPS: list[Rule] = [
         lambda when, count: _occurrence(count, when),
     ),
     ("time", "weekday weeks_on", lambda day, n: _weekday_near(n + 1, day, relative("day", -1))),
-    ("time", "number weekday later", _occurrence),
-    ("time", "number weekday ago", lambda count, day: _occurrence(-count, day)),
+    ("counted_day", "weekday", same),
+    ("counted_day", "weekdays", lambda day: When(weekday=day)),
+    ("time", "number counted_day later", _occurrence),
+    ("time", "number counted_day ago", lambda count, day: _occurrence(-count, day)),
     (
         "time",
         "weekend",
@@ -273,6 +309,8 @@ _DAY_PARTS: list[Rule] = [
     ("time", f"part of the? {TIME}", lambda part, when: _part_of(when, part)),
     ("time", "bare/hour of? time", lambda clock, when: _at(when, clock) if when.part else None),
     ("time", "time hour/dotted | time for clock", _at),
+    ("time", "time bare", lambda when, clock: _at_number(when, clock) if when.part else None),
+    ("time", "time about bare", _at_number),
     ("time", "hour on time", lambda clock, day: _at(day, clock)),
 ]
 
@@ -280,6 +318,12 @@ _OFFSETS: list[Rule] = [
     ("time", "from_now about? duration later? | duration later", lambda d: offset(d, 1)),
     ("time", "ago_before about? duration | duration ago", lambda d: offset(d, -1)),
     ("time", "duration from_today", lambda duration, sign: offset(duration, sign, TODAY)),
+    (
+        "time",
+        "time count_shift duration",
+        lambda day, sign, duration: offset(duration, sign, day) if day.date_unit == "day" else None,
+    ),
+    ("time", "same_time time | time same_time", _same_time),
     ("distance", "duration", same),
     ("distance", "the unit", lambda unit: Duration(((unit, 1),))),
     ("time", f"distance after/counted_from the? {TIME}", lambda d, origin: offset(d, 1, origin)),
@@ -323,7 +367,7 @@ _RANKS: list[Rule] = [
     ),
     (
         "time",
-        f"unit of the? {TIME}",
+        f"unit of the? {TIME} | unit day_of_month",
         lambda unit, on: anchored(unit, anchors.week_of, on) if unit == "week" and on.day else None,
     ),
     ("time", "edge about? whole | edge dash month/year", _edge),
@@ -348,5 +392,5 @@ DATES: list[Rule] = [
     ("lone_time", "spoken_clock", lambda clock: When(clock=clock)),
     ("lone_time", "bare time", lambda clock, day: _at(day, clock) if day.anchor else None),
     ("lone_time", "short_date/dashed_date", same),
-    ("lone_time", "the ordinal", _day),
+    ("lone_time", "the ordinal | digits ordinal_mark", _day),
 ]

@@ -23,7 +23,7 @@ def _range(first: When, last: When) -> Interval | None:
         if not first.date_unit:
             first = last._replace(clock=first.clock, part=first.part or last.part)
             last = When(clock=end)
-    return Interval(_completed(first, last).sure(), last.sure(), is_doubtful=is_doubtful)
+    return Interval(completed(first, last).sure(), last.sure(), is_doubtful=is_doubtful)
 
 
 def _start_before(start: Clock, end: Clock) -> Clock | None:
@@ -35,16 +35,19 @@ def _start_before(start: Clock, end: Clock) -> Clock | None:
     return start._replace(hour=(earlier or start.hours)[-1], is_fixed=True)
 
 
-def _completed(first: When, last: When) -> When:
+def completed(first: When, last: When) -> When:
+    """With the month, year or week that only the last of two dates names."""
     if first.anchor or first.year:
         return first
-    if first.day and not first.month:
-        first = first._replace(month=last.month)
+    if first.day and not first.month and last.month:
+        wraps = first.day > (last.day or 31)  # "from the 28th to the 3rd of May"
+        first = first._replace(month=(last.month - wraps - 1) % 12 + 1)
     if first.month and last.year:
         wraps = (first.month, first.day or 0) > (last.month or 12, last.day or 31)
         return first._replace(year=last.year - wraps)
     shares_anchor = last.anchor and last.date_unit == "day" and first.cycle == last.anchor.unit
-    return first._replace(anchor=last.anchor) if first.date_unit and shares_anchor else first
+    is_earlier = (first.day or first.weekday or 0) < (last.day or last.weekday or 0)
+    return first._replace(anchor=last.anchor) if shares_anchor and is_earlier else first
 
 
 def _like_range(first: When, last: When) -> Interval | None:
@@ -117,6 +120,13 @@ def _since(when: When) -> Interval | None:
     return _after(began._replace(is_doubtful=when.is_doubtful))
 
 
+def _since_or_from(when: When) -> Interval | None:
+    """Spanish "desde el lunes" is as often the last Monday as the next."""
+    if when.cycle in ("week", "month"):
+        return None
+    return _after(anchored("hour", anchors.nearest, when) if when.cycle else when)
+
+
 def _rest_of(whole: When) -> Interval | None:
     """Not of another day: "den Rest morgen" is no range."""
     is_running = whole == TODAY or whole.date_unit not in (None, "day")
@@ -167,6 +177,11 @@ _CLOSED: list[Rule] = [
         "from_day day to/until the? day",
         lambda first, last: _doubtful(_range(first, last)),
     ),
+    (
+        "interval",
+        "the? day to/until the? day",
+        lambda first, last: None if first.is_doubtful else _doubtful(_until_day(first, last)),
+    ),
     ("interval", "interval comma/of? year", _in_year),
     ("interval", f"{TIME} comma/but? glue? interval", _within),
     ("interval", f"interval comma? glue? {TIME}", lambda interval, whole: _within(whole, interval)),
@@ -183,6 +198,7 @@ _OPEN: list[Rule] = [
     ("bare_hours", "by bare_limit", _before),  # only with a day: "raise it by 5"
     ("interval", f"before_day {TIME}", lambda when: _before(when) if when.day else None),
     ("interval", "since limit", _since),
+    ("interval", "since_or_from limit", _since_or_from),
     ("interval", "after/starting limit | time after_mark", _after),
     ("interval", "before limit | time before_mark", _before),
     ("interval", "until limit", _until),
@@ -195,6 +211,11 @@ _OPEN: list[Rule] = [
         lambda duration: Interval(NOW, offset(duration, 1), False),
     ),
     ("interval", "inside_past duration", lambda said: Interval(offset(said, -1), NOW, False)),
+    (
+        "interval",
+        "inside_past unit",
+        lambda unit: Interval(offset(Duration(((unit, 1),)), -1), NOW, False),
+    ),
     ("interval", "rest_of whole", _rest_of),
     ("interval", "rest_of_unit", lambda unit: Interval(NOW, relative(unit))),
     ("interval", "by/until/before? end_of_day", lambda: Interval(NOW, relative("day", 1), False)),

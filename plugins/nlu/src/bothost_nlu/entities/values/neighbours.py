@@ -1,22 +1,23 @@
 """Tell from the words around a reading whether it is the whole of what was said."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from bothost_nlu.entities.pieces import Span
-from bothost_nlu.entities.values.chart import Item, skip_spaces_back
+from bothost_nlu.entities.values.chart import Item
 from bothost_nlu.entities.values.times import When
 
 TIMES = frozenset({"time", "interval", "day_of_month", "stay", "open_hours", "lone_time"})
 """The roles of readings that are times."""
 
 _MATTERS_BEFORE = {
-    "time": "month weekday closest before after since until by inside before_hour day_from"
-    " end_of_day unread_before",
+    "time": "month weekday closest before after since since_or_from until by inside before_hour"
+    " day_from end_of_day unread_before unread_after",
     "number": "scale point",
     "amount-of-money": "scale point",
-    "duration": "scale point fraction",
+    "duration": "scale point fraction amount-of-money month",
 }
 _MATTERS_AFTER = {
     "time": "month weekday part weekend season holiday meridiem zone ago later shift_after"
@@ -29,12 +30,9 @@ _MATTERS_AFTER = {
 _NOT_NOUNS = {"link", "of", "on", "in", "at", "the", "a", "and", "or", "but", "to", "from", "for"}
 _NOT_NOUNS |= {"until", "before", "after", "about", "shift", "coming", "relative", "weekday"}
 _NOT_NOUNS |= {"dated_part"}
-_BREAKS = {"and", "or", "but", "to", "from", "until", "before", "after", "time"}
-_PAUSES = ",.;:!?\n。、"
+_CODE = re.compile(r"[a-wyz]\d|\d[a-z]\d")
 _LEFT, _RIGHT = -1, 1
 _MAX_GAP = 2
-_CLAUSE = 40
-"""In characters."""
 _SHORT_WORD = 3
 """An unknown word of so few letters may be a preposition."""
 
@@ -43,8 +41,10 @@ Gap = tuple[str, ...]
 
 
 class Neighbours:
-    def __init__(self, text: str, spans: list[Span], items: Iterable[Item]) -> None:
-        self._text, self._spans = text, spans
+    def __init__(
+        self, text: str, spans: list[Span], gaps: dict[int, int], items: Iterable[Item]
+    ) -> None:
+        self._text, self._spans, self._gaps = text, spans, gaps
         words = [span for span in spans if text[span[0]].isalnum()]
         self._outer_words = words[:1] + words[-1:]
         self._starting: dict[int, list[Item]] = defaultdict(list)
@@ -67,14 +67,25 @@ class Neighbours:
     def may_stand(self, item: Item) -> bool:
         """If not, a shorter reading of the same words may."""
         # "5 may be enough"
-        ends_in_verb = "verb" in self._edge_roles(item, _RIGHT) and item.words == 2
-        ends_in_verb &= "digits" in self._edge_roles(item, _LEFT)
+        ends_in_verb = (
+            item.words == 2
+            and "verb" in self._edge_roles(item, _RIGHT)
+            and "digits" in self._edge_roles(item, _LEFT)
+        )
         is_doubtful = ends_in_verb or getattr(item.value, "is_doubtful", False)
         if is_doubtful and self._counts_something(item):
             return False
         if item.role in TIMES:
-            return not (self._is_cut(item, ":/.-") or self._ends_in_other_number(item))
-        return not self._is_cut(item, {"number": ":/", "duration": ":/.-"}.get(item.role, ""))
+            has_other_number = self._starts_with_other_number(item) or self._ends_in_other_number(
+                item
+            )
+            return not (has_other_number or self._is_cut(item, ":/.-"))
+        match item.role:
+            case "number":
+                return not (self._is_cut(item, ":/'") or self._is_in_code(item))
+            case "duration":  # 3月 is March
+                return not (self._is_cut(item, ":/.-") or "month" in self._edge_roles(item, _LEFT))
+        return item.role != "amount-of-money" or not self._is_cut(item, "'")
 
     def whole_readings(self, chosen: Collection[Item]) -> list[Item]:
         """Those beside which no word that matters was left unread."""
@@ -85,19 +96,6 @@ class Neighbours:
             if not (self._is_part_of_time if item.role in TIMES else self._is_part_of_amount)(item)
         ]
 
-    def day_of(self, time: Item) -> When | None:
-        """For a time with no date, the one day of its clause, as in "is tomorrow ok at 5"."""
-        if time.role != "time" or _shape(time) != (None, True):
-            return None
-        near = range(time.start - _CLAUSE, time.end + _CLAUSE)
-        chosen = {id(each): each for each in map(self._owners.get, near) if each}.values()
-        days = [each for each in chosen if each.role == "time" and _shape(each) == ("day", False)]
-        if len(days) != 1:
-            return None
-        between = range(min(time.end, days[0].end), max(time.start, days[0].start))
-        is_apart = any(self._text[at] in _PAUSES or self._roles_at(at) & _BREAKS for at in between)
-        return None if is_apart else days[0].value
-
     def _counts_something(self, item: Item) -> bool:
         """Whether a noun follows, as in "at 12 Oak Street", "the 3rd floor" or "at 5%"."""
         following = self._next_spans(item.end)[:1]
@@ -105,7 +103,8 @@ class Neighbours:
             return False
         start, end = following[0]
         if self._text[start:end].isalpha():
-            return self._roles_at(start).isdisjoint(_NOT_NOUNS)
+            roles = self._roles_at(start)
+            return "counted" in roles or roles.isdisjoint(_NOT_NOUNS)
         return self._text[start] in "%°$€£"
 
     def _is_cut(self, item: Item, signs: str) -> bool:
@@ -113,6 +112,21 @@ class Neighbours:
         before = self._text[max(item.start - 2, 0) : item.start + 1]
         after = self._text[item.end - 1 : item.end + 2]
         return any(len(s) == 3 and s[::2].isdigit() and s[1] in signs for s in (before, after))
+
+    def _is_in_code(self, number: Item) -> bool:
+        """As in "AB1234", but not in "USD20" or "x2"."""
+        if any(word.role in ("sign", "prefix") for word in self._ending[number.start]):
+            return False
+        return bool(_CODE.search(self._text, max(number.start - 1, 0), number.start + 1)) or bool(
+            _CODE.match(self._text, number.end - 1)
+        )
+
+    def _starts_with_other_number(self, time: Item) -> bool:
+        """As in "mesa para 5 para las 9", which is not five to nine."""
+        clock = getattr(time.value, "clock", None)
+        if not clock or (clock.minute or 0) >= 0 or "integer" not in self._edge_roles(time, _LEFT):
+            return False
+        return any(word.role == "to_hour" for word, _ in self._beside(time, _LEFT))
 
     def _ends_in_other_number(self, item: Item) -> bool:
         """Whether its last digits are a house number or a price."""
@@ -167,7 +181,10 @@ class Neighbours:
             case "unit" | "fraction":
                 return "of" in gap
             case "duration":
-                return not gap and bool(first & {"after", "before"})
+                leads = (
+                    {"after", "before", "on"} if word.value.unit == "week" else {"after", "before"}
+                )
+                return not gap and bool(first & leads)  # "2 weeks on Friday"
             case "ordinal":
                 return "of" in gap or (not gap and bool(first & {"weekday", "closest", "final"}))
             case "digits" | "spelt":
@@ -180,6 +197,8 @@ class Neighbours:
         owner = self._owners.get(word.start)
         if word.role == "unread_before":
             return gap == ("of",)  # "the 1st of every month"
+        if not gap and word.role == "of" and time.words == 1:
+            return "written_fraction" in self._edge_roles(time, _RIGHT)  # "1/2 of it"
         if word.role != "integer" or (owner and owner.role != "number"):
             return False
         last = self._edge_roles(time, _RIGHT)
@@ -218,10 +237,10 @@ class Neighbours:
     ) -> Iterator[tuple[Item, Gap]]:
         """The items on one side. Vague words and idioms are only what they seem."""
         if side == _LEFT:
-            words = self._ending[skip_spaces_back(self._text, item.start)]
+            words = self._ending[self._gaps.get(item.start, item.start)]
         else:
             starts = [start for start, _ in self._next_spans(item.end)[:1]]
-            near = [start for start in starts if skip_spaces_back(self._text, start) == item.end]
+            near = [start for start in starts if self._gaps.get(start, start) == item.end]
             words = self._starting[near[0]] if near else []
         for word in words:
             owner = self._owners.get(word.start)

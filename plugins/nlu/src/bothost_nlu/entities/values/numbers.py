@@ -35,7 +35,8 @@ _MONTH = regex.compile(
     r"|(?P<year>(?:19|20)\d\d)[/-](?P<month>\d\d))(?![./-]?\d)"
 )
 _DATE = regex.compile(
-    r"(?<!\d|\d[.-]|\d \d\d? )(\d{1,4})([./-]|\. | )(\d\d?)\2(\d{4}|\d\d?)(?!\d|\2\d(?!\d?:)|:\d)"
+    r"(?<!\d|\d[.-]|\d \d\d? )"
+    r"(\d{1,4})([./-]|\. | | [./] )(\d\d?)\2(\d{4}|\d\d?)(?!\d|\2\d(?!\d?:)|:\d)"
 )
 _MAX_DIGITS = 18
 
@@ -83,6 +84,14 @@ def find_spelt_numbers(text: str, spans: list[Span], language: str) -> Iterator[
     for found in import_module("text_to_num").find_numbers(words, language, 0):
         start, end = spans[found.start][0], spans[found.end - 1][1]
         yield Item("ordinal" if found.is_ordinal else "spelt", start, end, tidy(found.value))
+
+
+def find_scaled(spelt: list[Item], words: list[Item]) -> Iterator[Item]:
+    """A number such as "two million" may go on with "and a half"."""
+    scales = {word.end: word.value for word in words if word.role == "scale"}
+    for number in spelt:
+        if number.role == "spelt" and number.end in scales:
+            yield number._replace(role="scaled", value=(number.value, scales[number.end]))
 
 
 def join_numerals(words: Sequence[Item]) -> Iterator[Item]:

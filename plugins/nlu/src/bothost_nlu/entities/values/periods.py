@@ -1,6 +1,7 @@
 """Calendar arithmetic. Days and longer units follow the wall clock, and shorter ones elapse."""
 
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 from dateutil.relativedelta import relativedelta
@@ -21,7 +22,7 @@ FINER = dict(
         SECONDS, ["month", "month", "day", "day", "hour", "minute", "second", "second"], strict=True
     )
 )
-_FLOORS = {"month": 1, "day": 1, "hour": 0, "minute": 0, "second": 0}
+_MONTHS = {"year": 12, "quarter": 3, "month": 1}
 
 
 class Period(NamedTuple):
@@ -39,8 +40,9 @@ def is_finer(unit: str, other: str) -> bool:
 def add(moment: datetime, unit: str, count: int) -> datetime:
     if is_finer(unit, "day"):
         return datetime.fromtimestamp(moment.timestamp() + count * SECONDS[unit], moment.tzinfo)
-    amounts: dict[str, Any] = {"months": 3 * count} if unit == "quarter" else {f"{unit}s": count}
-    return moment + relativedelta(**amounts)
+    if unit in _MONTHS:
+        return moment + relativedelta(months=count * _MONTHS[unit])
+    return moment + timedelta(seconds=count * SECONDS[unit])
 
 
 def floor(moment: datetime, grain: str) -> datetime:
@@ -48,8 +50,13 @@ def floor(moment: datetime, grain: str) -> datetime:
         return floor(moment, "day") - timedelta(moment.weekday())
     if grain == "quarter":
         return floor(moment, "month").replace(month=moment.month - (moment.month - 1) % 3)
-    fields: dict[str, Any] = {unit: low for unit, low in _FLOORS.items() if is_finer(unit, grain)}
-    return moment.replace(microsecond=0, **fields)
+    return moment.replace(**_floors(grain))
+
+
+@cache
+def _floors(grain: str) -> dict[str, Any]:
+    lowest = {"month": 1, "day": 1, "hour": 0, "minute": 0, "second": 0}
+    return {"microsecond": 0} | {unit: low for unit, low in lowest.items() if is_finer(unit, grain)}
 
 
 def unit_at(moment: datetime, grain: str) -> Period:

@@ -1,6 +1,7 @@
 """Read a text as a Duckling server would."""
 
 import logging
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -11,8 +12,9 @@ from bothost.jsonio import JsonObject
 from bothost_nlu.entities.pieces import fold, piece_spans
 from bothost_nlu.entities.values import numbers
 from bothost_nlu.entities.values.addresses import find_addresses, find_phone_numbers
-from bothost_nlu.entities.values.amounts import DURATIONS, MONEY, NUMBERS
-from bothost_nlu.entities.values.chart import Grammar, Item, TooManySteps
+from bothost_nlu.entities.values.amounts import DURATIONS, MONEY, NUMBERS, mark_prefixes
+from bothost_nlu.entities.values.chart import Grammar, Item, TooManySteps, find_gaps
+from bothost_nlu.entities.values.clauses import Clauses
 from bothost_nlu.entities.values.clocks import CLOCKS
 from bothost_nlu.entities.values.dates import DATES
 from bothost_nlu.entities.values.intervals import INTERVALS
@@ -44,6 +46,12 @@ _GIVES_WAY_TO = {
 """Readings that would hide an entity of another dimension, and count only if that is not wanted."""
 _NO_VALUES = ("vague", "idiom")
 """They outrank any reading that is no longer than they are."""
+_SMALL_WORDS = {"a", "the", "of", "on", "in", "at", "for", "to", "from", "and", "or", "but", "by"}
+_SMALL_WORDS |= {"link", "about", "shift", "from_now", "counted_from", "to_hour", "short_meridiem"}
+_SMALL_WORDS |= {"comma", "dot", "dash", "apostrophe", "possessive", "short_unit", "decade_mark"}
+_SMALL_WORDS |= {"vague", "idiom", "word", "past_cue", "future_cue", "statement", "usual_hours"}
+"""A text with only these and no digit is not parsed, as they make no value."""
+_DIGIT = re.compile(r"\d")
 
 logger = logging.getLogger(__name__)
 
@@ -75,25 +83,35 @@ class ValueReader:
         plain = vocabulary.plain(text)
         spans = piece_spans(plain)
         items = list(find_addresses(fold(text)))
+        listed = mark_prefixes(plain, vocabulary.find(text, plain, spans))
+        spelt = [
+            *numbers.join_numerals(listed),
+            *numbers.find_spelt_numbers(fold(text), spans, vocabulary.language),
+        ]
+        has_value = spelt or _DIGIT.search(plain) or any(w.role not in _SMALL_WORDS for w in listed)
+        if not (items or has_value):
+            return
+        gaps = find_gaps(plain)
         if self._wanted - {"email", "url"}:
-            listed = vocabulary.find(text, plain, spans)
             words = chain(
                 listed,
-                numbers.join_numerals(listed),
+                spelt,
+                numbers.find_scaled(spelt, listed),
                 numbers.find_digits(plain, vocabulary),
-                numbers.find_spelt_numbers(fold(text), spans, vocabulary.language),
                 numbers.find_written_times(plain, vocabulary) if self._reads_times else (),
             )
-            items += _grammar(self._reads_times).readings(plain, words)
+            items += _grammar(self._reads_times).readings(gaps, words)
             if "phone-number" in self._wanted:
                 items += find_phone_numbers(plain, listed, vocabulary.region)
         if not (candidates := [item for item in items if item.role in self._ranks]):
             return
-        neighbours = Neighbours(plain, spans, items)
+        neighbours = Neighbours(plain, spans, gaps, items)
         readings = self._longest((c for c in candidates if _counts(c, neighbours)), len(text))
+        clauses = Clauses(plain, listed, [each for each in readings if each.role not in _NO_VALUES])
         for item in neighbours.whole_readings(readings):
-            if (day := neighbours.day_of(item)) and (dated := item.value.joined(day)):
-                readings[item] = [item._replace(value=dated)]
+            if item.role in TIMES:
+                meant = ((each, clauses.meaning(each)) for each in readings[item])
+                readings[item] = [each._replace(value=said) for each, said in meant if said]
             dim, body = _DIMENSION_OF.get(item.role, item.role), text[item.start : item.end]
             if dim in self._wanted and (value := _one_value(dim, readings[item], body, now)):
                 span = {"start": item.start, "end": item.end}

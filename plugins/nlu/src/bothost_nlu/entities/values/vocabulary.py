@@ -24,13 +24,14 @@ if TYPE_CHECKING:
 FOLDER = Path(__file__).with_name("words")
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_VOWELS = "aeiou"
 _GROUP = regex.compile(r"\(([^()]*)\)")
 _ALTERNATIVE = regex.compile(r"(?:[^|()]|\((?:\||(?R))*+\))++")
 _PLAIN = {
     code: plain
     for code in [*range(0xC0, 0x180), *range(0xFF01, 0xFF5F)]
     if (plain := unicodedata.normalize("NFKD", chr(code))[0]).isascii()
-} | str.maketrans("’`´–—", "'''--")
+} | str.maketrans("’`´–—￥", "'''--¥")
 
 _TYPES: dict[str, Callable[..., object]] = {
     "adverb_part": DayPart,
@@ -113,13 +114,13 @@ def load_vocabulary(name: str) -> Vocabulary:
         read_yaml(p, p.name) if p.exists() else {} for p in (FOLDER / "common.yml", path)
     )
     edges = {**common["edges"], **own.get("edges", {})}
-    entries = [
-        *_listed(common["words"], edges),
-        *_listed(own.get("words", {}), edges),
-        *_currencies(locale),
-    ]
+    entries = [*_listed(own.get("words", {}), edges)]
+    redefined = {entry[:2] for entry in entries}  # ¥ is the yuan in Chinese
+    entries += (entry for entry in _listed(common["words"], edges) if entry[:2] not in redefined)
+    entries += _currencies(locale)
     entries += _calendar(locale) if own else _from_dateparser(language)
     entries += _compounds(entries, own.get("compounds", "").split("|"))
+    entries += _typos(entries) if own else []
     layout = locale.date_formats["short"].pattern
     pairs = own.get("letters", "").split()
     vocabulary = Vocabulary(
@@ -137,11 +138,11 @@ def load_vocabulary(name: str) -> Vocabulary:
 
 
 def _index(entries: list[Entry], vocabulary: Vocabulary) -> dict[str, list[Entry]]:
-    vague = {phrase for phrase, role, _ in entries if role == "vague"}
+    doubtful = {phrase for phrase, role, _ in entries if role in ("vague", "doubtful")}
     phrases: dict[str, dict[object, Entry]] = defaultdict(dict)
     for phrase, role, value in entries:
         if role in ("month", "weekday"):
-            value = When(**{role: value}, is_doubtful=phrase in vague)
+            value = When(**{role: value}, is_doubtful=phrase in doubtful)
         # People write "week-end", "week end" and "weekend".
         for spelling in {phrase, *(regex.sub(r"\b-\b", gap, phrase) for gap in ("", " "))}:
             plain, key = vocabulary.plain(spelling), ""
@@ -173,6 +174,22 @@ def _compounds(entries: list[Entry], endings: list[str]) -> list[Entry]:
         if role in ("weekday", "relative") and day.isalpha() and len(day) > 4
         for ending, kind, hours in parts
     ]
+
+
+def _typos(entries: list[Entry]) -> list[Entry]:
+    """Of the names of days and months. The longer a name, the less a typo is like another word."""
+    listed = {phrase for phrase, _, _ in entries}
+    typos: list[Entry] = []
+    for name, role, value in entries:
+        is_name = role in ("weekday", "month") or (role == "relative" and value[0] == "day")
+        if is_name and len(name) > 5 and name.replace(" ", "").isalpha():
+            for at in range(1, len(name) - 1):
+                head, letter, tail = name[:at], name[at], name[at + 1 :]
+                slips = {head + tail[0] + letter + tail[1:], head + 2 * letter + tail}
+                slips |= {head + tail} if len(name) > 6 else set()
+                slips |= {head + v + tail for v in _VOWELS if len(name) > 7 and letter in _VOWELS}
+                typos += ((slip, role, value) for slip in sorted(slips - listed))
+    return typos
 
 
 def _argument(text: str) -> str | float:

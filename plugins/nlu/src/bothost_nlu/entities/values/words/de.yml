@@ -8,7 +8,7 @@ words:
   point: komma
   half 0.5: halb(e|en|es|er|)
   quarter 0.25: viertel
-  written_fraction 0.75: dreiviertel
+  written_fraction 0.75: dreiviertel|drei viertel
   spelt 0: kein(e|er|en|s)
   spelt 1: ein(e|er|em|en|s|)
   spelt 2: zwo
@@ -70,13 +70,7 @@ words:
   link: ich|wir|du|sie|er|es|ist|wäre|passt|geht|bitte|danke|mit|bei|zu|zum|zur|nach|wenn|dann|also|ok|noch|
     wieder|da|kommen|vorbei|treffen|abholen|liefern|anrufen|buchen|reservieren|habe|hat|bin|nicht|aus|auf
   # Dates
-  weekday 0: montags
-  weekday 1: dienstags
-  weekday 2: mittwochs
-  weekday 3: donnerstags
-  weekday 4: freitags
-  weekday 5: samstags|sonnabend
-  weekday 6: sonntags
+  weekday 5: sonnabend
   month 1: jänner
   month 3: maerz|mär(.|)|mrz(.|)
   month 6: jun(.|)
@@ -93,7 +87,7 @@ words:
   shift 0: diese(n|r|s|m|)|aktuelle(n|r|s|)|laufende(n|r|s|)
   shift -1: (letzt|vorig|vergangen)e(n|r|s|m|)
   shift -2: vorletzte(n|r|s|)
-  coming 1: (nächst|naechst|kommend|folgend)e(n|r|s|m|)
+  coming 1: (nächst|naechst|kommend|folgend)e(n|r|s|m|)|nä(.|)
   coming 2: (übernächst|uebernaechst)e(n|r|s|)
   coming_after 2: nach dem nächsten
   final: letzte(n|r|s|)
@@ -119,14 +113,17 @@ words:
   holiday 11 1: allerheiligen
   holiday 12 6: nikolaus(tag|)
   holiday 12 24: heilig-abend|heilige(n|r) abend
-  holiday 12 25: weihnachten
+  holiday 12 25: weihnachten|erste(n|r) weihnachts(feier|)tag
   holiday 12 31: s(i|y)lvester
+  holiday 12 26: zweite(n|r) weihnachts(feier|)tag
   easter -2: karfreitag
   easter 0: ostern|ostersonntag
   easter 1: ostermontag
   easter 49: pfingsten
+  easter 39: (christi|) himmelfahrt
+  easter 50: pfingstmontag
   from_now: in|nach
-  later: später
+  later: später|(ab jetzt|von jetzt an)
   ago_before: vor
   ago: her|zuvor
   # Times of day
@@ -162,7 +159,7 @@ words:
   # Ranges
   from: von|vom
   to: bis (zum|zur|)
-  between: zwischen
+  between: zwischen|zw(.|)
   lone_number 2: ein paar
   and_tens: und
   after_mark: frühestens
@@ -174,7 +171,18 @@ words:
   since: seit
   inside: innerhalb (von|der nächsten|)|binnen|in den (nächsten|kommenden)
   inside_past: in den (letzten|vergangenen)
-  unread_before: jede(n|r|s|)|außer|(werktag|arbeitstag)(e|en|)
+  unread_before: jede(n|r|s|)|außer|(werktag|arbeitstag)(e|en|)|
+    (mon|diens|donners|frei|sams|sonn|werk)tags|mittwochs|heiße|herr|frau|version|dauert|größe|kapitel
+  week_word: kw|kalenderwoche
+  same_time: um diese (zeit|uhrzeit)|zu dieser zeit
+  refers_back: nächsten (tag|morgen)|folgenden|später|zuvor
+  usual_hours 17 22: abendessen|tisch
+  usual_hours 4 10: wecke(n|r|)|weck|frühstück
+  past_cue: bestellt|gekauft|bezahlt|überwiesen|abgebucht|belastet|ausgegeben|erhalten habe
+  future_cue: wird|werden|soll(te|en|)|muss|sein|wenn|bis|ticket(s|)|karten|flug|hotel|zimmer|tisch|reise|termin
+  word: gesten|eine uhr
+  unread_after: (mon|diens|donners|frei|sams|sonn|werk)tags|mittwochs|jede(n|r|s|)
+  statement: kontoauszug|auszug|umsätze|abrechnung|rechnung
   vague: ein(e|er|em|en|)|kein(e|er|en|s)|jetzt|her|früh|später|acht
   idiom: gute(n|) (morgen|abend|nacht|tag)|frohe (weihnachten|ostern)|schönes wochenende|schönen abend
 # Written as one word with the day before them: "Montagabend".

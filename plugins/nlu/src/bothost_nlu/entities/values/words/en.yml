@@ -83,23 +83,25 @@ words:
     not|no|yes|right|though|by|near|via|latest|good|fine|local|your
   street: street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|way|square|court|place
   # Dates
-  weekday 0: mondays
-  weekday 1: tues(.|)|tuesdays
-  weekday 2: weds|wednesdays|wensday
-  weekday 3: thur(s|)(.|)|thursdays
-  weekday 4: fridays
-  weekday 5: saturdays
-  weekday 6: sundays
-  month 2: febuary
+  weekday 1: tues(.|)
+  weekday 2: weds|wensday
+  weekday 3: thur(s|)(.|)
+  weekdays 0: mondays
+  weekdays 1: tuesdays
+  weekdays 2: wednesdays
+  weekdays 3: thursdays
+  weekdays 4: fridays
+  weekdays 5: saturdays
+  weekdays 6: sundays
   month 9: sept(.|)
-  relative second 0: (right|just|) now|immediately|at the moment
+  relative second 0: (right|just|) now|immediately|at the moment|(right|straight) away
   relative day 0: today(s|)|at this time
   relative day 1: tomorrow(s|)|tom(m|)or(r|)ow|tmr(w|)|tomoz|2moro
   relative day 2: day after (tomorrow|tmrw)
   relative day -1: yesterday(s|)
   relative day -2: day before yesterday
   shift 0: this|current|the current
-  shift 1: next|following|the following
+  shift 1: next|following|the following|nxt
   shift -1: last|past|previous|this past|the previous
   coming 1: (this|) coming
   upcoming 1: (this|) upcoming
@@ -132,6 +134,8 @@ words:
   holiday 12 25: (christmas|xmas) (day|)
   holiday 12 26: boxing day
   holiday 12 31: new year('s|s|) eve
+  holiday 3 17: (st|st.|saint) patrick('s|s|) day
+  holiday 7 4: independence day
   easter -2: good friday
   easter 0: easter (sunday|)
   easter 1: easter monday
@@ -198,7 +202,9 @@ words:
   zone_word: time
   weeks_on 1: week
   day_from 7: a week on
-  word: (will|(going|supposed|has|have) to|should|can|would|it|they) last|(stand|stop|come|drop|swing|pass) by
+  word: (will|(going|supposed|has|have) to|should|can|would|it|they) last|(stand|stop|come|drop|swing|pass) by|
+    check(ing|)-in|(once|twice|times) (a|an)|(the|my|an|current) apr|pound(s|) of|my two cents|
+    (card|account|number) ending in
   later_than: after
   thousand_of $: grand
   lone_number 0: none
@@ -218,11 +224,27 @@ words:
   before_mark: at the latest|or earlier
   inside: within|(within|in|over|for|during) the (next|coming|upcoming)
   inside_past: (within|in|over|for|during) the (last|past)
-  unread_before: every|each|every other|except|ides of|eve of|(business|working|work) day(s|)|(anytime|any time|any day) but
-  unread_after: ist
+  unread_before: every|each|every other|except|ides of|eve of|(business|working|work) day(s|)|(anytime|any time|any day) but|
+    (mon|tues|wednes|thurs|fri|satur|sun)days|weekends|weekdays|name is|mr(s|)(.|)|ms|code|version|ratio|orthodox|chapter|rated|size|apt(.|)|apartment|flat|ref(.|)
+  unread_after: ist|(mon|tues|wednes|thurs|fri|satur|sun)days|weekends|weekdays|every|each
+  written_fraction 0.75: three-quarters
+  written_fraction 0.6666666666666666: two-thirds
+  written_fraction 0.3333333333333333: one-third
+  decade_mark: s|'s
+  same_time: (at|) this time
+  refers_back: next (day|morning)|following|later|earlier|previous
+  usual_hours 17 22: dinner|supper|dine|table|drinks
+  usual_hours 4 10: wake|breakfast
+  past_cue: (i|we) (just|already|) (paid|spent|bought|ordered|sent|transferred|received|withdrew|deposited)|
+    (was|were|been|got) (charged|billed|debited|declined|stolen)|(did|have) (i|we) (spend|spent|pay|buy|earn)
+  future_cue: will|'ll|to be|due|arrive(s|)|arriving|deliver(y|)|if|should|
+    ticket(s|)|flight|hotel|room|trip|reservation|booking|appointment
+  statement: statement(s|)|transactions|invoice|receipt(s|)
+  doubtful: april|june
   vague: may|march|second|sat|sun|mar|wed|now|jan|mon|am|early|late|back|earlier|later|time|fall|spring|
     c|p|grand|et|ct|lunch
   idiom: ones|no one|this one|that one|which one|new one|old one|other one|at one point|24/7|first name|
     first of all|good (morning|afternoon|evening|night)|(black|cyber|palm|ash|holy|super) (friday|monday|sunday|wednesday|tuesday|saturday)|
     last minute|happy new year|merry christmas|at the end of the day|one day at a time|the second time|
-    (at|on) (first|second) (glance|sight|thought|thoughts)|(hundreds|thousands|millions|dozens) of (dollars|euros|pounds|)|at one of
+    (at|on) (first|second) (glance|sight|thought|thoughts)|(hundreds|thousands|millions|dozens) of (dollars|euros|pounds|)|at one of|
+    next day off

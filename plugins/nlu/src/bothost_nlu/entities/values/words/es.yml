@@ -66,8 +66,8 @@ words:
   day_word: (el|) día
   of: de|del
   on: el
-  in: en|al|por|durante
-  at: (a|al|para|sobre|hacia|como a|a eso de|) la(s|)
+  in: en|al|por|durante|x
+  at: (a|al|para|sobre|hacia|como a|a eso de|) la(s|)|tipo (las|)
   for: por|durante
   but: pero
   about: aproximadamente|como
@@ -77,7 +77,7 @@ words:
   month 9: setiembre|sep(.|)
   relative second 0: ahora (mismo|)|ahorita|ya|en seguida|enseguida
   relative day 0: hoy|en este momento
-  relative day 1: mañana
+  relative day 1: mañana|mñn|mñna
   relative day 2: pasado mañana
   relative day -1: ayer
   relative day -2: anteayer|antier|antes de ayer
@@ -109,15 +109,15 @@ words:
   easter -2: viernes santo
   easter 0: (domingo de|) pascua
   from_now: en|dentro de
-  later: después|más tarde
+  later: después|más tarde|a partir de ahora
   ago_before: hace
   ago: atrás
   # Times of day
   h: h|hs
   hours: horas|hrs
   ish: en punto
-  noon 12: medio-día
-  noon 24: media-noche
+  noon 12: (a|) medio-día
+  noon 24: (a|) media-noche
   meridiem 0: am
   minute_mark: minuto(s|)|min
   and_minutes: y|con
@@ -128,11 +128,12 @@ words:
   after_hour 45: y tres cuartos
   after_hour -15: menos cuarto
   before_hour -15: (un|) cuarto para
-  adverb_part 4 12: (por|de|en|a) la mañana
+  adverb_part 4 12: (por|de|en|a) la mañana|x la mañana
   adverb_part 0 6: de (la|) madrugada
   adverb_part 12 14: del medio-día
   day_part 0 6: madrugada
   day_part 12 19: tarde
+  day_part 4 12: la mañana
   night 18 24: noche
   dated_part 0 4 12: esta mañana
   dated_part -1 18 24: anoche
@@ -146,9 +147,21 @@ words:
   before: antes (de|)
   after: después (de|)
   starting: a partir (de|)|no antes (de|)
-  since: desde
+  since_or_from: desde
   inside: en (los próximos|las próximas)|en menos de
   inside_past: en (los últimos|las últimas)
-  unread_before: cada|todos los|todas las|excepto|quincena
+  unread_before: cada|todos los|todas las|excepto|quincena|llamo|señor(a|)|calle|avenida|plaza|versión|dura|
+    talla|capítulo
+  fixed_length minute 90: hora y media
+  or_more: y pico|y tantos
+  same_time: a (esta hora|estas horas)
+  refers_back: siguiente|anterior|después|más tarde
+  usual_hours 18 23: cena(r|)|mesa
+  usual_hours 4 10: despiértame|despertador|desayun(o|ar)
+  past_cue: pagué|compré|gasté|pedí|recibí|hice|transferí|cobraron|cobró
+  future_cue: que|llegue|entrega|entrada(s|)|billete(s|)|boleto(s|)|vuelo|hotel|habitación|cita
+  word: vienes|al mar|santo domingo|domino|vieres
+  statement: extracto|estado de cuenta|movimientos|factura
+  counted: por ciento
   vague: un|una|ahora|ya|segundo|tarde|después
   idiom: buen(os|as) (días|tardes|noches)|feliz (navidad|año nuevo)|buen fin de semana|hasta mañana|por ciento

@@ -76,7 +76,7 @@ words:
   month 9: sep(.|)
   relative second 0: maintenant|tout de suite|immédiatement
   relative day 0: aujourd'hui|aujourd hui|aujourdhui|auj|ce jour|en ce moment|dans la journée
-  relative day 1: demain|lendemain|jour (suivant|d'après)
+  relative day 1: demain|lendemain|jour (suivant|d'après)|2main|dmain
   relative day 2: après-demain|surlendemain
   relative day -1: hier|la veille|jour (précédent|d'avant)
   relative day -2: avant-hier|avant-veille
@@ -118,7 +118,7 @@ words:
   easter 0: (dimanche de|) pâques
   easter 1: lundi de pâques
   from_now: dans
-  later: plus tard
+  later: plus tard|à partir de maintenant
   from_today 1: après
   from_today -1: avant
   ago_before: il y a|il ya
@@ -172,6 +172,17 @@ words:
   since: depuis
   before_mark: au plus tard
   inside: d'ici|sous|dans les
-  unread_before: chaque|tous les|toutes les|sauf|quinzaine
+  unread_before: chaque|tous les|toutes les|sauf|quinzaine|
+    (lun|mar|mercre|jeu|vendre|same)dis|dimanches|m'appelle|rue (du|)|version|dure|durée (de|)|taille|chapitre
+  same_time: à cette heure(-ci|)
+  refers_back: lendemain|surlendemain|veille|suivant(e|)|précédent(e|)|d'après|d'avant|plus (tard|tôt)
+  usual_hours 18 22: dîner|table
+  usual_hours 4 10: réveil(le|ler|lez|)|petit-déjeuner
+  past_cue: (ai|avons) (payé|acheté|commandé|dépensé|reçu|envoyé)|été (débité|prélevé|facturé)(e|s|)
+  future_cue: sera|livraison|si|billet(s|)|place(s|)|vol|hôtel|chambre|rendez-vous
+  word: javier|livres de|férier
+  written_fraction 0.75: trois quarts
+  statement: relevé|opérations|facture
+  counted: pour cent
   vague: un|une|seconde|maintenant|neuf|été|jui|mi|avant|après
   idiom: bon(ne|) (soir|soirée|nuit|journée|week-end|après-midi)|petit-déjeuner|joyeux noël|dernière minute|pour cent

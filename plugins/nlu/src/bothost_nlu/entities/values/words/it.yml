@@ -65,7 +65,7 @@ words:
   relative second 0: ora|adesso|subito|immediatamente|in questo momento|al momento
   relative day 0: oggi|in giornata
   relative day 1: domani
-  relative day 2: dopo-domani
+  relative day 2: dopo-domani|doman(i|) l'altro
   relative day -1: ieri
   relative day -2: (l'|) altro-ieri|ieri l'altro|avantieri
   shift 0: quest(o|a|'|i|e)|sta
@@ -109,7 +109,7 @@ words:
   easter 0: (domenica di|) pasqua
   easter 1: pasquetta|lunedì (dell'angelo|di pasqua)
   from_now: tra|fra|in
-  later: dopo|più tardi
+  later: dopo|più tardi|da (adesso|ora)
   ago: fa
   # Times of day
   h: h
@@ -139,9 +139,9 @@ words:
   dated_part 0 24 28: stanotte
   zone Europe/Berlin: cet|cest
   # Ranges
-  from: da|dal(l'|la|le|)
+  from: da|dal(l'|la|le|)|dai
   from_day: dal
-  to: a|al(l'|la|)|fino (a|al|alle|alla)
+  to: a|al(l'|la|)|fino (a|al|alle|alla)|ai
   weak_to: alle
   between: tra|fra
   meridiem 0: am
@@ -154,7 +154,24 @@ words:
   before_day: prima
   after: dopo
   starting: dalle|a partire (da|dalle|)|non prima (di|delle|)
+  since_or_from: da|dal
   inside: entro
-  unread_before: ogni|tutti i|tutte le|tranne|vigilia
+  unread_before: ogni|tutti i|tutte le|tranne|vigilia|mi chiamo|via|viale|piazza|versione|dura|idi|taglia|capitolo
+  weekday 0: lunedi'
+  weekday 1: martedi'
+  weekday 2: mercoledi'
+  weekday 3: giovedi'
+  weekday 4: venerdi'
+  same_time: a quest'ora
+  refers_back: dopo|successiv(o|a)|seguente|precedente|più tardi
+  usual_hours 18 22: cena(re|)|tavolo
+  usual_hours 4 10: sveglia(mi|)|colazione
+  past_cue: (ho|abbiamo) (pagato|comprato|acquistato|ordinato|speso|ricevuto)|(stato|hanno) addebitato
+  future_cue: sarà|consegna|se|bigliett(o|i)|volo|hotel|camera|appuntamento
+  word: dominica
+  written_fraction 0.75: tre quarti
+  statement: estratto conto|movimenti|fattura
+  counted: per cento
   vague: un|una|uno|sei|ora|subito|second(o|a)|prima|fa|dopo|sett
-  idiom: secondo (me|te)|buon(a|) (sera|serata|notte|pomeriggio|natale|pasqua|fine settimana|week-end|pranzo)|per cento
+  idiom: secondo (me|te)|buon(a|) (sera|serata|notte|pomeriggio|natale|pasqua|fine settimana|week-end|pranzo)|per cento|
+    grazie mille|mille grazie|xx settembre

@@ -60,7 +60,7 @@ words:
   of: van
   on: op
   in: in|tijdens
-  at: om|rond|tegen|omstreeks|zo (om|rond|tegen)
+  at: om|rond|tegen|omstreeks|zo (om|rond|tegen)|(om|rond) een uur of
   for: voor|gedurende
   but: maar
   about: ongeveer|circa|precies|zo'n
@@ -101,13 +101,16 @@ words:
   holiday 4 27: koningsdag
   holiday 12 5: sinterklaas|pakjesavond
   holiday 12 24: kerstavond
-  holiday 12 25: kerst(mis|)|eerste kerstdag
-  holiday 12 26: tweede kerstdag
+  holiday 12 25: kerst(mis|)|(eerste|1e) kerstdag
+  holiday 12 26: (tweede|2e) kerstdag
   holiday 12 31: oudjaar|oudejaars(dag|avond)
   easter -2: goede vrijdag
-  easter 0: pasen
+  easter 0: pasen|(eerste|1e) paasdag
+  easter 1: (tweede|2e) paasdag|paasmaandag
+  easter 39: hemelvaart(sdag|)
+  easter 49: pinksteren
   from_now: over|in
-  later: later
+  later: later|vanaf nu
   ago: geleden|terug
   # Times of day
   h: u|h
@@ -124,6 +127,10 @@ words:
   part_after_date 0 12: morgen|vroeg
   day_part 12 18: middag|namiddag
   day_part 18 24: avond
+  day_part 12 14: begin van de middag
+  day_part 16 18: eind(e|) van de middag
+  day_part 10 12: eind(e|) van de ochtend
+  day_part 18 20: begin van de avond
   night 18 24: nacht|('s|s|s') nachts|snachts
   adverb_part 0 12: ('s|s|s') (ochtend(s|)|morgens)|sochtends|smorgens|in de morgen
   adverb_part 12 18: ('s|s|s') middags|smiddags
@@ -151,8 +158,16 @@ words:
   since: sinds
   inside: binnen|in de komende
   inside_past: in de (afgelopen|laatste)
-  unread_before: elk(e|)|ieder(e|)|behalve
+  unread_before: elk(e|)|ieder(e|)|behalve|ik heet|versie|duurt|maat|hoofdstuk
+  week_word: week
+  same_time: (om|rond) deze tijd
+  refers_back: volgende (dag|ochtend)|later
+  usual_hours 17 22: diner(en|)|avondeten|tafel(tje|)
+  usual_hours 4 10: wek(ker|)|ontbijt
+  past_cue: besteld|gekocht|betaald|overgemaakt|afgeschreven|uitgegeven
+  future_cue: wordt|worden|moet|zal|zijn|als|ticket(s|)|kaartje(s|)|vlucht|hotel|kamer|afspraak
+  statement: afschrift|rekeningafschrift|transacties|factuur
   vague: een|nu|geen|niks|direct|zat|zon|vrij.|terug|later|half|acht
-  idiom: goe(de|ie) (morgen|middag|avond)|tot morgen|fijn(e|) (weekend|avond|kerst)|zo
+  idiom: goe(de|ie) (morgen|middag|avond)|tot morgen|fijn(e|) (weekend|avond|kerst)|zo|een uur of
 # Written as one word with the day before them: "maandagochtend".
 compounds: ochtend|morgen|voormiddag|middag|namiddag|avond|nacht

@@ -14,6 +14,10 @@ words:
   spelt 3: três
   spelt 14: catorze|quatorze
   spelt 50: cinquenta|cincoenta
+  spelt 16: dez e seis
+  spelt 17: dez e sete
+  spelt 18: dez e oito
+  spelt 19: dez e nove
   scale 12: dúzia(s|)
   scale 1000: mil
   scale 1000000: milhão|milhões|mi
@@ -99,7 +103,7 @@ words:
   easter -2: sexta-feira santa
   easter 0: (domingo de|) páscoa
   from_now: em|daqui (a|)
-  later: depois|mais tarde
+  later: depois|mais tarde|a partir de agora
   ago_before: há|faz
   ago: atrás
   # Times of day
@@ -122,7 +126,10 @@ words:
   day_part 0 6: madrugada
   day_part 12 14: (hora do|) almoço
   day_part 12 19: tarde
-  night 18 24: noite
+  day_part 9 12: (fim|final) da manhã
+  day_part 12 15: (começo|início) da tarde
+  day_part 16 19: (fim|final) da tarde
+  night 18 24: noite|noitinha
   part_after_date 4 9: cedo
   # Ranges
   from: de|do|da|das|desde
@@ -133,14 +140,26 @@ words:
   starting: não antes (de|do|da|das)
   ordinal 7: sétim(o|a)
   ordinal 10: décim(o|a)
-  unread_after: útil|úteis
+  unread_after: útil|úteis|verão|inverno|outono|primavera|semestre
   until: até (ao|)|não depois (de|do|da|das)
   before: antes (de|do|da|das)
   after: depois (de|do|da|das)|após|a partir (de|do|da|das)
-  since: desde
+  since_or_from: desde
   inside: nos próximos|nas próximas|em até|dentro de
   inside_past: nos últimos|nas últimas
-  unread_before: cada|tod(o|a)|todos os|todas as|exceto|quinzena|véspera
+  unread_before: cada|tod(o|a)|todos os|todas as|exceto|quinzena|véspera|
+    nome é|me chamo|rua|avenida|praça|versão|dura|qta|tamanho|capítulo
+  same_time: a es(t|s)a hora
+  refers_back: seguinte|anterior|mais tarde
+  usual_hours 18 22: jantar|mesa
+  usual_hours 4 10: acord(e|ar)|despertador
+  past_cue: paguei|comprei|gastei|pedi|recebi|transferi|fiz|cobraram|(fui|foi) cobrad(o|a)
+  future_cue: vai|será|entrega|chegar|ingresso(s|)|passage(m|ns)|voo|hotel|consulta
+  word: rio de janeiro|domino
+  statement: extrato
+  counted: por cento
+  doubtful: segunda|quarta|quinta|sexta
+  adverb_part 13 17: depois do almoço
   vague: um|uma|agora|já|segundo|tarde|depois|mi
   idiom: (segunda|quarta|quinta|sexta) (via|vez|opção|parcela|etapa|tentativa)|bo(m|a) (dia|tarde|noite|fim de semana)|
     feliz (natal|ano novo)|café da manhã|até amanhã|por cento

@@ -58,7 +58,7 @@ words:
   currency HKD: 蚊|港(币|元)
   before_tenths HKD: 蚊
   currency USD: 美金
-  sign CNY: 人民币
+  sign CNY: 人民币|¥
   sign HKD: 港币
   currency cent: 分(钱|)|仙
   dime: 毛(钱|)|角|毫(子|)
@@ -89,7 +89,7 @@ words:
   year_mark: 年
   relative second 0: 现在|此时|此刻|当前|宜家|而家|依家
   relative day 0: 今(天|日)
-  relative day 1: 明(天|日)|听日
+  relative day 1: 明(天|日|儿)|听日
   relative day 2: 后(天|日)
   relative day 3: 大后(天|日)
   relative day -1: 昨(天|日)|寻日|琴日
@@ -111,6 +111,8 @@ words:
   edge_after start: 初|上旬
   edge_after middle: 中旬
   edge_after end: 底|末|下旬
+  edge_after first_half: 上半(年|月)
+  edge_after second_half: 下半(年|月)
   holiday 1 1: 元旦(节|)
   holiday 2 14: 情人节
   holiday 3 8: 妇女节
@@ -119,6 +121,10 @@ words:
   holiday 10 1: 国庆(节|)
   holiday 12 24: 平安夜
   holiday 12 25: 圣诞(节|)
+  holiday 11 11: 双十一|双11
+  holiday 4 1: 愚人节
+  holiday 9 10: 教师节
+  holiday 10 31: 万圣节
   later: (以|之|)后
   ago: (以|之|)前
   # Times of day
@@ -135,7 +141,7 @@ words:
   day_part 12 14: 中午
   day_part 12 19: 下午|晏昼|下昼
   day_part 17 20: 傍晚
-  night 18 24: 晚上|夜晚|夜里|晚间|半夜
+  night 18 24: 晚(上|)|夜晚|夜里|晚间|半夜
   dated_part 0 4 12: 今早|今朝
   dated_part 1 4 12: 明早|听朝
   dated_part 0 18 24: 今晚|今夜
@@ -147,7 +153,7 @@ words:
   noon 24: 午夜
   noon 12: 正午
   or_more: 多|几
-  word: 前(往|台|面)|后(台|面|悔)|年代
+  word: 前(往|台|面)|后(台|面|悔)|年代|近(年|日)|大年初
   place 1000: 千|k
   place 10000: 万|w
   place 100: 百
@@ -157,8 +163,21 @@ words:
   before_mark: (以|之|)前
   inside_mark: (以|之|)内
   inside_past: 最近|近
-  unread_before: 每(个|)|农历|阴历
-  counted: 线|楼|店|房|门|桌|床|码|电池
+  unread_before: 每(个|)|农历|阴历|春节|除夕|(中秋|端午|清明|元宵|重阳)(节|)|七夕|正月|腊月
+  counted: 线|楼|店|房|门|桌|床|码|电池|折|建议|要求|意见|原因|窗口|柜台|车厢|口|厅|位
+  from_now: 从现在(开始|起)
+  same_time: (的|)这(个|)时候
+  usual_hours 17 22: 晚(饭|餐)
+  usual_hours 4 10: 早(饭|餐)|叫醒|起床
+  past_cue: 花了|买了|付了|扣了|转了
+  future_cue: 会|要|送|票|酒店
+  before_hour -15: 差一刻(钟|)
+  weekday_holiday 5 6 2: 母亲节
+  weekday_holiday 6 6 3: 父亲节
+  present_edge first_half year: 上半年
+  present_edge second_half year: 下半年
+  unread_after: (春|夏|秋|冬)(天|季)|春节|除夕|(中秋|端午|清明)(节|)
+  statement: 账单|流水
   vague: 当前|一|上|下|陆|伍|拾|打|点|百|千|万
   idiom: 一点(点|儿|)|一(下|起|些|样|定|直|般|共|切|会|旦)|十分|万一|千万|(早上|晚上|下午|上午|中午)好|
-    统一|唯一|同一|三星|百度
+    统一|唯一|同一|三星|百度|一块(儿|去|来|吃|走|玩)
