@@ -69,3 +69,17 @@ async def test_a_bad_request_is_refused(start):
     await sam.get("conversations", 400, last="yesterday")
     await sam.post("conversation", 400, id="user", verb="explode")
     assert (await sam.get("conversations", last="0001-01-01"))["conversations"] == []
+
+
+async def test_a_form_is_shown_by_its_labels_and_a_reply_is_sent_as_typed(start):
+    bot = await start()
+    form = {"type": "userInput", "params": {"inputForm": [{"key": "a", "label": "Name"}]}}
+    await bot.say("/human")
+    async with bot.bot.conversation("user") as turn:
+        await turn.record(events.bot("Your claim", custom=form))
+    sam = await bot.visit("Sam")
+    shown = (await sam.get("conversation", id="user"))["messages"][-1]
+    assert shown["content"] == {"text": "Your claim\nName: ____"}
+    await sam.post("conversation", id="user", verb="reply", text="*a*", key="1")
+    said = [event for event in await bot.events() if event.get("text") == "*a*"]
+    assert said[0]["metadata"]["is_plain"]

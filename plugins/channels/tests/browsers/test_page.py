@@ -130,9 +130,9 @@ async def test_a_conversation_from_its_first_word_to_a_new_one(start, page, stor
     await server.announce(turns[0].conversation_id, answer)
     async with server.bot.bot.conversation(turns[0].conversation_id) as turn:
         await handoff.take(server.bot.bot, turn, "Sam")
-        await handoff.reply(server.bot.bot, turn, "Sam", text="I am here.")
+        await handoff.reply(server.bot.bot, turn, "Sam", text="Try __a*b*__.", is_plain=True)
     await bubbles(page).to_have_text(
-        said := [*said, "<b>Yes</b> [1]1 <u>a</u> · page 3", "I am here."]
+        said := [*said, "<b>Yes</b> [1]1 <u>a</u> · page 3", "Try __a*b*__."]
     )
     await expect(page.get_by_role("status")).to_have_text("Chatting with Sam")
     await expect(page.locator(".speaker")).to_have_text("Sam")

@@ -104,7 +104,7 @@ class Inbox:
         check_id(act.key, "key")
         if turn.state.notes.get(_REPLIED, {}).get("key") != act.key:
             await handoff.take(self._bot, turn, operator)
-            await handoff.reply(self._bot, turn, operator, text=act.text.strip())
+            await handoff.reply(self._bot, turn, operator, text=act.text.strip(), is_plain=True)
             await turn.record({"event": _REPLIED, "key": act.key})
 
     @asynccontextmanager

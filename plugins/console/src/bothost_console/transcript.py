@@ -63,12 +63,22 @@ def _messages(turn: Turn, start: int, events: list[Event]) -> Iterator[JsonObjec
             name = hide(unquote(event["address"].partition("/")[2]))
             yield {**about, "role": "user", "content": {"text": name}, "is_file": True}
         elif event["event"] == "bot":
-            data = event.get("data") or {}
-            parts = {name: data[name] for name in REPLY_PARTS if data.get(name)}
-            content = hide({"text": event.get("text"), **parts})
+            content = hide(_content(event))
             name = metadata.get("operator")
             role = "notice" if "notice" in metadata else "operator" if name else "bot"
             yield {**about, "role": role, "name": name, "content": content}
+
+
+def _content(reply: Event) -> JsonObject:
+    data = reply.get("data") or {}
+    content = {"text": reply.get("text"), **{n: data[n] for n in REPLY_PARTS if data.get(n)}}
+    match content:
+        case {"custom": {"params": {"inputForm": [*fields]}}}:
+            names = (f.get("label") or f.get("key") for f in fields if isinstance(f, dict))
+            lines = [content["text"] or "", *(f"{name}: ____" for name in names)]
+            content["text"] = "\n".join(lines).strip()
+            del content["custom"]
+    return content
 
 
 def _pictures(metadata: JsonObject) -> list[str]:

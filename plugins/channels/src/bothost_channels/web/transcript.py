@@ -12,7 +12,7 @@ _CITATION_KEYS = ("n", "title", "link", "page")
 def shown(reply: Reply) -> JsonObject:
     about = reply.metadata
     parts = {name: getattr(reply, name) for name in ("text", *REPLY_PARTS)}
-    parts |= {name: about.get(name) for name in ("operator", "notice")}
+    parts |= {name: about.get(name) for name in ("operator", "notice", "is_plain")}
     # The footer lists the sources for channels that have text alone.
     if reply.text and isinstance(footer := about.get("footer"), str) and about.get("citations"):
         parts["text"] = reply.text.removesuffix(footer).rstrip()

@@ -14,7 +14,7 @@ const CONTROLS = {
   password,
   switch: toggle,
   select,
-  multipleSelect: select,
+  multipleSelect: checkboxes,
   timePointSelect: moment,
   timeRangeSelect: period,
   fileSelect: files,
@@ -59,17 +59,25 @@ function toggle(field, value) {
   });
 }
 
-function select({ type, list, required }, value) {
-  const [multiple, chosen] = [type === "multipleSelect", listOf(value).map(String)];
-  const options = listOf(list).map(({ label, value }) =>
-    el("option", { value, selected: chosen.includes(String(value)) }, String(label || value)),
+const optionName = ({ label, value }) => String(label || value);
+const isChosen = (option, value) => listOf(value).map(String).includes(String(option.value));
+
+function select({ list, required }, value) {
+  const options = listOf(list).map((option) =>
+    el("option", { value: option.value, selected: isChosen(option, value) }, optionName(option)),
   );
-  const blank = !multiple && el("option");
-  const input = el("select", { required: Boolean(required), multiple }, blank, options);
-  const selected = (key) => [...input.selectedOptions].map((option) => option[key]);
-  return simple(input, {
-    value: () => (multiple ? selected("value") : input.value),
-    shown: () => selected("text").join(", "),
+  const input = el("select", { required: Boolean(required) }, el("option"), options);
+  return simple(input, { shown: () => input.selectedOptions[0].text });
+}
+
+function checkboxes({ list, label, key }, value) {
+  const options = listOf(list);
+  const boxes = options.map((option) => el("input", { type: "checkbox", checked: isChosen(option, value) }));
+  const rows = options.map((option, n) => el("label", { className: "option" }, boxes[n], optionName(option)));
+  const chosen = () => options.filter((_, n) => boxes[n].checked);
+  return simple(el("div", { role: "group", ariaLabel: label || key }, rows), {
+    value: () => chosen().map((option) => String(option.value)),
+    shown: () => chosen().map(optionName).join(", "),
   });
 }
 

@@ -10,8 +10,11 @@ const TASK = /^\[([ xX])\] /;
 
 // The rules that are off would turn an indented line, or "[1]: source", into something else.
 const parser = new MarkdownIt({ linkify: true }).disable(["code", "lheading", "reference"]);
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
-parser.validateLink = (address) => !address || isLink(address) || isPicture(address);
+const linksOnly = new MarkdownIt("zero", { linkify: true }).enable("linkify");
+for (const each of [parser, linksOnly]) {
+  each.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+  each.validateLink = (address) => !address || isLink(address) || isPicture(address);
+}
 const { normalizeLink } = parser;
 parser.normalizeLink = (address) => normalizeLink.call(parser, restore(address));
 
@@ -27,10 +30,11 @@ parser.inline.State = class extends parser.inline.State {
   }
 };
 
-// `literals` are shown as they are. `send({text})` is called for FastGPT's `[quick reply]()`.
-export function markdown(text, { literals = [], send } = {}) {
+// `literals` are shown as they are, and with `isPlain` all of it is.
+// `send({text})` is called for FastGPT's `[quick reply]()`.
+export function markdown(text, { literals = [], isPlain, send } = {}) {
   const root = el("div");
-  build(parser.parse(protect(text, literals), {}), root, send);
+  build(isPlain ? linksOnly.parse(text, {}) : parser.parse(protect(text, literals), {}), root, send);
   for (const item of root.querySelectorAll("li > p:first-child")) markTask(item);
   for (const table of root.querySelectorAll("table")) {
     const scroller = el("div", { className: "table", tabIndex: 0 });

@@ -48,7 +48,7 @@ function userParts({ text, label, images, files }) {
 
 function botParts(reply, send, literals) {
   const isQuestion = fieldsOf(reply) || (reply.custom?.type === "userSelect" && reply.buttons);
-  const prose = reply.text && markdown(textOf(reply.text), { literals, send });
+  const prose = reply.text && markdown(textOf(reply.text), { literals, send, isPlain: reply.is_plain });
   return [
     prose && el("div", { className: "bubble" }, prose, reply.citations && sources(reply.citations)),
     reply.truncated && el("p", { className: "aside" }, labels.truncated),

@@ -24,7 +24,7 @@ export function reveal(node) {
   scrollToEnd();
   const below = node.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
   if (below < 0) scroller.scrollTop += below - MARGIN;
-  follows = distanceToEnd() < 1;
+  [follows, lastTop] = [distanceToEnd() < 1, scroller.scrollTop];
 }
 
 // For a change above the screen. Safari would not keep the place by itself.
@@ -35,6 +35,7 @@ export async function keepingPlace(change) {
 }
 
 scroller.onscroll = () => {
+  if (scroller.scrollTop === lastTop) return; // the page scrolled, not the visitor
   const wentUp = scroller.scrollTop < lastTop && scroller.clientHeight === lastHeight;
   follows = distanceToEnd() < NEAR || (follows && !wentUp);
   lastTop = scroller.scrollTop;
