@@ -14,7 +14,7 @@ from yarl import URL
 from bothost.app import read_project, ready_model
 from bothost.project import Source
 from bothost.testing import open_bot, write_files
-from bothost.testing.llm import ScriptedLlm
+from bothost.testing.llm import Answer, ScriptedLlm
 from bothost_workbench.history.sources import find_source
 from bothost_workbench.inspector.api import inspector
 from bothost_workbench.rehearsal import for_rehearsal
@@ -101,6 +101,39 @@ async def test_prompts_are_shown_without_secrets(inspect, shop):
     assert view["cards"][1]["tokens"][0] == step["prompts"][0]["input_tokens"] > 0
     assert ["cake" in prompt for prompt in llm.prompts] == [False]
     assert "cake" not in json.dumps(view)
+
+
+async def test_a_failing_model_or_executer_is_an_error_and_a_flows_answer_no_fallback(
+    inspect, shop, talk
+):
+    more = """
+flows:
+  ticket: {description: A ticket., steps: [{collect: problem, ask: "What?"}, say: Noted.]}
+agent:
+  actions:
+    LookUp: {description: Look., executer: {type: python, code: "result['text'] = str(1 / 0)"}}
+"""
+
+    def respond(request):
+        prompt = str(request["messages"])
+        if "Choose the next action" in prompt:
+            is_due = "why?" in prompt and "division" not in prompt
+            return {"action": "LookUp" if is_due else "BotUtter", "text": "Sorry."}
+        if "how?" in prompt:  # only the command generator fails
+            return Answer(status=400)
+        return "set slot problem zzz" if "zzz" in prompt else "cannot handle"
+
+    said = ("ticket", "/StartFlow(ticket)"), ("ticket", "zzz"), ("tool", "why?"), ("model", "how?")
+    async with ScriptedLlm(respond=respond) as llm:
+        write_files(shop, {"bot.yml": llm.config + (shop / "bot.yml").read_text() + more})
+        await asyncio.to_thread(talk, shop, *said)
+    call = await inspect(shop)
+    flags = {row["id"]: row["flags"] for row in (await call("/bot/conversations"))["conversations"]}
+    assert flags == {"ticket": [], "tool": ["error"], "model": ["error"]}
+    [card] = await call("/bot/conversation", id="tool")
+    [result] = (result for step in card["steps"] for result in step["results"])
+    assert "division by zero" in result["text"]
+    assert {entry["text"] for entry in await call("/bot/unsure")} == {"why?", "how?"}
 
 
 async def test_a_workflow_shows_what_ran_and_what_was_skipped(inspect, tmp_path):

@@ -12,7 +12,7 @@ from bothost.hints import did_you_mean
 from bothost.interceptor import Interceptor
 from bothost.parts import Context, LenientSpec, Spec
 from bothost.secret_slots import has_secrets, masked
-from bothost.services.chat import ChatAnswer, ChatModel, ChatRequest, OnDelta
+from bothost.services.chat import FAILURE, ChatAnswer, ChatFailed, ChatModel, ChatRequest, OnDelta
 from bothost.services.retrieval import Knowledge, Passage
 
 
@@ -36,7 +36,12 @@ class PartBuilder(BotContext):
         async def chat(request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
             if has_secrets():  # a prompt may hold whole files, and other turns should not wait
                 request = await asyncio.to_thread(request.without_secrets)
-            return await self.interceptor.chat(service, real, request, on_delta)
+            try:
+                return await self.interceptor.chat(service, real, request, on_delta)
+            except ChatFailed:
+                if request.turn:  # the caller may carry on, and leave no other trace of it
+                    request.turn.remarks.append({"event": FAILURE, "model": service.name})
+                raise
 
         async def search(query: str, *more: Any, **options: Any) -> list[Passage]:
             query = query if service.masks_secrets else masked(query)

@@ -27,6 +27,8 @@ USAGE = "llm.usage"
 
 If the answer was truncated, `cut_after` has its last characters.
 """
+FAILURE = "llm.failure"
+"""The event that records a call to which `model` gave no answer."""
 OUT_OF_TOKENS = "ran out of tokens before it had an answer. Give it a higher 'max_tokens'."
 _WHOLE_CHARACTERS = re.compile(
     r'(?i)(?:[^"\\]|\\["\\/bfnrt]|\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u(?!d[89a-f])\w{4})*'

@@ -58,7 +58,11 @@ def flags_of(turn: list[Event], context: Context) -> list[str]:
 
 def _is_failure(event: Event) -> bool:
     match event:
-        case {"event": "core_dst.failure"} | {"event": "bot", "metadata": {"failed": True}}:
+        case {"event": "core_dst.failure" | "llm.failure"}:
+            return True
+        case {"event": "llm.result", "error": _, "metadata": _}:  # an executer's, not a refusal
+            return True
+        case {"event": "bot", "metadata": {"failed": True}}:
             return True
         case {"event": "bot", "metadata": {"workflow": {"failed": failed}}}:
             return bool(failed)
