@@ -1,7 +1,7 @@
 import asyncio
 import json
 
-from bothost import uploads
+from bothost import events, uploads
 
 CARD = "4111 1111 1111 1234"
 
