@@ -264,6 +264,16 @@ def test_any_run_of_words_gives_valid_matches(language):
             assert json.loads(json.dumps(match)) == match
 
 
+def test_the_quick_look_passes_over_no_value():
+    english, chance = reader("en"), random.Random(0)
+    english.read("", TUESDAY)
+    assert english.is_surely_empty("I want to open an account at the bank, please")
+    words = [key.strip() for key in load_vocabulary("en").phrases if english.is_surely_empty(key)]
+    small = [word for word in words if load_vocabulary("en").phrases[f"{word} "]]
+    texts = [*CASES["en"], *(" ".join(chance.choices(small, k=3)) for _ in range(1000))]
+    assert not [t for t in texts if english.is_surely_empty(t) and english.read(t, TUESDAY)]
+
+
 def test_a_long_message_is_read_whole_or_not_at_all(caplog):
     letter = "Thank you for your kind letter. " * 600 + "Let us meet tomorrow at 5pm."
     assert [match["body"] for match in reader("en").read(letter, TUESDAY)] == ["tomorrow at 5pm"]

@@ -85,11 +85,16 @@ class DucklingEntityExtractor(Component):
     async def process(self, messages: list[Message]) -> None:
         if self._url and time.monotonic() >= self._retry_at:
             results = await asyncio.gather(*(self._ask(self._url, m) for m in messages))
+        elif not self._native_dimensions and self._is_surely_empty(messages):
+            return  # a thread would cost several times as much
         else:
             results = await asyncio.to_thread(list, (self._read(m.text) for m in messages))
         wanted = self.settings.dimensions
         for message, matches in zip(messages, results, strict=True):
             add_entities(message, (_entity(m) for m in matches if not wanted or m["dim"] in wanted))
+
+    def _is_surely_empty(self, messages: list[Message]) -> bool:
+        return len(messages) == 1 and self._reader.is_surely_empty(messages[0].text)
 
     def _read(self, text: str) -> list[JsonObject]:
         now, dimensions = datetime.now(self._zone), self._native_dimensions

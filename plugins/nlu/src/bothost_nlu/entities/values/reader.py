@@ -9,7 +9,7 @@ from functools import cache
 from itertools import chain, groupby
 
 from bothost.jsonio import JsonObject
-from bothost_nlu.entities.pieces import fold, piece_spans
+from bothost_nlu.entities.pieces import Span, fold, piece_spans
 from bothost_nlu.entities.values import numbers
 from bothost_nlu.entities.values.addresses import find_addresses, find_phone_numbers
 from bothost_nlu.entities.values.amounts import DURATIONS, MONEY, NUMBERS, mark_prefixes
@@ -21,7 +21,7 @@ from bothost_nlu.entities.values.intervals import INTERVALS
 from bothost_nlu.entities.values.neighbours import TIMES, Neighbours
 from bothost_nlu.entities.values.periods import SECONDS
 from bothost_nlu.entities.values.times import time_value
-from bothost_nlu.entities.values.vocabulary import load_vocabulary
+from bothost_nlu.entities.values.vocabulary import Vocabulary, load_vocabulary
 
 DIMENSIONS = (
     "time",
@@ -49,8 +49,10 @@ _NO_VALUES = ("vague", "idiom")
 _SMALL_WORDS = {"a", "the", "of", "on", "in", "at", "for", "to", "from", "and", "or", "but", "by"}
 _SMALL_WORDS |= {"link", "about", "shift", "from_now", "counted_from", "to_hour", "short_meridiem"}
 _SMALL_WORDS |= {"comma", "dot", "dash", "apostrophe", "possessive", "short_unit", "decade_mark"}
+_SMALL_WORDS |= {"meridiem", "more", "until", "later", "ago", "money_suffix", "street", "zone_word"}
 _SMALL_WORDS |= {"vague", "idiom", "word", "past_cue", "future_cue", "statement", "usual_hours"}
-"""A text with only these and no digit is not parsed, as they make no value."""
+"""These make no value by themselves."""
+_SHORT = 500
 _DIGIT = re.compile(r"\d")
 
 logger = logging.getLogger(__name__)
@@ -61,6 +63,7 @@ class ValueReader:
 
     def __init__(self, locale: str, dimensions: Collection[str]) -> None:
         self._locale = locale
+        self._vocabulary: Vocabulary | None = None
         self._wanted = {name for name in DIMENSIONS if name in dimensions}
         self._reads_times = bool(self._wanted & {"time", "duration"})
         order = [*_NO_VALUES, *DIMENSIONS]
@@ -78,31 +81,29 @@ class ValueReader:
         logger.warning("A message is too long or has too many numbers and dates, so none is read.")
         return []
 
+    def is_surely_empty(self, text: str) -> bool:
+        """A quick look at a short text. It never waits for the words to load."""
+        if not (vocabulary := self._vocabulary) or len(text) > _SHORT or _DIGIT.search(text):
+            return False
+        _, _, listed, spelt = _scan(text, vocabulary)
+        has_only_small_words = not spelt and all(word.role in _SMALL_WORDS for word in listed)
+        return has_only_small_words and not any(find_addresses(fold(text)))
+
     def _matches(self, text: str, now: datetime) -> Iterator[JsonObject]:
-        vocabulary = load_vocabulary(self._locale)
-        plain = vocabulary.plain(text)
-        spans = piece_spans(plain)
-        items = list(find_addresses(fold(text)))
-        listed = mark_prefixes(plain, vocabulary.find(text, plain, spans))
-        spelt = [
-            *numbers.join_numerals(listed),
-            *numbers.find_spelt_numbers(fold(text), spans, vocabulary.language),
-        ]
-        has_value = spelt or _DIGIT.search(plain) or any(w.role not in _SMALL_WORDS for w in listed)
-        if not (items or has_value):
-            return
-        gaps = find_gaps(plain)
+        vocabulary = self._vocabulary = load_vocabulary(self._locale)
+        plain, spans, listed, spelt = _scan(text, vocabulary)
+        words = chain(
+            listed,
+            spelt,
+            numbers.find_scaled(spelt, listed),
+            numbers.find_digits(plain, vocabulary),
+            numbers.find_written_times(plain, vocabulary) if self._reads_times else (),
+        )
+        items, gaps = list(find_addresses(fold(text))), find_gaps(plain)
         if self._wanted - {"email", "url"}:
-            words = chain(
-                listed,
-                spelt,
-                numbers.find_scaled(spelt, listed),
-                numbers.find_digits(plain, vocabulary),
-                numbers.find_written_times(plain, vocabulary) if self._reads_times else (),
-            )
             items += _grammar(self._reads_times).readings(gaps, words)
-            if "phone-number" in self._wanted:
-                items += find_phone_numbers(plain, listed, vocabulary.region)
+        if "phone-number" in self._wanted:
+            items += find_phone_numbers(plain, listed, vocabulary.region)
         if not (candidates := [item for item in items if item.role in self._ranks]):
             return
         neighbours = Neighbours(plain, spans, gaps, items)
@@ -132,6 +133,15 @@ class ValueReader:
                 taken[item.start : item.end] = b"\1" * (item.end - item.start)
                 readings[item] = [item, *others]
         return readings
+
+
+def _scan(text: str, vocabulary: Vocabulary) -> tuple[str, list[Span], list[Item], list[Item]]:
+    """The plain text, its pieces, its listed words, and its numbers in words."""
+    plain = vocabulary.plain(text)
+    spans = piece_spans(plain)
+    listed = mark_prefixes(plain, vocabulary.find(text, plain, spans))
+    spelt = numbers.find_spelt_numbers(fold(text), spans, vocabulary.language)
+    return plain, spans, listed, [*numbers.join_numerals(listed), *spelt]
 
 
 def _counts(item: Item, neighbours: Neighbours) -> bool:
