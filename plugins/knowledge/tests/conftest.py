@@ -20,8 +20,7 @@ class WordSettings(Settings):
     label: str = "words"
 
 
-@pytest.fixture
-def embedder():
+def word_embedder():
     """A third party's embedder, which remembers what it was asked and can be made to fail."""
 
     class Words(Embedder):
@@ -45,6 +44,11 @@ def embedder():
 
     Words.plugin = {"words": SimpleNamespace(register_models=hookimpl(lambda: {"words": Words}))}
     return Words
+
+
+@pytest.fixture
+def embedder():
+    return word_embedder()
 
 
 @pytest.fixture

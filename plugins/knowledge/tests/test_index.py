@@ -251,7 +251,9 @@ async def test_scores_do_not_depend_on_how_a_passage_was_found(open_base):
 
 
 KILLED_SYNC = """
-import asyncio, os, pathlib, signal, sys
+import asyncio, os, pathlib, runpy, signal, sys
+from bothost._loading.plugins import PluginRegistry
+from bothost.parts import Spec
 from bothost.project import Source
 from bothost.app import read_project
 
@@ -259,8 +261,10 @@ def progress(doing, done, total):
     if doing.startswith(sys.argv[2]):
         os.kill(os.getpid(), signal.SIGKILL)
 
-context = read_project(Source(pathlib.Path(sys.argv[1]))).context()
-asyncio.run(context.services("knowledge")["base"].sync(progress))
+plugin = runpy.run_path(sys.argv[3])["word_embedder"]().plugin
+project = read_project(Source(pathlib.Path(sys.argv[1])), PluginRegistry(extra=plugin))
+project.connections.services["models"] = {"words": Spec("words", {})}
+asyncio.run(project.context().services("knowledge")["base"].sync(progress))
 """
 
 
@@ -272,18 +276,20 @@ async def run(*command):
 
 @pytest.mark.parametrize(("stage", "source"), [("Embedding", "pets.txt"), ("Deleting", "new.txt")])
 async def test_a_killed_sync_leaves_an_index_that_works(open_base, tmp_path, caplog, stage, source):
-    serving = await open_base(DOCS)
+    serving = await open_base(DOCS, words={})
     await texts(serving)
     (tmp_path / "docs/pets.txt").unlink()
     write_files(tmp_path / "docs", {"new.txt": "Dogs are not welcome on the terrace."})
-    assert (await run("-c", KILLED_SYNC, tmp_path, stage))[0] == -signal.SIGKILL
+    fixtures = Path(__file__).with_name("conftest.py")
+    assert (await run("-c", KILLED_SYNC, tmp_path, stage, fixtures))[0] == -signal.SIGKILL
     with FileLock(tmp_path / ".bothost/knowledge/base/lock"):  # as if it were still at work
         both = {"source": ["docs/pets.txt", "docs/new.txt"]}
         assert "new.txt" not in await sources(serving, "dogs on the terrace", filters=both)
     assert await sources(serving, "dogs on the terrace") == [source]
     assert not caplog.text
     await serving.stop()
-    assert await by_meaning(await open_base()) == "new.txt"
+    base = await open_base(words={})
+    assert await sources(base, "dogs on the terrace", mode="embedding") == ["new.txt"]
 
 
 async def test_a_running_bot_follows_the_command_line_and_ranks_like_it(open_base, tmp_path):

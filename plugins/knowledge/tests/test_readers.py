@@ -438,7 +438,9 @@ SAME_TEXT = {
         """<style:style style:name="off">
         <style:drawing-page-properties presentation:visibility="hidden"/></style:style>""",
     ),
-    "a.rtf": lambda: rb"{\rtf1 \outlinelevel0 Hours\par\pard We open at nine.{\v Staff only.}\par}",
+    "a.rtf": lambda: (
+        rb"{\rtf1 \outlinelevel0 Hours\par\pard We open at nine.{\v Staff {\b only}.}\par}"
+    ),
     "a.rst": lambda: (
         "Hours\n=====\n\n.. Staff only.\n\n.. include:: pyproject.toml\n\n"
         ".. seealso::\n\n   We open at :ref:`nine <time>`.\n"

@@ -16,7 +16,7 @@ from bothost_knowledge.readers.sheets import table_blocks
 from bothost_knowledge.readers.tables import Row
 
 _TITLE = re.compile(r"\w.{0,80}[\w)]")
-_RTF_HIDDEN = re.compile(rb"(?<!\\)\\(?:v|deleted)1?\b(?:\\[\\{}]|(?!\\v0|\\plain)[^{}])*+")
+_RTF_HIDDEN = re.compile(rb"(?<!\\)((?:\\\\)*)\\(?:v|deleted)(?![a-z])")
 
 
 def read_document(data: bytes) -> Iterator[Block]:
@@ -44,10 +44,11 @@ def read_sheets(data: bytes) -> Iterator[Block]:
 
 
 def _parse(data: bytes) -> anydoc.Document:
+    """anydoc does not tell hidden text, so that is first taken out or struck through."""
     if data.startswith(b"PK"):
         data = visible_parts(data)
     elif data.startswith(b"{\\rtf"):
-        data = _RTF_HIDDEN.sub(b"", data)
+        data = _RTF_HIDDEN.sub(rb"\1\\strike", data)
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         data = with_hidden_text_struck(data)
     try:

@@ -12,41 +12,49 @@ from pypdfium2.raw import FPDF_ERR_PASSWORD  # type: ignore[import-untyped]
 from bothost import BotError
 from bothost.services.retrieval import Block
 from bothost_knowledge.chunks import SENTENCE_END, length
-from bothost_knowledge.readers.pdf_layout import MAX_PAGES, page_blocks
+from bothost_knowledge.readers.pdf_layout import page_blocks
 from bothost_knowledge.readers.text import ITEM, MIN_WRAPPED_LENGTH, space_between
 
+MAX_PAGES = 5000
 CONTENTS_WITHIN_PAGES = 20
 
 
 def read_pdf(data: bytes) -> list[Block]:
-    bookmarks = _bookmarks(data)  # first, as LiteParse would try to convert what is no PDF
+    with closing(_open(data)) as document:  # LiteParse would try to convert what is no PDF
+        if (page_count := len(document)) > MAX_PAGES:
+            raise BotError(f"It has over {MAX_PAGES:,} pages. Split it.")
+        bookmarks = _bookmarks(document)
     blocks: list[Block] = []
-    for number, page in enumerate(page_blocks(data), 1):
+    has_text = False
+    for number, page in enumerate(page_blocks(data, page_count), 1):
+        has_text = has_text or bool(page)
         if number <= CONTENTS_WITHIN_PAGES and _is_contents(page, bookmarks, number):
             continue
         if bookmarks:
             page = [replace(b, kind="text") if b.kind == "heading" else b for b in page]
         for block in _with_headings(page, bookmarks.get(number, [])):
             _append(blocks, block)
+    if not has_text:
+        raise BotError("It has no text; it may be a scan. Run it through OCR.")
     return blocks
 
 
-def _bookmarks(data: bytes) -> dict[int, list[Block]]:
-    """As headings, by page."""
-    headings = defaultdict(list)
+def _open(data: bytes) -> PdfDocument:
     try:
-        document = PdfDocument(data)
+        return PdfDocument(data)
     except PdfiumError as error:
         if error.err_code == FPDF_ERR_PASSWORD:
             raise BotError("It has a password. Save a copy without one.") from None
         raise
-    with closing(document):
-        if len(document) > MAX_PAGES:
-            raise BotError(f"It has over {MAX_PAGES:,} pages. Split it.")
-        for mark in document.get_toc():
-            target, title = mark.get_dest(), " ".join(mark.get_title().split())
-            if title and target and (index := target.get_index()) is not None:
-                headings[index + 1].append(Block(title, "heading", mark.level + 1, index + 1))
+
+
+def _bookmarks(document: PdfDocument) -> dict[int, list[Block]]:
+    """As headings, by page."""
+    headings = defaultdict(list)
+    for mark in document.get_toc():
+        target, title = mark.get_dest(), " ".join(mark.get_title().split())
+        if title and target and (index := target.get_index()) is not None:
+            headings[index + 1].append(Block(title, "heading", mark.level + 1, index + 1))
     return headings
 
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from math import ceil
 from statistics import median
 
 import regex
@@ -16,7 +17,7 @@ from bothost_knowledge.readers.pdf_tables import Table, find_tables
 from bothost_knowledge.readers.tables import Row, markdown_table
 from bothost_knowledge.readers.text import ITEM, UNSPACED
 
-MAX_PAGES = 5000
+PAGES_AT_ONCE = 200
 MAX_GARBLED_SHARE = 0.1
 MARGIN = 0.1
 """The share of a page's height in which a header can be."""
@@ -31,24 +32,24 @@ _MARKUP = regex.compile(r"\\([\\*_`\[\]#|<>~])|\*+|`|</?(?:su[pb]|u)>")
 _WIDE_GAP = regex.compile(rf"(?<={UNSPACED}) (?={UNSPACED})")
 
 
-def page_blocks(data: bytes) -> Iterator[list[Block]]:
+def page_blocks(data: bytes, page_count: int) -> Iterator[list[Block]]:
     parser = LiteParse(
         ocr_enabled=False,
-        max_pages=MAX_PAGES,
+        max_pages=page_count,
         extract_blocks=True,
         extract_links=False,
         keep_headers_footers=True,
         extract_vector_graphics=True,
         quiet=True,
     )
-    pages = parser.parse(data).pages
-    if not any(page.text.strip() for page in pages):
-        raise BotError("It has no text; it may be a scan. Run it through OCR.")
-    for page, running in zip(pages, _running_lines(pages), strict=True):
-        if len(_GARBLED.findall(page.text)) > MAX_GARBLED_SHARE * len(page.text) + 20:
-            cause = f"The text of page {page.page_num} comes out garbled."
-            raise BotError(f"{cause} Run it through OCR.")
-        yield list(_blocks(page, running))
+    size = ceil(page_count / ceil(page_count / PAGES_AT_ONCE))  # headers show only on several pages
+    for batch in parser.parse_batches(data, size):
+        pages = batch.result.pages
+        for page, running in zip(pages, _running_lines(pages), strict=True):
+            if len(_GARBLED.findall(page.text)) > MAX_GARBLED_SHARE * len(page.text) + 20:
+                cause = f"The text of page {page.page_num} comes out garbled."
+                raise BotError(f"{cause} Run it through OCR.")
+            yield list(_blocks(page, running))
 
 
 def _running_lines(pages: list[ParsedPage]) -> Iterator[dict[int, str]]:

@@ -21,6 +21,7 @@ from bothost.services.retrieval import Block
 MB = 2**20
 POLL_SECONDS = 0.02
 IDLE_SECONDS = 60
+MAX_IDLE_MEMORY = 200 * MB
 MAX_WORKERS = 2
 
 
@@ -41,6 +42,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl-C is for the bot
         )
         assert self._child.stdin and self._child.stdout
@@ -70,6 +72,11 @@ class _Worker:
         result: list[Block] | Exception = answer.result()
         return result
 
+    @property
+    def is_swollen(self) -> bool:
+        """Memory that one file leaves in use would count against the next."""
+        return self._process.memory_info().rss > MAX_IDLE_MEMORY
+
     def _cpu_seconds(self) -> float:
         return sum(self._process.cpu_times()[:2])
 
@@ -87,22 +94,27 @@ _idle: dict[_Worker, threading.Timer] = {}
 def read(reader: str, data: bytes) -> list[Block]:
     """`reader` is `module:function`, within this package."""
     with _places:
-        worker = _take_idle() or _Worker()
+        worker, is_reusable = _take_idle() or _Worker(), False
         try:
             result = worker.read(reader, data)
-        except BotError:
-            worker.close()
-            raise
+            is_reusable = not worker.is_swollen
         except (EOFError, OSError, pickle.UnpicklingError, psutil.Error):
-            worker.close()
             raise BotError("Its reader crashed. The file may be damaged.") from None
-        with _lock:
-            _idle[worker] = timer = threading.Timer(IDLE_SECONDS, _retire, [worker])
-            timer.daemon = True
-            timer.start()
+        finally:
+            if is_reusable:
+                _keep_idle(worker)
+            else:
+                worker.close()
     if isinstance(result, Exception):
         raise result
     return result
+
+
+def _keep_idle(worker: _Worker) -> None:
+    with _lock:
+        _idle[worker] = timer = threading.Timer(IDLE_SECONDS, _retire, [worker])
+        timer.daemon = True
+        timer.start()
 
 
 def _take_idle() -> _Worker | None:
