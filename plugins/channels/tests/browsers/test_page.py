@@ -53,6 +53,13 @@ DENY_FRAMES_STORAGE = """if (parent !== window) for (const name of ["localStorag
   Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
 """What Chromium does when third-party cookies are blocked."""
 LITERALS = 'async (text) => (await import("/webhooks/web/literals.js")).literalsIn(text)'
+FIELD = """async ([field, value]) =>
+  (await import("/webhooks/web/fields.js")).control(field, value).value()"""
+KEPT_VALUES = [
+    ({"type": "multipleSelect", "list": [{"value": "a"}, {"value": "b"}]}, ["b"]),
+    ({"type": "timeRangeSelect"}, ["2030-01-02", "2030-01-03"]),
+    ({"type": "timePointSelect", "timeGranularity": "minute"}, "2030-01-02 09:30"),
+]
 RENDER = """async (text) => {
   const { markdown } = await import("/webhooks/web/markdown.js");
   const box = document.createElement("div");
@@ -153,6 +160,8 @@ async def test_a_conversation_from_its_first_word_to_a_new_one(start, page, stor
     await tab.close()
 
     assert {text: await page.evaluate(RENDER, text) for text in MARKDOWN} == MARKDOWN
+    for field, value in KEPT_VALUES:
+        assert await page.evaluate(FIELD, [field, value]) == value
     assert await page.evaluate(LITERALS, "Translate:\n# Title\n- **one**") == []
     assert "__Ann__" in await page.evaluate(LITERALS, "Name: __Ann__\nItems: tea\n- milk")
 
