@@ -29,8 +29,10 @@ CASES = [
     ("clinc150-10", "en", 30, 3, True),
     ("clinc150-10", "en", 8, 3, False),
     ("banking77-10", "en", 8, 3, True),
+    ("xsid-de", "de", 5, 3, True),
+    ("xsid-nl", "nl", 5, 3, True),
+    ("xsid-zh", "zh", 5, 3, True),
     ("xsid-zh", "zh", 5, 3, False),
-    ("xsid-de", "de", 5, 3, False),
 ]
 OUTCOMES = ["right", "clarified", "wrong", "missed"]
 

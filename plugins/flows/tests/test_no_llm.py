@@ -137,4 +137,4 @@ async def test_the_chinese_example(chat):
         await bot.say(text)
     assert (await bot.say("不对，改成五个人"))[-1] == f"王，{TOMORROW}，5 位，包间，对吗？"
     assert (await bot.say("是的没错"))[0].startswith("已为您订好")
-    assert await bot.say("我想订位") == ["请问哪天来？"]
+    assert await bot.say("能帮我留张桌子吗") == ["请问哪天来？"]

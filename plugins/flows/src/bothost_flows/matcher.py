@@ -54,12 +54,12 @@ class FlowMatcher(Component):
     def prepare(self) -> None:
         context, given = self.context, self.settings.encoder
         is_local = given.get("enabled", True) and not given.get("apibase")
-        self._is_multilingual = is_local and "model" in given
-        is_useful = self._is_multilingual or context.blueprint.language.lower().startswith("en")
+        is_english = context.blueprint.language.lower().startswith("en")
+        self._is_multilingual = "model" in given or not is_english
         words = context.language.words
         self._cancelling = pattern_of([*words["cancel"], *words["refusal"]])
         self._embedder = None
-        if is_local and is_useful and "onnx" in context.registry.names("models"):
+        if is_local and "onnx" in context.registry.names("models"):
             chosen = {key: given[key] for key in given.keys() & {"model", "file", "pooling"}}
             self._embedder = context.connect("models", Spec("onnx", chosen))
 
@@ -122,7 +122,7 @@ class FlowMatcher(Component):
         return self._cancelling.search(text[:MAX_CHARACTERS]) is not None
 
     async def _meanings(self, text: str) -> Scores | None:
-        # To the default encoder, all Chinese sentences are alike.
+        # To the English encoder, all Chinese sentences are alike.
         is_latin = all(letter < "\u0250" for letter in text[:100] if letter.isalpha())
         if not (self._vectors and (is_latin or self._is_multilingual)):
             return None
