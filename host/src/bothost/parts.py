@@ -53,6 +53,8 @@ class Blueprint(Struct):
 
     name: str = "bot"
     language: str = "en"
+    has_non_english_examples: bool = False
+    """Many bots in other languages keep the `language: en` that they began with."""
     messages: dict[str, str] = {}
     words: dict[str, list[str]] = {}
     """These two take the place of those in the language's table."""

@@ -187,6 +187,8 @@ async def test_an_unseen_name_is_found_before_more_words():
     pipeline = [{"name": "Encoder", "enabled": False}, {"name": "DIETClassifier"}]
     async with bot_with(pipeline, examples, more) as bot:
         assert await values(bot, "send $60 to Olga tomorrow") == ["Olga"]
+        assert await values(bot, "pay Liam O'Brien") == ["Liam O'Brien"]
+        assert await values(bot, "Kwame gets 30 dollars") == ["Kwame"]
         assert await values(bot, "pay my rent") == []
         text = "good day, what is the weather like, pay Olga"
         assert (await bot.parse(text))["intent"]["name"] == "other"
@@ -277,6 +279,8 @@ async def test_the_encoder_finds_new_names_in_new_wordings_in_one_run(monkeypatc
         assert await values(bot, "give John 20 dollars") == ["John"]
         assert texts == ["give John 20 dollars"]
         assert await values(bot, "send olga some money") == ["olga"]
+        assert await values(bot, "pay Liam O'Brien") == ["Liam O'Brien"]
+        assert await values(bot, "Kwame gets 30 dollars") == ["Kwame"]
         assert await values(bot, "pay my rent") == []
         assert (await values(bot, "thanks " * 600 + "pay Lisa"))[-1] == "Lisa"
 

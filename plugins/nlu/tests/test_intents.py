@@ -116,6 +116,26 @@ async def test_a_message_falls_back_for_the_right_reasons():
                 assert await intents_of(bot, *typos) == [intent] * 2, typos
 
 
+async def test_examples_in_another_language_get_the_multilingual_encoder():
+    cities = ["Париже", "Риме", "Осло", "Лиме", "Берне", "Риге", "Баку", "Вене", "Праге", "Сочи"]
+    intents = {
+        "weather": [f"какая погода в {city}" for city in cities],
+        "hotel": [f"забронируй отель в {city}" for city in cities],
+        "name": ["je m'appelle [Jean](name)", "mon nom est [Marie](name)", "moi, [Paul](name)"],
+        "place": ["à [Paris](city)", "je suis à [Lyon](city)", "j'habite à [Orléans](city)"],
+    }
+    values = {
+        "je m’appelle Aïcha": "Aïcha",
+        "mon nom est sophie": "sophie",
+        "je suis a toulouse": "toulouse",
+        "je suis à Villeneuve-d'Ascq": "Villeneuve-d'Ascq",
+    }
+    async with open_bot(bot_files(intents, language="en")) as bot:
+        assert await intents_of(bot, "нужна гостиница") == ["hotel"]
+        for text, value in values.items():
+            assert [entity["value"] for entity in (await bot.parse(text))["entities"]] == [value]
+
+
 async def test_another_language_gets_the_multilingual_encoder():
     intents = {
         "greet": ["hallo", "guten Morgen", "guten Tag"],
@@ -138,6 +158,9 @@ async def test_another_language_gets_the_multilingual_encoder():
         ("zh", "取消我的订单", "不要取消我的订单", "能不能取消我的订单"),
         ("fr", "annulez ma commande", "n'annulez pas ma commande", "non, annulez ma commande"),
         ("ru", "отменить мой заказ", "не отменить мой заказ", "не могу отменить мой заказ"),
+        ("es", "se canceló el pedido", "no se canceló el pedido", "no sé, se canceló el pedido"),
+        ("vi", "hủy đơn hàng", "đừng hủy đơn hàng", "đúng hủy đơn hàng"),
+        ("vi", "hủy đơn hàng", "khong huy don hang", "hủy đơn hàng được không"),
     ],
 )
 async def test_a_negated_example_falls_back(language, example, negated, asked):
@@ -368,8 +391,9 @@ async def test_the_english_encoder_does_not_harm_other_languages(shared, sample)
     known = {intent: found[::2] for intent, found in texts.items()}
     tests = [(text, intent) for intent, found in texts.items() for text in found[1::2]]
     right = []
-    for pipeline in (["DIETClassifier"], [NO_ENCODER, "DIETClassifier"]):
-        async with open_bot(bot_files(known, *pipeline)) as bot:
+    english = {"name": "Encoder", "model": "sentence-transformers/all-MiniLM-L6-v2"}
+    for encoder in (english, NO_ENCODER):
+        async with open_bot(bot_files(known, encoder, "DIETClassifier")) as bot:
             right.append(sum([await intents_of(bot, text) == [intent] for text, intent in tests]))
     assert right[0] >= right[1] - 2  # chance moves a split this small by a text or two
 

@@ -20,8 +20,8 @@ words:
     ahora, todo, esto, quiero, quisiera, puedo, necesito, prefiero, va bien]
   refusal: [no quiero, no necesito, ya no]
   negation: [no, nunca, jamás, tampoco]
-  no_negation: [por qué no, no solo, o no, no puedo, no sé, no recuerdo, no entiendo, no olvides,
-    no hay problema]
+  no_negation: [por qué no, no solo, o no, no puedo, "no sé?", no sé si, no sé qué, no sé cómo,
+    no sé cuál, no sé cuándo, no sé dónde, no recuerdo, no entiendo, no olvides, no hay problema]
   until: [hasta, al, a]
   people: [personas, persona, invitados, adultos, comensales]
   duration: [minuto, hora, día, noche, semana, mes, meses, año]

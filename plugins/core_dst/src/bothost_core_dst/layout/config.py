@@ -35,6 +35,7 @@ def read_config(project: Project, config_file: Section, is_rasa_project: bool) -
     if not re.fullmatch(r"[a-zA-Z]{2,3}([-_]\w+)*", language):
         message = f"'{language}' is no language code. Write one such as en, de or pt-BR."
         project.problems.warning(locate(config, "language"), message)
+    blueprint.has_non_english_examples = _has_non_english_examples(project)
 
     pipeline = _parts(project, config, "pipeline", "components")
     if config.get("pipeline") is None and project.nlu.examples:
@@ -44,6 +45,13 @@ def read_config(project: Project, config_file: Section, is_rasa_project: bool) -
         policies = _default_policies(project)
     blueprint.pipeline[:0] = [Spec("RegexMessageHandler"), *pipeline]
     blueprint.policies[:0] = policies
+
+
+def _has_non_english_examples(project: Project) -> bool:
+    """Whether a tenth of them have letters that English lacks, and not just a "café" or two."""
+    texts = [example.text for example in project.nlu.examples]
+    count = sum(any(c.isalpha() and not c.isascii() for c in t) for t in texts if not t.isascii())
+    return count >= max(20, len(texts) / 10)
 
 
 def _text(project: Project, config: Section, key: str) -> str:

@@ -22,6 +22,8 @@ SIZE = "size.json"
 PROBE = ["hello"]
 MAX_CHARACTERS = 1000
 PAUSE_SECONDS = 10
+SEVERAL_LANGUAGES = "mul"
+"""The code that ISO 639 has for them."""
 _SERVER_KEYS = {"apibase", "key", "timeout"}
 
 
@@ -51,7 +53,8 @@ class Encoder(Component):
     gives = frozenset({"encoder"})
 
     def prepare(self) -> None:
-        language = self.context.blueprint.language
+        blueprint = self.context.blueprint
+        language = SEVERAL_LANGUAGES if blueprint.has_non_english_examples else blueprint.language
         self._source = OnnxSource(self.settings, self.context.root, self.where, language)
         self._preferred = self._featurizers_model()
         self._local: OnnxEncoder | None = None

@@ -27,6 +27,7 @@ class Crf:
         self._model = model  # the tagger reads these bytes in place
         self._tagger = pycrfsuite.Tagger()
         self._tagger.open_inmemory(model)
+        self.labels: list[str] = self._tagger.labels()
 
     def label(self, features: Features) -> list[str]:
         return self._tagger.tag(features)  # type: ignore[no-any-return]

@@ -14,8 +14,9 @@ from bothost_nlu.entities.features import Mention, Pieces
 from bothost_nlu.entities.pieces import UNSPACED, Span
 
 _LETTERS = rf"[[\p{{L}}\p{{M}}\d]--[{UNSPACED}]]+"
-# Most apostrophes join two words, as in "Ann's" and "l'hôtel". Not those of O'Neill and D'Arcy.
-_APOSTROPHE = r"(?<=\b[Oo])['’]|(?<=\b\p{Lu}\p{L}*)['’](?=\p{Lu}\p{Ll})"
+# Most apostrophes join two words, as in "Ann's" and "l'hôtel". Not those of O'Neill, D'Arcy
+# and Villeneuve-d'Ascq.
+_APOSTROPHE = r"(?<=\b[Oo]|-[dl])['’]|(?<=\b\p{Lu}\p{L}*)['’](?=\p{Lu}\p{Ll})"
 _JOINT = rf"[-‐‑_@&]|\.(?=[\p{{Ll}}\d])|(?<=\d)[,:/](?=\d)|{_APOSTROPHE}"
 _WORD = regex.compile(rf"(?V1){_LETTERS}(?:(?:{_JOINT}){_LETTERS})*|[\p{{Katakana}}ー]+")
 _PUNCTUATION = regex.compile(

@@ -11,10 +11,12 @@ from bothost.training_data import Example, NluData, Regex
 from bothost_nlu.entities.crf_model import Features
 from bothost_nlu.entities.patterns import BotPattern
 from bothost_nlu.entities.phrases import Phrases
-from bothost_nlu.entities.pieces import Span, fold, piece_spans
+from bothost_nlu.entities.pieces import Span, fold, piece_spans, without_accents
 from bothost_nlu.entities.synonyms import synonym_entities, with_synonyms
 
 OUTSIDE = "O"
+MIN_LETTERS_WITHOUT_ACCENTS = 4
+"""A shorter value is often another word without them."""
 SCORE_SCALE = 4
 """The CRF penalises large weights, so it leans more on a feature with larger values."""
 UNEXPECTED_SCALE = 1
@@ -75,6 +77,10 @@ class Gazetteer(Struct):
         for name, entries in nlu.lookups.items():
             for entry in dict.fromkeys(map(fold, with_synonyms(entries, nlu))):
                 lookups[entry.strip()].append(name)
+        for table in values, lookups:
+            for spelling, found in list(table.items()):
+                if len(bare := without_accents(spelling)) >= MIN_LETTERS_WITHOUT_ACCENTS:
+                    table.setdefault(bare, found)  # type: ignore[arg-type]
         patterns = [(item.name, item.pattern) for item in regexes]
         return cls(Phrases.of(dict(values)), Phrases.of(lookups), patterns)
 
@@ -103,7 +109,7 @@ def piece_features(
     pieces: Pieces, matches: list[Mention], intent: Intent | None, scores: Scores
 ) -> Features:
     """The `scores` may be fewer than the pieces."""
-    w = ["<", "<", *pieces.words, ">", ">"]
+    w = ["<", "<", *("'" if word == "’" else word for word in pieces.words), ">", ">"]
     features: Features = []
     previous_end, previous_shape = -1, ""
     for i, (start, end) in enumerate(pieces.spans):
@@ -170,4 +176,4 @@ def _shape(piece: str) -> str:
         return "a"
     if piece[0].isupper():
         return "AA" if len(piece) > 1 and piece.isupper() else "A"
-    return "0" if piece.isdigit() else "x" if piece.isalpha() else piece[0]
+    return "0" if piece.isdigit() else "x" if piece.isalpha() else piece[0].replace("’", "'")

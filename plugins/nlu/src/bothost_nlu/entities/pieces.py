@@ -1,6 +1,7 @@
 """Cut text into the smallest pieces at whose edges an entity can start or end."""
 
 import logging
+import unicodedata
 from itertools import islice
 
 import regex
@@ -14,6 +15,9 @@ PIECE = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|\d+|[^\s\p{{C}}]
 MAX_PIECES = 5_000
 """For extractors that label every piece. The longest message in English prose has fewer."""
 
+_LATIN = regex.compile(r"(?V1)[\p{Latin}--\p{ASCII}]")
+_STROKES = str.maketrans("đłøı", "dloi")
+
 Span = tuple[int, int]
 
 logger = logging.getLogger(__name__)
@@ -22,6 +26,13 @@ logger = logging.getLogger(__name__)
 def fold(text: str) -> str:
     """Lower case in which every character keeps its position."""
     return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def without_accents(text: str) -> str:
+    """Of Latin letters only. Every character keeps its position."""
+    return _LATIN.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text).translate(
+        _STROKES
+    )
 
 
 def piece_spans(text: str) -> list[Span]:

@@ -28,6 +28,11 @@ class EncodedExample(NamedTuple):
     states: Vectors
     labels: list[str]
 
+    def then(self, other: "EncodedExample") -> "EncodedExample":
+        """Both, with a gap between them, so that they are left out together."""
+        states = np.vstack([self.states, self.states[:1], other.states])
+        return EncodedExample(states, [*self.labels, "", *other.labels])
+
 
 def piece_states(pieces: Pieces, encoding: Encoding) -> Vectors:
     """The mean state of each piece's tokens, up to the last piece that the encoder read."""
@@ -57,12 +62,13 @@ class PieceScorer:
         """Also returns the scores that each example would get, had it been left out."""
         centre = np.vstack([example.states for example in examples]).mean(axis=0)
         stored = _rows([example.states for example in examples], centre)
-        labels = np.unique([label for example in examples for label in example.labels])
+        labels = np.unique([label for example in examples for label in example.labels if label])
         wanted = np.array([x for e in examples for x in [*e.labels, ""]][:-1])[:, None] == labels
+        gaps = ~wanted.any(axis=1)
+        stored[1:-1][gaps] = 0
         kernel = np.empty((len(wanted), len(wanted)), np.float32)
         for i in range(0, len(wanted), BLOCK):
             kernel[i : i + BLOCK] = _kernel(stored[i : i + BLOCK + 2], stored)
-        gaps = ~wanted.any(axis=1)
         kernel[:, gaps] = kernel[gaps] = 0  # so they get no weight
         kernel.flat[:: len(kernel) + 1] += RIDGE
         _invert_factor(factor := kernel)

@@ -7,6 +7,9 @@ from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+from msgspec.structs import replace
+
 from bothost import Message
 from bothost.jsonio import JsonObject
 from bothost.training_data import Example
@@ -25,7 +28,7 @@ from bothost_nlu.entities.features import (
     without_word_features,
 )
 from bothost_nlu.entities.known import entities_by_intent
-from bothost_nlu.entities.pieces import fold, piece_spans
+from bothost_nlu.entities.pieces import fold, piece_spans, without_accents
 from bothost_nlu.entities.scores import MAX_ROWS, EncodedExample, PieceScorer, piece_states
 
 WORK_LIMIT = 400_000_000
@@ -35,6 +38,7 @@ MANY_EXAMPLES = 2000
 """Of more examples than this, one copy each is enough."""
 FEW_ENTITY_TYPES = 15
 MIN_PLAIN_ROWS = 1000
+MAX_HASTY_ROWS = 800
 
 LabelledSequence = tuple[Features, list[str]]
 
@@ -78,8 +82,12 @@ def subsample(examples: list[Example], limit: int = WORK_LIMIT) -> list[Example]
 
 def held_out_scores(
     messages: list[Message], encoder: Encoder
-) -> tuple[PieceScorer | None, dict[str, Scores]]:
-    """A scorer fitted on as many examples as its limit allows, and the scores of their texts."""
+) -> tuple[PieceScorer | None, dict[str, Scores], list[Example]]:
+    """A scorer fitted on as many examples as its limit allows, and the scores of their texts.
+
+    To most encoders "toulouse" is unlike "Toulouse". So where there is room, it is also fitted on
+    copies as users type in haste, with no capitals or accents. These are returned too.
+    """
     distinct = {m.text: (m, m.example) for m in messages if m.example}.values()
     encoded: dict[str, EncodedExample] = {}
 
@@ -97,11 +105,25 @@ def held_out_scores(
     # Each row slows every message, and those of examples with no entity teach little.
     plain = sum(len(piece_spans(e.text)) + 1 for _, e in distinct if not e.entities)
     rows = encode(True, MAX_ROWS - min(plain, MIN_PLAIN_ROWS))
-    encode(False, min(MAX_ROWS - rows, max(MIN_PLAIN_ROWS, 2 * rows)))
+    rows += encode(False, min(MAX_ROWS - rows, max(MIN_PLAIN_ROWS, 2 * rows)))
     if not encoded:
-        return None, {}
-    scorer, scores = PieceScorer.fit(list(encoded.values()))
-    return scorer, dict(zip(encoded, scores, strict=True))
+        return None, {}, []
+    hasty: dict[str, Example] = {}
+    room = min(MAX_ROWS - rows, MAX_HASTY_ROWS)
+    for _, example in distinct:
+        text, original = without_accents(fold(example.text)), encoded.get(example.text)
+        if room > 0 and original and example.entities and text not in encoded:
+            states = piece_states(Pieces(text), encoder.read([Message(text)])[0])
+            room -= len(states) + 1
+            if len(states) == len(original.states) and not np.array_equal(states, original.states):
+                encoded[example.text] = original.then(original._replace(states=states))
+                hasty[example.text] = replace(example, text=text)
+    scorer, held_out = PieceScorer.fit(list(encoded.values()))
+    scores = dict(zip(encoded, held_out, strict=True))
+    for text, copy in hasty.items():
+        half = len(scores[text]) // 2
+        scores[text], scores[copy.text] = scores[text][:half], scores[text][half + 1 :]
+    return scorer, scores, list(hasty.values())
 
 
 def span_sequences(

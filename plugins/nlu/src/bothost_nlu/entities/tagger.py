@@ -1,6 +1,7 @@
 """Conditional random fields that learn entities, roles and groups from annotated examples."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import msgspec
 import regex
@@ -35,7 +36,7 @@ from bothost_nlu.entities.known import (
 )
 from bothost_nlu.entities.patterns import valid_regexes
 from bothost_nlu.entities.phrases import Phrases
-from bothost_nlu.entities.pieces import can_be_tagged
+from bothost_nlu.entities.pieces import can_be_tagged, fold
 from bothost_nlu.entities.scores import PieceScorer, piece_states
 from bothost_nlu.entities.sequences import (
     WORK_LIMIT,
@@ -52,10 +53,12 @@ _SCORER = "entities/scorer.npy"
 _GAZETTEER = "entities/knowledge.json"
 _ATTRIBUTES = {"role": "entities/roles.crfsuite", "group": "entities/groups.crfsuite"}
 _MIN_INTENT_CONFIDENCE = 0.5
+_MIN_NAME_CONFIDENCE = 0.1
 _PENALTY = 0.3
 """On large weights, so that single words do not outweigh the encoder's scores."""
 _SHORT_ANSWER = 3
 _NAME = regex.compile(r"[\p{L},] \p{Lu}\p{Ll}")
+_CAPITALISED = regex.compile(r"\b\p{Lu}\p{L}*+(?:['’-]\p{Lu}\p{L}*+){0,3}+(?<=\p{Ll})")
 
 
 class _Trained(msgspec.Struct):
@@ -99,10 +102,12 @@ class EntityTagger:
         matcher, for_words = GazetteerMatcher(gazetteer), chosen
         if encoder and encoder.gives_states:
             by_text = {message.text: message for message in messages}
-            scorer, scores = held_out_scores([by_text[e.text] for e in chosen], encoder)
+            scorer, scores, hasty = held_out_scores([by_text[e.text] for e in chosen], encoder)
             if scorer:
                 files[_SCORER] = scorer.to_bytes()
-                files[_SCORED_SPANS] = train_crf(span_sequences(chosen, matcher, scores), _PENALTY)
+                files[_SCORED_SPANS] = train_crf(
+                    span_sequences(chosen + hasty, matcher, scores), _PENALTY
+                )
                 for_words = subsample(examples, WORK_LIMIT // 4)  # it will seldom be used
         files[_SPANS] = train_crf(span_sequences(for_words, matcher, {}))
         for key, name in _ATTRIBUTES.items():
@@ -166,6 +171,8 @@ class EntityTagger:
         else:
             return {}
         labels = crf.label(piece_features(pieces, matches, context, scores))
+        if context and scores and set(labels) == {OUTSIDE}:
+            labels = self._likely_name(pieces, context, crf)
         mentions = _mentions(labels)
         if self._edges:
             known = {m._replace(entity=m.entity.partition(" ")[2]) for m in matches}
@@ -173,7 +180,36 @@ class EntityTagger:
             if context or not intent:
                 mentions += self._synonyms_in(pieces, context)
             mentions = self._edges.adjust(pieces, _longest(mentions), known)
+            mentions = list(self._with_surnames(pieces, mentions))
         return {mention: _confidence(mention, labels, crf) for mention in mentions}
+
+    def _likely_name(self, pieces: Pieces, intent: Intent, crf: Crf) -> list[str]:
+        """Labels for a name where examples seldom have one, such as at the start."""
+        labels = [OUTSIDE] * len(pieces.words)
+        names = (found for found in _CAPITALISED.finditer(pieces.text) if self._is_rare(found[0]))
+        starts = [pieces.covering(found.span())[0] for found in names]
+        expected = [label for label in crf.labels if label[1:] in intent.entities]
+        chances = [(crf.confidence(label, i), i, label) for i in starts for label in expected]
+        if chances and max(chances)[0] >= _MIN_NAME_CONFIDENCE:
+            _, start, labels[start] = max(chances)
+        return labels
+
+    def _with_surnames(self, pieces: Pieces, mentions: list[Mention]) -> Iterator[Mention]:
+        """A capitalised value goes on over a rare capitalised word, as in "Liam O'Brien"."""
+        for mention, following in zip_longest(mentions, mentions[1:]):
+            start, end = pieces.spans[mention.last]
+            is_open = pieces.text[start:end].istitle() and pieces.text[end : end + 1] == " "
+            found = is_open and _CAPITALISED.match(pieces.text, end + 1)
+            if found and self._is_rare(found[0]):
+                last = pieces.covering(found.span())[-1]
+                if following is None or following.first > last:
+                    mention = mention._replace(last=last)
+            yield mention
+
+    def _is_rare(self, word: str) -> bool:
+        if not self._encoder or fold(word) in self._plain_words:
+            return False
+        return not self._encoder.is_word(fold(word))
 
     def _crf_and_scores(self, message: Message, pieces: Pieces) -> tuple[Crf, Scores]:
         if self._scored and self._encoder:

@@ -65,7 +65,7 @@ class Learner(Component):
         """Bring in the encoder where the quick head is unsure."""
         is_remote = self.encoder.settings.apibase
         unsure = [
-            (message if guess.text == message.text else Message(guess.text or ""), guess)
+            (_corrected(message, guess.text or ""), guess)
             for message, guess in predictions
             if guess.needs_vector and not (is_remote and message.has_secret)
         ]
@@ -80,6 +80,14 @@ class Learner(Component):
     @cached_property
     def encoder(self) -> Encoder:
         return next(feed for feed in reversed(self.upstream) if isinstance(feed, Encoder))
+
+
+def _corrected(message: Message, text: str) -> Message:
+    """Classifiers and selectors share the copy, so that it is encoded once."""
+    if text == message.text:
+        return message
+    copies: dict[str, Message] = message.scratch.setdefault("corrected", {})
+    return copies.setdefault(text, Message(text))
 
 
 def _features(message: Message) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Tell a negated message. To n-grams and to an encoder it looks much like its opposite."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, product
 
 import numpy as np
 
@@ -16,17 +16,21 @@ AGREEING_SHARE = 0.8
 SHORT_CLAUSE = 6
 
 _APOSTROPHES = frozenset("'’`")
-_CLAUSE_ENDS = frozenset(",;.!?。、")
+_CLAUSE_ENDS = frozenset(",;.!?。、،؛؟")
 
 
 class Negation:
     def __init__(self, negating: Sequence[str], harmless: Sequence[str]) -> None:
-        """`harmless` phrases hold a negating word and refuse nothing, like "why not"."""
+        """`harmless` phrases hold a negating word and refuse nothing, like "why not".
+
+        One that ends in "?" is harmless only at the end of a clause.
+        """
         self._phrases = {
-            tuple(_plain(words_of(spelling))): negates
+            typed: negates
             for phrases, negates in [(negating, True), (harmless, False)]
             for phrase in phrases
             for spelling in (phrase, phrase.replace("'", ""))
+            for typed in _with_and_without_accents(_plain(words_of(spelling)))
         }
         self._lengths = sorted({len(phrase) for phrase in self._phrases} - {0}, reverse=True)
         self._negating = [phrase for phrase, negates in self._phrases.items() if negates]
@@ -47,8 +51,8 @@ class Negation:
         return (negated, others) if negated else None
 
     def _affirmed(self, words: list[str]) -> list[str]:
-        plain, kept, at = _plain(words), [], 0
-        while at < len(plain):
+        plain, kept, at = [*_plain(words), "?"], [], 0
+        while at < len(words):
             parts = (tuple(plain[at : at + length]) for length in self._lengths)
             phrase = next((part for part in parts if part in self._phrases), (plain[at],))
             end = at + len(phrase)
@@ -98,4 +102,9 @@ class Opposites:
 
 
 def _plain(words: list[str]) -> list[str]:
-    return ["'" if word in _APOSTROPHES else unaccented(word) for word in words]
+    return ["'" if word in _APOSTROPHES else word for word in words]
+
+
+def _with_and_without_accents(words: list[str]) -> Iterator[tuple[str, ...]]:
+    """Users leave accents out, but other accents make another word: "đừng" is not "đúng"."""
+    return product(*({word, unaccented(word)} for word in words))
