@@ -125,7 +125,9 @@ agent:
 
     said = ("ticket", "/StartFlow(ticket)"), ("ticket", "zzz"), ("tool", "why?"), ("model", "how?")
     async with ScriptedLlm(respond=respond) as llm:
-        write_files(shop, {"bot.yml": llm.config + (shop / "bot.yml").read_text() + more})
+        generator = "- name: CompactLLMCommandGenerator\npolicies:"
+        text = (shop / "bot.yml").read_text().replace("policies:", generator)
+        write_files(shop, {"bot.yml": llm.config + text + more})
         await asyncio.to_thread(talk, shop, *said)
     call = await inspect(shop)
     flags = {row["id"]: row["flags"] for row in (await call("/bot/conversations"))["conversations"]}

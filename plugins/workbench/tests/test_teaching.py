@@ -42,6 +42,7 @@ def test_a_corrected_action_is_learnt_after_a_turn_that_a_rule_answered(teach, s
 
 
 def test_a_second_correction_replaces_the_first(teach, shop):
+    write_files(shop, {"data/odd.yml": "stories: [{story: odd, steps: [action: utter_total]}]"})
     first, second = (
         ("tea", "", name, "action_listen", ":save") for name in ("utter_bye", "utter_joke")
     )

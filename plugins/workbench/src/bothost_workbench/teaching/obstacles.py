@@ -67,12 +67,16 @@ def contradicted_stories(
     history = max(filter(None, limits)) if all(limits) else None
     decisions = model.tracker.story_graph(project.stories, project.rules).stories
     new = [d for d in decisions if d.source in names and taught.holds(d.where)]
-    contradicted = set()
-    for ours, other in _contradictions(new, decisions, history):
-        if not taught.holds(other.where):
-            choice = f"{other.action} in place of {ours.action}"
-            raise _obstacle(other.where, f"The story '{other.source}' has {choice}. Change it.")
-        contradicted.add(other.source)
+    contradicted: set[str] = set()
+    for ours, others in _at_same_point(new, decisions, history):
+        contradicted.update(
+            d.source for d in others if d.action != ours.action and taught.holds(d.where)
+        )
+        own = [other for other in others if not taught.holds(other.where)]
+        # Where the bot's own stories disagree among themselves, the new one changes nothing.
+        if own and all(other.action != ours.action for other in own):
+            choice = f"{own[0].action} in place of {ours.action}"
+            raise _obstacle(own[0].where, f"The story '{own[0].source}' has {choice}. Change it.")
     return contradicted.difference(names)
 
 
@@ -118,16 +122,16 @@ def _story_policies(model: Model) -> list[Policy]:
     return [p for p in model.parts_of(Policy) if "stories" in p.needs and p.tier is not Tier.RULE]
 
 
-def _contradictions(
+def _at_same_point(
     new: list[Decision], decisions: list[Decision], history: int | None
-) -> Iterator[tuple[Decision, Decision]]:
+) -> Iterator[tuple[Decision, list[Decision]]]:
+    """Each new decision but the opening one, with those that policies cannot tell from it."""
     alike = defaultdict(list)
     for decision in decisions:
         alike[decision.situation].append(decision)
-    for ours in new:
-        for other in alike[ours.situation]:
-            if other.action != ours.action and _have_same_past(ours, other, decisions, history):
-                yield ours, other
+    for ours in (decision for decision in new if decision.parents):
+        others = alike[ours.situation]
+        yield ours, [other for other in others if _have_same_past(ours, other, decisions, history)]
 
 
 def _have_same_past(
