@@ -19,7 +19,7 @@ from bothost.turn import Model
 from bothost_workbench.diagrams import flow_diagrams, workflow_diagram
 from bothost_workbench.results import spell
 from bothost_workbench.testing.parses import full_intent
-from bothost_workbench.tracing.workflows import workflows_of
+from bothost_workbench.workflows import workflows_of
 
 MAX_MERGED_NODES = 600
 

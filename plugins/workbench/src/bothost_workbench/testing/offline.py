@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar
 
 from bothost.turn import Model
-from bothost_workbench.tracing.workflows import workflows_of
+from bothost_workbench.workflows import workflows_of
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -19,7 +19,7 @@ from bothost.turn import Model
 from bothost_core_dst.names import VALIDATE_SLOT_MAPPINGS
 from bothost_workbench.history.recording import ends_taken_back
 from bothost_workbench.tracing.cards import verdicts
-from bothost_workbench.tracing.workflows import watch_workflows
+from bothost_workbench.workflows import watch_workflows
 
 _TRACE: ContextVar[JsonObject | None] = ContextVar("workbench_trace", default=None)
 _DISPLAY_ONLY = ContextVar("workbench_only_curious", default=False)

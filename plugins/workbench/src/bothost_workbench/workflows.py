@@ -1,4 +1,4 @@
-"""What the inspector knows of workflows. Their plugin is imported only for a bot that has one."""
+"""What the workbench knows of workflows. Their plugin is imported only for a bot that has one."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
