@@ -97,6 +97,8 @@ CASES = {
         "100 $20 cards": "100, 20 $",
         "$5-10k": "5000 $..10000 $",
         "two to three thousand dollars": "2000 $..3000 $",
+        "the blue one": "",
+        "book a room for Dec 28": "12-28",
         "$20 an hour": "20 $",
         "a 5m cable, model AB1234": "",
     },
@@ -118,7 +120,11 @@ CASES = {
         "vingt sept": "27",
     },
     "it": {"tra due ore": "01-05T12:30", "domani alle tre e mezza": "01-06T15:30"},
-    "nl": {"over twee uur": "01-05T12:30", "om half drie": "01-05T14:30", "goede morgen": ""},
+    "nl": {
+        "bel over twee uur terug": "01-05T12:30",
+        "om half drie": "01-05T14:30",
+        "goede morgen": "",
+    },
     "pt": {
         "depois de amanhã às 15h30": "01-07T15:30",
         "daqui a duas horas": "01-05T12:30",
@@ -229,8 +235,9 @@ def test_every_listed_role_is_one_that_the_grammar_knows(path):
     assert roles <= {*re.findall(r"\w+", code)}
 
 
-def test_a_day_alone_is_a_time_where_ordinals_are_not_wanted():
-    [match] = reader("en", ("time",)).read("the 15th", TUESDAY)
+@pytest.mark.parametrize("text", ["the 15th", "15th"])
+def test_a_day_alone_is_a_time_where_ordinals_are_not_wanted(text):
+    [match] = reader("en", ("time", "duration")).read(text, TUESDAY)
     point = {"value": "2027-01-15T00:00:00.000+01:00", "grain": "day", "type": "value"}
     assert match["value"] == {"values": [point], **point}
 

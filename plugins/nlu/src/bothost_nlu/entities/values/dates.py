@@ -315,7 +315,7 @@ _DAY_PARTS: list[Rule] = [
 ]
 
 _OFFSETS: list[Rule] = [
-    ("time", "from_now about? duration later? | duration later", lambda d: offset(d, 1)),
+    ("time", "from_now about? duration later/particle? | duration later", lambda d: offset(d, 1)),
     ("time", "ago_before about? duration | duration ago", lambda d: offset(d, -1)),
     ("time", "duration from_today", lambda duration, sign: offset(duration, sign, TODAY)),
     (
@@ -391,6 +391,6 @@ DATES: list[Rule] = [
     ("lone_time", "hour/dotted", lambda clock: When(clock=clock)),
     ("lone_time", "spoken_clock", lambda clock: When(clock=clock)),
     ("lone_time", "bare time", lambda clock, day: _at(day, clock) if day.anchor else None),
-    ("lone_time", "short_date/dashed_date", same),
-    ("lone_time", "the ordinal | digits ordinal_mark", _day),
+    ("lone_date", "short_date/dashed_date", same),
+    ("lone_date", "the ordinal | digits ordinal_mark", _day),
 ]

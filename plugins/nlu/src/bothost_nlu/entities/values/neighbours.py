@@ -9,7 +9,7 @@ from bothost_nlu.entities.pieces import Span
 from bothost_nlu.entities.values.chart import Item
 from bothost_nlu.entities.values.times import When
 
-TIMES = frozenset({"time", "interval", "day_of_month", "stay", "open_hours", "lone_time"})
+TIMES = {"time", "interval", "day_of_month", "stay", "open_hours", "lone_time", "lone_date"}
 """The roles of readings that are times."""
 
 _MATTERS_BEFORE = {
@@ -82,7 +82,9 @@ class Neighbours:
             return not (has_other_number or self._is_cut(item, ":/.-"))
         match item.role:
             case "number":
-                return not (self._is_cut(item, ":/'") or self._is_in_code(item))
+                return not (
+                    self._is_cut(item, ":/'") or self._is_in_code(item) or self._is_pronoun(item)
+                )
             case "duration":  # 3月 is March
                 return not (self._is_cut(item, ":/.-") or "month" in self._edge_roles(item, _LEFT))
         return item.role != "amount-of-money" or not self._is_cut(item, "'")
@@ -120,6 +122,14 @@ class Neighbours:
         return bool(_CODE.search(self._text, max(number.start - 1, 0), number.start + 1)) or bool(
             _CODE.match(self._text, number.end - 1)
         )
+
+    def _is_pronoun(self, number: Item) -> bool:
+        """As in "the second one" and "the blue one"."""
+        if number.words > 1 or "pronoun" not in self._edge_roles(number, _LEFT):
+            return False
+        at = bisect_left(self._spans, (number.start, 0))
+        before = [self._roles_at(start) for start, _ in self._spans[max(at - 2, 0) : at]]
+        return any(roles & {"the", "a", "shift", "ordinal"} for roles in before)
 
     def _starts_with_other_number(self, time: Item) -> bool:
         """As in "mesa para 5 para las 9", which is not five to nine."""

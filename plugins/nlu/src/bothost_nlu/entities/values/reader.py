@@ -42,6 +42,7 @@ _GIVES_WAY_TO = {
     "stay": {"duration"},
     "open_hours": {"number"},
     "lone_time": {"number", "duration"},
+    "lone_date": {"number", "ordinal"},
 }
 """Readings that would hide an entity of another dimension, and count only if that is not wanted."""
 _NO_VALUES = ("vague", "idiom")
@@ -107,7 +108,7 @@ class ValueReader:
         if not (candidates := [item for item in items if item.role in self._ranks]):
             return
         neighbours = Neighbours(plain, spans, gaps, items)
-        readings = self._longest((c for c in candidates if _counts(c, neighbours)), len(text))
+        readings = self._longest(candidates, neighbours, len(text))
         clauses = Clauses(plain, listed, [each for each in readings if each.role not in _NO_VALUES])
         for item in neighbours.whole_readings(readings):
             if item.role in TIMES:
@@ -118,7 +119,9 @@ class ValueReader:
                 span = {"start": item.start, "end": item.end}
                 yield {"dim": dim, **span, "body": body, "value": value}
 
-    def _longest(self, items: Iterable[Item], length: int) -> dict[Item, list[Item]]:
+    def _longest(
+        self, items: Iterable[Item], neighbours: Neighbours, length: int
+    ) -> dict[Item, list[Item]]:
         """Each with all the readings of its words that are as good."""
 
         def merit(item: Item) -> tuple[int, ...]:
@@ -128,10 +131,12 @@ class ValueReader:
             return item.start - item.end, rank, item.start, is_lone, item.words, not is_range
 
         taken, readings = bytearray(length), {}
-        for _, (item, *others) in groupby(sorted(items, key=merit), merit):
-            if not any(taken[item.start : item.end]):
-                taken[item.start : item.end] = b"\1" * (item.end - item.start)
-                readings[item] = [item, *others]
+        for _, (first, *others) in groupby(sorted(items, key=merit), merit):
+            if any(taken[first.start : first.end]):
+                continue
+            if standing := [each for each in (first, *others) if _counts(each, neighbours)]:
+                taken[first.start : first.end] = b"\1" * (first.end - first.start)
+                readings[standing[0]] = standing
         return readings
 
 

@@ -179,7 +179,8 @@ words:
   usual_hours 17 22: abendessen|tisch
   usual_hours 4 10: wecke(n|r|)|weck|frühstück
   past_cue: bestellt|gekauft|bezahlt|überwiesen|abgebucht|belastet|ausgegeben|erhalten habe
-  future_cue: wird|werden|soll(te|en|)|muss|sein|wenn|bis|ticket(s|)|karten|flug|hotel|zimmer|tisch|reise|termin
+  future_cue: wird|werden|soll(te|en|)|muss|sein|wenn|bis|ticket(s|)|karten|flug|hotel|zimmer|tisch|reise|termin|
+    buchen|reservieren
   word: gesten|eine uhr
   unread_after: (mon|diens|donners|frei|sams|sonn|werk)tags|mittwochs|jede(n|r|s|)
   statement: kontoauszug|auszug|umsätze|abrechnung|rechnung

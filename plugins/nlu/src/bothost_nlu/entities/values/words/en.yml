@@ -238,9 +238,10 @@ words:
   past_cue: (i|we) (just|already|) (paid|spent|bought|ordered|sent|transferred|received|withdrew|deposited)|
     (was|were|been|got) (charged|billed|debited|declined|stolen)|(did|have) (i|we) (spend|spent|pay|buy|earn)
   future_cue: will|'ll|to be|due|arrive(s|)|arriving|deliver(y|)|if|should|
-    ticket(s|)|flight|hotel|room|trip|reservation|booking|appointment
+    ticket(s|)|flight|hotel|room|trip|reservation|booking|appointment|book|reserve|schedule
   statement: statement(s|)|transactions|invoice|receipt(s|)
   doubtful: april|june
+  pronoun: one
   vague: may|march|second|sat|sun|mar|wed|now|jan|mon|am|early|late|back|earlier|later|time|fall|spring|
     c|p|grand|et|ct|lunch
   idiom: ones|no one|this one|that one|which one|new one|old one|other one|at one point|24/7|first name|

@@ -159,7 +159,7 @@ words:
   usual_hours 18 23: cena(r|)|mesa
   usual_hours 4 10: despiértame|despertador|desayun(o|ar)
   past_cue: pagué|compré|gasté|pedí|recibí|hice|transferí|cobraron|cobró
-  future_cue: que|llegue|entrega|entrada(s|)|billete(s|)|boleto(s|)|vuelo|hotel|habitación|cita
+  future_cue: que|llegue|entrega|entrada(s|)|billete(s|)|boleto(s|)|vuelo|hotel|habitación|cita|reserva(r|)
   word: vienes|al mar|santo domingo|domino|vieres
   statement: extracto|estado de cuenta|movimientos|factura
   counted: por ciento

@@ -179,7 +179,7 @@ words:
   usual_hours 18 22: dîner|table
   usual_hours 4 10: réveil(le|ler|lez|)|petit-déjeuner
   past_cue: (ai|avons) (payé|acheté|commandé|dépensé|reçu|envoyé)|été (débité|prélevé|facturé)(e|s|)
-  future_cue: sera|livraison|si|billet(s|)|place(s|)|vol|hôtel|chambre|rendez-vous
+  future_cue: sera|livraison|si|billet(s|)|place(s|)|vol|hôtel|chambre|rendez-vous|réserver
   word: javier|livres de|férier
   written_fraction 0.75: trois quarts
   statement: relevé|opérations|facture

@@ -167,7 +167,7 @@ words:
   usual_hours 18 22: cena(re|)|tavolo
   usual_hours 4 10: sveglia(mi|)|colazione
   past_cue: (ho|abbiamo) (pagato|comprato|acquistato|ordinato|speso|ricevuto)|(stato|hanno) addebitato
-  future_cue: sarà|consegna|se|bigliett(o|i)|volo|hotel|camera|appuntamento
+  future_cue: sarà|consegna|se|bigliett(o|i)|volo|hotel|camera|appuntamento|prenotare
   word: dominica
   written_fraction 0.75: tre quarti
   statement: estratto conto|movimenti|fattura

@@ -165,8 +165,9 @@ words:
   usual_hours 17 22: diner(en|)|avondeten|tafel(tje|)
   usual_hours 4 10: wek(ker|)|ontbijt
   past_cue: besteld|gekocht|betaald|overgemaakt|afgeschreven|uitgegeven
-  future_cue: wordt|worden|moet|zal|zijn|als|ticket(s|)|kaartje(s|)|vlucht|hotel|kamer|afspraak
+  future_cue: wordt|worden|moet|zal|zijn|als|ticket(s|)|kaartje(s|)|vlucht|hotel|kamer|afspraak|boeken|reserveren
   statement: afschrift|rekeningafschrift|transacties|factuur
+  particle: terug
   vague: een|nu|geen|niks|direct|zat|zon|vrij.|terug|later|half|acht
   idiom: goe(de|ie) (morgen|middag|avond)|tot morgen|fijn(e|) (weekend|avond|kerst)|zo|een uur of
 # Written as one word with the day before them: "maandagochtend".

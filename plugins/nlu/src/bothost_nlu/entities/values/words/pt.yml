@@ -65,7 +65,8 @@ words:
   for: por|durante
   but: mas
   about: aproximadamente|cerca de|mais ou menos
-  link: eu|me|você|é|está|tá|seria|se|que|para|pra|com|por|obrigad(o|a)|ok|não|pode|fica|tenho|vou
+  link: eu|me|você|é|está|tá|seria|se|que|para|pra|com|por|obrigad(o|a)|ok|não|pode|fica|tenho|vou|
+    tem|vai|dá|serve|funciona|mesmo
   # Dates
   weekday 0: segunda|2ª-feira
   weekday 1: terça|3ª-feira
@@ -154,7 +155,7 @@ words:
   usual_hours 18 22: jantar|mesa
   usual_hours 4 10: acord(e|ar)|despertador
   past_cue: paguei|comprei|gastei|pedi|recebi|transferi|fiz|cobraram|(fui|foi) cobrad(o|a)
-  future_cue: vai|será|entrega|chegar|ingresso(s|)|passage(m|ns)|voo|hotel|consulta
+  future_cue: vai|será|entrega|chegar|ingresso(s|)|passage(m|ns)|voo|hotel|consulta|reserva(r|)|agendar
   word: rio de janeiro|domino
   statement: extrato
   counted: por cento

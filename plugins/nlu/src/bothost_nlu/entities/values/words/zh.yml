@@ -170,7 +170,7 @@ words:
   usual_hours 17 22: 晚(饭|餐)
   usual_hours 4 10: 早(饭|餐)|叫醒|起床
   past_cue: 花了|买了|付了|扣了|转了
-  future_cue: 会|要|送|票|酒店
+  future_cue: 会|要|送|票|酒店|预(订|约)
   before_hour -15: 差一刻(钟|)
   weekday_holiday 5 6 2: 母亲节
   weekday_holiday 6 6 3: 父亲节
