@@ -505,6 +505,18 @@ def test_bookmarks_find_their_wrapped_titles_and_the_contents_are_left_out():
     ]
 
 
+def test_a_header_that_names_each_section_is_left_out():
+    document = FPDF()
+    document.set_font("helvetica", size=11)
+    for name in ["GIFTS", "SHOES", "BOOKS"]:
+        document.add_page()
+        document.text(20, 22, f"CHAPTER 1. RETURNS / {name}")
+        for line in range(2):
+            document.text(20, 40 + line * 5, "Send it back.")
+    text = read_text(REGISTRY, "a.pdf", bytes(document.output()))
+    assert set(text.split()) == {"Send", "it", "back."}
+
+
 def placed(*pages):
     """A PDF of pages, each a list of rows, each a list of texts that stand side by side."""
     document = FPDF()

@@ -1,5 +1,6 @@
 """PDF. Its bookmarks are its headings, and what a page's end cuts is made whole."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,6 +18,10 @@ from bothost_knowledge.readers.text import ITEM, MIN_WRAPPED_LENGTH, space_betwe
 
 MAX_PAGES = 5000
 CONTENTS_WITHIN_PAGES = 20
+TELLING_LETTERS = 20
+_LINE = re.compile(r"(?<![^\n\0])[^\n\0|][^\n\0]*")
+_LABEL = re.compile(r"^(?:.{0,40}: |[A-Z]?[\d. ]+)")
+_NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 def read_pdf(data: bytes) -> list[Block]:
@@ -60,29 +65,44 @@ def _bookmarks(document: PdfDocument) -> dict[int, list[Block]]:
 
 def _is_contents(page: list[Block], bookmarks: dict[int, list[Block]], number: int) -> bool:
     """A table of contents would match every question, and answer none."""
-
-    def letters(text: str) -> str:
-        return regex.sub(r"\PL", "", text).lower()
-
-    text = letters("".join(block.text for block in page))
-    later = {letters(mark.text) for at, marks in bookmarks.items() if at > number for mark in marks}
+    text = _letters("".join(block.text for block in page))
+    later = {
+        _letters(mark.text) for at, marks in bookmarks.items() if at > number for mark in marks
+    }
     listed = [title for title in later if title in text]
-    return len(listed) >= 5 and sum(map(len, listed)) > 0.7 * len(text)
+    return len(listed) >= 5 and sum(map(len, listed)) > 0.7 * sum(map(str.isalpha, text))
 
 
 def _with_headings(blocks: list[Block], headings: list[Block]) -> Iterator[Block]:
     """Each bookmark takes the place of its title on the page, or else comes at once."""
     for heading in headings:
-        # On the page it may have a number, other quotes, and line breaks, even between blocks.
-        title = r"[^\w|]*".join(regex.findall(r"\w", heading.text))
-        line = rf"(?i)(?<![^\n\0])(?:[A-Z]?[\d. ]*|[^\n\0]{{0,40}}: ){title}[^\w\n\0|]*(?![^\n\0])"
-        text = "\0".join(block.text for block in blocks)
-        if title and (found := regex.search(line, text)):
-            before, after = text[: found.start()].split("\0"), text[found.end() :].split("\0")
+        if found := _title_in(text := "\0".join(block.text for block in blocks), heading.text):
+            before, after = text[: found[0]].split("\0"), text[found[1] :].split("\0")
             yield from map(_with_text, blocks, before)
             blocks = list(map(_with_text, blocks[-len(after) :], after))
         yield heading
     yield from blocks
+
+
+def _title_in(text: str, title: str) -> tuple[int, int] | None:
+    """On the page it may have a number, other quotes, and line breaks, even between blocks."""
+    wanted, lines = _letters(title), list(_LINE.finditer(text))
+    for first, line in enumerate(lines):
+        for written in (_letters(line[0]), _letters(_LABEL.sub("", line[0]))):
+            last = first
+            while written and wanted.startswith(written):
+                if written == wanted:
+                    return line.start(), lines[last].end()
+                if (last := last + 1) == len(lines):
+                    break
+                written += _letters(lines[last][0])
+    # It runs into its text, or is worded a little differently.
+    begun = (line.start() for line in lines if wanted[:TELLING_LETTERS] in _letters(line[0][:60]))
+    return next(((start, start) for start in begun if len(wanted) >= TELLING_LETTERS), None)
+
+
+def _letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", text).lower()
 
 
 def _with_text(block: Block, text: str) -> Block:

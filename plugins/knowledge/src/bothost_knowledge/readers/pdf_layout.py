@@ -22,6 +22,7 @@ MAX_GARBLED_SHARE = 0.1
 MARGIN = 0.1
 """The share of a page's height in which a header can be."""
 OUTER_MARGIN = 0.06
+CHAPTER_LABEL_LENGTH = 12
 MAX_NARROW_LENGTH = 25
 """Lines that are all this short were not wrapped."""
 _GARBLED = regex.compile(r"(?!\s)[\p{Cc}\p{Co}\p{Cn}\ufffd]")
@@ -76,6 +77,7 @@ def _running_lines(pages: list[ParsedPage]) -> Iterator[dict[int, str]]:
         for line in lines.values()
         for form in forms(line, n)
     )
+    headers = _changing_headers(pages)
     for n, lines in enumerate(margins):
         # A chapter's own header is on few pages, but lies beyond where any page's text begins.
         outer = {y for y in lines if not OUTER_MARGIN < y / pages[n].height < 1 - MARGIN}
@@ -83,9 +85,25 @@ def _running_lines(pages: list[ParsedPage]) -> Iterator[dict[int, str]]:
             y: line
             for y, line in lines.items()
             if _PAGE_NUMBER.fullmatch(line)
+            or y == headers.get(n)
             or max(counts[form] for form in forms(line, n))
             > (1 if y in outer else max(1, len(pages) / 3))
         }
+
+
+def _changing_headers(pages: list[ParsedPage]) -> dict[int, int]:
+    """By page, where a header is that begins with the chapter and goes on with the section."""
+    tops: dict[int, int] = {}
+    set_apart: Counter[tuple[int, str]] = Counter()
+    for n, page in enumerate(pages):
+        if len(lines := _lines(page.text_items)) > 2:
+            y, second, third = sorted(lines)[:3]
+            size = max(item.height for item in page.text_items if round(item.y) == y)
+            if y < MARGIN * page.height and size < 1.1 * median(i.height for i in page.text_items):
+                tops[n] = y
+                set_apart[y, lines[y][:CHAPTER_LABEL_LENGTH]] += second - y > 1.5 * (third - second)
+    places = Counter(y for y, label in set_apart.elements() if set_apart[y, label] > 1)
+    return {n: y for n, y in tops.items() if places[y] > max(2, len(pages) / 3)}
 
 
 def _blocks(page: ParsedPage, running: dict[int, str]) -> Iterator[Block]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cache
 from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
@@ -45,6 +46,7 @@ def _is_xlsx(data: bytes) -> bool:
 def _rows(sheet: Any) -> Iterator[Row]:
     """Of a sheet that it streams, only openpyxl's parser knows what is hidden or merged."""
     book = sheet.parent
+    number_format = cache(lambda style: ReadOnlyCell(sheet, 1, 1, 0, "n", style).number_format)
     rows: dict[int, Row] = {}
     with sheet._get_source() as source:
         parser = WorkSheetParser(
@@ -61,8 +63,8 @@ def _rows(sheet: Any) -> Iterator[Row]:
                 hidden_rows.add(number)
             for cell in cells:
                 if cell["value"] is not None and cell["data_type"] != "e":
-                    code = ReadOnlyCell(sheet, **cell).number_format
-                    _fill(rows.setdefault(number, []), cell["column"], [shown(cell["value"], code)])
+                    text = shown(cell["value"], number_format(cell["style_id"]))
+                    _fill(rows.setdefault(number, []), cell["column"], [text])
     _fill_merged(rows, parser.merged_cells.mergeCell if parser.merged_cells else [])
     hidden_columns = {
         column
