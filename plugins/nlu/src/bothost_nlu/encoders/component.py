@@ -170,7 +170,8 @@ class Encoder(Component):
             try:
                 if preferred.is_sentence_model():
                     return preferred.read(report)
-                report(f"{preferred.name} is no sentence model, so {self._source.name} stands in.")
+                cause = "is not published as a sentence-transformers model"
+                report(f"{preferred.name} {cause}, so {self._source.name} stands in.")
             except Unavailable as error:
                 do_with(self._source, error)
         try:
