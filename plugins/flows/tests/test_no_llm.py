@@ -133,8 +133,11 @@ async def test_the_chinese_example(chat):
     bot = await chat((Path(__file__).parents[3] / "examples/restaurant-zh/bot.yml").read_text())
     assert await bot.say("我想订明天四个人的位子") == ["坐大厅还是包间？"]
     assert "22:00" in (await bot.say("你们几点关门"))[0]
-    for text in ("包厢吧", "我姓王"):
+    for text in ("包厢吧", "张伟"):
         await bot.say(text)
-    assert (await bot.say("不对，改成五个人"))[-1] == f"王，{TOMORROW}，5 位，包间，对吗？"
+    assert (await bot.say("不对，改成五个人"))[-1] == f"张伟，{TOMORROW}，5 位，包间，对吗？"
     assert (await bot.say("是的没错"))[0].startswith("已为您订好")
     assert await bot.say("能帮我留张桌子吗") == ["请问哪天来？"]
+    for text in ("明天，两个人", "大厅"):
+        await bot.say(text)
+    assert (await bot.say("我姓王"))[-1].startswith("王，")

@@ -171,10 +171,11 @@ async def test_a_negated_example_falls_back(language, example, negated, asked):
         assert await intents_of(bot, negated, asked) == ["nlu_fallback", "cancel"]
 
 
-async def test_accents_may_be_left_out():
+async def test_accents_may_be_left_out_and_arabic_letters_may_vary():
     intents = {"air": ["avião", "aéreo"], "health": ["saúde", "médico"], "lift": ["aviso", "sauna"]}
+    intents["help"] = ["کمک کنید"]
     async with open_bot(bot_files(intents, NO_ENCODER, "DIETClassifier")) as bot:
-        for text, intent in [("aviao", "air"), ("saude", "health")]:
+        for text, intent in [("aviao", "air"), ("saude", "health"), ("كمك كنيد", "help")]:
             found = (await bot.parse(text))["intent"]
             assert (found["name"], found["confidence"] > 0.95) == (intent, True)
 

@@ -101,6 +101,8 @@ class FlowMatcher(Component):
         best, needed = scores.max(initial=0), bar.value[1]
         is_settled = best >= VERBATIM or (may_be_answer and best < HINT)
         if not is_settled and (meanings := await self._meanings(text)) is not None:
+            if may_be_answer:  # to an encoder, a name that it does not know is like a greeting
+                meanings = np.where(scores >= HINT, meanings, 0)
             scores, needed = LEXICAL_SHARE * scores + (1 - LEXICAL_SHARE) * meanings, bar.value[0]
         elif not (is_settled or may_be_answer):
             scores = np.maximum(scores, self._ngrams.scores(await self._without_values(text)))

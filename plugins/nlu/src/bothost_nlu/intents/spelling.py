@@ -12,6 +12,8 @@ MAX_LETTERS = 30
 MIN_LETTERS_WITHOUT_CONTEXT = 4
 
 _HELD_KEY = re.compile(r"(.)\1\1+")
+_ARABIC_VARIANTS = str.maketrans("يىكةأإآ", "ییکهااا", "".join(map(chr, range(0x64B, 0x653))) + "ـ")
+"""Keyboards and habits differ in these letters, the vowel signs and the stretching stroke."""
 
 IsWord = Callable[[str], bool]
 
@@ -32,6 +34,9 @@ class Speller:
         unknown = [at for at, word in enumerate(plain) if _is_spelt(word) and not index.count(word)]
         for at in unknown[:MAX_UNKNOWN_WORDS]:
             left, word, right = plain[at - 1 : at + 2]
+            if same := self._by_variant.get(word.translate(_ARABIC_VARIANTS)):
+                found[words[at - 1]] = self._spellings[same]
+                continue
             if not (candidates := set(self._candidates(word))):
                 continue
             is_doubtful = len(word) < MIN_LETTERS_WITHOUT_CONTEXT or is_word(words[at - 1])
@@ -66,6 +71,10 @@ class Speller:
     @cached_property
     def _spellings(self) -> dict[str, str]:
         return {unaccented(word): word for word in self._index.words() if _is_spelt(word)}
+
+    @cached_property
+    def _by_variant(self) -> dict[str, str]:
+        return {w.translate(_ARABIC_VARIANTS): w for w in self._spellings if not w.isascii()}
 
     @cached_property
     def _by_deletion(self) -> dict[str, list[str]]:
