@@ -19,6 +19,20 @@ FILES = {
     "docs/app.md": "# Desktop app\n\nYes.\n\n## Installation\n\nIt runs on Windows and macOS.",
     "docs/errors.md": "# Error E-71\n\nReplace the fuse.\n\n# Error E-17\n\nClean the filter.",
     "docs/parts.md": f"# Parts\n\n| Code | Name | Price |\n| --- | --- | --- |\n{PARTS}",
+    "docs/faq.md": """# Selling
+
+**Is there a minimum age to sell?**
+Yes, 18 years.
+
+**Can I speed up my application?**
+No. See [the rules](../rules.md).
+
+**I forgot which login I used to apply.** Try your phone number.
+
+Q: Is there a fee for listing?
+A: None at all.""",
+    "docs/buyers.md": "# Buyers\n\n## Lost parcels\n\nIf a parcel is lost, we refund you.",
+    "docs/sellers.md": "# Sellers\n\n## Lost parcels\n\nIf a parcel is lost, claim the insurance.",
     "docs/terms.md": """# Terms
 
 Our warehouse is in Parma, and is closed at weekends and on public holidays. Orders that reach us
@@ -64,6 +78,11 @@ async def test_with_no_model_the_part_that_answers_is_quoted():
             ("P9333", UNKNOWN, "Washer"),
             ("e71", "fuse", "filter"),
             ("what does error E-42 mean", UNKNOWN, "fuse"),
+            ("minimum age to sell", "**Is there a minimum age to sell?**\nYes, 18", "speed"),
+            ("can u speed up my application", "No. See the rules.\n\nSource", "phone"),
+            ("listing fee?", "**Is there a fee for listing?**\nNone at all.", "A:"),
+            ("my parcel is lost", "**Buyers, Lost parcels**\nIf a parcel", UNKNOWN),
+            ("lost parcel", "**Sellers, Lost parcels**\nIf a parcel", UNKNOWN),
             ("how long is a gift card valid", "three years", "Parma"),
         ]:
             [answer] = await bot.say(question, question)
@@ -121,6 +140,32 @@ async def test_an_answer_keeps_to_the_agents_persona_and_need_not_cite():
         assert reply.text == f"We take PayPal. Klarna: {UNKNOWN}"
         assert "footer" not in reply.metadata
         assert llm.requests[1]["messages"][0]["content"].startswith("You are Pip. Never promise")
+
+
+async def test_a_model_spells_out_a_word_that_a_large_base_lacks(embedder):
+    files = {f"docs/{n}.txt": f"Washer {n} is made of steel." for n in range(50)}
+    files["docs/pay.txt"] = "We accept American Express."
+    base = "knowledge: {help: {sources: docs}}\nagent: false\n"
+    async with ScriptedLlm("Do you accept American Express?", "Yes [1].", "We do.") as llm:
+        files["bot.yml"] = f"{base}{llm.config}  words: {{type: words, size: 999}}"
+        async with open_bot(files, extra=embedder.plugin) as bot:
+            assert await bot.say("do u take amex") == ["Yes [1].\n\n[1] pay"]
+            assert (await bot.say("accept american exprss?", "b"))[0].startswith("We do.")
+            assert bot.bot.model.context.services("knowledge")["help"].reranker is None
+
+
+async def test_an_agents_prompt_holds_a_passage_that_barely_fits():
+    agent = "agent: {actions: {RAG: {description: Look it up.}}}"
+    async with ScriptedLlm({"action": "RAG"}, "Yes.") as llm, shop(llm.config + agent) as bot:
+        assert await bot.say("do u take amex") == ["Yes."]
+        assert "American Express" in llm.prompts[-1]
+
+
+async def test_the_embedder_follows_the_documents_language(open_base, embedder):
+    await (await open_base({"a.txt": "退款会原路退回到您的付款账户，一般需要三个工作日。"})).stop()
+    base = await open_base()
+    assert "multilingual" in base.embedder.identity
+    assert await base.search("Where does my refund go?")
 
 
 async def test_a_reranker_that_is_none_is_refused():

@@ -36,6 +36,9 @@ def search(start, export):
             near = Passage("near", "a.md", 1, {"tags": ["A", "b"]}, 0.9)
             return [near, Passage("far", "b.md", 1, {}, 0.35)]
 
+        async def candidates(self, query, limit=5, **options):
+            return [Passage("barely", "c.md", 1, {}, 0.2)]
+
     class Plugin:
         @hookimpl
         def register_knowledge(self):
@@ -49,13 +52,20 @@ def search(start, export):
         def read_connections(self):
             self.project.connections.services["knowledge"] = {"base": Spec("recording")}
 
-    async def run(text="hi", **inputs):
+    async def run(text="hi", then="answerNode", **inputs):
         flow = export().add("find", "datasetSearchNode", "start", userChatInput=QUERY, **inputs)
-        flow.add("say", "answerNode", "find", text=["find", "quoteQA"])
+        found = ["find", "quoteQA"]
+        flow.add("say", then, "find", text=found, quoteQA=found, userChatInput=QUERY)
         bot = await start(flow.data, extra={"facts": Plugin()})
         return (await bot.say(text))[0], asked
 
     return run
+
+
+async def test_only_a_model_is_shown_a_passage_that_barely_fits(search, llm):
+    llm.script.append("Yes.")
+    await search(then="chatNode")
+    assert "barely" in llm.prompts[0] and "barely" not in (await search())[0]
 
 
 @pytest.mark.parametrize(

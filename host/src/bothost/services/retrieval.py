@@ -102,6 +102,17 @@ class Knowledge(BotPart, ABC):
         are left out, so an unrelated query finds nothing; with 0, it finds the nearest ones.
         """
 
+    async def candidates(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        mode: SearchMode | None = None,
+        filters: JsonObject | None = None,
+    ) -> list[Passage]:
+        """Like `search`, for a model that will judge them: those that barely fit may come too."""
+        return await self.search(query, limit, mode=mode, filters=filters)
+
 
 @dataclass(frozen=True)
 class Block:

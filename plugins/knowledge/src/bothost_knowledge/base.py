@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import AsyncIterator, Container
+from collections.abc import AsyncIterator, Container, Iterable
 from contextlib import asynccontextmanager
 from itertools import accumulate
 from urllib.parse import quote
@@ -13,17 +13,17 @@ from bothost.errors import Refusal
 from bothost.events import Event
 from bothost.jsonio import JsonObject
 from bothost.masking import HIDDEN
-from bothost.parts import Context, Spec
+from bothost.parts import Context
 from bothost.secret_slots import masked
 from bothost.services.retrieval import Embedder, Knowledge, Passage, Progress, Reranker, SearchMode
 from bothost.threads import cancel_all
-from bothost_knowledge import teaching
+from bothost_knowledge import models, teaching
 from bothost_knowledge.changes import Changes
 from bothost_knowledge.index.catalog import Catalog
 from bothost_knowledge.index.chroma import Vectors
 from bothost_knowledge.index.folder import IndexFolder, run_to_end
 from bothost_knowledge.index.ranking import Query
-from bothost_knowledge.index.records import Chunker, Entry, Key
+from bothost_knowledge.index.records import Chunker, Entry, Key, Update
 from bothost_knowledge.index.terms import normalised
 from bothost_knowledge.progress import print_progress
 from bothost_knowledge.reranker import rerank
@@ -34,7 +34,6 @@ MAX_QUERY_LENGTH = 2000
 CANDIDATE_RELEVANCE = 0.12
 FOREIGN_CANDIDATE_RELEVANCE = 0.04
 """The least for a passage that will be judged. Embedders miss more in other languages."""
-CROSS_ENCODER = "cross-encoder"
 MOSTLY = 0.9
 INDEXING_WAIT_SECONDS = 3
 """How long a search waits for what was just taught to be indexed, as it may behind a long sync."""
@@ -52,9 +51,12 @@ class Documents(Knowledge):
         self._sources = Sources(settings.sources, self._chunker, context)
         self._sources.check()
         self.syncs_in_training = settings.index_in_training
-        self.embedder = _embedder_of(context)
+        configured = models.configured_embedder(context)
+        embedder = configured or _shared_embedder(context)
+        is_english_only = not configured and self._chunker.language == "en"
+        self._english_embedder = embedder if is_english_only else None
         path = context.state_folder / "knowledge" / quote(self.name, safe="").replace(".", "%2E")
-        self._index = IndexFolder(path, settings.chroma, self.embedder)
+        self._index = IndexFolder(path, settings.chroma, embedder)
         self._log: teaching.TeachingLog | None = None
         self.reranker: Reranker | None = None
         """The local one, which judges what to quote. An endpoint orders each search instead."""
@@ -102,9 +104,11 @@ class Documents(Knowledge):
             changes.add(pages, {k[1]: known.get(k) for k in earlier if known.get(k) != earlier[k]})
             updates = [u for u in changes.documents.values() if u.entry != known.get(u.entry.key)]
             removed = [key for key in known if key[1] not in changes.documents]
+            await self._choose_embedder(catalog, updates)
             await self._index.change(catalog, updates, removed, progress)
-            english_share = await run_to_end(catalog.share_in, "en")
-        self._is_english = self._chunker.language == "en" and english_share >= MOSTLY
+            languages = await run_to_end(catalog.languages)
+        is_mostly_english = languages["en"] >= MOSTLY * languages.total()
+        self._is_english = self._chunker.language == "en" and is_mostly_english
         await self._load_reranker()
         self._unread = changes.unread
         return changes
@@ -152,18 +156,31 @@ class Documents(Knowledge):
         return within(found[:limit], settings.max_tokens if max_tokens is None else max_tokens)
 
     async def candidates(
-        self, query: str, limit: int, filters: JsonObject | None = None
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        mode: SearchMode | None = None,
+        filters: JsonObject | None = None,
     ) -> list[Passage]:
-        """Passages for something that will judge them, so those that barely fit too."""
         least = CANDIDATE_RELEVANCE if self._is_english else FOREIGN_CANDIDATE_RELEVANCE
         if "min_relevance" in self.settings.model_fields_set:
             least = self.settings.min_relevance
-        return await self.search(query, limit, filters=filters, min_relevance=least)
+        return await self.search(query, limit, mode=mode, filters=filters, min_relevance=least)
 
     async def corrected(self, query: str) -> str:
         """As it is searched for. One with a secret stays, since a changed secret is not masked."""
         text = query.strip()[:MAX_QUERY_LENGTH].encode(errors="replace").decode()
         return await self._index.corrected(text) if masked(text) == text else text
+
+    async def missing_words(self, query: str) -> dict[str, bool]:
+        """Those that no document has in any spelling, and whether the dictionary has each."""
+        await self._catch_up()
+        return await self._index.missing_words(await self.corrected(query))
+
+    @property
+    def embedder(self) -> Embedder:
+        return self._index.embedder
 
     @property
     def size(self) -> int:
@@ -233,6 +250,7 @@ class Documents(Knowledge):
     @asynccontextmanager
     async def _writing(self, progress: Progress, then_load: bool = False) -> AsyncIterator[Catalog]:
         async with self._index.writing(progress) as catalog:
+            await self._choose_embedder(catalog)
             version = await self._index_taught(catalog, progress)
             yield catalog
             if then_load or self._index.is_loaded:
@@ -251,22 +269,24 @@ class Documents(Knowledge):
             await self._index.change(catalog, updates, removed, progress)
         return version
 
+    async def _choose_embedder(self, catalog: Catalog, updates: Iterable[Update] = ()) -> None:
+        """By the documents' language. An index that has vectors keeps them."""
+        if not self._english_embedder or self.embedder is not self._english_embedder:
+            return
+        if (await run_to_end(catalog.state)).embedder == self.embedder.identity and (
+            await run_to_end(catalog.count)
+        ):
+            return
+        languages = await run_to_end(catalog.languages)
+        languages.update(record.language for update in updates for record in update.records or ())
+        self._index.embedder = await models.embedder_for(languages, self.context, self.embedder)
+
     async def _load_reranker(self) -> None:
         wanted = self.settings.reranker
-        is_offered = wanted is True and CROSS_ENCODER in self.context.registry.names("models")
-        if not (is_offered or isinstance(wanted, str)):
-            return
-        settings = {"english_only": self._is_english} if is_offered else {"model": wanted}
-        reranker = self.context.connect("models", Spec(CROSS_ENCODER, settings, self.where))
-        self.context.problems.raise_errors()
-        try:
-            await reranker.load()
-        except BotError as error:
-            if not is_offered:
-                raise
-            logger.warning("%s Quotations are chosen without a reranker.", error)
-        else:
-            self.reranker = reranker
+        if isinstance(wanted, str):
+            self.reranker = await models.local_reranker(self, wanted, self._is_english)
+        elif wanted is True and models.needs_reranker(self):
+            self.reranker = await models.local_reranker(self, None, self._is_english)
 
     async def _vector(self, text: str) -> Vectors | None:
         try:
@@ -290,15 +310,7 @@ def within(passages: list[Passage], max_tokens: int | None) -> list[Passage]:
     return passages[: max(1, fitting)]
 
 
-def _embedder_of(context: Context) -> Embedder:
-    """The configured one, or else the local one, which all of a bot's bases share."""
-    embedders = [m for m in context.services("models").values() if isinstance(m, Embedder)]
-    embedders += [
-        b.embedder for b in context.services("knowledge").values() if type(b) is Documents
-    ]
-    embedder: Embedder | None = next(iter(embedders), None) or context.connect(
-        "models", Spec("onnx")
-    )
-    if embedder is None:
-        raise BotError("Knowledge needs an embedder. Install bothost-nlu, or add one under 'llms'.")
-    return embedder
+def _shared_embedder(context: Context) -> Embedder:
+    """The local one, which all of a bot's bases share."""
+    others = (base for base in context.services("knowledge").values() if type(base) is Documents)
+    return next((base.embedder for base in others), None) or models.local_embedder(context)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bothost_knowledge.index.records import Entry, Update
 
-READING_VERSION = 4
+READING_VERSION = 5
 """Raise it when the readers or the chunks change, and each file is read again."""
 EMPTY = "It has no text."
 UNKNOWN_TYPE = "No plugin reads this type of file."

@@ -16,7 +16,7 @@ from bothost.jsonio import JsonObject
 from bothost.masking import HIDDEN
 from bothost.prompts import RASA_SPEAKERS, Prompt, chat_messages, escape, recent_events, transcript
 from bothost.secret_slots import masked
-from bothost.services import ChatModel, ChatRequest
+from bothost.services import ChatModel, ChatRequest, Knowledge
 from bothost.services.chat import chat_model
 from bothost_knowledge.answers import citations, evidence, refusals
 from bothost_knowledge.answers.evidence import Evidence
@@ -66,9 +66,14 @@ class Answer(Action):
             self.model = chat_model(self.context, llm if isinstance(llm, str) else None)
         self._prompt = Prompt(text, lenient=True) if (text := self.settings.template) else None
 
+    @property
+    def base(self) -> Knowledge:
+        base: Knowledge = self.context.services("knowledge")[str(self.settings.knowledge)]
+        return base
+
     async def gather(self, view: View, queries: list[str], judged: bool = False) -> Evidence | None:
-        """What the model is shown. With none, or if `judged`, the one passage to quote."""
-        finder = Finder(self.context.services("knowledge")[str(self.settings.knowledge)], view)
+        """What the model is shown. With none, or if `judged`, the passages to quote."""
+        finder = Finder(self.base, view)
         if self.model and not judged:
             return await finder.candidates(queries, self.settings.passages)
         return await finder.quotation(queries)
@@ -79,7 +84,7 @@ class Answer(Action):
         found, done = Evidence.of_this_message(turn), []
         was_proposed = found is not None and _is_side_question(turn, self.name)
         if not (found and found.knowledge == self.settings.knowledge):
-            found = await self.gather(turn, await evidence.queries(turn, self.model))
+            found = await self.gather(turn, await evidence.queries(turn, self.model, [self.base]))
             done = [found.event()] if found else []
         if found and (reply := await self.reply(turn, found)):
             return [*done, reply]
@@ -98,9 +103,10 @@ class Answer(Action):
             quotation = await self.gather(turn, [found.query], judged=True)
         if not quotation:
             return None
-        language, best = self.context.language, {1: quotation.passages[0]}
-        footer = citations.footer(best, language, False) if self.settings.citations else ""
-        return citations.cited(best[1].text, footer, best, language)
+        language, used = self.context.language, dict(enumerate(quotation.passages, 1))
+        footer = citations.footer(used, language, False) if self.settings.citations else ""
+        text = citations.quotation(quotation.passages, language)
+        return citations.cited(text, footer, used, language)
 
     async def _messages(self, turn: Turn, found: Evidence) -> list[JsonObject]:
         if self._prompt:

@@ -10,19 +10,22 @@ from bothost.events import Event, is_user
 from bothost.jsonio import dumps
 from bothost.language import Language
 from bothost.prompts import chat_messages, clip, escape, recent_events, transcript
-from bothost.services import ChatModel, ChatRequest, Passage
+from bothost.services import ChatModel, ChatRequest, Knowledge, Passage
 from bothost_knowledge.answers.citations import title_of
+from bothost_knowledge.base import Documents
 
 FOUND = "knowledge.found"
 HISTORY_TURNS = 4
 HISTORY_TOKENS = 800
 QUESTION_TOKENS = 200
 PASSAGE_TOKENS = 3000
+FEW_CHUNKS = 40
+"""Among no more, even a passage that barely fits is likely to be shown to the model."""
 
 _REWRITE = (
     "Rewrite the user's last message as a question that can be understood without the "
-    "conversation, in the same language. If it already can be, repeat it. Do not answer it. "
-    "Write only the question."
+    "conversation, in the same language. Correct its spelling, and write out abbreviations. "
+    "If it needs no change, repeat it. Do not answer it. Write only the question."
 )
 
 logger = logging.getLogger("bothost")
@@ -36,7 +39,7 @@ class Evidence(msgspec.Struct):
     knowledge: str
     passages: list[Passage]
     confidence: float | None = None
-    """If a reranker has judged: that the one passage answers."""
+    """If a reranker has judged: that the first passage answers."""
 
     def event(self) -> Event:
         return {"event": FOUND, **msgspec.to_builtins(self)}
@@ -68,14 +71,17 @@ def message_text(view: View) -> str:
     return "" if text.startswith("/") or view.state.is_external else text
 
 
-async def queries(view: View, model: ChatModel | None) -> list[str]:
+async def queries(view: View, model: ChatModel | None, bases: Iterable[Knowledge]) -> list[str]:
     """To try in order: the message as it would stand alone, then as it was written."""
     if not (text := message_text(view)):
         return []
     if any(event["event"] == commands.EVENT for event in view.new_events):
         return [text]  # a bot with flows has spent its one call on understanding
-    said = chat_messages(await recent_events(view, HISTORY_TURNS, HISTORY_TOKENS)) if model else []
-    if model is None or sum(message["role"] == "user" for message in said) < 2:
+    if model is None:
+        return [text]
+    said = chat_messages(await recent_events(view, HISTORY_TURNS, HISTORY_TOKENS))
+    is_first = sum(message["role"] == "user" for message in said) < 2
+    if is_first and not await _is_obscure(text, bases):
         return [text]
     clipped = ({**m, "content": clip(m["content"], QUESTION_TOKENS)} for m in said)
     messages = [
@@ -89,6 +95,16 @@ async def queries(view: View, model: ChatModel | None) -> list[str]:
         logger.warning("A question is searched as it was written. %s", error)
         return [text]
     return list(dict.fromkeys([answer.text.strip().strip('"') or text, text]))
+
+
+async def _is_obscure(text: str, bases: Iterable[Knowledge]) -> bool:
+    """No passage fits, and it has a word such as "amex", which only a model may know."""
+    for base in bases:
+        if not isinstance(base, Documents) or base.size <= FEW_CHUNKS:
+            return False
+        if all((await base.missing_words(text)).values()) or await base.search(text, 1):
+            return False
+    return True
 
 
 def quoted(passages: Iterable[Passage], language: Language) -> str:

@@ -1,4 +1,4 @@
-"""Find what one base has for a message: passages for a model to judge, or one to quote."""
+"""Find what one base has for a message: passages for a model to judge, or to quote."""
 
 from bothost import View
 from bothost.services import Knowledge, Passage
@@ -21,7 +21,7 @@ class Finder:
         base, loose = self._base, []
         for query in queries:
             if not isinstance(base, Documents):
-                if passages := await base.search(query, limit):
+                if passages := await base.candidates(query, limit):
                     return self._evidence(query, passages)
             elif passages := await base.candidates(query, limit):
                 budget = base.settings.max_tokens or SHOWN_TOKENS
@@ -47,10 +47,8 @@ class Finder:
             return None
         earlier = await Evidence.of_previous_message(self._view)
         earlier = earlier if earlier and earlier.knowledge == base.name else None
-        if not (answer := await Judge(base, base.reranker).answer(query, earlier)):
-            return None
-        passage, confidence = answer
-        return self._evidence(query, [passage], confidence)
+        passages, confidence = await Judge(base, base.reranker).answer(query, earlier)
+        return self._evidence(query, passages, confidence) if passages else None
 
     def _evidence(
         self, query: str, passages: list[Passage], confidence: float | None = None

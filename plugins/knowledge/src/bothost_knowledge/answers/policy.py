@@ -60,7 +60,7 @@ class KnowledgePolicy(Policy):
 
     async def _best_of(self, answers: list[Answer], view: View, judged: bool) -> Proposal | None:
         model = next((answer.model for answer in answers if answer.model), None)
-        asked = await queries(view, model)
+        asked = await queries(view, model, [answer.base for answer in answers])
         found = await best_evidence(answers, view, asked, judged)
         return await side_answer(view, *found) if found else None
 

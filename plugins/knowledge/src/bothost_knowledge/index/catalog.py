@@ -2,6 +2,7 @@
 
 import sqlite3
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -94,10 +95,9 @@ class Catalog:
     def count(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM chunks").fetchone()[0])
 
-    def share_in(self, language: str) -> float:
-        """Of the chunks. With none, it is 1."""
-        query = "SELECT coalesce(avg(language = ?), 1) FROM chunks"
-        return float(self._db.execute(query, [language]).fetchone()[0])
+    def languages(self) -> Counter[str]:
+        """How many chunks are in each."""
+        return Counter(dict(self._db.execute("SELECT language, count(*) FROM chunks GROUP BY 1")))
 
     def records(self, ids: Iterable[int]) -> list[Record]:
         rows = self._db.execute(f"SELECT * FROM chunks WHERE id {_AMONG}", [_json(ids)])

@@ -49,7 +49,7 @@ class IndexFolder:
         self._path = path
         self._file = path / "catalog.db"
         self._server = server
-        self._embedder = embedder
+        self.embedder = embedder
         self._writers = asyncio.Lock()
         self._searchers = asyncio.Lock()
         self._searching = threading.Lock()
@@ -97,7 +97,7 @@ class IndexFolder:
 
     async def check_embedder(self, catalog: Catalog, progress: Progress) -> None:
         state = await run_to_end(catalog.state)
-        if not await still_fits(state.calibration, self._embedder):
+        if not await still_fits(state.calibration, self.embedder):
             await run_to_end(catalog.set_state, replace(state, embedder=""))
         await self.change(catalog, [], [], progress)
 
@@ -122,6 +122,10 @@ class IndexFolder:
         assert self._ranking
         return await asyncio.to_thread(self._ranking.corrected, query)
 
+    async def missing_words(self, query: str) -> dict[str, bool]:
+        assert self._ranking
+        return await asyncio.to_thread(self._ranking.speller.missing, query)
+
     async def search(self, query: Query) -> list[Passage]:
         async with self._searchers:  # they wait here, and not each in a thread
             return await asyncio.to_thread(self._search, query)
@@ -132,7 +136,7 @@ class IndexFolder:
             if self._reader.revision() != self._ranking.state.revision:
                 self._follow_other_process(self._reader)
                 query = with_fields(query, up_to_revision=self._ranking.state.revision)
-            if self._ranking.state.embedder != self._embedder.identity:
+            if self._ranking.state.embedder != self.embedder.identity:
                 logger.warning("%s was built with another embedder. Restart the bot.", self._path)
                 query = with_fields(query, vector=None)
             return self._ranking.search(query, self._reader, self._chroma)
@@ -147,9 +151,9 @@ class IndexFolder:
         self, catalog: Catalog, updates: list[Update], removed: list[Key], progress: Progress
     ) -> None:
         """Add vectors, commit, then delete vectors. Cut short, it leaves old chunks or new ones."""
-        old, identity = await run_to_end(catalog.state), self._embedder.identity
+        old, identity = await run_to_end(catalog.state), self.embedder.identity
         is_calibrated = old.embedder == identity
-        calibration = old.calibration if is_calibrated else await calibrate(self._embedder)
+        calibration = old.calibration if is_calibrated else await calibrate(self.embedder)
         chroma = await run_to_end(self._open_chroma, old) if self._has_usable_vectors(old) else None
         chroma = chroma or await run_to_end(self._empty_chroma, old)
         state = await run_to_end(self._begin, catalog, identity, calibration)
@@ -187,7 +191,7 @@ class IndexFolder:
             for record in records
             if record.text_hash not in vectors
         }:
-            vectors |= zip(texts, await self._embedder.embed(list(texts.values())), strict=True)
+            vectors |= zip(texts, await self.embedder.embed(list(texts.values())), strict=True)
         rows = [(record.id, record.facets) for record in records]
         await run_to_end(chroma.add, rows, [vectors[r.text_hash] for r in records], revision)
         embedded |= {record.text_hash: record.id for record in records}
@@ -237,7 +241,7 @@ class IndexFolder:
         return self._chroma
 
     def _has_usable_vectors(self, state: State) -> bool:
-        current = self._embedder.identity, self._chroma_for(state).location
+        current = self.embedder.identity, self._chroma_for(state).location
         return (state.embedder, state.chroma_location) == current
 
     def _open_chroma(self, state: State) -> Chroma | None:

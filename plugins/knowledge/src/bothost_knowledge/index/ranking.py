@@ -75,11 +75,11 @@ class Ranking:
         self._bm25 = Bm25(terms)
         self._facets = Postings(facet_keys)
         self._usual_languages = [language for language, _ in self._languages.most_common(2)]
-        self._speller = Speller(self._count, next(iter(self._usual_languages), "en"))
+        self.speller = Speller(self._count, next(iter(self._usual_languages), "en"))
 
     def corrected(self, query: str) -> str:
         """With its words and codes spelt as the chunks spell them."""
-        return codes.respelled(self._speller.corrected(query), self._count)
+        return codes.respelled(self.speller.corrected(query), self._count)
 
     def search(self, query: Query, catalog: Catalog, chroma: Chroma) -> list[Passage]:
         wanted = [facets(name, values) for name, values in query.filters.items()]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from bothost.jsonio import JsonObject, dumps
 from bothost.services.retrieval import Block
 from bothost_knowledge import chunks
-from bothost_knowledge.index import terms
+from bothost_knowledge.index import faq, terms
 
 Origin = Literal["file", "document", "answer"]
 """A file or page of the sources, or a document or answer that was taught."""
@@ -83,7 +83,7 @@ class Chunker:
     def records(
         self, entry: Entry, source: str, blocks: Iterable[Block], metadata: JsonObject
     ) -> Iterator[Record]:
-        pieces = list(chunks.cut(blocks, self.chunk_size))
+        pieces = list(chunks.cut(faq.with_questions_as_headings(blocks), self.chunk_size))
         sample = " ".join(piece.words for piece in pieces[:10])
         usual = terms.language_of(sample, self.language) if len(pieces) > 1 else self.language
         for piece in pieces:

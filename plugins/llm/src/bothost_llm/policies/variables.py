@@ -199,7 +199,9 @@ class Variables:
         """Passages from the bot's documents, or else the first answer of its knowledge models."""
         context, query = self._context, _TEXTS["latest_user_query"](given)
         bases = context.services("knowledge").values()
-        if found := [passages for base in bases if (passages := await base.search(query))]:
+        # A passage that barely fits should not keep the knowledge models from being asked.
+        searches = (base.search if self._knowledge_models else base.candidates for base in bases)
+        if found := [passages for search in searches if (passages := await search(query))]:
             found.sort(key=lambda passages: -passages[0].relevance)
             quoted = (f"[{escape(p.source)}] {escape(p.text)}" for some in found for p in some)
             return clip("\n\n".join(quoted), KNOWLEDGE_TOKENS)

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from bothost import BotError, Settings
 from bothost.services.retrieval import Reranker
@@ -17,6 +19,8 @@ _OFFSETS = {ENGLISH: 2.5, MULTILINGUAL: 0.5}
 
 logger = logging.getLogger(__name__)
 
+_scorers = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1), "reranker")
+"""In asyncio's own threads, a burst of questions would hold up every other turn."""
 _loading = threading.Lock()
 _opened: dict[str, OnnxEncoder] = {}
 """Models of the Hub by name, which all bases share and a reloaded bot keeps."""
@@ -40,7 +44,9 @@ class CrossEncoder(Reranker):
         await asyncio.to_thread(self._open)
 
     async def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        logits = await asyncio.to_thread(lambda: self._open().score_pairs(query, texts))
+        logits = await asyncio.wrap_future(
+            _scorers.submit(lambda: self._open().score_pairs(query, texts))
+        )
         return [float(row[-1]) + _OFFSETS.get(self._source.name, 0) for row in logits]
 
     def _open(self) -> OnnxEncoder:

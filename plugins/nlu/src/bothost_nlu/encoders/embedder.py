@@ -15,8 +15,13 @@ from bothost_nlu.encoders.vectors import Vectors
 logger = logging.getLogger(__name__)
 
 
+class EmbedderSettings(OnnxSettings):
+    language: str | None = None
+    """Chooses the default model, in place of the bot's."""
+
+
 class OnnxEmbedder(Embedder):
-    settings: OnnxSettings
+    settings: EmbedderSettings
 
     def prepare(self) -> None:
         self._encoder: OnnxEncoder | None = None
@@ -40,7 +45,8 @@ class OnnxEmbedder(Embedder):
     def _source(self) -> OnnxSource:
         """A host that cannot get today's default goes on with the former one, if it has that."""
         context, settings = self.context, self.settings
-        source = OnnxSource(settings, context.root, self.where, context.blueprint.language)
+        language = settings.language or context.blueprint.language
+        source = OnnxSource(settings, context.root, self.where, language)
         if source.is_at_hand or not (former := source.former_default()):
             return source
         return source if context.connections.may_download and source.is_reachable() else former

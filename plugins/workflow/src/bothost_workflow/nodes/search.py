@@ -11,6 +11,7 @@ from bothost.services.chat import ChatFailed
 from bothost.services.retrieval import SearchMode
 from bothost_workflow.call import Call
 from bothost_workflow.filters import FILTER, Filter, read_filter
+from bothost_workflow.graph import MODEL_NODES, Node
 from bothost_workflow.nodes.text_tasks import rewrites
 from bothost_workflow.placeholders import fill_source
 from bothost_workflow.surroundings import datasets_of
@@ -57,7 +58,8 @@ async def concatenate(call: Call) -> JsonObject:
 async def _quotes(call: Call, base: Knowledge, query: str, wanted: Filter) -> list[JsonObject]:
     mode = _MODES.get(call.text("searchMode"))
     limit = CANDIDATES if wanted.tags else MAX_PASSAGES
-    found = await base.search(query, limit, mode=mode, filters=wanted.allowed)
+    find = base.candidates if _only_models_read(call.node) else base.search
+    found = await find(query, limit, mode=mode, filters=wanted.allowed)
     passages = list(filter(wanted.matches, found))[:MAX_PASSAGES]
     similarity = number(call.get("similarity"))
     if similarity > USUAL_SIMILARITY and (mode is None or call.get("usingReRank")):
@@ -65,6 +67,15 @@ async def _quotes(call: Call, base: Knowledge, query: str, wanted: Filter) -> li
         least = (similarity - USUAL_SIMILARITY) / (1 - USUAL_SIMILARITY)
         passages = [passage for passage in passages if passage.relevance >= least]
     return [_quote(base, passage, rank) for rank, passage in enumerate(passages)]
+
+
+def _only_models_read(node: Node) -> bool:
+    """They can pass over a weak passage. A condition would take it for an answer."""
+    return all(
+        after.type in MODEL_NODES
+        or (after.type == "datasetConcatNode" and _only_models_read(after))
+        for after in (edge.target for edge in node.outgoing)
+    )
 
 
 def _quote(base: Knowledge, passage: Passage, rank: int) -> JsonObject:
