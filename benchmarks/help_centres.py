@@ -66,10 +66,12 @@ async def measure(folder, pages, cases, verbose):
     async with bot_in(folder, pages) as bot:
         for n, case in enumerate(cases):
             started = time.process_time()
-            reply, _ = await ask(bot, str(n), case)
+            reply, quoted = await ask(bot, str(n), case)
             counts["seconds"] += (time.process_time() - started) / (1 + len(case["before"]))
             if cited := reply.metadata.get("citations"):
-                outcome = "right" if answers(case, cited[0]["source"], reply.text) else "wrong"
+                holds_answer = any(answers(case, p["source"], p["text"]) for p in quoted)
+                outcome = "right" if holds_answer else "wrong"
+                counts["pairs"] += len(cited) > 1
             else:
                 outcome = "refused" if case["answers"] else "right"
             counts[outcome] += 1
@@ -94,6 +96,7 @@ async def measure(folder, pages, cases, verbose):
 
 def row(name, counts):
     shares = [counts[outcome] / counts["questions"] for outcome in ("right", "wrong", "refused")]
+    shares.append(counts["pairs"] / counts["questions"])
     shares.append(counts["shown"] / counts["answerable"])
     milliseconds = f"{1e3 * counts['seconds'] / counts['questions']:.0f}"
     return [name, counts["questions"], *(f"{share:.0%}" for share in shares), milliseconds]
@@ -108,7 +111,7 @@ async def main(centres, questions, bots, verbose):
     }
     results["All"] = sum(results.values(), Counter())
     header = ["Centre", "Questions", "No model: right", "Wrong", "Refused in error"]
-    header += ["A model is shown the answer", "CPU ms a turn, no model"]
+    header += ["Two passages quoted", "A model is shown the answer", "CPU ms a turn, no model"]
     print(markdown(header, [row(*result) for result in results.items()]))
 
 

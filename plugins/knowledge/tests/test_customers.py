@@ -102,6 +102,17 @@ async def test_with_no_model_the_part_that_answers_is_quoted():
             assert [answer[:8] for answer in answers] == first_words
 
 
+async def test_a_passage_that_fits_well_keeps_a_loosely_fitting_flow_from_starting():
+    flows = """flows:
+      order_status:
+        description: Check an order's status
+        examples: [where is my order, track my order]
+        steps: [{say: On its way.}]"""
+    async with shop(flows, "reranker: false") as bot:
+        assert "not released" in (await bot.say("whats a preorder"))[0]
+        assert await bot.say("any update on my order") == ["On its way."]
+
+
 class Stream(list):
     delta = list.append
 
@@ -161,7 +172,7 @@ async def test_an_agents_prompt_holds_a_passage_that_barely_fits():
         assert "American Express" in llm.prompts[-1]
 
 
-async def test_the_embedder_follows_the_documents_language(open_base, embedder):
+async def test_the_embedder_follows_the_documents_language(open_base):
     await (await open_base({"a.txt": "退款会原路退回到您的付款账户，一般需要三个工作日。"})).stop()
     base = await open_base()
     assert "multilingual" in base.embedder.identity

@@ -1,5 +1,8 @@
 """Whether a message starts a flow, and what then becomes of the active one."""
 
+from contextlib import suppress
+
+from bothost import BotError
 from bothost.answers import Field, clauses_of, read_repair
 from bothost.commands import CancelFlow, Clarify, Command, CommandRequest, StartFlow
 from bothost.language import words_of
@@ -9,6 +12,7 @@ from bothost_flows.wording import Wording
 
 SHORT_ANSWER = 2
 """In words."""
+_BAR_BY_RELEVANCE = [(0.7, Bar.HIGHEST), (0.55, Bar.MEDIUM)]
 
 
 async def read_start(
@@ -29,6 +33,8 @@ async def read_start(
     )
     bar = max(bar, _least_bar(request, matcher, said), key=lambda each: each.value)
     flows = await matcher.match(request, text, bar, may_be_answer)
+    if flows and (higher := await _bar_for_documents(matcher, text)).value > bar.value:
+        flows = await matcher.match(request, text, higher, may_be_answer)
     if flows and said.opens_with("cancel", "refusal"):
         # "I don't want a table" resembles "Book a table", and means the opposite.
         is_dropped |= flows[0] is active and not matcher.undoes(flows[0])
@@ -43,6 +49,15 @@ async def read_start(
     elif flows:
         commands = [Clarify(tuple(flow.id for flow in flows))]
     return [CancelFlow(), *commands] if is_dropped else commands
+
+
+async def _bar_for_documents(matcher: FlowMatcher, text: str) -> Bar:
+    """A passage that fits is evidence against a flow: "whats a preorder" tracks no order."""
+    relevance = 0.0
+    for base in matcher.context.services("knowledge").values():
+        with suppress(BotError):  # a flow starts while the documents are down
+            relevance = max([relevance, *(p.relevance for p in await base.search(text, 1))])
+    return next((bar for least, bar in _BAR_BY_RELEVANCE if relevance >= least), Bar.LOW)
 
 
 def _least_bar(request: CommandRequest, matcher: FlowMatcher, said: Wording) -> Bar:
