@@ -62,6 +62,7 @@ async def test_each_mode_finds_the_passage_and_refuses_what_is_unrelated(open_ba
 async def test_languages_that_the_embedder_lacks_go_by_stems_and_characters(open_base):
     base = await open_base(
         DOCS
+        | {f"en{n}.txt": f"Meeting room {n} has a projector." for n in range(7)}  # mostly English
         | {
             "de.txt": "Die Häuser werden im Frühjahr renoviert und danach wieder vermietet.",
             "de2.txt": "Die Kantine ist am Wochenende geschlossen, aber es gibt einen Automaten.",

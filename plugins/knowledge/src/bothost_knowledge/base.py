@@ -273,11 +273,9 @@ class Documents(Knowledge):
         """By the documents' language. An index that has vectors keeps them."""
         if not self._english_embedder or self.embedder is not self._english_embedder:
             return
-        if (await run_to_end(catalog.state)).embedder == self.embedder.identity and (
-            await run_to_end(catalog.count)
-        ):
+        state, languages = await run_to_end(catalog.state), await run_to_end(catalog.languages)
+        if languages and state.embedder == self.embedder.identity:
             return
-        languages = await run_to_end(catalog.languages)
         languages.update(record.language for update in updates for record in update.records or ())
         self._index.embedder = await models.embedder_for(languages, self.context, self.embedder)
 
