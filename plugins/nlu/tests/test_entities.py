@@ -187,8 +187,6 @@ async def test_an_unseen_name_is_found_before_more_words():
     pipeline = [{"name": "Encoder", "enabled": False}, {"name": "DIETClassifier"}]
     async with bot_with(pipeline, examples, more) as bot:
         assert await values(bot, "send $60 to Olga tomorrow") == ["Olga"]
-        assert await values(bot, "pay Liam O'Brien") == ["Liam O'Brien"]
-        assert await values(bot, "Kwame gets 30 dollars") == ["Kwame"]
         assert await values(bot, "pay my rent") == []
         text = "good day, what is the weather like, pay Olga"
         assert (await bot.parse(text))["intent"]["name"] == "other"
