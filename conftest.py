@@ -4,6 +4,7 @@ import sys
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -31,6 +32,14 @@ def remembered_entry_points():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("bothost._loading.plugins.entry_points", find)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_swaps():
+    """A bot collects garbage after it swaps its model, which takes seconds in this process."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bothost._runtime.bot.gc", Mock())
         yield
 
 

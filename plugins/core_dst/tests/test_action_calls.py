@@ -76,7 +76,6 @@ async def remote():
 @pytest.mark.parametrize(("is_remote", "room"), [(True, 2**20), (False, 2**20), (True, 5_000)])
 async def test_an_action_sees_its_session_whoever_wrote_it(remote, is_remote, room, monkeypatch):
     monkeypatch.setattr(sessions, "MAX_BYTES", room)
-    monkeypatch.setattr("gc.collect", int)  # each swap would walk the whole test process
     rng, store = random.Random(0), MemoryStore()
     async with AsyncExitStack() as stack:
         files = remote if is_remote else IN_PROCESS

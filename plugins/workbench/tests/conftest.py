@@ -1,5 +1,4 @@
 import asyncio
-import gc
 import json
 import shutil
 import sqlite3
@@ -73,12 +72,6 @@ stories:
 - story: declined
   steps: [intent: pay, action: action_pay, slot_was_set: [paid: false], action: utter_declined]
 """
-
-
-@pytest.fixture(autouse=True)
-def no_collection(monkeypatch):
-    """Each change of model collects garbage, which here means walking the whole suite's heap."""
-    monkeypatch.setattr(gc, "collect", lambda: 0)
 
 
 @pytest.fixture

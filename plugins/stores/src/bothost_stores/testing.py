@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 from urllib.parse import urlsplit
 
-START_SECONDS = 60
+START_SECONDS = 180
 
 
 def free_port() -> int:
