@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 from functools import cache
 from importlib.metadata import entry_points
@@ -54,6 +55,25 @@ def shared():
         return folder / relative
 
     return find
+
+
+@pytest.fixture
+async def chromium_page():
+    """A script's error fails the test. Name it after a server's fixture, so that it ends first."""
+    from playwright.async_api import async_playwright, expect
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    async with async_playwright() as playwright:
+        launch = playwright.chromium.launch
+        browser = await launch(executable_path=chromium, args=["--disable-quic"])
+        page, faults = await (await browser.new_context()).new_page(), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
+        expect.set_options(timeout=20_000)
+        yield page
+        await browser.close()
+    assert faults == []
 
 
 # Mark a test that uses one of these xdist_group("servers"), so that each is started once.

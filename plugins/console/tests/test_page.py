@@ -1,27 +1,15 @@
 """The console in Chromium."""
 
-import os
-import shutil
-
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture
-async def page(start):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium)
-        page, faults = await browser.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        expect.set_options(timeout=30_000)
-        yield page
-        await browser.close()
-    assert faults == []
+def page(start, chromium_page):
+    expect.set_options(timeout=30_000)
+    return chromium_page
 
 
 async def test_an_operator_works_by_keyboard_and_follows_a_figure_on_a_phone(start, page):

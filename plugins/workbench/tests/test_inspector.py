@@ -1,14 +1,12 @@
 import asyncio
 import json
-import os
-import shutil
 from contextlib import AsyncExitStack
 from pathlib import Path
 
 import aiohttp
 import pytest
 import yaml
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 from yarl import URL
 
 from bothost.app import read_project, ready_model
@@ -246,88 +244,79 @@ async def test_review_offers_responses_keeps_links_as_text_and_dismisses(inspect
     assert await (await inspect(shop, tmp_path / "log.json"))("/bot/unsure") == []
 
 
-async def test_the_page(inspect, shop, talk, cli):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+async def test_the_page(inspect, shop, talk, cli, chromium_page):
     said = ("ann", "hello"), ("bob", MARKUP), ("cy", "pay"), ("dee", "so long"), ("eve", "So long")
     await asyncio.to_thread(talk, shop, *said)
     url, taught = (await inspect(shop)).url, Path(shop, "data/taught.yml")
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium)
-        page, faults = await browser.new_page(), []
-        page.on("dialog", lambda leaving: leaving.accept())
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        expect.set_options(timeout=20_000)
+    page = chromium_page
+    page.on("dialog", lambda leaving: leaving.accept())
 
-        async def press(name):
-            await expect(page.locator("body")).not_to_have_class("busy")
-            await page.get_by_role("button", name=name, exact=True).first.click()
+    async def press(name):
+        await expect(page.locator("body")).not_to_have_class("busy")
+        await page.get_by_role("button", name=name, exact=True).first.click()
 
-        await page.goto(str(url))
-        await expect(page.get_by_label("Message")).to_be_focused()
-        await page.get_by_label("Step through").check()
-        await page.get_by_label("Message").fill("howdy")
-        await press("Send")
-        await page.get_by_label("Intent").fill("greet")
-        await press("Confirm")
-        await expect(page.locator("#question")).to_contain_text("Rule 'greet'")
-        await press("Run")
-        await expect(page.get_by_label("Action")).to_have_value("action_listen")
-        # The second half of a double click.
-        await page.get_by_role("button", name="Run").dispatch_event("click", {"detail": 2})
-        await page.reload()
-        await expect(page.locator("#messages")).to_contain_text("Hello!")
-        await press("Run")
-        await expect(page.locator("#turn .won").first).to_contain_text("Rule 'greet'")
-        await press("Teach")
-        await expect(page.get_by_role("status")).to_contain_text("Saved to data/taught.yml")
+    await page.goto(str(url))
+    await expect(page.get_by_label("Message")).to_be_focused()
+    await page.get_by_label("Step through").check()
+    await page.get_by_label("Message").fill("howdy")
+    await press("Send")
+    await page.get_by_label("Intent").fill("greet")
+    await press("Confirm")
+    await expect(page.locator("#question")).to_contain_text("Rule 'greet'")
+    await press("Run")
+    await expect(page.get_by_label("Action")).to_have_value("action_listen")
+    # The second half of a double click.
+    await page.get_by_role("button", name="Run").dispatch_event("click", {"detail": 2})
+    await page.reload()
+    await expect(page.locator("#messages")).to_contain_text("Hello!")
+    await press("Run")
+    await expect(page.locator("#turn .won").first).to_contain_text("Rule 'greet'")
+    await press("Teach")
+    await expect(page.get_by_role("status")).to_contain_text("Saved to data/taught.yml")
 
-        await page.get_by_label("Step through").uncheck()
-        await page.get_by_label("Message").fill("order cake")
-        await press("Send")
-        await expect(page.locator("#turn code").first).to_have_text('item = "cake"')
+    await page.get_by_label("Step through").uncheck()
+    await page.get_by_label("Message").fill("order cake")
+    await press("Send")
+    await expect(page.locator("#turn code").first).to_have_text('item = "cake"')
 
-        await press("Conversations")
-        await expect(page.locator("#found button")).to_have_count(5)
-        await page.get_by_label("Filter").select_option("error")
-        await expect(page.locator("#found button")).to_have_count(1)
-        await page.get_by_label("Filter").select_option("fallback")
-        await expect(page.locator("#found button")).to_have_count(3)
-        await page.get_by_label("Search", exact=True).fill("onerror")
-        await page.get_by_label("Search", exact=True).press("Enter")
-        await expect(page.locator("#found button")).to_have_count(1)
-        await page.locator("#found button").click()
-        await expect(page.locator("#stored-messages .user")).to_have_text(MARKUP)
+    await press("Conversations")
+    await expect(page.locator("#found button")).to_have_count(5)
+    await page.get_by_label("Filter").select_option("error")
+    await expect(page.locator("#found button")).to_have_count(1)
+    await page.get_by_label("Filter").select_option("fallback")
+    await expect(page.locator("#found button")).to_have_count(3)
+    await page.get_by_label("Search", exact=True).fill("onerror")
+    await page.get_by_label("Search", exact=True).press("Enter")
+    await expect(page.locator("#found button")).to_have_count(1)
+    await page.locator("#found button").click()
+    await expect(page.locator("#stored-messages .user")).to_have_text(MARKUP)
 
-        await press("Review")
-        await expect(page.locator("#Review .card").first).to_contain_text("2 ×")
-        await page.get_by_label("Another intent").first.fill("bye")
-        await press("Label")
-        await expect(page.locator("#Review .card")).to_have_count(1)
-        assert "so long" in taught.read_text().lower()  # noqa: ASYNC240
-        await press("Taught")
-        await expect(page.locator("#Taught .card")).to_have_count(2)
-        await press("Take back")
-        await expect(page.locator("#Taught .card")).to_have_count(1)
-        assert "so long" not in taught.read_text().lower()  # noqa: ASYNC240
+    await press("Review")
+    await expect(page.locator("#Review .card").first).to_contain_text("2 ×")
+    await page.get_by_label("Another intent").first.fill("bye")
+    await press("Label")
+    await expect(page.locator("#Review .card")).to_have_count(1)
+    assert "so long" in taught.read_text().lower()  # noqa: ASYNC240
+    await press("Taught")
+    await expect(page.locator("#Taught .card")).to_have_count(2)
+    await press("Take back")
+    await expect(page.locator("#Taught .card")).to_have_count(1)
+    assert "so long" not in taught.read_text().lower()  # noqa: ASYNC240
 
-        await press("Graphs")
-        await expect(page.locator("#graph svg")).to_contain_text("KeywordIntentClassifier")
-        await page.get_by_label("Search the graphs").fill("declined")
-        await expect(page.locator("#graph-list button")).to_have_count(2)
-        await expect(page.locator("#graph .found")).to_contain_text("utter_declined")
-        await expect(page.locator("#graph g")).to_have_count(6)
-        assert await page.locator("img").count() == 0
-        await page.goto(f"{url}-old")
-        await expect(page.get_by_role("status")).to_contain_text("out of date")
+    await press("Graphs")
+    await expect(page.locator("#graph svg")).to_contain_text("KeywordIntentClassifier")
+    await page.get_by_label("Search the graphs").fill("declined")
+    await expect(page.locator("#graph-list button")).to_have_count(2)
+    await expect(page.locator("#graph .found")).to_contain_text("utter_declined")
+    await expect(page.locator("#graph g")).to_have_count(6)
+    assert await page.locator("img").count() == 0
+    await page.goto(f"{url}-old")
+    await expect(page.get_by_role("status")).to_contain_text("out of date")
 
-        report = shop / "report.html"
-        wrong = "nlu: [{intent: bye, examples: '- hello'}, {intent: pay, examples: '- joke'}]"
-        write_files(shop, {"tests/wrong.yml": wrong})
-        await asyncio.to_thread(cli, "test", shop, "--html", report)
-        await page.goto(report.as_uri())
-        await page.get_by_label("Intent").select_option("pay (1)")
-        await expect(page.locator(".mistakes td:first-child:visible")).to_have_text(["joke"])
-        await browser.close()
-    assert faults == []
+    report = shop / "report.html"
+    wrong = "nlu: [{intent: bye, examples: '- hello'}, {intent: pay, examples: '- joke'}]"
+    write_files(shop, {"tests/wrong.yml": wrong})
+    await asyncio.to_thread(cli, "test", shop, "--html", report)
+    await page.goto(report.as_uri())
+    await page.get_by_label("Intent").select_option("pay (1)")
+    await expect(page.locator(".mistakes td:first-child:visible")).to_have_text(["joke"])

@@ -3,15 +3,13 @@
 
 import asyncio
 import base64
-import os
-import shutil
 import time
 
 import jwt
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from bothost import events, handoff
 from bothost.sign_in import subject_of
@@ -69,21 +67,8 @@ RENDER = """async (text) => {
 
 
 @pytest.fixture
-async def page(start):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-quic"]
-        )
-        context, faults = await browser.new_context(), []
-        page = await context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        expect.set_options(timeout=20_000)
-        yield page
-        await browser.close()
-    assert faults == []
+def page(start, chromium_page):
+    return chromium_page
 
 
 async def say(page, text):
