@@ -56,11 +56,12 @@ def blank_variables(graph: Graph) -> Iterator[JsonObject]:
     """Those that the workflow needs, though nothing gives them a value and no chat asks for one."""
     requests = [n for n in graph.nodes.values() if n.type.startswith("http") or n.plugin]
     sent = str([given.value for node in requests for given in node.inputs.values()])
+    updated = assigned(graph)
     for variable in graph.variables:
         key, is_required = variable["key"], variable.get("required")
         is_sent = re.search(rf"({{{{|_ID\.|_ID', '){re.escape(key)}[}}$']", sent)
         is_needed = variable.get("type") in NOT_ASKED if is_required else is_sent
-        if is_needed and is_empty(variable.get("defaultValue")) and key not in assigned(graph):
+        if is_needed and is_empty(variable.get("defaultValue")) and key not in updated:
             yield variable
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from pydantic import PositiveInt
@@ -61,7 +62,7 @@ class OpenAiChat(ChatModel):
         )
         self._own = settings.model_dump(include=_OPTIONS, exclude_none=True) | settings.body
         self.vendor_name = settings.model
-        self._known: dict[str, _Known] = {}
+        self._known = cache(_Known)
 
     async def chat(self, request: ChatRequest, on_delta: OnDelta | None = None) -> ChatAnswer:
         await self._budgets.check(request.turn)
@@ -102,7 +103,7 @@ class OpenAiChat(ChatModel):
 
     async def _complete(self, request: ChatRequest, model: str, relay: Relay) -> ChatAnswer:
         """Ask again with more room if the answer is cut off and of no use."""
-        known = self._known.setdefault(model, _Known(model))
+        known = self._known(model)
         limits = self._limits(request, known.thinks)
         answer = await self._attempt(request, limits, known, relay)
         if answer.is_truncated:

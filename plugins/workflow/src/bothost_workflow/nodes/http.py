@@ -98,15 +98,16 @@ async def request(call: Call) -> JsonObject:
         query=pairs("system_httpParams"),
         headers=dict(pairs("system_httpHeader")),
     )
+    template, form = call.template("system_httpJsonBody"), pairs("system_httpFormBody")
 
     def in_body(name: str) -> Any:
-        value, is_whole = lookup(name), PLACEHOLDER.fullmatch((template or "").strip())
-        is_text = isinstance(value, str) and _is_declared_text(call, name) and not is_whole
+        is_text = isinstance(value := lookup(name), str) and _is_declared_text(call, name)
         return Text(value) if is_text else value
 
-    template, form = call.template("system_httpJsonBody"), pairs("system_httpFormBody")
+    is_one_value = PLACEHOLDER.fullmatch((template or "").strip())
     value = call.get("system_httpJsonBody", {}) if template is None else UNSET
-    body = Body(call.text("system_httpContentType"), template or "", in_body, form, value)
+    kind = call.text("system_httpContentType")
+    body = Body(kind, template or "", lookup if is_one_value else in_body, form, value)
     return await _exchange(call, with_headers_and_body(sent, call.get(HEADERS_INPUT), body))
 
 
